@@ -1,0 +1,148 @@
+// Package canvas is a grid of terminal cells. Drawing is clipped and text is
+// cleaned here, so that no size and no server's label can break the screen.
+package canvas
+
+import (
+	"slices"
+	"strings"
+)
+
+// covered is the rune of the cell under the right half of a wide character.
+const covered = 0
+
+type cell struct {
+	r     rune
+	style Style
+}
+
+// Canvas is a rectangle of cells. Copies and sub-canvases share their cells.
+type Canvas struct {
+	rows  [][]cell // the rectangle's rows, each at the whole screen's width
+	left  int
+	width int
+	ascii bool
+}
+
+// New returns a blank canvas. One that is ascii holds only ASCII characters.
+func New(width, height int, ascii bool, blank Style) Canvas {
+	c := Canvas{rows: make([][]cell, max(height, 0)), width: max(width, 0), ascii: ascii}
+	for y := range c.rows {
+		c.rows[y] = slices.Repeat([]cell{{' ', blank}}, c.width)
+	}
+	return c
+}
+
+// Width is the number of columns.
+func (c Canvas) Width() int { return c.width }
+
+// Height is the number of rows.
+func (c Canvas) Height() int { return len(c.rows) }
+
+// ASCII reports whether the canvas is limited to ASCII.
+func (c Canvas) ASCII() bool { return c.ascii }
+
+// Sub returns the part of a rectangle that lies on the canvas.
+func (c Canvas) Sub(x, y, width, height int) Canvas {
+	left, top := min(max(x, 0), c.width), min(max(y, 0), len(c.rows))
+	right, bottom := min(max(x+width, left), c.width), min(max(y+height, top), len(c.rows))
+	return Canvas{rows: c.rows[top:bottom], left: c.left + left, width: right - left, ascii: c.ascii}
+}
+
+// Row returns one row.
+func (c Canvas) Row(y int) Canvas { return c.Sub(0, y, c.width, 1) }
+
+// Fill sets every cell to a narrow character.
+func (c Canvas) Fill(r rune, style Style) {
+	for y := range c.rows {
+		for x := range c.width {
+			c.Set(x, y, r, style)
+		}
+	}
+}
+
+// Restyle changes the style of every cell and keeps its character.
+func (c Canvas) Restyle(style Style) {
+	for _, row := range c.rows {
+		for x := range c.width {
+			row[c.left+x].style = style
+		}
+	}
+}
+
+// Set draws one character and returns its width, also when it is clipped.
+func (c Canvas) Set(x, y int, r rune, style Style) int {
+	width := runeWidth(r)
+	if width == 0 || x < 0 || x+width > c.width || y < 0 || y >= len(c.rows) {
+		return width
+	}
+	row, at := c.rows[y], c.left+x
+	// Half of a wide character cannot be shown.
+	if row[at].r == covered && at > 0 {
+		row[at-1].r = ' '
+	}
+	if after := at + width; after < len(row) && row[after].r == covered {
+		row[after].r = ' '
+	}
+	second := rune(covered)
+	if c.ascii {
+		r, second = toASCII(r), '?'
+	}
+	row[at] = cell{r, style}
+	if width == 2 {
+		row[at+1] = cell{second, style}
+	}
+	return width
+}
+
+// Text draws text from x and returns the column after it.
+func (c Canvas) Text(x, y int, text string, style Style) int {
+	for _, r := range text {
+		if x >= c.width {
+			break
+		}
+		x += c.Set(x, y, r, style)
+	}
+	return x
+}
+
+// Box draws a rounded border along the canvas's edges.
+func (c Canvas) Box(style Style) {
+	right, bottom := c.width-1, len(c.rows)-1
+	c.Sub(0, 0, 1, bottom).Fill('│', style)
+	c.Sub(right, 0, 1, bottom).Fill('│', style)
+	c.Row(0).Fill('─', style)
+	c.Row(bottom).Fill('─', style)
+	c.Set(0, 0, '╭', style)
+	c.Set(right, 0, '╮', style)
+	c.Set(0, bottom, '╰', style)
+	c.Set(right, bottom, '╯', style)
+}
+
+// String returns the rows as lines, with escape sequences for their styles.
+func (c Canvas) String() string {
+	var out strings.Builder
+	sequences := map[Style]string{}
+	for y, row := range c.rows {
+		if y > 0 {
+			out.WriteByte('\n')
+		}
+		var current Style
+		for _, cell := range row[c.left : c.left+c.width] {
+			if cell.r == covered {
+				continue
+			}
+			if cell.style != current {
+				current = cell.style
+				if sequences[current] == "" {
+					sequences[current] = current.sequence()
+				}
+				out.WriteString(sequences[current])
+			}
+			out.WriteRune(cell.r)
+		}
+		if current != (Style{}) {
+			out.WriteString(Style{}.sequence())
+		}
+	}
+	return out.String()
+}
