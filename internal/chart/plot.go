@@ -1,0 +1,166 @@
+package chart
+
+import (
+	"math"
+	"time"
+
+	"github.com/NimbleMarkets/ntcharts/canvas/runes"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+)
+
+// Series is one quantity at even steps across a plot.
+type Series struct {
+	Values []float64
+	Style  canvas.Style
+	Filled bool // an area rather than a line
+}
+
+// Plot is a chart of values from 0 to Top over time.
+type Plot struct {
+	From, To time.Time // clock labels are in From's location
+	Top      float64
+	Label    func(float64) string
+	Series   []Series    // later ones are drawn over earlier ones
+	Marks    []time.Time // restarts
+
+	AxisStyle, MarkStyle canvas.Style
+}
+
+// Gutter is the width that the value axis takes.
+const Gutter = 6
+
+// Draw draws the plot. The canvas's last row takes the clock labels and is
+// otherwise left as it is, so it can be the border of a box.
+func (p Plot) Draw(c canvas.Canvas) {
+	area := c.Sub(Gutter, 0, c.Width(), c.Height()-1)
+	if area.Width() == 0 || area.Height() == 0 {
+		return
+	}
+	p.drawValueAxis(c.Sub(0, 0, Gutter-1, area.Height()))
+	p.drawTimeAxis(c.Sub(Gutter, area.Height(), area.Width(), 1))
+	for _, series := range p.Series {
+		if c.ASCII() {
+			series.drawASCII(area, p.Top)
+		} else {
+			series.drawBraille(area, p.Top)
+		}
+	}
+	for _, mark := range p.Marks {
+		if x, ok := p.column(mark, area.Width()); ok {
+			area.Sub(x, 0, 1, area.Height()).Fill('┊', p.MarkStyle)
+			area.Set(x, 0, 'R', p.MarkStyle)
+		}
+	}
+}
+
+// Swatch is a sample of the series, for a legend.
+func (s Series) Swatch(ascii bool) rune {
+	switch {
+	case ascii && s.Filled:
+		return '#'
+	case ascii:
+		return '*'
+	case s.Filled:
+		return '⣶'
+	}
+	return '⠤'
+}
+
+// levels gives the series's level, from 0 to height-1, in each of width
+// columns, and -1 in a gap.
+func (s Series) levels(width, height int, top float64) []int {
+	levels := make([]int, width)
+	for x := range levels {
+		value := valueAt(s.Values, x, width)
+		levels[x] = -1
+		if known(value) {
+			levels[x] = int(math.Round(share(value, top) * float64(height-1)))
+		}
+		// A few waiting requests must not look like none.
+		if levels[x] == 0 && value > 0 && height > 1 {
+			levels[x] = 1
+		}
+	}
+	return levels
+}
+
+// valueAt is the value in column x of width. Where several values share a
+// column the largest wins, so that a spike is never lost.
+func valueAt(values []float64, x, width int) float64 {
+	n := len(values)
+	if n >= width {
+		largest := math.NaN()
+		for _, value := range values[x*n/width : (x+1)*n/width] {
+			if known(value) && (!known(largest) || value > largest) {
+				largest = value
+			}
+		}
+		return largest
+	}
+	if n == 0 {
+		return math.NaN()
+	}
+	position := float64(x*(n-1)) / float64(width-1)
+	before := int(position)
+	a, b := values[before], values[min(before+1, n-1)]
+	if !known(a) || !known(b) {
+		return values[int(math.Round(position))]
+	}
+	return a + (b-a)*(position-float64(before))
+}
+
+// trace calls dot for every point of the series, with y counted from the top.
+func (s Series) trace(levels []int, height int, dot func(x, y int)) {
+	for x, level := range levels {
+		if level < 0 {
+			continue
+		}
+		low, high := level, level
+		if s.Filled {
+			low = 0
+		} else if x > 0 && levels[x-1] >= 0 {
+			low, high = min(level, levels[x-1]+1), max(level, levels[x-1]-1)
+		}
+		for y := low; y <= high; y++ {
+			dot(x, height-1-y)
+		}
+	}
+}
+
+func (s Series) drawBraille(c canvas.Canvas, top float64) {
+	width, height := 2*c.Width(), 4*c.Height()
+	grid := runes.NewPatternDotsGrid(width, height)
+	s.trace(s.levels(width, height, top), height, grid.Set)
+	for y, row := range grid.BraillePatterns() {
+		style := s.rowStyle(y, c.Height())
+		for x, pattern := range row {
+			if pattern > runes.BrailleBlockOffset {
+				c.Set(x, y, pattern, style)
+			}
+		}
+	}
+}
+
+func (s Series) drawASCII(c canvas.Canvas, top float64) {
+	height := c.Height()
+	levels := s.levels(c.Width(), height, top)
+	s.trace(levels, height, func(x, y int) {
+		glyph := s.Swatch(true)
+		if levels[x] == 0 {
+			glyph = '_'
+		} else if s.Filled && height-1-y < levels[x] {
+			glyph = ':'
+		}
+		c.Set(x, y, glyph, s.rowStyle(y, height))
+	})
+}
+
+// rowStyle fades an area towards its base, where the colours allow.
+func (s Series) rowStyle(y, height int) canvas.Style {
+	if !s.Filled {
+		return s.Style
+	}
+	faded, _ := s.Style.Blend(s.Style.Background, 0.6*float64(y)/float64(height))
+	return faded
+}

@@ -1,0 +1,54 @@
+// Package chart draws plots, meters and sparklines on a canvas, in braille and
+// blocks or in ASCII. A value that is NaN or infinite is unknown: it leaves a gap.
+package chart
+
+import "math"
+
+// roundTops are the leading digits of an axis's top. Their halves are round too.
+var roundTops = []float64{1, 1.2, 1.6, 2, 3, 4, 6, 8}
+
+// The limits keep the arithmetic on a scale finite.
+const (
+	smallestTop = 1e-9
+	largestTop  = 1e300
+)
+
+func known(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+// Peak is the largest known value, and 0 if none is larger.
+func Peak(values []float64) float64 {
+	peak := 0.0
+	for _, value := range values {
+		if known(value) {
+			peak = max(peak, value)
+		}
+	}
+	return peak
+}
+
+// Top is a round upper end for an axis that has to show peak. It stays at
+// previous while that is a fair fit, so that the axis does not jitter.
+func Top(peak, previous float64) float64 {
+	if !known(peak) || peak < smallestTop {
+		peak = smallestTop
+	}
+	if known(previous) && peak <= previous && peak > previous/2 {
+		return previous
+	}
+	peak = min(peak, largestTop)
+	magnitude := math.Pow(10, math.Floor(math.Log10(peak)))
+	for _, digits := range roundTops {
+		if digits*magnitude >= peak {
+			return digits * magnitude
+		}
+	}
+	return 10 * magnitude
+}
+
+// share is value's part of top, from 0 to 1.
+func share(value, top float64) float64 {
+	if ratio := value / top; ratio > 0 {
+		return min(ratio, 1)
+	}
+	return 0
+}
