@@ -28,9 +28,9 @@ const (
 	errorShare  = 0.0005
 
 	// What a surge adds at its height, as shares of the usual.
-	surgeRate   = 0.3
-	surgePrompt = 2.5
-	surgeOutput = 0.8
+	surgeRate   = 0.25
+	surgePrompt = 1.2
+	surgeOutput = 1.1
 )
 
 var (

@@ -25,6 +25,7 @@ func newVLLMPage(p *profile, lengthBounds []float64) *layout[*vllmServer] {
 	for rank := range p.ranks {
 		page.engines = append(page.engines, label("engine", strconv.Itoa(rank)).with("model_name", p.model.name))
 	}
+	page.addPython()
 	page.addProcess()
 	if p.draftTokens > 0 {
 		page.addSpeculation()
@@ -167,7 +168,13 @@ func (p vllmPage) addCacheConfig() {
 		with("cache_dtype", "auto").
 		with("enable_prefix_caching", "True").
 		with("gpu_memory_utilization", "0.9").
-		with("sliding_window", "None")
+		with("sliding_window", "None").
+		with("calculate_kv_scales", "False").
+		with("cpu_kvcache_space_bytes", "None").
+		with("is_attention_free", "False").
+		with("kv_cache_memory_bytes", "None").
+		with("num_gpu_blocks_override", "None").
+		with("prefix_caching_hash_algo", "sha256")
 	p.family(name, "gauge", "The settings of the KV cache, given as labels.")
 	for rank := range p.engines {
 		p.constant(name, config.with("engine", strconv.Itoa(rank)), 1)

@@ -1,12 +1,37 @@
 package sim
 
+import (
+	"math"
+	"strconv"
+)
+
 // The families of vLLM's page that describe its API server and not an engine.
+
+func (p vllmPage) addPython() {
+	// Each generation is collected a tenth as often as the one before it.
+	perGeneration := func(name, help string, perRequest float64) {
+		p.family(name, "counter", help)
+		for generation := range 3 {
+			share := perRequest / math.Pow10(generation)
+			p.sample(name, label("generation", strconv.Itoa(generation)),
+				func(v *vllmServer) float64 { return math.Floor(share * v.responses) })
+		}
+	}
+	perGeneration("python_gc_objects_collected_total", "Objects that Python's garbage collector has freed.", 3)
+	perGeneration("python_gc_objects_uncollectable_total", "Objects that Python's garbage collector could not free.", 0)
+	perGeneration("python_gc_collections_total", "Runs of Python's garbage collector.", 0.2)
+
+	p.family("python_info", "gauge", "The Python that runs the API process, given as labels.")
+	p.constant("python_info", label("implementation", "CPython").with("version", "3.12.3"), 1)
+}
 
 func (p vllmPage) addProcess() {
 	const (
 		idleBytes, bytesPerRequest = 1.6e9, 400e3
 		idleFiles                  = 40
 	)
+	p.gauge("process_virtual_memory_bytes", "Bytes of address space that the API process has mapped.", nil,
+		func(*vllmServer) float64 { return 9.8e9 })
 	p.gauge("process_resident_memory_bytes", "Bytes of the API process that are in RAM.", nil,
 		func(v *vllmServer) float64 { return idleBytes + bytesPerRequest*float64(v.inFlight()) })
 	p.gauge("process_start_time_seconds", "Unix time at which the API process began.", nil, (*vllmServer).startedUnix)
