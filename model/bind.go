@@ -1,0 +1,124 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// bindField binds a field as a whole, for each part and for each row.
+func (p *planner) bindField(field *Field, src *source, all operands) {
+	for _, reported := range src.quantiles {
+		found := operands{left: p.operands(field, reported.expression.left)}
+		p.bind(channel{field: field, quantile: reported.quantile}, src, found)
+	}
+	if len(src.quantiles) > 0 {
+		return
+	}
+	p.bind(channel{field: field}, src, all)
+	sh := p.plan.shape
+	if field.perPart && src.tracker == nil && len(sh.parts) > 0 {
+		parts, byPart := groupOperands(all, p.partOf)
+		for _, part := range parts {
+			if part != "" && sh.sources[part] != nil && (src.expression.operator == 0 || len(byPart[part].right) > 0) {
+				sh.sources[part][field.index] = src
+				p.bind(channel{field: field, part: part}, src, byPart[part])
+			}
+		}
+	}
+	if len(src.rowLabels) > 0 {
+		rows, byRow := groupOperands(all, p.rowNamer(src.rowLabels))
+		for _, name := range rows {
+			sh.rows[field] = append(sh.rows[field], name)
+			p.bind(channel{field: field, row: name}, src, byRow[name].sharing(byRow[blankRow(src.rowLabels)]))
+		}
+	}
+}
+
+// groupOperands sorts operands into named groups, and lists those that have a left side.
+func groupOperands(all operands, nameOf func(int32) string) ([]string, map[string]operands) {
+	var names []string
+	groups := map[string]operands{}
+	for _, o := range all.left {
+		name := nameOf(o.at)
+		if len(groups[name].left) == 0 {
+			names = append(names, name)
+		}
+		groups[name] = operands{append(groups[name].left, o), nil}
+	}
+	for _, o := range all.right {
+		name := nameOf(o.at)
+		groups[name] = operands{groups[name].left, append(groups[name].right, o)}
+	}
+	return names, groups
+}
+
+// sharing gives a group with no right side that of the series which belong to no group.
+func (o operands) sharing(common operands) operands {
+	if len(o.right) == 0 {
+		o.right = common.right
+	}
+	return o
+}
+
+func blankRow(labels []string) string { return strings.Repeat(rowSeparator, len(labels)) }
+
+// rowNamer names each series' row by its labels. Past the limit, new names share one row.
+func (p *planner) rowNamer(labels []string) func(int32) string {
+	named := map[string]bool{blankRow(labels): true}
+	return func(at int32) string {
+		name := ""
+		for _, label := range labels {
+			name += Printable(p.split.layout.series[at].label(label)) + rowSeparator
+		}
+		if !named[name] && len(named) > mostRows {
+			return strings.Repeat(otherRow+rowSeparator, len(labels))
+		}
+		named[name] = true
+		return name
+	}
+}
+
+func (p *planner) bind(ch channel, src *source, found operands) {
+	key, ok := p.channels.key(ch)
+	if !ok {
+		return
+	}
+	b := binding{key: key, field: ch.field, source: src}
+	switch {
+	case src.readsGauges(ch.field):
+		b.groups = p.gaugeGroups(ch.field, src, found)
+	case src.isHistogram(ch.field):
+		b.histograms = p.histograms(ch, src, found.left)
+	default:
+		b.groups = []operands{found}
+		for _, o := range slices.Concat(found.left, found.right) {
+			// A sum falls at a negative observation, and a tracker's series need not be counters.
+			if name := o.term.name; src.tracker == nil || strings.HasSuffix(name, "_total") {
+				p.counters[o.at] = !strings.HasSuffix(name, "_sum")
+			}
+		}
+	}
+	p.plan.bindings = append(p.plan.bindings, b)
+}
+
+// gaugeGroups splits a gauge's series into the readings that its field then combines.
+func (p *planner) gaugeGroups(field *Field, src *source, found operands) []operands {
+	var groups []operands
+	switch {
+	case src.expression.operator != 0:
+		parts, byPart := groupOperands(found, p.partOf)
+		for _, part := range parts {
+			groups = append(groups, byPart[part].sharing(byPart[""]))
+		}
+	case len(src.expression.left) > 1:
+		groups = []operands{found}
+	default:
+		for i := range found.left {
+			groups = append(groups, operands{left: found.left[i : i+1]})
+		}
+	}
+	if len(found.left) == 0 && field.Kind != Distribution {
+		return []operands{{}} // promised by zero_when
+	}
+	return groups
+}

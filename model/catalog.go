@@ -1,0 +1,97 @@
+package model
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"slices"
+)
+
+//go:embed engines/*.yaml
+var builtinEngines embed.FS
+
+// recognitionOrder lists the built-in engines. Where a page has the series of two, the earlier wins.
+var recognitionOrder = []string{"vllm", "sglang", "furnace", "llamacpp"}
+
+// Catalog holds what llmtop knows: the fields, and the engines that give them. It never changes.
+type Catalog struct {
+	fields  []*Field
+	byName  map[string]*Field
+	engines []*Engine
+}
+
+// EngineFile is the text of an engine file, and its name for error messages.
+type EngineFile struct {
+	Name string
+	Text []byte
+}
+
+// NewCatalog reads the built-in engines and then the user's files.
+func NewCatalog(files ...EngineFile) (*Catalog, error) {
+	c := &Catalog{byName: map[string]*Field{}}
+	for _, f := range builtinFields {
+		c.addField(f)
+	}
+	for _, name := range recognitionOrder {
+		text, err := builtinEngines.ReadFile("engines/" + name + ".yaml")
+		if err != nil {
+			return nil, fmt.Errorf("built-in engine %s: %w", name, err)
+		}
+		if err := c.load(EngineFile{name + ".yaml", text}, true); err != nil {
+			return nil, err
+		}
+	}
+	for _, file := range files {
+		if err := c.load(file, false); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *Catalog) addField(f Field) *Field {
+	f.index, f.Where = len(c.fields), cmp.Or(f.Where, InEngine)
+	if f.Kind == Ratio || f.Kind == Distribution {
+		f.Combine = Merged
+	}
+	f.Combine = cmp.Or(f.Combine, Sum)
+	c.fields, c.byName[f.Name] = append(c.fields, &f), &f
+	return &f
+}
+
+// Fields lists every field. The caller must not change them.
+func (c *Catalog) Fields() []*Field { return slices.Clone(c.fields) }
+
+// Engines lists every engine, in the order in which pages are tried against them.
+func (c *Catalog) Engines() []*Engine { return slices.Clone(c.engines) }
+
+// Recognise returns the engine whose series a page has, or nil.
+func (c *Catalog) Recognise(l *Layout) *Engine {
+	for _, e := range c.engines {
+		if len(e.telltales(l)) > 0 {
+			return e
+		}
+	}
+	return nil
+}
+
+// Engine returns the engine of that name, or nil.
+func (c *Catalog) Engine(name string) *Engine {
+	for _, e := range c.engines {
+		if e.Name == name {
+			return e
+		}
+	}
+	return nil
+}
+
+// KeptString returns the label under which a JSON document's string at path is kept,
+// or nothing: strings that no engine file names can hold prompts and keys.
+func (c *Catalog) KeptString(path string) (label string) {
+	for _, e := range c.engines {
+		if label, ok := e.jsonLabels[path]; ok {
+			return label
+		}
+	}
+	return ""
+}

@@ -1,0 +1,212 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type statistic uint8
+
+const (
+	plain statistic = iota // the field's figure; a distribution's mean
+	percentile
+	observations
+)
+
+// Column is one thing to show, sort or filter by: a field, a statistic of a
+// distribution, or a text such as the model. Columns can be compared with ==.
+type Column struct {
+	Field *Field // nil for a text
+
+	name      string
+	statistic statistic
+	quantile  float64
+}
+
+// texts are the columns that are not figures.
+var texts = []struct {
+	name, help string
+	of         func(*Instance) string
+}{
+	{"name", "The user's name for the instance, or the shortest text that tells it apart.", func(in *Instance) string { return in.Name }},
+	{"model", "The model that it serves.", func(in *Instance) string { return in.Model }},
+	{"engine", "The server software, recognised by its series.", func(in *Instance) string { return in.Engine }},
+	{"state", "Whether it can be read: up, starting, slow, down, denied, no-metrics, ambiguous or asleep.", func(in *Instance) string { return string(in.State) }},
+	{"role", "Prefill, decode or router, where serving is split.", func(in *Instance) string { return in.Role }},
+	{"host", "The host name or address of its target.", func(in *Instance) string { return in.Target.Host }},
+	{"id", "Its lasting identity: the user's name or host:port, and #model where a server has several.", func(in *Instance) string { return in.ID }},
+	{"url", "The address that is scraped.", func(in *Instance) string { return in.Target.URL }},
+}
+
+// Column finds a column by name: a field, a text, or a distribution's .mean,
+// .count, .max or any percentile such as .p99.9. A bare distribution is its mean.
+func (c *Catalog) Column(name string) (Column, error) {
+	for _, t := range texts {
+		if t.name == name {
+			return Column{name: name}, nil
+		}
+	}
+	base, suffix, hasSuffix := strings.Cut(name, ".")
+	field := c.byName[base]
+	switch {
+	case field == nil:
+		var known []string
+		for _, col := range c.Columns() {
+			known = append(known, strings.Split(col.name, ".")[0])
+		}
+		return Column{}, fmt.Errorf("no field is called %q%s; `llmtop fields` lists them", base, suggest(base, known))
+	case hasSuffix && field.Kind != Distribution:
+		return Column{}, fmt.Errorf("%s is not a distribution, so it has no .%s; write %s", base, suffix, base)
+	}
+	col := Column{Field: field, name: name}
+	switch {
+	case !hasSuffix, suffix == "mean":
+	case suffix == "count":
+		col.statistic = observations
+	case suffix == "max":
+		col.statistic, col.quantile = percentile, 1
+	default:
+		digits, isPercentile := strings.CutPrefix(suffix, "p")
+		p, err := strconv.ParseFloat(digits, 64)
+		if inRange := p >= 0 && p <= 100; !isPercentile || err != nil || !inRange {
+			return Column{}, fmt.Errorf("%s has no .%s; use .mean, .count, .max, or a percentile from .p0 to .p100", base, suffix)
+		}
+		col.statistic, col.quantile = percentile, p/100
+	}
+	return col, nil
+}
+
+// MustColumn is Column for names written in the program. It panics on a wrong one.
+func (c *Catalog) MustColumn(name string) Column {
+	col, err := c.Column(name)
+	if err != nil {
+		panic(err)
+	}
+	return col
+}
+
+// Columns lists the texts, then every field, a distribution by its usual statistics.
+func (c *Catalog) Columns() []Column {
+	var all []Column
+	for _, t := range texts {
+		all = append(all, Column{name: t.name})
+	}
+	for _, f := range c.fields {
+		if f.Kind != Distribution {
+			all = append(all, Column{Field: f, name: f.Name})
+			continue
+		}
+		for _, suffix := range []string{".mean", ".p50", ".p90", ".p95", ".p99", ".count"} {
+			all = append(all, c.MustColumn(f.Name+suffix))
+		}
+	}
+	return all
+}
+
+// Name is what flags and CSV call the column.
+func (c Column) Name() string { return c.name }
+
+// Header is the column's short heading, such as TTFT95.
+func (c Column) Header() string {
+	_, suffix, _ := strings.Cut(c.name, ".")
+	switch {
+	case c.Field == nil:
+		return strings.ToUpper(c.name)
+	case c.statistic == observations:
+		return c.Field.Header + ".N"
+	case suffix == "max":
+		return c.Field.Header + ".MAX"
+	case c.statistic == percentile:
+		return c.Field.Header + suffix[1:]
+	}
+	return c.Field.Header
+}
+
+// Title names the column in words, such as "Time to first token p95".
+func (c Column) Title() string {
+	if c.Field == nil {
+		return c.name
+	}
+	_, suffix, _ := strings.Cut(c.name, ".")
+	return strings.TrimSpace(c.Field.Title + " " + suffix)
+}
+
+// Help says what the column means.
+func (c Column) Help() string {
+	for _, t := range texts {
+		if t.name == c.name {
+			return t.help
+		}
+	}
+	return c.Field.Help
+}
+
+// Unit is the unit of the column's values.
+func (c Column) Unit() Unit {
+	if c.Field == nil || c.statistic == observations {
+		return Count
+	}
+	return c.Field.Unit
+}
+
+// Text is what a table shows of an instance in this column.
+func (c Column) Text(in *Instance) string {
+	if c.Field != nil {
+		return in.Value(c).Format(c.Unit())
+	}
+	for _, t := range texts {
+		if t.name == c.name {
+			return t.of(in)
+		}
+	}
+	return ""
+}
+
+// Order is a way to sort instances. Its zero value sorts by name.
+type Order struct {
+	Column     Column
+	Descending bool
+}
+
+// Order reads a column's name. Figures go from high to low and texts from A to Z,
+// unless a leading + (ascending) or - (descending) says otherwise.
+func (c *Catalog) Order(text string) (Order, error) {
+	col, err := c.Column(strings.TrimLeft(text, "+-"))
+	descending := strings.HasPrefix(text, "-") || col.Field != nil && !strings.HasPrefix(text, "+")
+	return Order{col, descending}, err
+}
+
+// Sort orders instances in place. Those with no figure come last, and ties go by name.
+func (o Order) Sort(instances []Instance) {
+	if o.Column == (Column{}) {
+		o.Column.name = "name"
+	}
+	type entry struct {
+		in    *Instance
+		value Value
+		text  string
+	}
+	entries := make([]entry, len(instances))
+	for i, in := range slices.Clone(instances) {
+		entries[i] = entry{in: &in, value: in.Value(o.Column)}
+		if o.Column.Field == nil {
+			entries[i].text = o.Column.Text(&in)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		order := cmp.Or(cmp.Compare(a.value.Number, b.value.Number), compareNatural(a.text, b.text))
+		if o.Descending {
+			order = -order
+		}
+		if order = cmp.Or(cmp.Compare(b.value.Status, a.value.Status), order); order != 0 {
+			return order
+		}
+		return compareNatural(a.in.Name, b.in.Name)
+	})
+	for i, e := range entries {
+		instances[i] = *e.in
+	}
+}

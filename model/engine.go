@@ -1,0 +1,107 @@
+package model
+
+import "strings"
+
+// Engine is what an engine file says: how to recognise a server, and which series give each field.
+type Engine struct {
+	Name   string
+	Title  string
+	Health string // a path that answers even while the metrics page is stuck
+	Enable string // how to turn its metrics on
+
+	prefixes   []string     // spellings of one prefix; expressions use the first
+	recognise  []expression // the first that is on the page also names its instances
+	model      []string     // labels that name the model, or series@label
+	instances  []string     // labels that split a page into instances
+	parts      []string     // labels that split an instance into parts
+	mirrors    []string     // labels whose series repeat one another
+	signals    map[signal]expression
+	jsonLabels map[string]string
+	sources    map[*Field][]*source // alternatives, best first
+}
+
+// signal is something that a page says of the server itself.
+type signal string
+
+const (
+	started     signal = "started" // changes at a restart
+	uptime      signal = "uptime"  // seconds; falls at a restart
+	awake       signal = "awake"   // 0 while asleep
+	ready       signal = "ready"   // 0 while loading
+	prefillRole signal = "prefill" // present on a server that only prefills
+	decodeRole  signal = "decode"
+	routerRole  signal = "router" // present on one that passes requests on
+)
+
+var (
+	roles      = []signal{prefillRole, decodeRole, routerRole}
+	allSignals = append([]signal{started, uptime, awake, ready}, roles...)
+)
+
+// source is one way to get a field.
+type source struct {
+	text       string // as written
+	expression expression
+	scale      float64
+	atFinish   bool // its counters move only when a request ends
+	estimated  bool
+	isGauge    bool             // the server has worked out the rate or ratio itself
+	lifetime   bool             // and over its whole life
+	zeroWhen   *expression      // the server lists the series only once used; this shows that it will
+	rowLabels  []string         // one for each of the field's By
+	quantiles  []reportedSource // percentiles that the server has worked out itself
+	ceiling    float64          // which it reports for anything higher; 0 if there is none
+	tracker    func() tracker   // Go code that stands in for the expression
+}
+
+type reportedSource struct {
+	quantile   float64
+	expression expression
+}
+
+// spellings lists the names under which a page may carry a series.
+func (e *Engine) spellings(name string) []string {
+	if len(e.prefixes) == 0 || !strings.HasPrefix(name, e.prefixes[0]) {
+		return []string{name}
+	}
+	names := make([]string, len(e.prefixes))
+	for i, prefix := range e.prefixes {
+		names[i] = prefix + name[len(e.prefixes[0]):]
+	}
+	return names
+}
+
+// telltales returns the series by which the engine recognises a page.
+func (e *Engine) telltales(l *Layout) []int32 {
+	for _, expr := range e.recognise {
+		found, _ := findAll(expr.left, func(t term) []int32 {
+			var selected []int32
+			for _, name := range e.spellings(t.name) {
+				for _, i := range l.byName[name] {
+					if t.selects(l.series[i]) {
+						selected = append(selected, i)
+					}
+				}
+			}
+			return selected
+		})
+		if len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// findAll returns the series of every term, and the term of each; nothing if a required term has none.
+func findAll(terms []term, find func(term) []int32) (series []int32, of []*term) {
+	for i := range terms {
+		found := find(terms[i])
+		if len(found) == 0 && !terms[i].optional {
+			return nil, nil
+		}
+		for _, at := range found {
+			series, of = append(series, at), append(of, &terms[i])
+		}
+	}
+	return series, of
+}

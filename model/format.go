@@ -1,0 +1,135 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Format writes a value in ASCII, for people: nothing when it is not exported, "-" when the
+// window holds no data, else the figure after its mark (~ > < <=), with * if it is a lifetime's.
+// Any likely figure takes at most 7 characters with its mark.
+func (v Value) Format(unit Unit) string {
+	switch v.Status {
+	case Absent:
+		return ""
+	case Empty:
+		return "-"
+	}
+	var text string
+	switch v.Mark {
+	case Above:
+		text = ">" + unit.Tick(v.Low)
+	case Below:
+		text = "<" + unit.Tick(v.High)
+	case Estimate:
+		text = "~" + unit.Format(v.Number)
+	case AtMost:
+		text = "<=" + unit.Format(v.Number)
+	default:
+		text = unit.Format(v.Number)
+	}
+	if v.Lifetime {
+		text += "*"
+	}
+	return text
+}
+
+// Format writes a number with two or three digits and its unit: 18.4k, 180ms, 61%, 1.5GiB.
+// It writes no "/s", which headings carry.
+func (u Unit) Format(number float64) string {
+	switch {
+	case u == Seconds:
+		return formatSeconds(number)
+	case u == Share && number > 0 && number < 0.0095:
+		return strconv.FormatFloat(max(100*number, 0.1), 'f', 1, 64) + "%"
+	case u == Share && number > 0.99 && number < 1:
+		return "99%" // only what is full reads 100%
+	case u == Share:
+		return scaled(math.Round(100*number), 1000, true, "%", "k%", "M%")
+	case u == Bytes:
+		return scaled(number, 1024, true, "B", "KiB", "MiB", "GiB", "TiB", "PiB")
+	}
+	return scaled(number, 1000, u == Count, "", "k", "M", "G", "T", "P")
+}
+
+// Tick is Format with no needless zeros, for axes and bucket bounds: 20k, 2.5s.
+func (u Unit) Tick(number float64) string {
+	text := u.Format(number)
+	end := strings.LastIndexAny(text, "0123456789") + 1
+	if !strings.Contains(text[:end], ".") || strings.Contains(text, "e+") {
+		return text
+	}
+	return strings.TrimSuffix(strings.TrimRight(text[:end], "0"), ".") + text[end:]
+}
+
+func scaled(number, base float64, whole bool, suffixes ...string) string {
+	if number == 0 || whole && number == math.Trunc(number) && math.Abs(number) < 1000 {
+		return strconv.Itoa(int(number)) + suffixes[0]
+	}
+	rest := number
+	for _, suffix := range suffixes {
+		switch size := math.Abs(rest); {
+		case size < 0.005:
+			return strconv.FormatFloat(rest, 'g', 1, 64) + suffix
+		case size < 0.995 && suffix == suffixes[0]:
+			return strconv.FormatFloat(rest, 'f', 2, 64) + suffix
+		case size < 99.95:
+			return strconv.FormatFloat(rest, 'f', 1, 64) + suffix
+		case size < 999.5:
+			return strconv.FormatFloat(rest, 'f', 0, 64) + suffix
+		}
+		rest /= base
+	}
+	return strconv.FormatFloat(number, 'e', 0, 64)
+}
+
+func formatSeconds(s float64) string {
+	switch {
+	case s == 0:
+		return "0s"
+	case s < 0.0000995:
+		return fmt.Sprintf("%.0fus", max(s*1e6, 1))
+	case s < 0.00995:
+		return fmt.Sprintf("%.1fms", s*1e3)
+	case s < 0.9995:
+		return fmt.Sprintf("%.0fms", s*1e3)
+	case s < 99.95:
+		return fmt.Sprintf("%.1fs", s)
+	case s < 999.5:
+		return fmt.Sprintf("%.0fs", s)
+	case s < 5970:
+		return fmt.Sprintf("%.0fm", s/60)
+	case s < 48*3600:
+		return fmt.Sprintf("%.1fh", s/3600)
+	}
+	return scaled(s/86400, 1000, false, "d", "kd")
+}
+
+// FormatSpan writes an age, an interval or a window in its two largest units: 500ms, 40s, 2m10s, 7d.
+func FormatSpan(d time.Duration) string {
+	const day = 24 * time.Hour
+	pair := func(large, small time.Duration, largeName, smallName string) string {
+		if rest := d % large / small; rest > 0 {
+			return fmt.Sprintf("%d%s%d%s", d/large, largeName, rest, smallName)
+		}
+		return fmt.Sprintf("%d%s", d/large, largeName)
+	}
+	switch {
+	case d == AllTime:
+		return "all"
+	case d < time.Second:
+		return max(d, 0).Round(time.Millisecond).String()
+	case d < 10*time.Second:
+		return d.Round(100 * time.Millisecond).String()
+	case d < time.Minute:
+		return d.Truncate(time.Second).String()
+	case d < time.Hour:
+		return pair(time.Minute, time.Second, "m", "s")
+	case d < day:
+		return pair(time.Hour, time.Minute, "h", "m")
+	}
+	return pair(day, time.Hour, "d", "h")
+}

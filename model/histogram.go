@@ -1,0 +1,90 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+)
+
+const (
+	noSeries    = -1
+	mostBuckets = 2048
+)
+
+// histogram locates one histogram, or one summary, on a page.
+type histogram struct {
+	count, sum int32
+	buckets    []histogramBucket // by rising bound
+}
+
+type histogramBucket struct {
+	at        int32
+	key       uint32
+	low, high float64
+}
+
+// histograms finds the sum and buckets that go with each _count series.
+func (p *planner) histograms(ch channel, src *source, counts []operand) []histogram {
+	layout, base := p.split.layout, src.expression.left[0]
+	identity := func(at int32) uint64 { return Series{Labels: layout.series[at].Labels}.identity("le") }
+	found := make([]histogram, len(counts))
+	byLabels := make(map[uint64]*histogram, len(counts))
+	for i, o := range counts {
+		found[i] = histogram{count: o.at, sum: noSeries}
+		byLabels[identity(o.at)] = &found[i]
+		p.counters[o.at] = true
+	}
+	for _, at := range p.find(base.withSuffix("_sum"), true) {
+		if h := byLabels[identity(at)]; h != nil {
+			h.sum, p.counters[at] = at, false
+		}
+	}
+	for _, at := range p.find(base.withSuffix("_bucket"), true) {
+		bound, err := strconv.ParseFloat(layout.series[at].label("le"), 64)
+		if h := byLabels[identity(at)]; h != nil && err == nil && bound >= 0 && len(h.buckets) < mostBuckets {
+			h.buckets = append(h.buckets, histogramBucket{at: at, high: bound * src.scale})
+			p.counters[at] = false
+		}
+	}
+	for i := range found {
+		found[i].orderBuckets(ch, p.channels)
+	}
+	return found
+}
+
+func (h *histogram) orderBuckets(ch channel, channels *channelTable) {
+	slices.SortFunc(h.buckets, func(a, b histogramBucket) int { return cmp.Compare(a.high, b.high) })
+	h.buckets = slices.CompactFunc(h.buckets, func(a, b histogramBucket) bool { return a.high == b.high })
+	if n := len(h.buckets); n > 0 && !math.IsInf(h.buckets[n-1].high, 1) {
+		h.buckets = append(h.buckets, histogramBucket{at: h.count, high: math.Inf(1)})
+	}
+	if len(h.buckets) < 2 {
+		h.buckets = nil // +Inf alone says nothing
+	}
+	for i := range h.buckets {
+		b := &h.buckets[i]
+		b.low, ch.low, ch.high = ch.high, ch.high, b.high
+		var ok bool
+		if b.key, ok = channels.key(ch); !ok {
+			h.buckets = nil
+			return
+		}
+	}
+}
+
+// occupied appends the buckets that gained observations.
+func (h *histogram) occupied(to []bucket, increases []float64) []bucket {
+	if len(h.buckets) == 0 {
+		return to
+	}
+	// A page is no atomic reading, so its cumulative counts can disagree for a moment.
+	total, below := increases[h.buckets[len(h.buckets)-1].at], 0.0
+	for _, b := range h.buckets {
+		if upTo := min(increases[b.at], total); upTo > below {
+			to = append(to, bucket{key: b.key, low: b.low, high: b.high, count: upTo - below})
+			below = upTo
+		}
+	}
+	return to
+}

@@ -1,0 +1,176 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// mostInstancesAPage keeps a page of junk labels from becoming a fleet.
+const mostInstancesAPage = 256
+
+// pageSplit is a page, divided among its instances as its engine file says.
+type pageSplit struct {
+	layout     *Layout
+	engine     *Engine
+	modelLabel string
+	labels     []string    // those that tell instances apart
+	views      []*pageView // one for each instance
+	divided    map[string]bool
+}
+
+// pageView is one instance's share of a page.
+type pageView struct {
+	split  *pageSplit
+	values []string // of the split's labels
+	series map[string][]ownedSeries
+}
+
+type ownedSeries struct {
+	at       int32
+	borrowed bool // it names no one instance, and an earlier one has it too
+}
+
+func splitPage(l *Layout, e *Engine) *pageSplit {
+	p := &pageSplit{layout: l, engine: e, labels: slices.Clone(e.instances), divided: map[string]bool{}}
+	telltales := e.telltales(l)
+	for _, label := range e.model {
+		if slices.ContainsFunc(telltales, func(i int32) bool { return l.series[i].label(label) != "" }) {
+			p.modelLabel, p.labels = label, append(p.labels, label)
+			break
+		}
+	}
+	// Series with every label go first, so that one with fewer joins an instance and does not start another.
+	slices.SortStableFunc(telltales, func(a, b int32) int { return cmp.Compare(p.missingLabels(a), p.missingLabels(b)) })
+	for _, i := range telltales {
+		values := p.valuesOf(i)
+		if len(p.views) < mostInstancesAPage && !slices.ContainsFunc(p.views, func(v *pageView) bool { return v.owns(values) }) {
+			p.views = append(p.views, &pageView{split: p, values: values, series: map[string][]ownedSeries{}})
+		}
+	}
+	return p
+}
+
+func (p *pageSplit) valuesOf(i int32) []string {
+	values := make([]string, len(p.labels))
+	for j, label := range p.labels {
+		values[j] = p.layout.series[i].label(label)
+	}
+	return values
+}
+
+func (p *pageSplit) missingLabels(i int32) (missing int) {
+	for _, label := range p.labels {
+		if p.layout.series[i].label(label) == "" {
+			missing++
+		}
+	}
+	return missing
+}
+
+// owns reports whether a series with these values belongs to the instance. A label that it lacks fits any.
+func (v *pageView) owns(values []string) bool {
+	return slices.EqualFunc(values, v.values, func(its, ours string) bool { return its == "" || its == ours })
+}
+
+// divide hands the series of one name to their instances. Each takes one spelling only: aliases never add.
+func (p *pageSplit) divide(name string) {
+	if p.divided[name] {
+		return
+	}
+	p.divided[name] = true
+	for _, spelling := range p.engine.spellings(name) {
+		served := make([]bool, len(p.views))
+		for j, v := range p.views {
+			served[j] = len(v.series[name]) > 0
+		}
+		for _, i := range p.withoutMirrors(p.layout.byName[spelling]) {
+			values, taken := p.valuesOf(i), false
+			for j, v := range p.views {
+				if !served[j] && v.owns(values) {
+					v.series[name], taken = append(v.series[name], ownedSeries{i, taken}), true
+				}
+			}
+		}
+	}
+}
+
+// withoutMirrors keeps, of series that differ only in mirror labels, the one with the lowest ranks.
+func (p *pageSplit) withoutMirrors(all []int32) []int32 {
+	mirrors := p.engine.mirrors
+	if len(mirrors) == 0 {
+		return all
+	}
+	var kept []int32
+	places := map[uint64]int{}
+	for _, i := range all {
+		id := p.layout.series[i].identity(mirrors...)
+		place, seen := places[id]
+		if !seen {
+			places[id], kept = len(kept), append(kept, i)
+		} else if slices.Compare(p.ranks(i), p.ranks(kept[place])) < 0 {
+			kept[place] = i
+		}
+	}
+	return kept
+}
+
+func (p *pageSplit) ranks(i int32) []int {
+	ranks := make([]int, len(p.engine.mirrors))
+	for j, label := range p.engine.mirrors {
+		ranks[j], _ = strconv.Atoi(p.layout.series[i].label(label)) // a missing rank is 0
+	}
+	return ranks
+}
+
+// find returns the instance's series that a term selects. Unless exclusive, those shared with other instances count too.
+func (v *pageView) find(t term, exclusive bool) []int32 {
+	v.split.divide(t.name)
+	var found []int32
+	for _, owned := range v.series[t.name] {
+		if (!exclusive || !owned.borrowed) && t.selects(v.split.layout.series[owned.at]) {
+			found = append(found, owned.at)
+		}
+	}
+	return found
+}
+
+func (v *pageView) findAll(e expression) []int32 {
+	found, _ := findAll(e.left, func(t term) []int32 { return v.find(t, false) })
+	return found
+}
+
+// model names the instance's model, from its own series or from the label of another.
+func (v *pageView) model() string {
+	if v.split.modelLabel != "" {
+		return Printable(v.values[len(v.values)-1])
+	}
+	for _, entry := range v.split.engine.model {
+		if name, label, ok := strings.Cut(entry, "@"); ok {
+			for _, i := range v.find(term{name: name}, false) {
+				if value := v.split.layout.series[i].label(label); value != "" {
+					return Printable(value)
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// suffix is what the instance's id always carries: the values of the engine's instance labels.
+func (v *pageView) suffix() string {
+	values := slices.Clone(v.values[:len(v.split.engine.instances)])
+	return Printable(strings.Join(slices.DeleteFunc(values, func(value string) bool { return value == "" }), "/"))
+}
+
+// partOf names the part that a series belongs to, such as engine=0.
+func (v *pageView) partOf(i int32) string {
+	var pairs []string
+	for _, label := range v.split.engine.parts {
+		if value := v.split.layout.series[i].label(label); value != "" {
+			pairs = append(pairs, label+"="+value)
+		}
+	}
+	return Printable(strings.Join(pairs, ","))
+}

@@ -1,0 +1,195 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+// span says which stretch of history a field is read from.
+type span uint8
+
+const (
+	unread span = iota
+	latest
+	shortSpan // the rate window
+	longSpan  // the window
+	lifeSpan  // since the server started
+)
+
+// reader works out figures for one question.
+type reader struct {
+	store  *Store
+	asked  *selection
+	detail bool
+
+	window, rateWindow int64
+	gaugeWindow        int64 // gauges are averaged over this; 0 takes the latest
+	span               int64 // the question's range
+	allTime            bool
+
+	longest, longestShort, coarsest int64 // of the windows really covered
+
+	spans  []span  // by slot, for the instance being read
+	places []int32 // by bucket key: its place in the spread being filled, plus 1
+}
+
+func (s *Store) newReader(q Question) *reader {
+	r := &reader{
+		store: s, asked: s.catalog.selection(q), detail: q.Detail, allTime: q.Window == AllTime,
+		window:     cmp.Or(max(q.Window, 0), DefaultWindow).Milliseconds(),
+		rateWindow: cmp.Or(q.RateWindow, DefaultRateWindow).Milliseconds(),
+		span:       cmp.Or(q.Range, DefaultRange).Milliseconds(),
+	}
+	r.spans = make([]span, len(r.asked.fields))
+	r.places = make([]int32, len(s.channels.list))
+	return r
+}
+
+// widen makes the reader suit a chart, each of whose points stands for a step.
+func (r *reader) widen(step int64) {
+	r.window, r.rateWindow, r.gaugeWindow = max(r.window, step), max(r.rateWindow, step), step
+	r.allTime, r.detail = false, false
+}
+
+func (c *Catalog) selection(q Question) *selection {
+	sel := &selection{slots: slices.Repeat([]int{-1}, len(c.fields)), percentiles: q.Percentiles}
+	var add func(*Field)
+	add = func(f *Field) {
+		if f == nil || sel.slots[f.index] >= 0 {
+			return
+		}
+		sel.slots[f.index], sel.fields = len(sel.fields), append(sel.fields, f)
+		if f.formula != nil {
+			add(c.MustColumn(f.formula.left).Field)
+			add(c.MustColumn(f.formula.right).Field)
+		}
+	}
+	for _, column := range q.Columns {
+		add(column.Field)
+	}
+	if q.Columns == nil {
+		for _, f := range c.fields {
+			add(f)
+		}
+	}
+	return sel
+}
+
+// covered returns the spans that the figures so far were really taken over.
+func (r *reader) covered() (window, rateWindow, step time.Duration) {
+	if r.allTime {
+		return AllTime, milliseconds(r.longestShort), milliseconds(r.coarsest)
+	}
+	return milliseconds(r.longest), milliseconds(r.longestShort), milliseconds(r.coarsest)
+}
+
+func (r *reader) parts(in *instance, now moment) []Part {
+	if !r.detail {
+		return nil
+	}
+	var parts []Part
+	for _, name := range now.shape.parts {
+		parts = append(parts, Part{name, r.figures(in, now, name)})
+	}
+	return parts
+}
+
+// figures reads an instance, or one of its parts.
+func (r *reader) figures(in *instance, now moment, part string) Figures {
+	if now.shape == nil {
+		return Figures{}
+	}
+	readings := r.begin(now, part)
+	figures := Figures{r.asked, readings}
+	if !now.state.HasFigures() || now.newest < 0 {
+		return figures
+	}
+	h := &in.history
+	newest, _ := h.step(now.newest)
+	r.readGauges(readings, h, now.newest, part)
+	r.coarsest = max(r.coarsest, h.resolution(now.newest))
+
+	var covered [lifeSpan + 1]int64
+	if newest.state != Ambiguous {
+		window := r.window
+		if r.allTime {
+			window = in.watchedSinceRestart(now.sampled)
+		}
+		if newest.covered > 0 {
+			covered[shortSpan] = r.readWindow(readings, h, now.newest, r.rateWindow, shortSpan, part)
+		}
+		covered[longSpan] = r.readWindow(readings, h, now.newest, window, longSpan, part)
+		covered[lifeSpan] = r.readLifetime(readings, in, now, part)
+	}
+	for slot, field := range r.asked.fields {
+		if s := r.spans[slot]; s > latest {
+			readings[slot].eachWithRows(func(rd *reading) { r.finish(rd, field, covered[s]) })
+		}
+	}
+	r.applyFormulas(figures)
+	return figures
+}
+
+// begin returns readings that are Empty wherever the instance exports a field, and picks each one's span.
+func (r *reader) begin(now moment, part string) []reading {
+	readings := make([]reading, len(r.asked.fields))
+	sources := now.shape.sources[part]
+	for slot, field := range r.asked.fields {
+		src := sources[field.index]
+		if r.spans[slot] = unread; src == nil {
+			continue
+		}
+		switch {
+		case src.readsGauges(field):
+			r.spans[slot] = latest
+		case field.Kind == Rate && !src.atFinish:
+			r.spans[slot] = shortSpan
+		case field.Kind == Rate && (now.saved || !now.shape.tellsAge):
+			r.spans[slot] = longSpan
+		case r.allTime || now.saved:
+			r.spans[slot] = lifeSpan
+		default:
+			r.spans[slot] = longSpan
+		}
+		start := reading{status: Empty, estimated: src.estimated, lifetime: src.lifetime || r.spans[slot] == lifeSpan}
+		if len(src.quantiles) > 0 {
+			start.spread = &spread{reported: map[float64]float64{}, ceiling: src.ceiling}
+		}
+		readings[slot] = start
+		if r.detail && part == "" {
+			for _, name := range now.shape.rows[field] {
+				readings[slot].rows = append(readings[slot].rows, row{name, start})
+			}
+		}
+	}
+	return readings
+}
+
+func (r *reading) eachWithRows(do func(*reading)) {
+	do(r)
+	for i := range r.rows {
+		do(&r.rows[i].reading)
+	}
+}
+
+func (r *reader) applyFormulas(f Figures) {
+	for slot, field := range r.asked.fields {
+		if field.formula != nil {
+			catalog := r.store.catalog
+			left, right := f.Value(catalog.MustColumn(field.formula.left)), f.Value(catalog.MustColumn(field.formula.right))
+			f.readings[slot] = reading{status: min(left.Status, right.Status), number: left.Number * right.Number, estimated: true}
+		}
+	}
+}
+
+// watchedSinceRestart is how far back from a time the history is of the same process.
+func (in *instance) watchedSinceRestart(at int64) int64 {
+	for _, restart := range slices.Backward(in.restartTimes) {
+		if restart <= at {
+			return at - restart
+		}
+	}
+	return math.MaxInt64 / 2
+}

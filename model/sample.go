@@ -1,0 +1,50 @@
+// Package model turns samples of servers' raw series into snapshots and charts.
+// It does no I/O and reads no clock, so the same samples always give the same figures.
+package model
+
+import "time"
+
+// State says whether a target or an instance can be read, and if not, in what way.
+type State string
+
+// The states. Every one but Up comes with a cause.
+const (
+	Up        State = "up"
+	Pending   State = "pending"
+	Starting  State = "starting"
+	Slow      State = "slow"
+	Down      State = "down"
+	Denied    State = "denied"
+	NoMetrics State = "no-metrics"
+	Ambiguous State = "ambiguous"
+	Asleep    State = "asleep"
+)
+
+// gone is the state of an instance that its page no longer lists. No snapshot shows it.
+const gone State = "gone"
+
+// HasFigures reports whether an instance in this state shows figures and counts in totals.
+func (s State) HasFigures() bool { return s == Up || s == Slow || s == Ambiguous }
+
+// Target names an endpoint. It holds no credentials, so it is safe to show.
+type Target struct {
+	ID   string // the user's name, or host:port[/path]
+	Name string // the user's name, if any
+	URL  string
+	Host string
+}
+
+// Sample is one target's raw series at one moment, or the reason why there are none.
+type Sample struct {
+	Target     Target
+	Start, End time.Time
+	Interval   time.Duration // how soon the next sample is due
+	State      State         // Up when Layout and Values are set
+	Cause      string        // why not Up, and the usual remedy
+
+	Layout  *Layout
+	Values  []float64 // one for each series of Layout; the store copies what it keeps
+	Bytes   int       // size of the page
+	Skipped int       // lines of the page that could not be read
+	Saved   bool      // a saved page: no other sample will follow
+}

@@ -1,0 +1,150 @@
+package model
+
+import "time"
+
+// Percentiles is a way to place a percentile inside its bucket.
+type Percentiles string
+
+// The ways.
+const (
+	Sharp      Percentiles = "sharp"      // uses each scrape's sum; the default
+	Prometheus Percentiles = "prometheus" // what histogram_quantile gives
+)
+
+// AllTime, as a window, asks for figures since each server started.
+const AllTime time.Duration = -1
+
+// What a Question means by a span of 0.
+const (
+	DefaultWindow     = 30 * time.Second
+	DefaultRateWindow = 5 * time.Second
+	DefaultRange      = 5 * time.Minute
+)
+
+// Question asks for the figures of a scope at a time.
+type Question struct {
+	At          time.Time     // only samples that had ended by then count
+	Scope       []string      // ids of instances; empty is the whole fleet
+	Window      time.Duration // of percentiles, ratios, and rates that move when a request ends
+	RateWindow  time.Duration // of the other rates
+	Range       time.Duration // of charts and peaks
+	Percentiles Percentiles
+	Columns     []Column // only their fields are computed; nil is every field
+	Detail      bool     // also each instance's parts, and the rows of fields that have them
+}
+
+// Snapshot answers a Question. It shares nothing with the store that can change.
+type Snapshot struct {
+	Time       time.Time
+	Window     time.Duration // the longest span really covered; 0 before any, or AllTime
+	RateWindow time.Duration
+	Step       time.Duration // the history's resolution at the far end of the window
+	Simulated  bool          // some of the figures come from a simulator
+	Fleet      Fleet         // the scope as a whole
+	Targets    []TargetStatus
+	Instances  []Instance // in the order in which their targets were given
+}
+
+// Fleet sums up the instances of a scope.
+type Fleet struct {
+	Instances int
+	States    map[State]int
+	Available int // instances that answer: up, slow or ambiguous
+	Pending   int // instances that are pending or starting
+	Figures
+}
+
+// TargetStatus is how an endpoint last answered.
+type TargetStatus struct {
+	Target
+	Kind  string // its engine; empty until it is recognised
+	State State
+	Cause string
+}
+
+// Instance is one model on one server.
+type Instance struct {
+	ID       string // never changes
+	Name     string // for display
+	Target   Target
+	Engine   string
+	Model    string
+	Role     string // prefill, decode or router; empty for a server that does it all
+	State    State
+	Cause    string
+	Since    time.Time // when this state began
+	Sampled  time.Time // of the newest good sample; zero if there is none
+	Restarts int
+	Parts    []Part
+	Figures
+}
+
+// Part is a data-parallel engine or rank of an instance.
+type Part struct {
+	Name string
+	Figures
+}
+
+// Snapshot answers q.
+func (s *Store) Snapshot(q Question) Snapshot {
+	r := s.newReader(q)
+	at := q.At.UnixMilli()
+	snap := Snapshot{Time: q.At, Fleet: Fleet{States: map[State]int{}}}
+	names := s.displayNames()
+	var members []member
+	var shown []*instance
+	for _, in := range s.scope(q.Scope) {
+		now, ok := in.history.moment(at)
+		if !ok || now.state == gone {
+			continue
+		}
+		out := Instance{
+			ID: in.id, Name: names[in], Target: in.target.Target, State: now.state, Cause: now.cause,
+			Since: time.UnixMilli(now.since), Restarts: now.restarts, Figures: r.figures(in, now, ""),
+		}
+		if shape := now.shape; shape != nil {
+			out.Engine, out.Model, out.Role = shape.engine.Name, shape.model, shape.role
+			out.Sampled = time.UnixMilli(now.sampled)
+			out.Parts = r.parts(in, now)
+			snap.Simulated = snap.Simulated || shape.simulated
+		}
+		if now.state.HasFigures() {
+			members = append(members, member{out.Figures, out.Role})
+		}
+		snap.Instances, shown = append(snap.Instances, out), append(shown, in)
+		snap.Fleet.count(now.state)
+	}
+	snap.Fleet.Figures = r.combine(members)
+	r.addPeaks(&snap, shown, at)
+	snap.Targets = s.targetStatuses(snap.Instances)
+	snap.Window, snap.RateWindow, snap.Step = r.covered()
+	return snap
+}
+
+func (f *Fleet) count(state State) {
+	f.Instances++
+	f.States[state]++
+	switch {
+	case state.HasFigures():
+		f.Available++
+	case state == Pending, state == Starting:
+		f.Pending++
+	}
+}
+
+// targetStatuses gives each target the state of its healthiest instance.
+func (s *Store) targetStatuses(instances []Instance) []TargetStatus {
+	best := make(map[string]*Instance, len(instances))
+	for i := range instances {
+		if in := &instances[i]; best[in.Target.ID] == nil || in.State == Up {
+			best[in.Target.ID] = in
+		}
+	}
+	var statuses []TargetStatus
+	for _, t := range s.targets {
+		if in := best[t.ID]; in != nil {
+			statuses = append(statuses, TargetStatus{t.Target, in.Engine, in.State, in.Cause})
+		}
+	}
+	return statuses
+}

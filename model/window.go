@@ -1,0 +1,158 @@
+package model
+
+import "slices"
+
+// target returns the reading that a cell belongs to, or nil if it is not wanted in this pass.
+func (r *reader) target(readings []reading, key uint32, pass span, part string) *reading {
+	ch := &r.store.channels.list[key]
+	slot := r.asked.slots[ch.field.index]
+	if slot < 0 || r.spans[slot] != pass || ch.part != part {
+		return nil
+	}
+	if ch.row == "" {
+		return &readings[slot]
+	}
+	for i := range readings[slot].rows {
+		if row := &readings[slot].rows[i]; row.name == ch.row {
+			return &row.reading
+		}
+	}
+	return nil
+}
+
+func (r *reader) readGauges(readings []reading, h *history, last int, part string) {
+	newest, _ := h.step(last)
+	cells := newest.gauges
+	if first := h.window(last, r.gaugeWindow); r.gaugeWindow > 0 && first < last {
+		cells = nil
+		for i := first; i <= last; i++ {
+			s, _ := h.step(i)
+			cells = mergeCells(cells, s.gauges)
+		}
+	}
+	for _, c := range cells {
+		ch := &r.store.channels.list[c.key]
+		if slot := r.asked.slots[ch.field.index]; slot >= 0 && c.samples == 0 && ch.part == part && ch.row == "" {
+			r.spans[slot] = unread // its counters read NaN
+		}
+		rd := r.target(readings, c.key, latest, part)
+		number := c.last
+		if r.gaugeWindow > 0 && c.samples > 1 {
+			number = float64(c.mean)
+		}
+		switch {
+		case rd == nil || isUnknown(number):
+		case ch.field.Kind == Distribution:
+			rd.status, rd.number, rd.over, rd.spread.reported[ch.quantile] = Known, unknown, unknown, number
+		default:
+			rd.status, rd.number = Known, number
+		}
+	}
+}
+
+// readWindow adds up the increases of a window, and returns the time over which they were measured.
+func (r *reader) readWindow(readings []reading, h *history, last int, length int64, pass span, part string) (covered int64) {
+	wanted := slices.Contains(r.spans, pass)
+	newest, _ := h.step(last)
+	for i := h.window(last, length); i <= last; i++ {
+		s, _ := h.step(i)
+		if s.covered == 0 {
+			continue
+		}
+		if covered == 0 && pass == longSpan {
+			r.longest, r.coarsest = max(r.longest, newest.sampled-s.start), max(r.coarsest, h.resolution(i))
+		} else if covered == 0 {
+			r.longestShort = max(r.longestShort, newest.sampled-s.start)
+		}
+		if covered += s.covered; wanted {
+			r.addStep(readings, s, 1, pass, part)
+		}
+	}
+	return covered
+}
+
+// readLifetime takes the newest page's values as increases from 0, less what came after the moment.
+// It returns the server's age.
+func (r *reader) readLifetime(readings []reading, in *instance, now moment, part string) (age int64) {
+	counters := &in.target.counters
+	if !slices.Contains(r.spans, lifeSpan) || in.isGone() || in.plan.shape != now.shape {
+		return 0
+	}
+	var later []*step
+	for i := now.newest + 1; i < in.history.len(); i++ {
+		s, _ := in.history.step(i)
+		if s.covered == 0 && s.sampled == s.end {
+			return 0 // what happened in the gap is not known
+		}
+		later = append(later, s)
+	}
+	page := pageValues{counters.layout, counters.last, counters.last}
+	whole := r.store.builder.build(in.plan, page, nil)
+	r.addStep(readings, &whole, 1, lifeSpan, part)
+	for _, s := range later {
+		r.addStep(readings, s, -1, lifeSpan, part)
+	}
+	seconds := float64(now.sampled)/1e3 - page.signal(in.plan, started)
+	if isUnknown(seconds) {
+		seconds = page.signal(in.plan, uptime) - float64(in.sampled-now.sampled)/1e3
+	}
+	if isUnknown(seconds) {
+		return 0
+	}
+	return int64(seconds * 1e3)
+}
+
+func (r *reader) addStep(readings []reading, s *step, sign float64, pass span, part string) {
+	for _, c := range s.sums {
+		if rd := r.target(readings, c.key, pass, part); rd != nil {
+			rd.number, rd.over = rd.number+sign*c.sum, rd.over+sign*float64(c.over)
+		}
+	}
+	for _, c := range s.buckets {
+		if rd := r.target(readings, c.key, pass, part); rd != nil {
+			r.addBucket(rd, bucket{key: c.key, count: sign * float64(c.count), sum: sign * float64(c.sum), squares: sign * float64(c.squares)})
+		}
+	}
+}
+
+func (r *reader) addBucket(rd *reading, b bucket) {
+	if rd.spread == nil {
+		rd.spread = &spread{buckets: make([]bucket, 0, 8)}
+	}
+	if place := r.places[b.key]; place > 0 {
+		into := &rd.spread.buckets[place-1]
+		into.count, into.sum, into.squares = into.count+b.count, into.sum+b.sum, into.squares+b.squares
+		return
+	}
+	ch := &r.store.channels.list[b.key]
+	b.low, b.high = ch.low, ch.high
+	rd.spread.buckets = append(rd.spread.buckets, b)
+	r.places[b.key] = int32(len(rd.spread.buckets))
+}
+
+// closeSpread ends a run of addBucket.
+func (r *reader) closeSpread(rd *reading) {
+	if rd.spread != nil {
+		for _, b := range rd.spread.buckets {
+			r.places[b.key] = 0
+		}
+		rd.spread.sort()
+	}
+}
+
+// finish divides a reading's increases by the time, or by their denominator.
+func (r *reader) finish(rd *reading, field *Field, covered int64) {
+	r.closeSpread(rd)
+	divisor := rd.over
+	if field.Kind == Rate {
+		divisor = float64(covered) / 1e3
+	}
+	if divisor <= 0 {
+		rd.number, rd.over, rd.spread = 0, 0, nil
+		return
+	}
+	rd.status, rd.number = Known, max(rd.number/divisor, 0)
+	if field.Unit == Share {
+		rd.number = min(rd.number, 1) // its two counters need not move in the same scrape
+	}
+}
