@@ -69,6 +69,9 @@ func (c Canvas) Restyle(style Style) {
 	}
 }
 
+// At returns the character in a cell that lies on the canvas.
+func (c Canvas) At(x, y int) rune { return c.rows[y][c.left+x].r }
+
 // Set draws one character and returns its width, also when it is clipped.
 func (c Canvas) Set(x, y int, r rune, style Style) int {
 	width := runeWidth(r)

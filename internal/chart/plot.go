@@ -30,6 +30,11 @@ type Plot struct {
 // Gutter is the width that the value axis takes.
 const Gutter = 6
 
+const (
+	baseDots = '⣀'
+	allDots  = '⣿'
+)
+
 // Draw draws the plot. The canvas's last row takes the clock labels and is
 // otherwise left as it is, so it can be the border of a box.
 func (p Plot) Draw(c canvas.Canvas) {
@@ -135,8 +140,16 @@ func (s Series) drawBraille(c canvas.Canvas, top float64) {
 	for y, row := range grid.BraillePatterns() {
 		style := s.rowStyle(y, c.Height())
 		for x, pattern := range row {
-			if pattern > runes.BrailleBlockOffset {
+			switch under := c.At(x, y); {
+			case pattern <= runes.BrailleBlockOffset:
+			case under == ' ':
 				c.Set(x, y, pattern, style)
+			case y == c.Height()-1 && pattern|baseDots == baseDots:
+				// A line at zero would only hide what lies under it.
+			case under == allDots:
+				c.Set(x, y, pattern, style)
+			default:
+				c.Set(x, y, runes.CombineBraillePatterns(under, pattern), style)
 			}
 		}
 	}
@@ -147,9 +160,12 @@ func (s Series) drawASCII(c canvas.Canvas, top float64) {
 	levels := s.levels(c.Width(), height, top)
 	s.trace(levels, height, func(x, y int) {
 		glyph := s.Swatch(true)
-		if levels[x] == 0 {
+		switch {
+		case levels[x] == 0 && c.At(x, y) != ' ':
+			return
+		case levels[x] == 0:
 			glyph = '_'
-		} else if s.Filled && height-1-y < levels[x] {
+		case s.Filled && height-1-y < levels[x]:
 			glyph = ':'
 		}
 		c.Set(x, y, glyph, s.rowStyle(y, height))

@@ -1,0 +1,154 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/model"
+)
+
+// automaticColumn is a column that shows unasked, if it is exported and fits.
+type automaticColumn struct {
+	name string
+	rank int // the highest is left out first
+}
+
+// automaticColumns goes from left to right.
+var automaticColumns = []automaticColumn{
+	{"model", 6}, {"engine", 13},
+	{"running", 0}, {"waiting", 1}, {"requests_per_second", 8}, {"errors_per_second", 11},
+	{"input_tokens_per_second", 9}, {"output_tokens_per_second", 2}, {"stream_tokens_per_second", 10},
+	{"ttft.p50", 14}, {"ttft.p95", 4}, {"itl.p50", 16}, {"itl.p95", 5}, {"e2e.p95", 15},
+	{"kv_usage", 3}, {"prefix_hit_ratio", 7}, {"preemptions_per_second", 12},
+}
+
+const (
+	trendColumn = "output_tokens_per_second"
+	markWidth   = 2
+	columnGap   = 2
+	// A table this wide has a trend, and one this wide has meters as well.
+	widthForTrend  = 60
+	widthForMeters = 130
+	cellMeterWidth = 8
+)
+
+// placedColumn is a column and the cells that it takes, the gap before it included.
+type placedColumn struct {
+	column   model.Column
+	x, width int
+	meter    bool
+}
+
+// tableColumns is the table's layout from left to right. The name comes first.
+type tableColumns struct {
+	placed     []placedColumn
+	hidden     int // chosen columns that found no room on the right
+	trendX     int
+	trendWidth int
+}
+
+func (d *dashboard) planColumns(p *plan, width int) tableColumns {
+	p.needs = append(append(p.needs, d.table.order.Column), d.table.filter.Columns()...)
+	name := d.measure(d.column("name"), width)
+	room := width - name.width
+	if width >= widthForTrend {
+		room -= columnGap + width/11
+	}
+	var layout tableColumns
+	if len(d.table.chosen) > 0 {
+		layout = d.fitChosen(p, width, width-name.width)
+	} else {
+		layout.placed = d.fitAutomatic(p, width, room)
+	}
+	layout.placed = slices.Insert(layout.placed, 0, name)
+	x := 0
+	for i := range layout.placed {
+		layout.placed[i].x = x
+		x += layout.placed[i].width
+	}
+	layout.trendX = x + columnGap
+	if left := width - layout.trendX; left >= 5 && layout.hidden == 0 && p.exported(d.column(trendColumn)) {
+		layout.trendWidth = left
+	}
+	return layout
+}
+
+func (d *dashboard) fitChosen(p *plan, width, room int) tableColumns {
+	var layout tableColumns
+	chosen := slices.DeleteFunc(slices.Clone(d.table.chosen), func(c model.Column) bool { return c.Name() == "name" })
+	for _, column := range chosen[min(d.table.shifted, len(chosen)):] {
+		placed := d.measure(column, width)
+		if room -= placed.width; room < 0 {
+			layout.hidden++
+			continue
+		}
+		p.needs = append(p.needs, column)
+		layout.placed = append(layout.placed, placed)
+	}
+	return layout
+}
+
+func (d *dashboard) fitAutomatic(p *plan, width, room int) []placedColumn {
+	byRank := slices.SortedFunc(slices.Values(automaticColumns), func(a, b automaticColumn) int { return cmp.Compare(a.rank, b.rank) })
+	kept := map[string]placedColumn{}
+	for _, candidate := range byRank {
+		column := d.column(candidate.name)
+		if column.Field != nil && !p.exported(column) || column.Field == nil && !d.anyText(column) {
+			continue
+		}
+		placed := d.measure(column, width)
+		if room -= placed.width; room < 0 {
+			break
+		}
+		kept[candidate.name] = placed
+	}
+	var columns []placedColumn
+	for _, candidate := range automaticColumns {
+		if placed, ok := kept[candidate.name]; ok {
+			columns = append(columns, placed)
+		}
+	}
+	return columns
+}
+
+func (d *dashboard) anyText(column model.Column) bool {
+	for i := range d.table.all {
+		if column.Text(&d.table.all[i]) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// measure gives a column its width in a table of the given width.
+func (d *dashboard) measure(column model.Column, tableWidth int) placedColumn {
+	placed := placedColumn{column: column, width: canvas.Width(column.Header())}
+	if column.Field != nil {
+		placed.width = max(placed.width, figureWidth(column))
+		if placed.meter = column.Name() == "kv_usage" && tableWidth >= widthForMeters; placed.meter {
+			placed.width += cellMeterWidth + 1
+		}
+	} else {
+		most := tableWidth / 6
+		if column.Name() != "model" {
+			most = tableWidth / 3
+		}
+		for i := range d.table.all {
+			placed.width = max(placed.width, min(canvas.Width(column.Text(&d.table.all[i])), most))
+		}
+	}
+	placed.width += columnGap
+	return placed
+}
+
+// shiftColumns scrolls the chosen columns sideways.
+func (d *dashboard) shiftColumns(step int) {
+	if step < 0 || d.plan.columns.hidden > 0 {
+		d.table.shifted = max(d.table.shifted+step, 0)
+	}
+}
+
+func (t tableColumns) has(column model.Column) bool {
+	return slices.ContainsFunc(t.placed, func(p placedColumn) bool { return p.column == column })
+}

@@ -1,0 +1,161 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// The size of a terminal that does not know its own.
+const (
+	defaultWidth  = 80
+	defaultHeight = 24
+)
+
+// mode is what has the keyboard.
+type mode int
+
+const (
+	browsing mode = iota
+	filtering
+	choosingColumns
+	readingHelp
+)
+
+// dashboard is the root Bubble Tea model.
+type dashboard struct {
+	options       Options
+	width, height int
+	palette       palette
+	themeIndex    int
+
+	// What the user asks for: which scope, at what time, over which spans.
+	opened   string    // an instance's id; empty for the fleet
+	pausedAt time.Time // zero while live
+	window   time.Duration
+	span     time.Duration // the range of the charts
+	interval time.Duration
+
+	feed  feed
+	table table
+	plan  plan
+
+	mode        mode
+	filterInput textinput.Model
+	filterError error
+	chooser     chooser
+	helpTop     int
+	notice      notice
+
+	frame string // empty when it must be drawn again
+}
+
+func newDashboard(o Options) *dashboard {
+	o.Location = cmp.Or(o.Location, time.Local)
+	if len(o.Themes) == 0 {
+		o.Themes = []themes.Theme{{}}
+	}
+	d := &dashboard{
+		options: o, width: defaultWidth, height: defaultHeight,
+		window:   cmp.Or(o.Question.Window, model.DefaultWindow),
+		span:     cmp.Or(o.Question.Range, model.DefaultRange),
+		interval: o.Source.Interval(),
+		table:    table{chosen: o.Columns, order: o.Sort, filter: o.Filter},
+		feed:     feed{due: true, started: o.Source.Now()},
+	}
+	if d.table.order.Column == (model.Column{}) {
+		d.table.order.Column = d.column("name")
+	}
+	d.useTheme(max(slices.IndexFunc(o.Themes, func(t themes.Theme) bool { return t.Name() == o.Theme }), 0))
+	return d
+}
+
+func (d *dashboard) column(name string) model.Column { return d.options.Catalog.MustColumn(name) }
+
+func (d *dashboard) useTheme(index int) {
+	d.themeIndex = index
+	d.palette = palette{d.options.Themes[index], d.options.NoColor}
+}
+
+func (d *dashboard) Init() tea.Cmd { return d.settle() }
+
+func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tickMsg:
+		d.feed.due = d.feed.due || msg.number == d.feed.ticks
+		return d, d.ask()
+	case snapshotMsg:
+		cmd = tea.Batch(d.takeSnapshot(msg), d.settle())
+		// The frame waits for the charts that go with the snapshot, to change all at once.
+		if !d.feed.busy {
+			d.frame = ""
+		}
+		return d, cmd
+	case chartsMsg:
+		d.takeCharts(msg)
+	case tea.WindowSizeMsg:
+		d.width, d.height = cmp.Or(msg.Width, defaultWidth), cmp.Or(msg.Height, defaultHeight)
+	case tea.KeyPressMsg:
+		cmd = d.press(msg)
+	case tea.PasteMsg:
+		d.editFilter(msg)
+	case tea.MouseClickMsg:
+		d.click(msg.Mouse())
+	case tea.MouseWheelMsg:
+		d.wheel(msg.Mouse())
+	default:
+		return d, nil
+	}
+	d.frame = ""
+	return d, tea.Batch(cmd, d.settle())
+}
+
+// settle lays the screen out again and asks for whatever it lacks.
+func (d *dashboard) settle() tea.Cmd {
+	d.plan = d.planOverview()
+	d.table.cursor.reveal(d.plan.tableRows(), len(d.table.rows))
+	return d.ask()
+}
+
+func (d *dashboard) View() tea.View {
+	if d.frame == "" {
+		d.frame = d.draw()
+	}
+	view := tea.NewView(d.frame)
+	view.AltScreen = true
+	if !d.options.NoMouse {
+		view.MouseMode = tea.MouseModeCellMotion
+	}
+	return view
+}
+
+// body is the rows between the header and the key bar.
+func (d *dashboard) body() band {
+	if d.height < 5 {
+		return band{1, d.height - 1}
+	}
+	return band{1, d.height - 2}
+}
+
+func (d *dashboard) draw() string {
+	c := canvas.New(d.width, d.height, d.options.ASCII, d.palette.style(themes.Text))
+	d.drawHeader(c.Row(0))
+	switch d.mode {
+	case readingHelp:
+		d.drawHelp(d.body().of(c))
+	case choosingColumns:
+		d.drawChooser(d.body().of(c))
+	default:
+		d.drawOverview(c)
+	}
+	d.drawKeyBar(c.Row(d.body().bottom()))
+	return c.String()
+}

@@ -1,0 +1,159 @@
+package ui
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// feed is the latest answers, with the questions that they answer. After every
+// message, ask compares those with what the screen now needs.
+type feed struct {
+	snapshotMsg
+	chartsMsg
+	tops map[string]float64 // each panel's axis, by its title
+
+	busy    bool // a question is on its way
+	due     bool // it is time for a new snapshot
+	ticks   int  // the number of the only tick that still counts
+	started time.Time
+}
+
+type tickMsg struct{ number int }
+
+type snapshotMsg struct {
+	question model.Question
+	snapshot model.Snapshot
+}
+
+type chartsMsg struct {
+	request chartRequest
+	chart   model.Chart
+	trends  map[string][]float64 // by instance id
+}
+
+// chartRequest asks for the panels' lines and the visible rows' trends.
+type chartRequest struct {
+	panels   model.ChartQuestion
+	trend    model.ChartQuestion
+	trendIDs []string
+}
+
+func (d *dashboard) ask() tea.Cmd {
+	if d.feed.busy {
+		return nil
+	}
+	source := d.options.Source
+	question, request := d.question(), d.chartRequest()
+	switch {
+	// Charts go before the next tick's snapshot, or a slow source would never get to them.
+	case !d.feed.question.At.IsZero() && reflect.DeepEqual(question, d.feed.question) && !reflect.DeepEqual(request, d.feed.request):
+		d.feed.busy = true
+		return func() tea.Msg { return request.answer(source) }
+	case d.feed.due || !reflect.DeepEqual(question, d.feed.question):
+		d.feed.busy, d.feed.due = true, false
+		live := d.pausedAt.IsZero()
+		return func() tea.Msg {
+			if live {
+				question.At = source.Now()
+			}
+			return snapshotMsg{question, source.Snapshot(question)}
+		}
+	}
+	return nil
+}
+
+// question is what the screen needs, at the time that it shows.
+func (d *dashboard) question() model.Question {
+	q := d.options.Question
+	q.At, q.Window, q.Range, q.Columns = d.feed.question.At, d.window, d.span, d.plan.needs
+	q.Scope, q.Detail = nil, d.opened != "" || d.plan.instance != nil && len(d.feed.question.Scope) == 0
+	if d.opened != "" {
+		q.Scope = []string{d.opened}
+	}
+	if !d.pausedAt.IsZero() {
+		q.At = d.pausedAt
+	}
+	return q
+}
+
+func (d *dashboard) chartRequest() chartRequest {
+	q := d.feed.question
+	q.Columns, q.Detail = nil, false
+	request := chartRequest{
+		panels: model.ChartQuestion{Question: q, Points: d.plan.grid.points},
+		trend:  model.ChartQuestion{Question: q, Points: d.plan.columns.trendWidth},
+	}
+	for _, panel := range d.plan.grid.asked {
+		request.panels.Columns = append(request.panels.Columns, panel.columns...)
+	}
+	if request.trend.Points > 0 {
+		request.trend.Columns = []model.Column{d.column(trendColumn)}
+		for _, in := range d.table.visible(d.plan.tableRows()) {
+			request.trendIDs = append(request.trendIDs, in.ID)
+		}
+	}
+	return request
+}
+
+func (r chartRequest) answer(source Source) chartsMsg {
+	msg := chartsMsg{request: r, trends: map[string][]float64{}}
+	if len(r.panels.Columns) > 0 {
+		msg.chart = source.Chart(r.panels)
+	}
+	for _, id := range r.trendIDs {
+		r.trend.Scope = []string{id}
+		for _, trend := range source.Chart(r.trend).Lines {
+			msg.trends[id] = trend.Points
+		}
+	}
+	return msg
+}
+
+func (d *dashboard) takeSnapshot(msg snapshotMsg) tea.Cmd {
+	if !slices.Equal(msg.question.Scope, d.feed.question.Scope) {
+		d.feed.chartsMsg, d.feed.tops = chartsMsg{}, nil
+	}
+	d.feed.snapshotMsg, d.feed.busy = msg, false
+	if len(msg.question.Scope) == 0 {
+		d.table.show(msg.snapshot.Instances)
+	} else if len(msg.snapshot.Instances) == 0 {
+		d.opened = "" // it has gone
+	}
+	d.notice.expire(msg.question.At)
+	return d.nextTick()
+}
+
+func (d *dashboard) takeCharts(msg chartsMsg) {
+	d.feed.chartsMsg, d.feed.busy = msg, false
+	d.rescale()
+}
+
+// nextTick replaces the pending tick. Ticks fall on the clock's multiples of
+// the interval, so the clock in the header skips no second.
+func (d *dashboard) nextTick() tea.Cmd {
+	d.feed.ticks++
+	if !d.pausedAt.IsZero() {
+		return nil
+	}
+	wait, tick := d.interval, tickMsg{d.feed.ticks}
+	if d.warmingUp() {
+		wait = min(wait, max(wait/5, 100*time.Millisecond), 500*time.Millisecond)
+	}
+	return tea.Every(wait, func(time.Time) tea.Msg { return tick })
+}
+
+// warmingUp reports whether some instance's first rate is about to come.
+func (d *dashboard) warmingUp() bool {
+	if d.feed.question.At.Sub(d.feed.started) > 3*d.interval {
+		return false
+	}
+	instances, rate := d.feed.snapshot.Instances, d.column(trendColumn)
+	return len(instances) == 0 || slices.ContainsFunc(instances, func(in model.Instance) bool {
+		return in.State == model.Starting || in.State == model.Up && in.Value(rate).Status == model.Empty
+	})
+}

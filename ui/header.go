@@ -1,0 +1,100 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+func (d *dashboard) drawHeader(c canvas.Canvas) {
+	parts := []part{{line: line{accent("llmtop")}}}
+	if d.feed.snapshot.Simulated {
+		parts = append(parts, part{line: line{{" SIMULATED ", themes.Badge}}, rank: 1})
+	}
+	if d.plan.instance != nil {
+		parts = append(parts, d.instanceHeading(d.plan.instance)...)
+	} else {
+		parts = append(parts, d.fleetHeading()...)
+	}
+	d.palette.bar(c, append(parts, d.timeHeading()...))
+}
+
+func (d *dashboard) instanceHeading(in *model.Instance) []part {
+	name := line{strong(canvas.Abridge(in.Name, d.width/3))}
+	if len(d.feed.question.Scope) > 0 && d.width >= 100 {
+		name = slices.Concat(line{muted("fleet › ")}, name)
+	}
+	return []part{
+		{line: name, rank: 2},
+		{line: line{stateMark(in.State), plain(" " + string(in.State))}, rank: 4},
+		{line: line{plain(canvas.Abridge(in.Model, d.width/3))}, rank: 3},
+		{line: line{muted(in.Engine)}, rank: 6},
+	}
+}
+
+func (d *dashboard) fleetHeading() []part {
+	fleet := d.feed.snapshot.Fleet
+	parts := []part{
+		{line: line{strong("fleet")}, rank: 5},
+		{line: line{plain(fmt.Sprint(fleet.Instances)), muted(" instances")}, rank: 10},
+	}
+	for _, look := range slices.Backward(stateLooks) {
+		if n := fleet.States[look.state]; n > 0 {
+			count := part{line: line{{look.mark, look.role}, plain(fmt.Sprintf(" %d %s", n, look.state))}, rank: 4}
+			if look.role == themes.Critical {
+				count.rank = 2
+			}
+			parts = append(parts, count)
+		}
+	}
+	return parts
+}
+
+func (d *dashboard) timeHeading() []part {
+	setting := func(name, value string, rank int) part {
+		return part{line: line{muted(name + " "), plain(value)}, rank: rank, right: true}
+	}
+	parts := []part{setting("range", model.FormatSpan(d.span), 11), setting("window", d.windowText(), 7)}
+	if step := d.coarseStep(); step > 0 {
+		parts = append(parts, setting("resolution", model.FormatSpan(step), 8))
+	}
+	if d.pausedAt.IsZero() {
+		parts = append(parts, setting("every", model.FormatSpan(d.interval), 9))
+	} else {
+		parts = append(parts, part{line: line{{" PAUSED ", themes.Badge}}, right: true})
+	}
+	if at := d.feed.snapshot.Time; !at.IsZero() {
+		parts = append(parts, part{line: line{strong(at.In(d.options.Location).Format(time.TimeOnly))}, rank: 5, right: true})
+	}
+	return parts
+}
+
+// windowText is the window, after the span really covered where that is far from it.
+func (d *dashboard) windowText() string {
+	covered, text := d.feed.snapshot.Window, model.FormatSpan(d.window)
+	switch {
+	case covered <= 0 || d.feed.question.Window != d.window:
+		return text
+	case covered < d.window*3/4:
+		return model.FormatSpan(covered.Round(time.Second)) + " of " + text
+	case covered > d.window*3/2:
+		return model.FormatSpan(covered.Round(time.Second)) + " for " + text
+	}
+	return text
+}
+
+// coarseStep is the history's resolution where it blurs what is shown, else 0.
+func (d *dashboard) coarseStep() time.Duration {
+	var step time.Duration
+	if d.feed.snapshot.Step > max(d.interval, time.Second) {
+		step = d.feed.snapshot.Step
+	}
+	if d.feed.chart.Resolution > max(d.feed.chart.Step, d.interval, time.Second) {
+		step = max(step, d.feed.chart.Resolution)
+	}
+	return step
+}

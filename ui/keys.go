@@ -1,0 +1,180 @@
+package ui
+
+import (
+	"math"
+	"slices"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+)
+
+// action is something that keys do. The help and the key bar are made from these.
+type action struct {
+	key.Binding
+	do  func()
+	cmd tea.Cmd
+
+	hint part // in the key bar; empty for none
+}
+
+func bind(shown, help string, do func(), keys ...string) action {
+	return action{Binding: key.NewBinding(key.WithKeys(keys...), key.WithHelp(shown, help)), do: do}
+}
+
+// hinted puts an action in the key bar, where the highest rank is left out first.
+func (a action) hinted(keys, word string, rank int) action {
+	a.hint = part{line: line{accent(keys), muted(" " + word)}, rank: rank}
+	return a
+}
+
+func (a action) when(enabled bool) action {
+	a.SetEnabled(enabled)
+	return a
+}
+
+func (a action) sending(cmd tea.Cmd) action {
+	a.cmd = cmd
+	return a
+}
+
+// actionGroup is a section of the help.
+type actionGroup struct {
+	title   string
+	actions []action
+}
+
+// actionGroups lists the keys of the Overview. A key with no help of its own is
+// described with the one before it.
+func (d *dashboard) actionGroups() []actionGroup {
+	fleet := d.atFleet()
+	pause := "pause"
+	if !d.pausedAt.IsZero() {
+		pause = "resume"
+	}
+	back := "back"
+	if d.opened == "" {
+		back = "show all"
+	}
+	return []actionGroup{
+		{"Move", append(d.moveActions(),
+			bind("Enter", "Open the selected instance", d.openSelected, "enter").when(fleet).hinted("Enter", "open", 3),
+			bind("Esc", "Go back to the fleet, or drop the filter", d.back, "esc").
+				when(d.opened != "" || fleet && d.table.filter.String() != "").hinted("Esc", back, 2),
+		)},
+		{"Table", []action{
+			bind("/ F4", "Filter by words or comparisons: qwen waiting>0 ttft.p95>500ms", d.startFilter, "/", "f4").
+				when(fleet).hinted("/", "filter", 4),
+			bind("< > F6", "Sort by the previous or next column", func() { d.stepSort(-1) }, "<", ",").when(fleet).hinted("<>", "sort", 5),
+			bind("", "", func() { d.stepSort(1) }, ">", ".", "f6").when(fleet),
+			bind("r R I", "Reverse the order", func() { d.table.sortBy(d.table.order.Column) }, "r", "R", "I").
+				when(fleet).hinted("r", "reverse", 12),
+			bind("c f", "Choose columns", d.startChooser, "c", "f").when(fleet).hinted("c", "columns", 9),
+			bind("← →", "Scroll chosen columns that do not fit", func() { d.shiftColumns(-1) }, "left").when(fleet),
+			bind("", "", func() { d.shiftColumns(1) }, "right").when(fleet),
+		}},
+		{"Time", []action{
+			bind("Space", "Pause or resume the screen; scraping goes on", d.togglePause, "space").hinted("Space", pause, 6),
+			bind("z Z", "Next or previous range of the charts, 5m to 7d", func() { d.stepRange(1) }, "z").hinted("z", "range", 7),
+			bind("", "", func() { d.stepRange(-1) }, "Z"),
+			bind("w W", "Next or previous window of percentiles and ratios", func() { d.stepWindow(1) }, "w").hinted("w", "window", 8),
+			bind("", "", func() { d.stepWindow(-1) }, "W"),
+			bind("+ -", "Longer or shorter interval between scrapes", func() { d.stepInterval(1) }, "+", "=").hinted("+-", "interval", 10),
+			bind("", "", func() { d.stepInterval(-1) }, "-"),
+		}},
+		{"Program", slices.Concat([]action{
+			bind("C", "Next colour theme", d.nextTheme, "C").when(!d.options.NoColor).hinted("C", "theme", 11),
+			bind("? h F1", "This help", d.startHelp, "?", "h", "f1").hinted("?", "help", 0),
+			bind("q F10", "Quit", nil, "q", "f10").sending(tea.Quit).hinted("q", "quit", 1),
+		}, terminalActions())},
+	}
+}
+
+func (d *dashboard) moveActions() []action {
+	const far = math.MaxInt32 / 2
+	by := func(rows int) func() { return func() { d.move(rows) } }
+	return []action{
+		bind("↑ ↓ k j", "Up or down a row", by(-1), "up", "k"),
+		bind("", "", by(1), "down", "j"),
+		bind("PgUp PgDn", "Up or down a page; also Ctrl-B and Ctrl-F", by(-d.pageRows()), "pgup", "ctrl+b"),
+		bind("", "", by(d.pageRows()), "pgdown", "ctrl+f"),
+		bind("g G", "First or last row; also Home and End", by(-far), "g", "home"),
+		bind("", "", by(far), "G", "end"),
+	}
+}
+
+// terminalActions work in every mode.
+func terminalActions() []action {
+	return []action{
+		bind("Ctrl-C", "Quit from anywhere", nil, "ctrl+c").sending(tea.Quit),
+		bind("Ctrl-Z", "Suspend", nil, "ctrl+z").sending(tea.Suspend),
+		bind("Ctrl-L", "Redraw", nil, "ctrl+l").sending(tea.ClearScreen),
+	}
+}
+
+// actions lists what keys do in the present mode.
+func (d *dashboard) actions() []action {
+	switch d.mode {
+	case filtering:
+		return slices.Concat(d.filterActions(), terminalActions())
+	case choosingColumns:
+		return slices.Concat(d.chooserActions(), d.moveActions(), terminalActions())
+	case readingHelp:
+		return slices.Concat(d.helpActions(), d.moveActions(), terminalActions())
+	}
+	var all []action
+	for _, group := range d.actionGroups() {
+		all = append(all, group.actions...)
+	}
+	return all
+}
+
+func (d *dashboard) press(msg tea.KeyPressMsg) tea.Cmd {
+	d.notice = notice{}
+	for _, a := range d.actions() {
+		if key.Matches(msg, a.Binding) {
+			if a.do != nil {
+				a.do()
+			}
+			return a.cmd
+		}
+	}
+	d.editFilter(msg)
+	return nil
+}
+
+func (d *dashboard) browse() { d.mode = browsing }
+
+func (d *dashboard) pageRows() int {
+	if d.mode == browsing {
+		return max(d.plan.tableRows(), 1)
+	}
+	return max(d.body().height-2, 1)
+}
+
+// move goes up or down whichever list has the keyboard.
+func (d *dashboard) move(rows int) {
+	switch {
+	case d.mode == readingHelp:
+		d.helpTop = max(min(d.helpTop+rows, len(d.helpLines())-d.pageRows()), 0)
+	case d.mode == choosingColumns:
+		d.chooser.cursor.index += rows
+		d.chooser.cursor.reveal(d.pageRows(), len(d.chooser.columns))
+	case d.atFleet():
+		d.table.selectRow(d.table.cursor.index + rows)
+	}
+}
+
+func (d *dashboard) drawKeyBar(c canvas.Canvas) {
+	if d.mode == filtering {
+		c = d.drawFilterPrompt(c)
+	}
+	parts := []part{{line: line{strong(d.notice.text)}, rank: -1, right: true}}
+	for _, a := range d.actions() {
+		if a.Enabled() {
+			parts = append(parts, a.hint)
+		}
+	}
+	d.palette.bar(c, parts)
+}

@@ -1,0 +1,178 @@
+package ui
+
+import (
+	"fmt"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/internal/chart"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// boxedTableFrame is the rows that a boxed table needs beyond its instances.
+const boxedTableFrame = 3
+
+// tableBorder is 1 if the table has a box, and 0 if it cannot spare the rows.
+func (p *plan) tableBorder() int {
+	if len(p.grid.shown) > 0 || p.tableBand.height >= 8 {
+		return 1
+	}
+	return 0
+}
+
+// tableMargin is the columns on each side of the table's cells.
+func (p *plan) tableMargin(width int) int {
+	if width >= widthForMeters {
+		return 2 * p.tableBorder()
+	}
+	return p.tableBorder()
+}
+
+func (p *plan) tableInside(width int) int { return width - 2*p.tableMargin(width) }
+
+func (p *plan) tableRows() int { return max(p.tableBand.height-2*p.tableBorder()-1, 0) }
+
+func (d *dashboard) drawTable(c canvas.Canvas) {
+	p, t := &d.plan, &d.table
+	if c.Height() == 0 {
+		return
+	}
+	if p.tableBorder() > 0 {
+		d.drawTableBox(c)
+	}
+	c = c.Sub(p.tableMargin(d.width), p.tableBorder(), p.tableInside(d.width), p.tableRows()+1)
+	d.drawHeadings(c.Row(0))
+	rows := t.visible(p.tableRows())
+	for i := range rows {
+		d.drawRow(c.Row(i+1), &rows[i], t.cursor.top+i == t.cursor.index)
+	}
+	switch {
+	case len(t.all) == 0:
+		d.palette.write(c, markWidth, 1, line{muted("Waiting for the first answers")})
+	case len(rows) == 0:
+		d.palette.write(c, markWidth, 1, line{muted("Nothing matches " + t.filter.String() + "; Esc shows all")})
+	}
+}
+
+func (d *dashboard) drawTableBox(c canvas.Canvas) {
+	t, fleet, rows := &d.table, d.feed.snapshot.Fleet, d.plan.tableRows()
+	d.palette.box(c, line{strong("Replicas")}, line{
+		plain(fmt.Sprint(fleet.Instances)), muted(" total  "),
+		plain(fmt.Sprint(fleet.Available)), muted(" available  "),
+		plain(fmt.Sprint(fleet.Pending)), muted(" pending"),
+	})
+	d.palette.scrollbar(c, t.cursor.top, rows, len(t.rows))
+
+	foot := c.Sub(1, c.Height()-1, c.Width()-2, 1)
+	var notes []part
+	if t.filter.String() != "" {
+		notes = append(notes, part{line: line{muted("filter "), accent(t.filter.String()), muted(fmt.Sprintf(": %d of %d", len(t.rows), len(t.all)))}})
+	}
+	if !d.plan.columns.has(t.order.Column) {
+		notes = append(notes, part{line: line{muted("by "), accent(t.order.Column.Name() + d.sortArrow())}, rank: 2})
+	}
+	if hidden := d.plan.columns.hidden; hidden > 0 {
+		notes = append(notes, part{line: line{muted(fmt.Sprintf("%d more columns →", hidden))}, rank: 1})
+	}
+	if len(t.rows) > rows {
+		d.palette.writeRight(foot, 0, line{muted(fmt.Sprintf("%d/%d", t.cursor.index+1, len(t.rows)))}.spaced())
+	}
+	left, _ := fit(notes, foot.Width()-2)
+	d.palette.write(foot, 0, 0, left.spaced())
+}
+
+func (d *dashboard) sortArrow() string {
+	if d.table.order.Descending {
+		return "▼"
+	}
+	return "▲"
+}
+
+func (d *dashboard) drawHeadings(c canvas.Canvas) {
+	layout := d.plan.columns
+	for _, placed := range layout.placed {
+		heading := span{placed.column.Header(), themes.Header}
+		switch {
+		case placed.column != d.table.order.Column:
+		case placed.column.Field == nil:
+			heading = accent(heading.text + d.sortArrow())
+		default:
+			heading = accent(d.sortArrow() + heading.text)
+		}
+		d.drawCell(c, placed, heading)
+	}
+	if layout.trendWidth > 0 {
+		heading := line{{"TREND", themes.Header}}
+		if about := muted(" out/s " + model.FormatSpan(d.span)); heading.width()+len(about.text) <= layout.trendWidth {
+			heading = append(heading, about)
+		}
+		d.palette.write(c, layout.trendX, 0, heading)
+	}
+}
+
+// drawCell puts text to the left and figures to the right.
+func (d *dashboard) drawCell(c canvas.Canvas, placed placedColumn, text span) {
+	if placed.column.Field == nil {
+		d.palette.write(c, placed.x+columnGap, 0, line{text})
+		return
+	}
+	text.text = canvas.Truncate(text.text, placed.width)
+	d.palette.writeRight(c.Sub(placed.x, 0, placed.width, 1), 0, line{text})
+}
+
+func (d *dashboard) drawRow(c canvas.Canvas, in *model.Instance, selected bool) {
+	layout := d.plan.columns
+	highlighted := c.Sub(markWidth-1, 0, c.Width(), 1)
+	if in.State.HasFigures() {
+		d.drawCells(c, in)
+		if layout.trendWidth > 0 {
+			// In reverse video a sparkline would read upside down.
+			highlighted = c.Sub(markWidth-1, 0, layout.trendX-markWidth, 1)
+		}
+	} else {
+		d.drawTrouble(c, in)
+	}
+	d.palette.write(c, 0, 0, line{stateMark(in.State)})
+	if selected {
+		highlighted.Restyle(d.palette.style(themes.Selected))
+	}
+}
+
+func (d *dashboard) drawCells(c canvas.Canvas, in *model.Instance) {
+	layout, stale := d.plan.columns, in.State == model.Slow
+	for _, placed := range layout.placed {
+		if placed.column.Field == nil {
+			d.drawText(c, placed, in)
+			continue
+		}
+		if value := in.Value(placed.column); placed.meter && value.Status == model.Known && !stale {
+			d.palette.meter(c.Sub(placed.x+columnGap, 0, cellMeterWidth, 1), value.Number, value.Number)
+		}
+		d.drawCell(c, placed, figure(in.Figures, placed.column, themes.Text, stale))
+	}
+	if stale {
+		// The age matters more than the cells that it may cover.
+		age := line{blank(1), strong(d.sampleAge(in))}
+		d.palette.write(c, min(layout.trendX-1, c.Width()-age.width()), 0, age)
+		return
+	}
+	chart.Sparkline(c.Sub(layout.trendX, 0, layout.trendWidth, 1), d.feed.trends[in.ID], d.palette.style(themes.Chart1))
+}
+
+func (d *dashboard) drawText(c canvas.Canvas, placed placedColumn, in *model.Instance) {
+	text := muted(canvas.Abridge(placed.column.Text(in), placed.width-columnGap))
+	if placed.x == 0 && in.State != model.Slow {
+		text.role = themes.Text
+	}
+	d.drawCell(c, placed, text)
+}
+
+// drawTrouble gives the room of an instance's figures to the reason why it has none.
+func (d *dashboard) drawTrouble(c canvas.Canvas, in *model.Instance) {
+	name := d.plan.columns.placed[0]
+	d.drawText(c, name, in)
+	x := d.palette.write(c, name.width+columnGap, 0, line{{d.stateAge(in), stateMark(in.State).role}})
+	if in.Cause != "" {
+		d.palette.write(c, x, 0, line{plain(canvas.Truncate(": "+in.Cause, c.Width()-x))})
+	}
+}

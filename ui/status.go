@@ -1,0 +1,126 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// stateLook is how a state is marked. The mark is enough without the colour.
+type stateLook struct {
+	state model.State
+	mark  string
+	role  themes.Role
+}
+
+// stateLooks goes from the worst state to the best.
+var stateLooks = []stateLook{
+	{model.Down, "✕", themes.Critical},
+	{model.Denied, "✕", themes.Critical},
+	{model.NoMetrics, "✕", themes.Critical},
+	{model.Ambiguous, "!", themes.Warning},
+	{model.Slow, "!", themes.Warning},
+	{model.Starting, "○", themes.Muted},
+	{model.Pending, "○", themes.Muted},
+	{model.Asleep, "z", themes.Muted},
+	{model.Up, "●", themes.Good},
+}
+
+func stateRank(state model.State) int {
+	return max(slices.IndexFunc(stateLooks, func(l stateLook) bool { return l.state == state }), 0)
+}
+
+func stateMark(state model.State) span {
+	look := stateLooks[stateRank(state)]
+	return span{look.mark, look.role}
+}
+
+// stateAge is an instance's state and how long it has lasted, such as "down 40s".
+func (d *dashboard) stateAge(in *model.Instance) string {
+	return string(in.State) + " " + model.FormatSpan(d.feed.snapshot.Time.Sub(in.Since).Truncate(time.Second))
+}
+
+// sampleAge is the age of an instance's figures.
+func (d *dashboard) sampleAge(in *model.Instance) string {
+	return model.FormatSpan(d.feed.snapshot.Time.Sub(in.Sampled).Truncate(time.Second)) + " old"
+}
+
+func (d *dashboard) trouble(in *model.Instance) string {
+	text := d.stateAge(in)
+	if in.State == model.Slow {
+		text += ", figures " + d.sampleAge(in)
+	}
+	if in.Cause != "" {
+		text += ": " + in.Cause
+	}
+	return text
+}
+
+// fleetStatus describes the worst instance that is not up, in at most so many lines.
+func (d *dashboard) fleetStatus(most int) []line {
+	var worst *model.Instance
+	others := -1
+	for i := range d.feed.snapshot.Instances {
+		in := &d.feed.snapshot.Instances[i]
+		if in.State == model.Up {
+			continue
+		}
+		if others++; worst == nil || stateRank(in.State) < stateRank(worst.State) {
+			worst = in
+		}
+	}
+	if worst == nil {
+		return nil
+	}
+	var more line
+	if others > 0 {
+		more = line{muted(fmt.Sprintf("  +%d more", others))}
+	}
+	name := strong(canvas.Abridge(worst.Name, d.width/3) + " ")
+	lines := hang(line{stateMark(worst.State), blank(1), name}, d.trouble(worst), d.width-more.width(), max(most, 1))
+	lines[0] = slices.Concat(lines[0].padRight(d.width-more.width()), more)
+	return lines
+}
+
+// instanceStatus gives the whole of an instance's trouble, and where it is.
+func (d *dashboard) instanceStatus(in *model.Instance, roomy bool) []line {
+	var lines []line
+	if roomy || !in.State.HasFigures() {
+		parts := []part{{line: line{muted(canvas.Abridge(cmp.Or(in.Target.URL, in.ID), d.width))}}}
+		if in.Role != "" {
+			parts = append(parts, part{line: line{muted("role "), plain(in.Role)}, rank: 2})
+		}
+		if in.Restarts > 0 {
+			parts = append(parts, part{line: line{muted("restarts "), strong(fmt.Sprint(in.Restarts))}, rank: 1})
+		}
+		about, _ := fit(parts, d.width)
+		lines = append(lines, about)
+	}
+	if in.State == model.Up {
+		return lines
+	}
+	return append(hang(line{stateMark(in.State), blank(1)}, d.trouble(in), d.width, d.height), lines...)
+}
+
+// hang wraps text after a prefix, in at least one and at most so many lines.
+func hang(prefix line, text string, width, most int) []line {
+	width -= prefix.width()
+	wrapped := canvas.Wrap(text, width)
+	if len(wrapped) > most {
+		wrapped[most-1] = canvas.Truncate(wrapped[most-1]+" "+wrapped[most], width)
+		wrapped = wrapped[:most]
+	}
+	lines := []line{prefix}
+	for i, piece := range wrapped {
+		if i > 0 {
+			lines = append(lines, line{blank(prefix.width())})
+		}
+		lines[i] = slices.Concat(lines[i], line{plain(piece)})
+	}
+	return lines
+}

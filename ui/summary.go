@@ -1,0 +1,167 @@
+package ui
+
+import (
+	"slices"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// stat is a column and the word that follows its value.
+type stat struct{ column, label string }
+
+// summaryLine is a row of stats. Those that are not exported or do not fit are left out.
+type summaryLine struct {
+	title string
+	stats []stat
+	meter bool // ends in a meter of KV usage
+	rank  int  // the highest is left out first
+}
+
+var loadLines = []summaryLine{
+	{title: "Requests", stats: []stat{
+		{"running", "running"}, {"waiting", "waiting"}, {"requests_per_second", "req/s"},
+		{"errors_per_second", "errors/s"}, {"running_peak", "peak"},
+	}},
+	{title: "Tokens/s", rank: 1, stats: []stat{
+		{"output_tokens_per_second", "out"}, {"input_tokens_per_second", "in"},
+		{"stream_tokens_per_second", "/stream"}, {"prefix_hit_ratio", "cached"},
+	}},
+	{title: "KV cache", rank: 3, meter: true, stats: []stat{
+		{"kv_usage", "used"}, {"kv_usage_max", "worst"}, {"swapped", "swapped"}, {"preemptions_per_second", "preempt/s"},
+	}},
+}
+
+var latencyLines = []summaryLine{
+	latencyLine("TTFT", "ttft", 2), latencyLine("ITL", "itl", 4), latencyLine("TPOT", "tpot", 5), latencyLine("E2E", "e2e", 6),
+}
+
+func latencyLine(title, field string, rank int) summaryLine {
+	return summaryLine{title: title, rank: rank, stats: []stat{
+		{field + ".p50", "p50"}, {field + ".p95", "p95"}, {field + ".p99", "p99"},
+		{field + ".mean", "mean"}, {field + ".count", "seen"},
+	}}
+}
+
+const (
+	summaryTitleWidth = 8
+	statValueWidth    = 7
+	leastMeterWidth   = 10
+	// Side by side in boxes, the two kinds of line need this much.
+	boxedSummaryWidth  = 140
+	boxedSummaryHeight = 3 + 2
+)
+
+// summary is the lines of figures above the charts.
+type summary struct {
+	load, latency []summaryLine
+	boxed         bool
+}
+
+func (s summary) height() int {
+	if s.boxed && len(s.load)+len(s.latency) > 0 {
+		return max(len(s.load), len(s.latency)) + 2
+	}
+	return len(s.load) + len(s.latency)
+}
+
+func (d *dashboard) planSummary(p *plan, height int) summary {
+	s := summary{boxed: d.width >= boxedSummaryWidth && height >= boxedSummaryHeight}
+	latencies := 2
+	if s.boxed {
+		latencies = len(loadLines)
+	}
+	s.load, s.latency = d.exportedLines(p, loadLines, len(loadLines)), d.exportedLines(p, latencyLines, latencies)
+	for rank := latencyLines[len(latencyLines)-1].rank; s.height() > max(height, 0); rank-- {
+		tooMinor := func(l summaryLine) bool { return l.rank >= rank }
+		s.load, s.latency = slices.DeleteFunc(s.load, tooMinor), slices.DeleteFunc(s.latency, tooMinor)
+	}
+	return s
+}
+
+func (d *dashboard) exportedLines(p *plan, lines []summaryLine, most int) []summaryLine {
+	var kept []summaryLine
+	for _, l := range lines {
+		if len(kept) == most {
+			break
+		}
+		l.stats = slices.DeleteFunc(slices.Clone(l.stats), func(s stat) bool { return !p.shows(d.column(s.column)) })
+		if len(l.stats) > 0 {
+			kept = append(kept, l)
+		}
+	}
+	return kept
+}
+
+func (d *dashboard) drawSummary(c canvas.Canvas) {
+	s := d.plan.summary
+	if !s.boxed {
+		d.drawSummaryLines(c, slices.Concat(s.load, s.latency))
+		return
+	}
+	split := c.Width() * len(s.load) / max(len(s.load), 1)
+	if len(s.latency) > 0 {
+		split = split * 11 / 20
+	}
+	box := func(c canvas.Canvas, title string, lines []summaryLine) {
+		inside := d.palette.box(c, line{strong(title)})
+		d.drawSummaryLines(inside.Sub(1, 0, inside.Width()-2, inside.Height()), lines)
+	}
+	box(c.Sub(0, 0, split, c.Height()), "Load", s.load)
+	box(c.Sub(split, 0, c.Width(), c.Height()), "Latency", s.latency)
+}
+
+func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
+	starts := statStarts(lines)
+	for y, l := range lines {
+		end := d.palette.write(c, 0, y, line{{l.title, themes.Header}})
+		room := c.Width()
+		if l.meter {
+			room -= leastMeterWidth
+		}
+		for i, s := range l.stats {
+			text := slices.Concat(line{d.scopeFigure(d.column(s.column))}.padLeft(statValueWidth), line{muted(" " + s.label)})
+			if starts[i]+text.width() > room && i > 0 {
+				break
+			}
+			end = d.palette.write(c, starts[i], y, text)
+		}
+		if l.meter {
+			d.drawKVMeter(c.Sub(end+2, y, c.Width(), 1))
+		}
+	}
+}
+
+// statStarts lines up the stats of all lines in columns.
+func statStarts(lines []summaryLine) []int {
+	starts := []int{summaryTitleWidth}
+	for i := 0; ; i++ {
+		widest := 0
+		for _, l := range lines {
+			// A line's last label has nothing after it to keep clear of.
+			if i < len(l.stats)-1 {
+				widest = max(widest, len(l.stats[i].label))
+			}
+		}
+		if widest == 0 {
+			return starts
+		}
+		starts = append(starts, starts[i]+statValueWidth+1+widest)
+	}
+}
+
+func (d *dashboard) scopeFigure(column model.Column) span {
+	return figure(d.plan.figures, column, themes.Title, d.plan.stale())
+}
+
+func (d *dashboard) drawKVMeter(c canvas.Canvas) {
+	mean, worst := d.plan.figures.Value(d.column("kv_usage")), d.plan.figures.Value(d.column("kv_usage_max"))
+	if mean.Status != model.Known {
+		return
+	}
+	d.palette.meter(c, mean.Number, worst.Number)
+	if d.plan.stale() {
+		c.Restyle(d.palette.style(themes.Muted))
+	}
+}
