@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/model"
@@ -140,6 +141,12 @@ func (d *dashboard) measure(column model.Column, tableWidth int) placedColumn {
 	}
 	placed.width += columnGap
 	return placed
+}
+
+// trendRange gives a trend's cell a sixtieth of the range at most, so that a
+// narrow trend covers less time and its last cell is still recent.
+func (d *dashboard) trendRange() time.Duration {
+	return min(d.span, d.span/60*time.Duration(d.plan.columns.trendWidth-1))
 }
 
 // shiftColumns scrolls the chosen columns sideways.

@@ -68,7 +68,7 @@ func newDashboard(o Options) *dashboard {
 		span:     cmp.Or(o.Question.Range, model.DefaultRange),
 		interval: o.Source.Interval(),
 		table:    table{chosen: o.Columns, order: o.Sort, filter: o.Filter},
-		feed:     feed{due: true, started: o.Source.Now()},
+		feed:     feed{due: true, started: o.Source.Now(), every: tea.Every},
 	}
 	if d.table.order.Column == (model.Column{}) {
 		d.table.order.Column = d.column("name")

@@ -21,6 +21,7 @@ type feed struct {
 	due     bool // it is time for a new snapshot
 	ticks   int  // the number of the only tick that still counts
 	started time.Time
+	every   func(time.Duration, func(time.Time) tea.Msg) tea.Cmd // tea.Every, outside tests
 }
 
 type tickMsg struct{ number int }
@@ -92,6 +93,7 @@ func (d *dashboard) chartRequest() chartRequest {
 		request.panels.Columns = append(request.panels.Columns, panel.columns...)
 	}
 	if request.trend.Points > 0 {
+		request.trend.Range = d.trendRange()
 		request.trend.Columns = []model.Column{d.column(trendColumn)}
 		for _, in := range d.table.visible(d.plan.tableRows()) {
 			request.trendIDs = append(request.trendIDs, in.ID)
@@ -144,7 +146,7 @@ func (d *dashboard) nextTick() tea.Cmd {
 	if d.warmingUp() {
 		wait = min(wait, max(wait/5, 100*time.Millisecond), 500*time.Millisecond)
 	}
-	return tea.Every(wait, func(time.Time) tea.Msg { return tick })
+	return d.feed.every(wait, func(time.Time) tea.Msg { return tick })
 }
 
 // warmingUp reports whether some instance's first rate is about to come.

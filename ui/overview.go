@@ -86,7 +86,9 @@ func (d *dashboard) planFleet(p *plan, room band) {
 	p.statusBand = room.take(len(p.status))
 
 	gridHeight := max(room.height-wanted, room.height*9/20)
-	p.grid = d.planGrid(p, gridHeight)
+	if gridHeight > leastPanelHeight {
+		p.grid = d.planGrid(p, gridHeight)
+	}
 	if len(p.grid.shown) > 0 {
 		p.gridBand = room.take(gridHeight)
 	}
@@ -95,6 +97,9 @@ func (d *dashboard) planFleet(p *plan, room band) {
 }
 
 func (d *dashboard) drawOverview(c canvas.Canvas) {
+	if in := d.plan.instance; in != nil && !in.State.HasFigures() && len(d.plan.grid.shown) == 0 && d.drawOutage(d.body().of(c), in) {
+		return
+	}
 	d.drawSummary(d.plan.summaryBand.of(c))
 	for y, l := range d.plan.status {
 		d.palette.write(d.plan.statusBand.of(c), 0, y, l)

@@ -40,8 +40,7 @@ var panels = []panel{
 var leastTops = map[model.Unit]float64{model.Count: 4, model.Share: 1, model.PerSecond: 1, model.Seconds: 0.01}
 
 const (
-	leastPanelHeight = 4
-	goodPanelHeight  = 8
+	leastPanelHeight = 3
 	goodPanelWidth   = 50
 )
 
@@ -56,7 +55,8 @@ func (d *dashboard) planGrid(p *plan, height int) grid {
 	if height < leastPanelHeight || d.width < 20 {
 		return grid{}
 	}
-	down, across := max(height/goodPanelHeight, 1), max(d.width/goodPanelWidth, min(d.width/30, 2), 1)
+	goodHeight := min(6+d.width/goodPanelWidth, 10)
+	down, across := max(height/goodHeight, 1), max(d.width/goodPanelWidth, min(d.width/30, 2), 1)
 	if down == 1 {
 		across = max(across, min(d.width/26, 3), d.width/40)
 	}

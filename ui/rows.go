@@ -103,7 +103,7 @@ func (d *dashboard) drawHeadings(c canvas.Canvas) {
 	}
 	if layout.trendWidth > 0 {
 		heading := line{{"TREND", themes.Header}}
-		if about := muted(" out/s " + model.FormatSpan(d.span)); heading.width()+len(about.text) <= layout.trendWidth {
+		if about := muted(" out/s " + model.FormatSpan(d.trendRange())); heading.width()+len(about.text) <= layout.trendWidth {
 			heading = append(heading, about)
 		}
 		d.palette.write(c, layout.trendX, 0, heading)
@@ -140,10 +140,16 @@ func (d *dashboard) drawRow(c canvas.Canvas, in *model.Instance, selected bool) 
 
 func (d *dashboard) drawCells(c canvas.Canvas, in *model.Instance) {
 	layout, stale := d.plan.columns, in.State == model.Slow
+	age := line{strong(d.sampleAge(in))}
+	ageX := min(layout.trendX, c.Width()-age.width())
 	for _, placed := range layout.placed {
 		if placed.column.Field == nil {
 			d.drawText(c, placed, in)
 			continue
+		}
+		// The age matters more than the figures whose room it takes.
+		if stale && placed.x+placed.width >= ageX {
+			break
 		}
 		if value := in.Value(placed.column); placed.meter && value.Status == model.Known && !stale {
 			d.palette.meter(c.Sub(placed.x+columnGap, 0, cellMeterWidth, 1), value.Number, value.Number)
@@ -151,9 +157,7 @@ func (d *dashboard) drawCells(c canvas.Canvas, in *model.Instance) {
 		d.drawCell(c, placed, figure(in.Figures, placed.column, themes.Text, stale))
 	}
 	if stale {
-		// The age matters more than the cells that it may cover.
-		age := line{blank(1), strong(d.sampleAge(in))}
-		d.palette.write(c, min(layout.trendX-1, c.Width()-age.width()), 0, age)
+		d.palette.write(c, ageX, 0, age)
 		return
 	}
 	chart.Sparkline(c.Sub(layout.trendX, 0, layout.trendWidth, 1), d.feed.trends[in.ID], d.palette.style(themes.Chart1))

@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -105,6 +106,24 @@ func (d *dashboard) instanceStatus(in *model.Instance, roomy bool) []line {
 		return lines
 	}
 	return append(hang(line{stateMark(in.State), blank(1)}, d.trouble(in), d.width, d.height), lines...)
+}
+
+// drawOutage gives the screen to an instance that has nothing to show but its
+// trouble. It reports false where there is no room for more than the plain status.
+func (d *dashboard) drawOutage(c canvas.Canvas, in *model.Instance) bool {
+	const readableWidth = 72
+	width := min(c.Width()-6, readableWidth)
+	lines := []line{{stateMark(in.State), blank(1), strong(d.stateAge(in))}, nil}
+	lines = append(lines, hang(nil, in.Cause, width, math.MaxInt)...)
+	lines = append(lines, nil, line{muted(canvas.Abridge(in.Target.URL, width))})
+	if len(lines)+4 > c.Height() {
+		return false
+	}
+	inside := d.palette.box(c, nil)
+	for y, l := range lines {
+		d.palette.write(inside, (inside.Width()-l.width())/2, (inside.Height()-len(lines))/2+y, l)
+	}
+	return true
 }
 
 // hang wraps text after a prefix, in at least one and at most so many lines.

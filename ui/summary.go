@@ -73,6 +73,9 @@ func (d *dashboard) planSummary(p *plan, height int) summary {
 		latencies = len(loadLines)
 	}
 	s.load, s.latency = d.exportedLines(p, loadLines, len(loadLines)), d.exportedLines(p, latencyLines, latencies)
+	if d.feed.snapshot.Fleet.Available == 0 {
+		return summary{}
+	}
 	for rank := latencyLines[len(latencyLines)-1].rank; s.height() > max(height, 0); rank-- {
 		tooMinor := func(l summaryLine) bool { return l.rank >= rank }
 		s.load, s.latency = slices.DeleteFunc(s.load, tooMinor), slices.DeleteFunc(s.latency, tooMinor)

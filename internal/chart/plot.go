@@ -53,10 +53,19 @@ func (p Plot) Draw(c canvas.Canvas) {
 	}
 	for _, mark := range p.Marks {
 		if x, ok := p.column(mark, area.Width()); ok {
-			area.Sub(x, 0, 1, area.Height()).Fill('┊', p.MarkStyle)
-			area.Set(x, 0, 'R', p.MarkStyle)
+			p.drawMark(area.Sub(x, 0, 1, area.Height()))
 		}
 	}
+}
+
+// drawMark leaves the series in view: a large fleet restarts all the time.
+func (p Plot) drawMark(column canvas.Canvas) {
+	for y := range column.Height() {
+		if column.At(0, y) == ' ' {
+			column.Set(0, y, '┊', p.MarkStyle)
+		}
+	}
+	column.Set(0, 0, 'R', p.MarkStyle)
 }
 
 // Swatch is a sample of the series, for a legend.

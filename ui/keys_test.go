@@ -1,0 +1,167 @@
+package ui
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+func TestMovingOpeningAndGoingBack(t *testing.T) {
+	d := start(t, watching(t, 5*time.Second, numbered(40)...), 80, 24)
+	d.keys("kjj")
+	d.wantSelected("gpu3")
+	d.keys("G")
+	d.wantSelected("gpu40")
+	d.keys("enter")
+	d.want("http://gpu40:8000/metrics", "Qwen3-32B", "Esc back")
+	d.keys("esc")
+	d.wantSelected("gpu40")
+	d.keys("g", "pgdown")
+	d.wantNo(" gpu1 ")
+	if d.keys("q"); !d.quit {
+		t.Error("q did not quit")
+	}
+}
+
+func TestSortingAndFilteringDoNotWaitForTheSource(t *testing.T) {
+	d := start(t, watching(t, 5*time.Second, numbered(12)...), 80, 24)
+	d.feed.busy = true
+	d.keys("r")
+	d.wantSelected("gpu12")
+	d.keys(">>")
+	d.want("▼RUN")
+	d.keys("r")
+	d.wantSelected("gpu1")
+	d.keys("/pu11")
+	d.wantSelected("gpu11")
+	d.keys("q", "enter")
+	d.want("Nothing matches pu11q")
+	d.keys("enter", "esc")
+	d.wantSelected("gpu1")
+}
+
+func TestAFilterAsksForItsFieldsAndExplainsMistakes(t *testing.T) {
+	d := start(t, watching(t, 5*time.Second, numbered(12)...), 80, 24)
+	d.keys("/wating>0", "enter")
+	d.want(`no field is called "wating"`)
+	d.keys("esc", "/output_tokens_total>355k", "enter")
+	d.wantSelected("gpu12")
+	d.want("1 of 12")
+}
+
+func TestTheCursorStaysOnItsInstanceWhenRowsMove(t *testing.T) {
+	options := watching(t, 5*time.Second, numbered(3)...)
+	d := start(t, options, 80, 24)
+	d.keys("j")
+	options.Source.(*storeSource).Add(server{name: "a", size: 1}.sample(testEnd.Add(time.Second)))
+	d.advance(time.Second)
+	d.want("4 total")
+	d.wantSelected("gpu2")
+}
+
+func TestChoosingColumns(t *testing.T) {
+	options := watching(t, 5*time.Second, numbered(2)...)
+	for _, name := range []string{"ttft.p99.9", "name", "url", "running", "output_tokens_total"} {
+		options.Columns = append(options.Columns, options.Catalog.MustColumn(name))
+	}
+	d := start(t, options, 42, 24)
+	d.want("TTFT99.9", "1 more")
+	d.keys("right", "right")
+	d.want("RUN", "OUT")
+	d.resize(120, 24)
+	d.keys("cj", "space", "esc")
+	d.want("TTFT99.9", "ENGINE", "vllm")
+	d.keys("ca", "esc")
+	d.wantNo("TTFT99.9")
+}
+
+func TestMouse(t *testing.T) {
+	d := start(t, watching(t, 5*time.Second, numbered(20)...), 160, 45)
+	d.clickOn("OUT/s")
+	d.wantSelected("gpu20")
+	d.clickOn("OUT/s")
+	d.send(tea.MouseWheelMsg{Button: tea.MouseWheelDown})
+	d.wantSelected("gpu4")
+	d.clickOn("gpu7")
+	d.wantSelected("gpu7")
+	d.clickOn("gpu7")
+	d.want("fleet › gpu7")
+}
+
+func TestPauseFreezesTheFrameAndKeepsKeysWorking(t *testing.T) {
+	d := start(t, watching(t, time.Minute, mixedFleet...), 80, 24)
+	d.keys("space")
+	frame := d.View().Content
+	if d.advance(2 * time.Second); d.View().Content != frame {
+		t.Errorf("the frame changed to\n%s", d.screen())
+	}
+	d.keys("G", "enter")
+	d.want("PAUSED", "03:14:07", "llamacpp")
+	d.keys("space")
+	d.want("03:14:09")
+}
+
+func TestChangingRangeWindowAndInterval(t *testing.T) {
+	options := watching(t, time.Minute, mixedFleet...)
+	options.Question.Window = 45 * time.Second
+	d := start(t, options, 160, 45)
+	d.keys("ZW+")
+	d.want("range 7d  window 30s  every 2s")
+	d.keys("WWW------")
+	d.want("window all", "every 100ms", "* p50")
+	if got := options.Source.Interval(); got != 100*time.Millisecond || d.wait != got {
+		t.Errorf("the source's interval is %s and the dashboard's %s", got, d.wait)
+	}
+}
+
+func TestTicksAreFasterUntilTheFirstRates(t *testing.T) {
+	options := watching(t, 0, mixedFleet[0])
+	d := start(t, options, 80, 24)
+	first := d.wait
+	options.Source.(*storeSource).Add(mixedFleet[0].sample(testEnd.Add(time.Second)))
+	if d.advance(time.Second); first >= time.Second || d.wait != time.Second {
+		t.Errorf("waited %s, then %s", first, d.wait)
+	}
+}
+
+func TestOnlyWhatIsShownIsAskedFor(t *testing.T) {
+	d := start(t, watching(t, 5*time.Second, numbered(40)...), 80, 24)
+	if slices.ContainsFunc(d.feed.question.Columns, func(c model.Column) bool { return c.Field.Name == "e2e" }) {
+		t.Error("asked for e2e")
+	}
+	if got := len(d.feed.request.trendIDs); got != d.plan.tableRows() {
+		t.Errorf("asked for %d trends for %d rows", got, d.plan.tableRows())
+	}
+}
+
+func TestHelpAndDocsCoverEveryKeyAndField(t *testing.T) {
+	docs, err := os.ReadFile("../docs/dashboard.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := start(t, watching(t, 0, mixedFleet...), 200, 300)
+	d.keys("?")
+	for _, field := range d.options.Catalog.Fields() {
+		d.want(field.Name)
+	}
+	for _, group := range d.actionGroups() {
+		for _, a := range group.actions {
+			help := a.Help()
+			d.want(help.Desc)
+			if row := "| `" + help.Key + "` | " + help.Desc + " |"; help.Key != "" && !strings.Contains(string(docs), row) {
+				t.Errorf("docs/dashboard.md lacks %s", row)
+			}
+		}
+	}
+	d.resize(80, 24)
+	d.keys("G")
+	d.wantNo("Up or down a row")
+	d.keys("q")
+	d.want("Replicas")
+}
