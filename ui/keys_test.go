@@ -114,7 +114,7 @@ func TestChangingRangeWindowAndInterval(t *testing.T) {
 	d.keys("ZW+")
 	d.want("range 7d  window 30s  every 2s")
 	d.keys("WWW------")
-	d.want("window all", "every 100ms", "* p50")
+	d.want("window all", "every 100ms", "ms*")
 	if got := options.Source.Interval(); got != 100*time.Millisecond || d.wait != got {
 		t.Errorf("the source's interval is %s and the dashboard's %s", got, d.wait)
 	}

@@ -3,7 +3,6 @@ package ui
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/internal/chart"
@@ -11,11 +10,13 @@ import (
 	"github.com/llmtop/llmtop/themes"
 )
 
-// panel is a chart: an area, and at most one line over it in the same unit.
+// panel is a chart of one or two stats in the same unit. The one that usually
+// lies lower is an area and the other a line, so they differ without colour.
 type panel struct {
-	title string
-	role  themes.Role
-	stats []stat
+	title         string
+	role          themes.Role
+	stats         []stat
+	secondIsLower bool
 
 	columns []model.Column // of the stats, once it is planned
 }
@@ -23,10 +24,10 @@ type panel struct {
 // panels goes from the most telling chart to the least.
 var panels = []panel{
 	{title: "Tokens/s out", role: themes.Chart1, stats: []stat{{"output_tokens_per_second", ""}}},
-	{title: "Requests", role: themes.Chart2, stats: []stat{{"running", "run"}, {"waiting", "wait"}}},
+	{title: "Requests", role: themes.Chart2, secondIsLower: true, stats: []stat{{"running", "run"}, {"waiting", "wait"}}},
 	{title: "TTFT", role: themes.Chart3, stats: []stat{{"ttft.p50", "p50"}, {"ttft.p99", "p99"}}},
 	{title: "KV cache", role: themes.Chart2, stats: []stat{{"kv_usage", "used"}, {"kv_usage_max", "worst"}}},
-	{title: "Requests/s", role: themes.Chart1, stats: []stat{{"requests_per_second", "ended"}, {"errors_per_second", "errors"}}},
+	{title: "Requests/s", role: themes.Chart1, secondIsLower: true, stats: []stat{{"requests_per_second", "ended"}, {"errors_per_second", "errors"}}},
 	{title: "ITL", role: themes.Chart3, stats: []stat{{"itl.p50", "p50"}, {"itl.p99", "p99"}}},
 	{title: "Tokens/s in", role: themes.Chart1, stats: []stat{{"input_tokens_per_second", ""}}},
 	{title: "Tokens/s per stream", role: themes.Chart2, stats: []stat{{"stream_tokens_per_second", ""}}},
@@ -61,14 +62,14 @@ func (d *dashboard) planGrid(p *plan, height int) grid {
 		across = max(across, min(d.width/26, 3), d.width/40)
 	}
 	g := grid{across: across, points: 2 * (d.width/across - 2 - chart.Gutter)}
-	// While nothing answers there is no telling what is exported, but the past can still be charted.
+	// While nothing answers, a fleet has no fields at all, but its past can still be charted.
 	silent := d.feed.snapshot.Fleet.Available == 0
 	for _, candidate := range panels {
 		if len(g.asked) == down*across {
 			break
 		}
 		candidate.stats = slices.DeleteFunc(slices.Clone(candidate.stats), func(s stat) bool {
-			return !p.shows(d.column(s.column)) && !silent
+			return !p.shows(d.column(s.column)) && (!silent || p.instance != nil)
 		})
 		for _, s := range candidate.stats {
 			candidate.columns = append(candidate.columns, d.column(s.column))
@@ -128,42 +129,4 @@ func (d *dashboard) drawGrid(c canvas.Canvas) {
 			d.drawPanel(c.Sub(left, top, right-left, bottom-top), p)
 		}
 	}
-}
-
-func (d *dashboard) drawPanel(c canvas.Canvas, p panel) {
-	from := d.feed.chart.From.In(d.options.Location)
-	plot := chart.Plot{
-		From: from, Top: d.feed.tops[p.title], Label: p.columns[0].Unit().Tick, Marks: d.feed.chart.Restarts,
-		To:        from.Add(d.feed.chart.Step * time.Duration(len(d.points(p.columns[0]))-1)),
-		AxisStyle: d.palette.style(themes.Muted), MarkStyle: d.palette.style(themes.Critical),
-	}
-	// From the fullest legend to the shortest.
-	var withValues, labelsOnly, lastOnly line
-	for i, column := range p.columns {
-		role := p.role
-		if i > 0 {
-			role = themes.Overlay
-			withValues, labelsOnly = append(withValues, blank(2)), append(labelsOnly, blank(1))
-		}
-		series := chart.Series{Values: d.points(column), Style: d.palette.style(role), Filled: i == 0}
-		plot.Series = append(plot.Series, series)
-		swatch, label := span{string(series.Swatch(c.ASCII())), role}, muted(p.stats[i].label)
-		value := line{d.scopeFigure(column)}
-		if label.text == "" {
-			withValues = value
-			continue
-		}
-		if value.width() > 0 {
-			value = value.padLeft(figureWidth(column) + 1)
-		}
-		withValues = slices.Concat(withValues, line{swatch, blank(1), label}, value)
-		labelsOnly, lastOnly = append(labelsOnly, swatch, label), line{swatch, label}
-	}
-	inside := d.palette.box(c, line{strong(p.title)}, withValues, labelsOnly, lastOnly)
-	if d.hasPoints(p) {
-		plot.Draw(c.Sub(1, 1, inside.Width(), c.Height()))
-		return
-	}
-	note := line{muted("no data in this range")}
-	d.palette.write(inside, max(inside.Width()-note.width(), 0)/2, (inside.Height()-1)/2, note)
 }

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/model"
@@ -37,17 +38,22 @@ var latencyLines = []summaryLine{
 	latencyLine("TTFT", "ttft", 2), latencyLine("ITL", "itl", 4), latencyLine("TPOT", "tpot", 5), latencyLine("E2E", "e2e", 6),
 }
 
+var latencyStats = [...]stat{{"p50", "p50"}, {"p95", "p95"}, {"p99", "p99"}, {"mean", "mean"}, {"count", "count"}}
+
 func latencyLine(title, field string, rank int) summaryLine {
-	return summaryLine{title: title, rank: rank, stats: []stat{
-		{field + ".p50", "p50"}, {field + ".p95", "p95"}, {field + ".p99", "p99"},
-		{field + ".mean", "mean"}, {field + ".count", "seen"},
-	}}
+	l := summaryLine{title: title, rank: rank}
+	for _, s := range latencyStats {
+		l.stats = append(l.stats, stat{field + "." + s.column, s.label})
+	}
+	return l
 }
 
 const (
 	summaryTitleWidth = 8
 	statValueWidth    = 7
 	leastMeterWidth   = 10
+	latencyCellWidth  = 8
+	latencyBoxWidth   = summaryTitleWidth + len(latencyStats)*latencyCellWidth + 5
 	// Side by side in boxes, the two kinds of line need this much.
 	boxedSummaryWidth  = 140
 	boxedSummaryHeight = 3 + 2
@@ -103,20 +109,32 @@ func (d *dashboard) drawSummary(c canvas.Canvas) {
 		d.drawSummaryLines(c, slices.Concat(s.load, s.latency))
 		return
 	}
-	split := c.Width() * len(s.load) / max(len(s.load), 1)
+	split := c.Width()
 	if len(s.latency) > 0 {
-		split = split * 11 / 20
+		split -= latencyBoxWidth
 	}
-	box := func(c canvas.Canvas, title string, lines []summaryLine) {
-		inside := d.palette.box(c, line{strong(title)})
-		d.drawSummaryLines(inside.Sub(1, 0, inside.Width()-2, inside.Height()), lines)
+	inside := d.palette.box(c.Sub(0, 0, split, c.Height()), line{strong("Load")})
+	d.drawSummaryLines(inside.Sub(1, 0, inside.Width()-2, inside.Height()), s.load)
+	d.drawLatencyBox(c.Sub(split, 0, latencyBoxWidth, c.Height()), s.latency)
+}
+
+// drawLatencyBox draws the lines as a table, with the headings in the border.
+func (d *dashboard) drawLatencyBox(c canvas.Canvas, lines []summaryLine) {
+	d.palette.box(c, line{strong("Latency")})
+	for y, l := range lines {
+		d.palette.write(c, 2, y+1, line{{l.title, themes.Header}})
+		for _, s := range l.stats {
+			_, statistic, _ := strings.Cut(s.column, ".")
+			place := slices.IndexFunc(latencyStats[:], func(s stat) bool { return s.column == statistic })
+			end := 2 + summaryTitleWidth + (place+1)*latencyCellWidth
+			d.palette.writeRight(c.Sub(0, 0, end+1, 1), 0, line{muted(s.label)}.spaced())
+			d.palette.writeRight(c.Sub(0, 0, end, c.Height()), y+1, line{d.scopeFigure(d.column(s.column))})
+		}
 	}
-	box(c.Sub(0, 0, split, c.Height()), "Load", s.load)
-	box(c.Sub(split, 0, c.Width(), c.Height()), "Latency", s.latency)
 }
 
 func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
-	starts := statStarts(lines)
+	starts := statStarts(lines, c.Width())
 	for y, l := range lines {
 		end := d.palette.write(c, 0, y, line{{l.title, themes.Header}})
 		room := c.Width()
@@ -137,7 +155,9 @@ func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
 }
 
 // statStarts lines up the stats of all lines in columns.
-func statStarts(lines []summaryLine) []int {
+func statStarts(lines []summaryLine, width int) []int {
+	const tightWidth = 80
+	slack := min(max(width-tightWidth, 0)/4, 3)
 	starts := []int{summaryTitleWidth}
 	for i := 0; ; i++ {
 		widest := 0
@@ -150,7 +170,7 @@ func statStarts(lines []summaryLine) []int {
 		if widest == 0 {
 			return starts
 		}
-		starts = append(starts, starts[i]+statValueWidth+1+widest)
+		starts = append(starts, starts[i]+statValueWidth+1+widest+slack)
 	}
 }
 

@@ -13,8 +13,8 @@ var tickSpacings = []time.Duration{
 	time.Hour, 2 * time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour, day, 2 * day, 4 * day,
 }
 
-// tickWidth is the room for a clock label and the space around it.
-const tickWidth = 9
+// tickWidth is the room for a clock label and a space on each side.
+const tickWidth = 7
 
 func (p Plot) drawValueAxis(c canvas.Canvas) {
 	label := func(y int, value float64) {
@@ -40,7 +40,7 @@ func (p Plot) drawTimeAxis(c canvas.Canvas) {
 			tick = nextTick(tick, spacing)
 			text := tick.Format(" 15:04 ")
 			if tick.Hour() == 0 && spacing >= time.Hour {
-				text = tick.Format(" Jan 2 ")
+				text = tick.Format(" Mon ")
 			}
 			x, ok := p.column(tick, c.Width())
 			if x -= len(text) / 2; ok && x >= 0 && x+len(text) <= c.Width() {

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/llmtop/llmtop/internal/canvas"
 )
 
@@ -25,7 +27,7 @@ func plot(top float64, series ...Series) Plot {
 func draw(width, height int, ascii bool, paint func(canvas.Canvas)) string {
 	c := canvas.New(width, height, ascii, canvas.Style{})
 	paint(c)
-	return c.String()
+	return ansi.Strip(c.String())
 }
 
 func TestTopIsRoundAndSteady(t *testing.T) {

@@ -50,7 +50,9 @@ func (m Meter) styleAt(position float64) canvas.Style {
 	style := m.High
 	switch {
 	case position < middleShare:
-		style, _ = m.Low.Blend(m.Middle.Foreground, math.Pow(position/middleShare, 2))
+		// Squared, so that a half-full meter still looks calm.
+		way := position / middleShare
+		style, _ = m.Low.Blend(m.Middle.Foreground, way*way)
 	case position < highShare:
 		style, _ = m.Middle.Blend(m.High.Foreground, (position-middleShare)/(highShare-middleShare))
 	}
@@ -61,6 +63,9 @@ func (m Meter) styleAt(position float64) canvas.Style {
 func Sparkline(c canvas.Canvas, values []float64, style canvas.Style) {
 	// The full block is left out, as it would touch the row above.
 	const levels = 7
+	// Solid blocks outshine everything else unless they are toned down.
+	style, blended := style.Blend(style.Background, 0.35)
+	style.Dim = !blended
 	for x, level := range (Series{Values: values}).levels(c.Width(), levels, Peak(values)) {
 		switch {
 		case level < 0:
