@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// configPath is a path in llmtop's config folder.
+func configPath(name string) string {
+	home, _ := os.UserHomeDir() // with no home, no user's file is found
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(cmp.Or(home, "/"), ".config")), "llmtop", name)
+}
+
+func loadCatalog() (*model.Catalog, error) { return model.NewCatalog() }
+
+// loadThemes returns the built-in themes and the user's, among which must be the wanted one, if any.
+func loadThemes(wanted string) ([]themes.Theme, error) {
+	all, err := themes.Load(configPath("themes"))
+	if err != nil {
+		return all, err
+	}
+	var names []string
+	for _, t := range all {
+		names = append(names, t.Name())
+	}
+	if wanted != "" && !slices.Contains(names, wanted) {
+		return nil, fmt.Errorf("no theme is called %q; choose from %s, or add a file to %s", wanted, strings.Join(names, ", "), configPath("themes"))
+	}
+	return all, nil
+}
+
+// localeIsUTF8 follows POSIX: the first of these variables that is set decides, and with none the locale is C.
+func localeIsUTF8() bool {
+	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
+	if locale == "" {
+		return runtime.GOOS == "windows" // which has no such variables
+	}
+	return strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/model"
+)
+
+// watchFlags are the flags of the commands that watch servers.
+type watchFlags struct {
+	interval, window, rateWindow spanFlag
+	historySize                  sizeFlag
+	percentiles                  string
+
+	batch, json, csv, once bool
+	iterations             int
+
+	columns      []string
+	sort, filter string
+
+	theme               string
+	ascii, utc, noMouse bool
+
+	connection connectionFlags
+}
+
+func (f *watchFlags) register(cmd *cobra.Command) {
+	const shortest = 10 * time.Millisecond
+	f.interval = spanFlag{value: time.Second, least: shortest}
+	f.window = spanFlag{value: model.DefaultWindow, least: shortest, allowAll: true}
+	f.rateWindow = spanFlag{value: model.DefaultRateWindow, least: shortest}
+	f.connection.timeout = spanFlag{value: 10 * time.Second, least: shortest}
+	f.historySize = 128 << 20
+
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.VarP(&f.interval, "interval", "d", "time between scrapes and frames; a bare number is seconds")
+	set.VarP(&f.window, "window", "w", "span of percentiles, ratios and request rates; all: since the server started")
+	set.Var(&f.rateWindow, "rate-window", "span of token rates")
+	set.StringVar(&f.percentiles, "percentiles", string(model.Sharp), "`method`: sharp, or prometheus for what histogram_quantile gives")
+	set.BoolVarP(&f.batch, "batch", "b", false, "print a plain table each interval (the default when output is not a terminal)")
+	set.BoolVar(&f.json, "json", false, "batch, as JSON Lines")
+	set.BoolVar(&f.csv, "csv", false, "batch, as CSV")
+	set.IntVarP(&f.iterations, "iterations", "n", 0, "stop after this many `frames`")
+	set.BoolVar(&f.once, "once", false, "-b -n 1; with a --window, watch that long first")
+	set.StringSliceVar(&f.columns, "columns", nil, "`fields` to show, such as running,ttft.p99.9")
+	set.StringVar(&f.sort, "sort", "", "`field` to sort by, highest first; +field for lowest first")
+	set.StringVar(&f.filter, "filter", "", "list only instances that match this `text`, or a comparison such as 'waiting>0'")
+	set.StringVar(&f.theme, "theme", "", "`name` of the colours; llmtop themes lists them")
+	set.BoolVar(&f.ascii, "ascii", false, "draw with ASCII only")
+	set.BoolVar(&f.utc, "utc", false, "show times in UTC")
+	set.BoolVar(&f.noMouse, "no-mouse", false, "leave the mouse to the terminal")
+	set.Var(&f.historySize, "history-size", "memory for history, over all targets")
+	set.Var(&f.connection.timeout, "timeout", "for one scrape")
+	set.Bool("no-local", false, "leave this machine's GPUs and processes alone")
+}
+
+// view is what the flags ask to be shown, checked against the catalog.
+type view struct {
+	report.Options
+	question   model.Question
+	iterations int
+	watchFirst time.Duration
+}
+
+func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, error) {
+	v := view{
+		Options:    report.Options{Catalog: catalog, Location: time.Local},
+		question:   model.Question{Window: f.window.value, RateWindow: f.rateWindow.value, Percentiles: model.Percentiles(f.percentiles)},
+		iterations: f.iterations,
+	}
+	switch changed := cmd.Flags().Changed; {
+	case f.json && f.csv:
+		return v, errors.New("--json and --csv cannot go together; choose one")
+	case changed("iterations") && f.iterations < 1:
+		return v, errors.New("--iterations must be at least 1; leave it out to run until stopped")
+	case f.once && f.iterations > 1:
+		return v, errors.New("--once means --iterations 1; give only one of them")
+	case v.question.Percentiles != model.Sharp && v.question.Percentiles != model.Prometheus:
+		return v, fmt.Errorf("--percentiles %q is not known; write sharp or prometheus", f.percentiles)
+	case f.once && changed("window"):
+		v.watchFirst = max(f.window.value, 0)
+	}
+	if f.once {
+		v.iterations = 1
+	}
+	if f.json {
+		v.Format = report.JSON
+	} else if f.csv {
+		v.Format = report.CSV
+	}
+	if f.utc {
+		v.Location = time.UTC
+	}
+	return v, f.readColumns(&v)
+}
+
+func (f *watchFlags) readColumns(v *view) (err error) {
+	for _, name := range strings.Fields(strings.Join(f.columns, " ")) {
+		column, err := v.Catalog.Column(name)
+		if err != nil {
+			return fmt.Errorf("--columns: %w", err)
+		}
+		v.Columns = append(v.Columns, column)
+	}
+	if f.sort != "" {
+		order, err := v.Catalog.Order(f.sort)
+		if err != nil {
+			return fmt.Errorf("--sort: %w", err)
+		}
+		v.Sort = &order
+	}
+	if v.Filter, err = v.Catalog.Filter(f.filter); err != nil {
+		return fmt.Errorf("--filter: %w", err)
+	}
+	return nil
+}

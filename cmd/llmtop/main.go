@@ -1,0 +1,71 @@
+// Command llmtop is top for LLM inference servers.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// jobError is a failure to do the job. Any other error is wrong usage.
+type jobError struct{ error }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := rootCommand().ExecuteContext(ctx)
+	stop()
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "llmtop:", err)
+	if _, failed := errors.AsType[jobError](err); failed {
+		os.Exit(exitFailed)
+	}
+	os.Exit(exitUsage)
+}
+
+func rootCommand() *cobra.Command {
+	var flags watchFlags
+	root := &cobra.Command{
+		Use:   "llmtop [TARGET...]",
+		Short: "top for LLM inference servers",
+		Long: `llmtop is top for LLM inference servers. It shows the load, speed and latency of one server or a fleet.
+
+A TARGET is PORT, HOST:PORT, a URL, or NAME=one of those.`,
+		Example: `  llmtop 8000                        one server on this machine
+  llmtop gpu1:8000 gpu2:8000         a fleet
+  llmtop --once --json gpu1:8000     one frame, for a script
+  llmtop demo                        a simulated fleet`,
+		Args:                       cobra.ArbitraryArgs,
+		Version:                    version(),
+		SilenceUsage:               true,
+		SilenceErrors:              true,
+		SuggestionsMinimumDistance: 2,
+		RunE:                       func(cmd *cobra.Command, args []string) error { return watchTargets(cmd, &flags, args) },
+	}
+	flags.register(root)
+	flags.connection.register(root)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(demoCommand(), fieldsCommand(), themesCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// spanFlag is a duration, in which a bare number is seconds and d is days.
+type spanFlag struct {
+	value    time.Duration
+	least    time.Duration
+	allowAll bool
+}
+
+func (f *spanFlag) String() string { return model.FormatSpan(f.value) }
+func (f *spanFlag) Type() string   { return "duration" }
+
+func (f *spanFlag) Set(text string) error {
+	const longest = 366 * 24 * time.Hour
+	if f.allowAll && text == "all" {
+		f.value = model.AllTime
+		return nil
+	}
+	digits, unit := text, time.Second
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		digits, unit = days, 24*time.Hour
+	}
+	span, err := time.ParseDuration(text)
+	if number, numberErr := strconv.ParseFloat(digits, 64); numberErr == nil && !math.IsNaN(number) {
+		span, err = time.Duration(min(max(number*float64(unit), 0), float64(longest)*2)), nil
+	}
+	switch {
+	case err != nil && f.allowAll:
+		return errors.New("write seconds, a duration such as 30s or 5m, or all")
+	case err != nil:
+		return errors.New("write seconds, or a duration such as 500ms, 2s or 1m")
+	case span < f.least || span > longest:
+		return fmt.Errorf("it must be from %s to %s", model.FormatSpan(f.least), model.FormatSpan(longest))
+	}
+	f.value = span
+	return nil
+}
+
+// sizeFlag is a number of bytes.
+type sizeFlag int
+
+var sizeText = regexp.MustCompile(`^(?i)([\d.]+) ?([kmgt]?)(i?)b?$`)
+
+func (f *sizeFlag) String() string { return model.Bytes.Tick(float64(*f)) }
+func (f *sizeFlag) Type() string   { return "size" }
+
+func (f *sizeFlag) Set(text string) error {
+	const least, most = 64 << 10, 1 << 40
+	match := sizeText.FindStringSubmatch(text)
+	if match == nil {
+		return errors.New("write a size such as 64MiB or 1GiB")
+	}
+	number, err := strconv.ParseFloat(match[1], 64)
+	base := 1000.0
+	if match[3] != "" {
+		base = 1024
+	}
+	if match[2] != "" {
+		number *= math.Pow(base, float64(strings.Index("kmgt", strings.ToLower(match[2]))+1))
+	}
+	if err != nil || number < least || number > min(most, math.MaxInt) {
+		return errors.New("write a size from 64KiB to 1TiB, such as 64MiB")
+	}
+	*f = sizeFlag(number)
+	return nil
+}

@@ -1,0 +1,171 @@
+package report
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+const schema = 1
+
+var (
+	emptyList = []byte("[]")
+	truth     = []byte("true")
+)
+
+func (w *Writer) jsonFrame(snap model.Snapshot) *object {
+	fields := w.jsonFields()
+	o := new(object).count("schema", schema).string("time", timestamp(snap.Time))
+	o.raw("window", seconds(snap.Window)).raw("rate_window", seconds(snap.RateWindow)).raw("step", seconds(snap.Step))
+	if snap.Simulated {
+		o.raw("simulated", truth)
+	}
+	fleet := new(object).count("instances", snap.Fleet.Instances).count("up", snap.Fleet.States[model.Up])
+	fleet.count("available", snap.Fleet.Available).count("pending", snap.Fleet.Pending)
+	o.raw("fleet", fields.write(fleet, snap.Fleet.Figures).close()).raw("groups", emptyList)
+	o.raw("targets", list(snap.Targets, func(t model.TargetStatus) []byte {
+		return new(object).string("id", t.ID).string("url", t.URL).string("kind", t.Kind).string("state", string(t.State)).string("error", t.Cause).close()
+	}))
+	o.raw("instances", list(snap.Instances, fields.instance))
+	return o.raw("gpus", emptyList).raw("hosts", emptyList).raw("findings", emptyList)
+}
+
+func seconds(d time.Duration) []byte {
+	if d == model.AllTime {
+		return null
+	}
+	return appendNumber(nil, d.Seconds())
+}
+
+// jsonField is a field with the columns that JSON shows of it.
+type jsonField struct {
+	*model.Field
+	figure, count model.Column
+	percentiles   []model.Column
+}
+
+type jsonFields []jsonField
+
+// jsonFields lists every field. A distribution has the usual percentiles, and any other that --columns names.
+func (w *Writer) jsonFields() jsonFields {
+	var fields jsonFields
+	for _, f := range w.Catalog.Fields() {
+		field := jsonField{Field: f, figure: w.Catalog.MustColumn(f.Name)}
+		if f.Kind == model.Distribution {
+			field.count = w.Catalog.MustColumn(f.Name + ".count")
+			field.percentiles = w.named(strings.ReplaceAll("#.p50 #.p90 #.p95 #.p99", "#", f.Name))
+			for _, c := range w.Columns {
+				if s := statistic(c); c.Field == f && (s == "max" || strings.HasPrefix(s, "p")) && !slices.Contains(field.percentiles, c) {
+					field.percentiles = append(field.percentiles, c)
+				}
+			}
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+func statistic(c model.Column) string {
+	_, suffix, _ := strings.Cut(c.Name(), ".")
+	return suffix
+}
+
+func (fields jsonFields) instance(in model.Instance) []byte {
+	o := new(object).string("id", in.ID).string("name", in.Name).string("url", in.Target.URL)
+	o.string("engine", in.Engine).string("model", in.Model).raw("labels", new(object).close())
+	if in.Role != "" {
+		o.string("role", in.Role)
+	}
+	o.string("state", string(in.State)).string("error", in.Cause)
+	if in.Sampled.IsZero() {
+		o.raw("sampled", null)
+	} else {
+		o.string("sampled", timestamp(in.Sampled))
+	}
+	fields.write(o.count("restarts", in.Restarts), in.Figures)
+	return o.raw("parts", list(in.Parts, func(p model.Part) []byte {
+		return fields.write(new(object).string("name", p.Name), p.Figures).close()
+	})).close()
+}
+
+// write adds every field that the source exports, and names those that are estimates or cover a lifetime.
+func (fields jsonFields) write(o *object, figures model.Figures) *object {
+	var estimated, lifetime []string
+	for _, f := range fields {
+		if !f.write(o, f.Name, figures) {
+			continue
+		}
+		if figures.Estimated(f.Field) {
+			estimated = append(estimated, f.Name)
+		}
+		if figures.Value(f.figure).Lifetime && f.Kind != model.Distribution {
+			lifetime = append(lifetime, f.Name)
+		}
+		if rows := figures.Rows(f.Field); len(rows) > 0 {
+			o.raw(f.Name+"_rows", list(rows, f.row))
+		}
+	}
+	if o.raw("estimated", list(estimated, quote)); len(lifetime) > 0 {
+		o.raw("lifetime_fields", list(lifetime, quote))
+	}
+	return o
+}
+
+func (f jsonField) row(r model.Row) []byte {
+	o := new(object)
+	for i, label := range r.Labels {
+		o.string(f.By[i], label)
+	}
+	f.write(o, "value", r.Figures)
+	return o.close()
+}
+
+func (f jsonField) write(o *object, key string, figures model.Figures) (exported bool) {
+	switch v := figures.Value(f.figure); {
+	case v.Status == model.Empty:
+		o.raw(key, null)
+	case f.Kind == model.Distribution:
+		d := f.distribution(figures)
+		if d == nil {
+			return false
+		}
+		o.raw(key, d.close())
+	case v.Status == model.Known:
+		o.number(key, v.Number)
+	default:
+		return false
+	}
+	return true
+}
+
+func (f jsonField) distribution(figures model.Figures) *object {
+	d, ranges := new(object), new(object)
+	lifetime := false
+	add := func(key string, c model.Column) model.Value {
+		v := figures.Value(c)
+		if v.Status == model.Known {
+			d.number(key, v.Number)
+			lifetime = v.Lifetime
+		}
+		return v
+	}
+	hasBuckets := add("count", f.count).Status == model.Known
+	add("mean", f.figure)
+	for _, c := range f.percentiles {
+		if v := add(statistic(c), c); v.Status == model.Known && hasBuckets {
+			ranges.raw(statistic(c), list([]float64{v.Low, v.High}, func(bound float64) []byte { return appendNumber(nil, bound) }))
+		}
+	}
+	if len(d.text) == 0 {
+		return nil
+	}
+	if len(ranges.text) > 0 {
+		d.raw("ranges", ranges.close())
+	}
+	if lifetime {
+		d.raw("lifetime", truth)
+	}
+	return d
+}

@@ -1,0 +1,108 @@
+// Package report writes snapshots as plain tables, JSON Lines or CSV.
+package report
+
+import (
+	"bufio"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// Format is a kind of batch output.
+type Format int
+
+// The formats.
+const (
+	Table Format = iota
+	JSON
+	CSV
+)
+
+// Options say what is written.
+type Options struct {
+	Format   Format
+	Catalog  *model.Catalog
+	Columns  []model.Column // empty: the format's own
+	Sort     *model.Order   // nil: as the targets were given
+	Filter   model.Filter
+	Location *time.Location
+}
+
+// Writer writes one frame for each snapshot.
+type Writer struct {
+	Options
+	out    *bufio.Writer
+	frames int
+}
+
+const (
+	tableColumns = "name model state running waiting requests_per_second input_tokens_per_second output_tokens_per_second " +
+		"ttft.p50 ttft.p95 itl.p50 itl.p95 kv_usage prefix_hit_ratio"
+	csvColumns = "engine model running waiting requests_per_second errors_per_second preemptions_per_second input_tokens_per_second " +
+		"output_tokens_per_second stream_tokens_per_second kv_usage kv_usage_max prefix_hit_ratio " +
+		"ttft.count ttft.mean ttft.p50 ttft.p95 ttft.p99 itl.mean itl.p50 itl.p95 itl.p99 e2e.mean e2e.p50 e2e.p95 e2e.p99"
+	summaryColumns = "running waiting requests_per_second input_tokens_per_second output_tokens_per_second ttft.p95 itl.p95 kv_usage"
+)
+
+// NewWriter returns a writer of frames to out.
+func NewWriter(out io.Writer, o Options) *Writer {
+	w := &Writer{Options: o, out: bufio.NewWriterSize(out, 64<<10)}
+	switch {
+	case o.Format == CSV && len(o.Columns) == 0:
+		w.Columns = w.named(csvColumns)
+	case o.Format == CSV: // every row starts with these
+		w.Columns = slices.DeleteFunc(slices.Clone(o.Columns), func(c model.Column) bool { return c.Name() == "id" || c.Name() == "state" })
+	case len(o.Columns) == 0:
+		w.Columns = w.named(tableColumns)
+	case !slices.ContainsFunc(o.Columns, func(c model.Column) bool { return c.Name() == "name" || c.Name() == "id" }):
+		w.Columns = append(w.named("name"), o.Columns...)
+	}
+	return w
+}
+
+func (w *Writer) named(names string) []model.Column {
+	var columns []model.Column
+	for name := range strings.FieldsSeq(names) {
+		columns = append(columns, w.Catalog.MustColumn(name))
+	}
+	return columns
+}
+
+// Complete adds to a question what the frames need.
+func (w *Writer) Complete(q model.Question) model.Question {
+	if w.Format == JSON {
+		q.Detail = true
+		return q
+	}
+	q.Columns = slices.Concat(w.Columns, w.Filter.Columns(), w.named(summaryColumns))
+	if w.Sort != nil {
+		q.Columns = append(q.Columns, w.Sort.Column)
+	}
+	return q
+}
+
+// Write writes one frame, whole.
+func (w *Writer) Write(snap model.Snapshot) error {
+	snap.Instances = w.Filter.Apply(snap.Instances)
+	if w.Sort != nil {
+		w.Sort.Sort(snap.Instances)
+	}
+	switch w.Format {
+	case JSON:
+		w.write(string(append(w.jsonFrame(snap).close(), '\n')))
+	case CSV:
+		w.csvFrame(snap)
+	default:
+		w.tableFrame(snap)
+	}
+	w.frames++
+	return w.out.Flush()
+}
+
+// write leaves errors to Flush, which returns the first.
+func (w *Writer) write(text string) { _, _ = w.out.WriteString(text) }
+
+func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

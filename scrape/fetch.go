@@ -1,0 +1,159 @@
+package scrape
+
+import (
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	mostPageBytes  = 64 << 20
+	mostErrorBytes = 4 << 10
+	mostRedirects  = 5
+	// A page past this size waits for one of a few turns, so that many endless bodies cannot fill memory together.
+	largePageBytes   = 2 << 20
+	largePagesAtOnce = 2
+)
+
+var (
+	pageBuffers    = sync.Pool{New: func() any { return &page{bytes: make([]byte, 0, 128<<10)} }}
+	largePageTurns = make(chan struct{}, largePagesAtOnce)
+)
+
+// page is a body being read. It must be released.
+type page struct {
+	bytes    []byte
+	unframed bool // only the end of the connection marked its end
+	large    bool
+}
+
+func newPage() *page { return pageBuffers.Get().(*page) }
+
+func (p *page) release() {
+	if p.large {
+		<-largePageTurns
+	}
+	if cap(p.bytes) <= largePageBytes && !p.large {
+		*p = page{bytes: p.bytes[:0]}
+		pageBuffers.Put(p)
+	}
+}
+
+// read replaces the page by a body of at most limit bytes.
+func (p *page) read(ctx context.Context, body io.Reader, limit int) error {
+	for p.bytes = p.bytes[:0]; ; {
+		if len(p.bytes) == cap(p.bytes) {
+			if err := p.grow(ctx, limit); err != nil {
+				return err
+			}
+		}
+		n, err := body.Read(p.bytes[len(p.bytes):cap(p.bytes)])
+		switch p.bytes = p.bytes[:len(p.bytes)+n]; {
+		case len(p.bytes) > limit:
+			return errTooLarge
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+	}
+}
+
+func (p *page) grow(ctx context.Context, limit int) error {
+	if len(p.bytes) >= largePageBytes && !p.large {
+		select {
+		case largePageTurns <- struct{}{}:
+			p.large = true
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	size := 4 * len(p.bytes)
+	if size > limit/2 {
+		size = limit + 1
+	}
+	p.bytes = append(make([]byte, 0, size), p.bytes...)
+	return nil
+}
+
+func newClient(o Options) *http.Client {
+	transport := o.Transport
+	if transport == nil {
+		transport = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: o.TLS, DisableCompression: true,
+			MaxIdleConnsPerHost: mostTargets, IdleConnTimeout: 2 * time.Minute, MaxResponseHeaderBytes: 256 << 10,
+			TLSHandshakeTimeout: o.Timeout,
+		}
+	}
+	return &http.Client{Transport: transport, CheckRedirect: followRedirect}
+}
+
+// followRedirect keeps credentials, and every header of the user's, from going to another host or port.
+func followRedirect(next *http.Request, via []*http.Request) error {
+	if len(via) > mostRedirects {
+		return errRedirectLoop
+	}
+	next.Header.Del("Referer")
+	if first := via[0].URL; hostAndPort(next.URL) != hostAndPort(first) || next.URL.Scheme != first.Scheme {
+		next.Header, next.Host = plainHeader(next.URL), ""
+	}
+	return nil
+}
+
+func plainHeader(u *url.URL) http.Header {
+	// Furnace answers in JSON, which has no buckets, unless text is asked for first.
+	header := http.Header{"Accept": {"text/plain;version=0.0.4, application/json;q=0.5, */*;q=0.1"}, "User-Agent": {"llmtop"}}
+	if !isLoopback(u.Hostname()) {
+		header["Accept-Encoding"] = []string{"gzip"}
+	}
+	return header
+}
+
+func (p *Pool) newRequest(ctx context.Context, u *url.URL) *http.Request {
+	request := &http.Request{Method: http.MethodGet, URL: u, Header: plainHeader(u), Host: p.options.Header.Get("Host")}
+	if password, _ := u.User.Password(); u.User != nil {
+		request.SetBasicAuth(u.User.Username(), password)
+	} else if p.options.Token != nil {
+		request.Header.Set("Authorization", "Bearer "+p.options.Token())
+	}
+	for name, values := range p.options.Header {
+		request.Header[name] = slices.Clip(values)
+	}
+	return request.WithContext(ctx)
+}
+
+// fetch reads the body at a URL into a page. An answer other than 200 is a *failure.
+func (p *Pool) fetch(ctx context.Context, u *url.URL, into *page, limit int) error {
+	response, err := p.client.Do(p.newRequest(ctx, u))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		body, _ := io.ReadAll(io.LimitReader(response.Body, mostErrorBytes)) // the status says enough without it
+		return statusFailure(response, body, p.options.Catalog)
+	}
+	if response.ContentLength > int64(limit) {
+		return errTooLarge
+	}
+	var body io.Reader = response.Body
+	compressed := response.Header.Get("Content-Encoding") == "gzip"
+	if compressed {
+		if body, err = gzip.NewReader(body); err != nil {
+			return err
+		}
+	}
+	into.unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && response.ProtoMajor == 1 && !compressed
+	err = into.read(ctx, body, limit)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package scrape
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+const deepestJSON = 64
+
+// flattener turns a JSON document into series. A series is named by its path, joined with _,
+// and labelled with its place in each array, or with the strings beside it that an engine file names.
+type flattener struct {
+	decoder *json.Decoder
+	catalog *model.Catalog
+	series  []model.Series
+	values  []float64
+	labels  int // in all series, to bound memory
+}
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9_]`)
+
+// flatten appends the document to text as a Prometheus page, so that both take the same path from there.
+func flatten(text, document []byte, catalog *model.Catalog) ([]byte, error) {
+	f := &flattener{decoder: json.NewDecoder(bytes.NewReader(document)), catalog: catalog}
+	_, err := f.value("", 0)
+	if _, limit := errors.AsType[*failure](err); limit {
+		return nil, err
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errCutShort
+	} else if err != nil {
+		return nil, errNoise
+	}
+	for i, s := range f.series {
+		if text = appendLine(text, s.Name, f.values[i], s.Labels...); len(text) > mostPageBytes {
+			return nil, errTooLarge
+		}
+	}
+	return text, nil
+}
+
+// value reads one value. It returns the labels that the value gives to those beside it.
+func (f *flattener) value(path string, depth int) ([]model.Label, error) {
+	token, err := f.decoder.Token()
+	if err != nil {
+		return nil, err
+	}
+	number := math.NaN() // null: exported, with no data
+	switch v := token.(type) {
+	case json.Delim:
+		if depth == deepestJSON {
+			return nil, errTooDeep
+		}
+		if v == '[' {
+			return nil, f.array(path, depth+1)
+		}
+		return f.object(path, depth+1)
+	case string:
+		if name := f.catalog.KeptString(path); name != "" {
+			return []model.Label{{Name: name, Value: model.Printable(v)}}, nil
+		}
+		return nil, nil
+	case bool:
+		number = boolNumber(v)
+	case float64:
+		number = v
+	}
+	if len(f.series) == mostSeries {
+		return nil, errTooManySeries
+	}
+	f.series, f.values = append(f.series, model.Series{Name: seriesName(path)}), append(f.values, number)
+	return nil, nil
+}
+
+func (f *flattener) object(path string, depth int) ([]model.Label, error) {
+	const longestPath = 256
+	first := len(f.series)
+	var labels []model.Label
+	for f.decoder.More() {
+		token, err := f.decoder.Token()
+		if err != nil {
+			return nil, err
+		}
+		key, _ := token.(string)
+		inner := strings.TrimPrefix(path+"_", "_") + notInName.ReplaceAllString(key[:min(len(key), longestPath)], "_")
+		named, err := f.value(inner[:min(len(inner), longestPath)], depth)
+		if err != nil {
+			return nil, err
+		}
+		labels = append(labels, named...)
+	}
+	if _, err := f.decoder.Token(); err != nil {
+		return nil, err
+	}
+	if depth == 1 {
+		return nil, f.label(first, labels)
+	}
+	return labels, nil // they label the whole item of the nearest array, or the whole document
+}
+
+func (f *flattener) array(path string, depth int) error {
+	for i := 0; f.decoder.More(); i++ {
+		first := len(f.series)
+		labels, err := f.value(path, depth)
+		if err != nil {
+			return err
+		}
+		if len(labels) == 0 {
+			labels = []model.Label{{Name: "index" + strconv.Itoa(depth), Value: strconv.Itoa(i)}}
+		}
+		if err := f.label(first, labels); err != nil {
+			return err
+		}
+	}
+	_, err := f.decoder.Token()
+	return err
+}
+
+// label adds labels to the series from first on.
+func (f *flattener) label(first int, labels []model.Label) error {
+	const mostLabelsInAll = 10 * mostSeries
+	for i := range f.series[first:] {
+		s := &f.series[first+i]
+		for _, l := range labels {
+			if !slices.ContainsFunc(s.Labels, func(has model.Label) bool { return has.Name == l.Name }) {
+				s.Labels = append(s.Labels, l)
+				f.labels++
+			}
+		}
+		if f.labels > mostLabelsInAll {
+			return errTooLarge
+		}
+	}
+	return nil
+}
+
+func seriesName(path string) string {
+	if path == "" || '0' <= path[0] && path[0] <= '9' {
+		return "_" + path
+	}
+	return path
+}
+
+func boolNumber(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// appendLine writes one line of the text format.
+func appendLine(text []byte, name string, value float64, labels ...model.Label) []byte {
+	text = append(text, name...)
+	separator := "{"
+	for _, l := range labels {
+		text = append(text, separator+l.Name+`="`+escaper.Replace(l.Value)+`"`...)
+		separator = ","
+	}
+	if len(labels) > 0 {
+		text = append(text, '}')
+	}
+	return append(strconv.AppendFloat(append(text, ' '), value, 'g', -1, 64), '\n')
+}

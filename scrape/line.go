@@ -1,0 +1,144 @@
+package scrape
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// lineReader holds what is still to be read of a line of the text format.
+type lineReader struct{ rest string }
+
+// parseSeries reads name{label="value",...} and returns what follows it, without leading blanks.
+func parseSeries(line string) (series model.Series, rest string, ok bool) {
+	r := lineReader{line}
+	series.Name = r.name()
+	if r.skip('{') {
+		for !r.skip('}') {
+			name := r.name()
+			switch {
+			case name == "":
+				return series, "", false
+			case r.skip('='):
+				value, ok := r.quoted()
+				if !ok || slices.ContainsFunc(series.Labels, func(l model.Label) bool { return l.Name == name }) || len(series.Labels) == mostLabels {
+					return series, "", false
+				}
+				series.Labels = append(series.Labels, model.Label{Name: name, Value: value})
+			case series.Name == "":
+				series.Name = name // a name with unusual characters stands inside the braces
+			default:
+				return series, "", false
+			}
+			if !r.skip(',') && !strings.HasPrefix(r.rest, "}") {
+				return series, "", false
+			}
+		}
+	}
+	r.skipBlanks()
+	return series, r.rest, series.Name != ""
+}
+
+const mostLabels = 256
+
+func (r *lineReader) skipBlanks() {
+	for r.rest != "" && (r.rest[0] == ' ' || r.rest[0] == '\t') {
+		r.rest = r.rest[1:]
+	}
+}
+
+func (r *lineReader) skip(c byte) bool {
+	if r.skipBlanks(); r.rest == "" || r.rest[0] != c {
+		return false
+	}
+	r.rest = r.rest[1:]
+	return true
+}
+
+func (r *lineReader) name() string {
+	if r.skipBlanks(); strings.HasPrefix(r.rest, `"`) {
+		name, _ := r.quoted()
+		return name
+	}
+	end := 0
+	for ; end < len(r.rest); end++ {
+		c := r.rest[end]
+		if letter := 'a' <= c|0x20 && c|0x20 <= 'z'; !letter && c != '_' && c != ':' && (end == 0 || c < '0' || c > '9') {
+			break
+		}
+	}
+	name := r.rest[:end]
+	r.rest = r.rest[end:]
+	return name
+}
+
+var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n")
+
+func (r *lineReader) quoted() (text string, ok bool) {
+	if !r.skip('"') {
+		return "", false
+	}
+	escaped := false
+	for i := 0; i < len(r.rest); i++ {
+		switch r.rest[i] {
+		case '\\':
+			escaped = true
+			i++
+		case '"':
+			if text, r.rest = r.rest[:i], r.rest[i+1:]; escaped {
+				text = unescaper.Replace(text)
+			}
+			return text, true
+		}
+	}
+	return "", false
+}
+
+// parseValue reads the end of a line: a number, then perhaps a timestamp and an exemplar, which are not used.
+func parseValue(text []byte) (float64, bool) {
+	if v, ok := parseWhole(text); ok {
+		return v, true
+	}
+	if v, ok := parseNumber(text); ok {
+		return v, true
+	}
+	text, _, _ = bytes.Cut(text, []byte(" # "))
+	text = bytes.TrimRight(text, " \t\r")
+	if i := bytes.IndexAny(text, " \t"); i >= 0 {
+		if _, isTimestamp := parseNumber(bytes.TrimLeft(text[i:], " \t")); !isTimestamp {
+			return 0, false
+		}
+		text = text[:i]
+	}
+	return parseNumber(text)
+}
+
+// parseWhole reads 123 and 123.0, which most values are, faster than ParseFloat does.
+func parseWhole(text []byte) (float64, bool) {
+	const exactDigits = 15
+	if n := len(text); n > 2 && text[n-2] == '.' && text[n-1] == '0' {
+		text = text[:n-2]
+	}
+	var whole uint64
+	for _, c := range text {
+		if c < '0' || c > '9' {
+			return 0, false
+		}
+		whole = whole*10 + uint64(c-'0')
+	}
+	return float64(whole), len(text) > 0 && len(text) <= exactDigits
+}
+
+func parseNumber(text []byte) (float64, bool) {
+	for _, c := range text {
+		// Go's own forms (1_000, 0x1p4) are not the format's. Blanks are refused here because ParseFloat's error allocates.
+		if c == '_' || c|0x20 == 'p' || c <= ' ' {
+			return 0, false
+		}
+	}
+	v, err := strconv.ParseFloat(string(text), 64)
+	return v, err == nil
+}

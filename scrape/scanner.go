@@ -1,0 +1,159 @@
+package scrape
+
+import (
+	"bytes"
+	"hash/maphash"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"weak"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+const mostSeries = 200_000
+
+// template is a page without its values. A server's next page nearly always fits
+// it, and is then read by comparing text and parsing numbers alone.
+type template struct {
+	text    string
+	cuts    []int32 // where in text each value stood
+	skipped int
+	layout  *model.Layout
+}
+
+// scanner reads one target's pages in the Prometheus or OpenMetrics text format.
+type scanner struct {
+	template *template
+	values   []float64
+}
+
+// scan reads a page into the scanner's template and values. A bad line is skipped and counted.
+func (s *scanner) scan(page []byte) error {
+	if s.template != nil && s.fill(page) {
+		return nil
+	}
+	t, values, err := cutValues(page)
+	if err != nil {
+		return err
+	}
+	s.template, s.values = shared(t, s.template), values
+	return nil
+}
+
+// fill reads a page that fits the template.
+func (s *scanner) fill(page []byte) bool {
+	t, from := s.template, int32(0)
+	for i, cut := range t.cuts {
+		fixed := t.text[from:cut]
+		if len(page) < len(fixed) || string(page[:len(fixed)]) != fixed {
+			return false
+		}
+		page, from = page[len(fixed):], cut
+		end := bytes.IndexByte(page, '\n')
+		if end < 0 {
+			end = len(page)
+		}
+		var ok bool
+		if s.values[i], ok = parseValue(page[:end]); !ok {
+			return false
+		}
+		page = page[end:]
+	}
+	return string(page) == t.text[from:]
+}
+
+// cutValues parts a page into its values and a template that has no layout yet.
+func cutValues(page []byte) (*template, []float64, error) {
+	t := &template{}
+	var text strings.Builder
+	var values []float64
+	text.Grow(len(page))
+	for raw := range bytes.Lines(page) {
+		line := bytes.TrimSuffix(raw, []byte("\n"))
+		content := bytes.TrimLeft(line, " \t\r")
+		if len(content) == 0 || content[0] == '#' {
+			text.Write(raw)
+			continue
+		}
+		_, rest, ok := parseSeries(string(content))
+		var value float64
+		if ok {
+			value, ok = parseValue(line[len(line)-len(rest):])
+		}
+		if !ok {
+			t.skipped++
+			text.Write(raw)
+			continue
+		}
+		if len(values) == mostSeries {
+			return nil, nil, errTooManySeries
+		}
+		text.Write(line[:len(line)-len(rest)])
+		t.cuts, values = append(t.cuts, int32(text.Len())), append(values, value)
+		text.Write(raw[len(line):])
+	}
+	if len(values) > 0 {
+		t.text = text.String()
+	}
+	return t, values, nil
+}
+
+// series reads the template's series. Their names and labels are pieces of its text.
+func (t *template) series() []model.Series {
+	types := map[string]string{}
+	all := make([]model.Series, len(t.cuts))
+	from := int32(0)
+	for i, cut := range t.cuts {
+		var last string
+		for last = range strings.Lines(t.text[from:cut]) {
+			if r := (lineReader{last}); r.skip('#') && r.name() == "TYPE" {
+				family := r.name()
+				types[family] = strings.ToLower(r.name())
+			}
+		}
+		all[i], _, _ = parseSeries(strings.TrimLeft(last, " \t\r"))
+		all[i].Labels, all[i].Type, from = slices.Clip(all[i].Labels), familyType(types, all[i].Name), cut
+	}
+	return all
+}
+
+func familyType(types map[string]string, name string) string {
+	for _, suffix := range []string{"", "_bucket", "_count", "_sum", "_total"} {
+		if kind, ok := types[strings.TrimSuffix(name, suffix)]; ok {
+			return kind
+		}
+	}
+	return ""
+}
+
+// templates lets the targets of a fleet, whose pages differ only in their values, share one.
+var (
+	templates    sync.Map // hash of the text to weak.Pointer[template]
+	templateSeed = maphash.MakeSeed()
+)
+
+// shared returns an equal template that is in use already, or completes this one.
+func shared(t, previous *template) *template {
+	hash := maphash.String(templateSeed, t.text)
+	if found, ok := templates.Load(hash); ok {
+		if known := found.(weak.Pointer[template]).Value(); known != nil && known.text == t.text && known.skipped == t.skipped && slices.Equal(known.cuts, t.cuts) {
+			return known
+		}
+	}
+	series := t.series()
+	if previous != nil && slices.EqualFunc(series, previous.layout.Series(), sameSeries) {
+		t.layout = previous.layout // only comments or bad lines changed
+	} else {
+		t.layout = model.NewLayout(series)
+	}
+	pointer := weak.Make(t)
+	templates.Store(hash, pointer)
+	runtime.AddCleanup(t, func(hash uint64) { templates.CompareAndDelete(hash, pointer) }, hash)
+	return t
+}
+
+func sameSeries(a, b model.Series) bool {
+	return a.Name == b.Name && a.Type == b.Type && slices.Equal(a.Labels, b.Labels)
+}

@@ -1,0 +1,155 @@
+package scrape
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+const (
+	mostTargets = 20_000
+	metricsPath = "/metrics"
+)
+
+// Target is an endpoint to scrape.
+type Target struct {
+	about      model.Target
+	url        *url.URL // with its credentials
+	searchPath bool     // the user gave no path, so an engine's own may be tried
+}
+
+// ID is the target's lasting identity.
+func (t Target) ID() string { return t.about.ID }
+
+var (
+	namedTarget = regexp.MustCompile(`^([A-Za-z0-9._-]+)=(.*)$`)
+	barePort    = regexp.MustCompile(`^:?\d+(/|$)`)
+	apiBase     = regexp.MustCompile(`(/v1(/chat/completions|/completions|/models)?)?/?$`)
+	hostName    = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{N}._-]*$`)
+)
+
+// ParseTargets reads targets as users write them. One that is given twice counts once.
+func ParseTargets(texts []string) ([]Target, error) {
+	if len(texts) > mostTargets {
+		return nil, fmt.Errorf("%d targets are over the limit of 20,000; watch fewer at a time", len(texts))
+	}
+	var targets []Target
+	byAddress, ids := map[string]int{}, map[string]bool{}
+	for _, text := range texts {
+		t, err := parseTarget(strings.TrimSpace(text))
+		if err != nil {
+			return nil, fmt.Errorf("target %q: %w", model.Printable(withoutSecrets(text)), err)
+		}
+		address := hostAndPort(t.url) + t.url.RequestURI()
+		first, twice := byAddress[address]
+		switch {
+		case twice && (t.about.Name == "" || t.about.Name == targets[first].about.Name):
+			continue
+		case ids[t.ID()] && t.about.Name != "":
+			return nil, fmt.Errorf("two targets are named %q; give each a name of its own", t.ID())
+		case ids[t.ID()]:
+			return nil, fmt.Errorf("two targets differ only in a query that llmtop does not show (%s); name them, as in a=URL b=URL", t.ID())
+		case twice && targets[first].about.Name == "":
+			targets[first] = t
+		default:
+			byAddress[address], targets = len(targets), append(targets, t)
+		}
+		ids[t.ID()] = true
+	}
+	return targets, nil
+}
+
+func parseTarget(text string) (Target, error) {
+	var t Target
+	if match := namedTarget.FindStringSubmatch(text); match != nil {
+		t.about.Name, text = match[1], match[2]
+	}
+	u, err := parseAddress(text)
+	if err != nil {
+		return t, err
+	}
+	if base := apiBase.ReplaceAllString(u.Path, ""); base == "" || base != strings.TrimSuffix(u.Path, "/") {
+		u.Path, u.RawPath, t.searchPath = base+metricsPath, "", true
+	}
+	t.url, t.about.Host, t.about.URL = u, u.Hostname(), shownURL(u)
+	_, pathAndQuery, _ := strings.Cut(t.about.URL, "://"+u.Host)
+	if strings.TrimSuffix(pathAndQuery, "/") == metricsPath {
+		pathAndQuery = ""
+	}
+	t.about.ID = cmp.Or(t.about.Name, hostAndPort(u)+pathAndQuery)
+	return t, nil
+}
+
+func parseAddress(text string) (*url.URL, error) {
+	const forms = "write PORT, HOST:PORT, a URL, or NAME=one of those"
+	if barePort.MatchString(text) {
+		text = "localhost:" + strings.TrimPrefix(text, ":")
+	}
+	hasScheme := strings.Contains(text, "://")
+	if !hasScheme {
+		text = "http://" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil { // its message can hold a password
+		return nil, errors.New("it is not an address; " + forms + " (a name has letters, digits, '.', '_' and '-'; an IPv6 address goes in [ ])")
+	}
+	u.Host, u.Fragment = strings.ToLower(u.Host), ""
+	port, err := strconv.Atoi(cmp.Or(u.Port(), "80"))
+	_, addressErr := netip.ParseAddr(u.Hostname())
+	switch {
+	case u.Scheme != "http" && u.Scheme != "https":
+		return nil, fmt.Errorf("llmtop speaks http and https, not %s; %s", u.Scheme, forms)
+	case strings.Contains(u.Hostname(), ":") && !strings.HasPrefix(u.Host, "["):
+		return nil, errors.New("an IPv6 address goes in brackets, as in [::1]:8000")
+	case addressErr != nil && !hostName.MatchString(u.Hostname()):
+		return nil, errors.New("it names no host; " + forms)
+	case err != nil || port < 1 || port > 65535:
+		return nil, errors.New("its port must be from 1 to 65535")
+	case u.Port() == "" && !hasScheme:
+		return nil, fmt.Errorf("it has no port; write %s:8000, or http://%[1]s for port 80", strings.TrimSuffix(u.Host, ":"))
+	}
+	return u, nil
+}
+
+func hostAndPort(u *url.URL) string {
+	port := "80"
+	if u.Scheme == "https" {
+		port = "443"
+	}
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
+}
+
+// shownURL leaves out the user and password, and the values of query keys not known to be harmless.
+func shownURL(u *url.URL) string {
+	query := u.Query()
+	for key := range query {
+		if !slices.Contains([]string{"model", "autoload", "format", "target"}, key) {
+			query.Set(key, "...")
+		}
+	}
+	shown := u.Scheme + "://" + u.Host + u.EscapedPath()
+	if len(query) > 0 {
+		shown += "?" + query.Encode()
+	}
+	return model.Printable(shown)
+}
+
+var credentialsAndQuery = regexp.MustCompile(`(?s)^([\w.-]+=)?(\w+://)?(?:.*@)?([^?]*).*$`)
+
+// withoutSecrets is for text that could not be parsed, so it cuts out all that might be one.
+func withoutSecrets(text string) string { return credentialsAndQuery.ReplaceAllString(text, "$1$2$3") }
+
+// isLoopback reports whether a host is this machine by its name alone.
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
