@@ -90,10 +90,11 @@ func (d *dashboard) windowText() string {
 // coarseStep is the history's resolution where it blurs what is shown, else 0.
 func (d *dashboard) coarseStep() time.Duration {
 	var step time.Duration
-	if d.feed.snapshot.Step > max(d.interval, time.Second) {
+	fine := max(d.interval, 2*time.Second)
+	if d.feed.snapshot.Step > fine {
 		step = d.feed.snapshot.Step
 	}
-	if d.feed.chart.Resolution > max(d.feed.chart.Step, d.interval, time.Second) {
+	if d.feed.chart.Resolution > max(d.feed.chart.Step, fine) {
 		step = max(step, d.feed.chart.Resolution)
 	}
 	return step

@@ -23,7 +23,7 @@ type summaryLine struct {
 var loadLines = []summaryLine{
 	{title: "Requests", stats: []stat{
 		{"running", "running"}, {"waiting", "waiting"}, {"requests_per_second", "req/s"},
-		{"errors_per_second", "errors/s"}, {"running_peak", "peak"},
+		{"errors_per_second", "err/s"}, {"running_peak", "peak"},
 	}},
 	{title: "Tokens/s", rank: 1, stats: []stat{
 		{"output_tokens_per_second", "out"}, {"input_tokens_per_second", "in"},

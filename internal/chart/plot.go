@@ -186,6 +186,6 @@ func (s Series) rowStyle(y, height int) canvas.Style {
 	if !s.Filled {
 		return s.Style
 	}
-	faded, _ := s.Style.Blend(s.Style.Background, 0.6*float64(y)/float64(height))
+	faded, _ := s.Style.Blend(s.Style.Background, 0.45*float64(y)/float64(height))
 	return faded
 }
