@@ -70,6 +70,9 @@ func (b *stepBuilder) addHistograms(bound *binding, page pageValues) {
 }
 
 func (p pageValues) increase(operands []operand) (sum float64) {
+	if p.increases == nil {
+		return 0
+	}
 	for _, o := range operands {
 		if rise := p.increases[o.at]; rise > 0 {
 			sum += o.term.sign * rise

@@ -34,38 +34,46 @@ type slotTokens struct {
 type slot struct {
 	task, decoded float64
 	busy          bool
+	counted       float64 // how many of decoded are this task's, and have been counted
 }
 
 func (t *slotTokens) increase(page pageValues, series []operand) float64 {
-	slots, finished := readSlots(page, series)
+	slots, finished, steps := readSlots(page, series)
 	before := t.slots
 	t.slots = slots
-	if before == nil || page.increases == nil {
-		return 0
-	}
 	var live, ended float64
 	for id, now := range slots {
-		was := before[id]
-		sameRequest := was.busy && was.task == now.task
+		was, known := before[id]
+		continues := was.busy && was.task == now.task
 		switch {
-		case sameRequest && now.busy:
-			live += max(now.decoded-was.decoded, 0)
-			continue
-		case now.busy:
-			live += now.decoded
+		case !known && now.busy:
+			now.counted = now.decoded
+		case continues && now.decoded == was.decoded, continues && !now.busy && now.decoded < was.decoded:
+			now.counted = was.counted
+		case continues && now.decoded > was.decoded:
+			now.counted, live = now.decoded, live+now.decoded-was.counted
+		case continues, now.busy && now.decoded != was.decoded && now.decoded <= steps+stepsBetweenReads:
+			now.counted, live = now.decoded, live+now.decoded
 		}
-		if was.busy {
-			ended += was.decoded
+		// Otherwise a new task may still show what the one before decoded. It counts once its number moves.
+		if continues && !now.busy {
+			ended += now.counted
+		} else if was.busy && !continues {
+			ended += was.counted
 		}
+		slots[id] = now
 	}
 	unseen := max(finished-t.owed-ended, 0)
 	t.owed = max(ended-max(finished-t.owed, 0), 0)
 	return live + unseen
 }
 
-func readSlots(page pageValues, series []operand) (slots map[string]slot, finished float64) {
+// The engine can take this many steps between the reading of its counters and that of its slots.
+const stepsBetweenReads = 2
+
+func readSlots(page pageValues, series []operand) (slots map[string]slot, finished, steps float64) {
 	slots = map[string]slot{}
-	for _, o := range series {
+	for i, o := range series {
 		value := page.values[o.at]
 		if isUnknown(value) {
 			continue
@@ -79,15 +87,14 @@ func readSlots(page pageValues, series []operand) (slots map[string]slot, finish
 			s.decoded = value
 		case "llamacpp:slot_busy":
 			s.busy = value > 0
+		case "llamacpp:n_decode_total":
+			steps += page.increase(series[i : i+1])
 		default:
-			if page.increases != nil {
-				finished += max(page.increases[o.at], 0)
-			}
-			continue
+			finished += page.increase(series[i : i+1])
 		}
 		slots[id] = s
 	}
-	return slots, finished
+	return slots, finished, steps
 }
 
 // stepTokens estimates llama.cpp's tokens without its slots: each engine step gives every busy slot one.
@@ -96,11 +103,11 @@ type stepTokens struct{ busy float64 }
 func (t *stepTokens) increase(page pageValues, series []operand) float64 {
 	var steps float64
 	before := t.busy
-	for _, o := range series {
-		if o.term.name == "llamacpp:requests_processing" && !isUnknown(page.values[o.at]) {
+	for i, o := range series {
+		if o.term.name != "llamacpp:requests_processing" {
+			steps += page.increase(series[i : i+1])
+		} else if !isUnknown(page.values[o.at]) {
 			t.busy = page.values[o.at]
-		} else if page.increases != nil {
-			steps += max(page.increases[o.at], 0)
 		}
 	}
 	if before == 0 || t.busy == 0 {

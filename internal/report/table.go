@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -66,12 +67,20 @@ func (w *Writer) heading(snap model.Snapshot) string {
 	}
 	words := []string{"llmtop", snap.Time.In(w.Location).Format("2006-01-02 15:04:05 MST"), fmt.Sprintf("%d %s: %s", snap.Fleet.Instances, noun, strings.Join(counts, ", "))}
 	if snap.Window != 0 {
-		words = append(words, "window "+model.FormatSpan(snap.Window))
+		words = append(words, "window "+model.FormatSpan(roundedWindow(snap.Window)))
 	}
 	if snap.Simulated {
 		words = append(words, "SIMULATED")
 	}
 	return strings.Join(words, "  ")
+}
+
+// roundedWindow hides the jitter of scrapes, which would make 30s read 29s.
+func roundedWindow(window time.Duration) time.Duration {
+	if window > 750*time.Millisecond {
+		return window.Round(time.Second / 2)
+	}
+	return window
 }
 
 func (w *Writer) summary(fleet model.Fleet) string {

@@ -19,7 +19,7 @@ fields:
       estimated: true # cache hits are left out
   # tokens_predicted_total moves only when a request ends, and the *_tokens_seconds gauges are not throughput.
   output_tokens_per_second:
-    - from: llamacpp:slot_task + llamacpp:slot_busy + llamacpp:slot_decoded_tokens + llamacpp:tokens_predicted_total
+    - from: llamacpp:slot_task + llamacpp:slot_busy + llamacpp:slot_decoded_tokens + llamacpp:tokens_predicted_total + llamacpp:n_decode_total?
       tracker: llamacpp-slots
     - from: llamacpp:n_decode_total + llamacpp:requests_processing
       tracker: llamacpp-steps
