@@ -1,0 +1,37 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestDemoIsMarkedAsSimulated(t *testing.T) {
+	t.Parallel()
+	t.Run("table", func(t *testing.T) {
+		t.Parallel()
+		wantWords(t, strings.ToLower(run(t, 0, "demo", "--once", "--instances", "2").stdout.String()), "simulated", "2 instances")
+	})
+	t.Run("JSON", func(t *testing.T) {
+		t.Parallel()
+		p := run(t, 0, "demo", "--once", "--json", "--instances", "2")
+		if f := decode[frame](p, p.stdout.String()); !f.Simulated || len(f.Instances) != 2 {
+			t.Errorf("want two simulated instances, got %+v", f)
+		}
+	})
+}
+
+func TestServedDemoIsWatchedLikeAnyFleet(t *testing.T) {
+	t.Parallel()
+	const instances = 12
+	demo := start(t, llmtop(t, "demo", "--serve", "--instances", "12"))
+	demo.await("a URL for each instance, and a notice", func() bool {
+		return len(demo.stdout.lines()) == instances && strings.Contains(demo.stderr.String(), "simulated")
+	})
+	watcher := start(t, llmtop(t, append(demo.stdout.lines(), "--json", "-d", "200ms")...))
+	f := watcher.awaitFrame("every instance up", func(f frame) bool { return f.Fleet.Up >= instances })
+	var engines []string
+	for _, in := range f.Instances {
+		engines = append(engines, in.Engine)
+	}
+	wantWords(t, strings.Join(engines, " "), "vllm", "sglang", "furnace", "llamacpp")
+}

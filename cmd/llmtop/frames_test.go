@@ -1,0 +1,67 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// frame is the part of a line of --json that tests compare.
+type frame struct {
+	Time       time.Time
+	Window     float64
+	RateWindow float64 `json:"rate_window"`
+	Simulated  bool
+	Fleet      struct{ Instances, Up, Running, Waiting float64 }
+	Instances  []instance
+}
+
+type instance struct {
+	ID, Engine, Model, State, Error string
+	Sampled                         time.Time
+	Restarts                        int
+	Running, Waiting                float64
+	OutputRate                      *float64 `json:"output_tokens_per_second"`
+}
+
+// instance returns the zero value if the frame has no such instance.
+func (f frame) instance(id string) instance {
+	if i := slices.IndexFunc(f.Instances, func(in instance) bool { return in.ID == id }); i >= 0 {
+		return f.Instances[i]
+	}
+	return instance{}
+}
+
+// frames decodes what --json has printed so far.
+func (p *process) frames() []frame {
+	p.t.Helper()
+	var frames []frame
+	for _, line := range p.stdout.lines() {
+		frames = append(frames, decode[frame](p, line))
+	}
+	return frames
+}
+
+// awaitFrame returns the first frame that meets a condition, among those not yet printed.
+func (p *process) awaitFrame(what string, met func(frame) bool) (found frame) {
+	p.t.Helper()
+	seen := len(p.stdout.lines())
+	p.await(what, func() bool {
+		for _, line := range p.stdout.lines()[seen:] {
+			seen++
+			if found = decode[frame](p, line); met(found) {
+				return true
+			}
+		}
+		return false
+	})
+	return found
+}
+
+func decode[T any](p *process, line string) (value T) {
+	p.t.Helper()
+	if err := json.Unmarshal([]byte(line), &value); err != nil {
+		p.t.Fatalf("%v in %s", err, line)
+	}
+	return value
+}
