@@ -1,5 +1,7 @@
 package model
 
+import "math"
+
 // stepBuilder turns a page into a step. It keeps its buffers from one to the next.
 type stepBuilder struct {
 	increases []float64
@@ -43,7 +45,7 @@ func (b *stepBuilder) addCounters(bound *binding, page pageValues) {
 	group := bound.groups[0]
 	readable := len(group.left) == 0
 	for _, o := range group.left {
-		readable = readable || !isUnknown(page.values[o.at])
+		readable = readable || !isUnknown(page.values[o.at]) && !math.IsNaN(page.increases[o.at])
 	}
 	if !readable {
 		b.gauges = append(b.gauges, gaugeCell{key: bound.key, last: unknown}) // so that it does not read as 0
@@ -54,9 +56,9 @@ func (b *stepBuilder) addCounters(bound *binding, page pageValues) {
 func (b *stepBuilder) addHistograms(bound *binding, page pageValues) {
 	for i := range bound.histograms {
 		h := &bound.histograms[i]
-		count, sum := max(page.increases[h.count], 0), unknown
+		count, sum := page.rise(h.count), unknown
 		if h.sum != noSeries && !isUnknown(page.values[h.sum]) {
-			sum = max(page.increases[h.sum], 0) * bound.source.scale
+			sum = page.rise(h.sum) * bound.source.scale
 		} else if count == 0 {
 			sum = 0
 		}
@@ -70,15 +72,17 @@ func (b *stepBuilder) addHistograms(bound *binding, page pageValues) {
 }
 
 func (p pageValues) increase(operands []operand) (sum float64) {
-	if p.increases == nil {
-		return 0
-	}
 	for _, o := range operands {
-		if rise := p.increases[o.at]; rise > 0 {
-			sum += o.term.sign * rise
-		}
+		sum += o.term.sign * p.rise(o.at)
 	}
 	return sum
+}
+
+func (p pageValues) rise(at int32) float64 {
+	if p.increases != nil && p.increases[at] > 0 {
+		return p.increases[at]
+	}
+	return 0
 }
 
 // gauge combines the readings of a gauge's parts as its field says.

@@ -14,6 +14,7 @@ type ChartQuestion struct {
 }
 
 // Chart holds lines whose points lie on the clock's multiples of Step, so that they keep still as time passes.
+// The last is of the step under way, and is read at the time of the question.
 // A point is what a snapshot at that time gives, with its windows widened to at least Step
 // and gauges averaged over Step. A chart never uses AllTime: it takes the default window.
 type Chart struct {
@@ -48,7 +49,8 @@ func (s *Store) Chart(q ChartQuestion) Chart {
 	scope := s.scope(q.Scope)
 	step := chartStep(r.span, q.Points, scope)
 	count := min(int((r.span+step-1)/step)+1, max(q.Points, 1))
-	last := q.At.UnixMilli() / step * step
+	now := q.At.UnixMilli()
+	last := (now + step - 1) / step * step
 	first := last - int64(count-1)*step
 	r.widen(step)
 
@@ -61,20 +63,22 @@ func (s *Store) Chart(q ChartQuestion) Chart {
 	for i := range count {
 		at := first + int64(i)*step
 		values, ok := cached[at]
-		if !ok {
-			values = r.point(scope, q.Columns, at)
+		if !ok || at > now {
+			values = r.point(scope, q.Columns, min(at, now))
 		}
-		points[at] = values
+		if at <= now {
+			points[at] = values
+		}
 		for j, v := range values {
 			chart.Lines[j].Points[i] = v
 		}
 	}
-	s.charts.keep(key, points, last)
+	s.charts.keep(key, points, now)
 
 	for _, in := range scope {
 		chart.Resolution = max(chart.Resolution, milliseconds(in.history.resolutionAfter(first)))
 		for _, at := range in.restartTimes {
-			if first <= at && at <= q.At.UnixMilli() {
+			if first <= at && at <= now {
 				chart.Restarts = append(chart.Restarts, time.UnixMilli(at))
 			}
 		}
@@ -99,7 +103,7 @@ func (r *reader) point(scope []*instance, columns []Column, at int64) []float64 
 	var members []member
 	for _, in := range scope {
 		// Stale figures hold a fleet's total steady, but on its own chart a silent instance is a gap.
-		if now, ok := in.history.moment(at); ok && now.state.HasFigures() && (now.state != Slow || len(scope) > 1) {
+		if now, ok := in.history.moment(at); ok && now.hasFigures() && (now.state != Slow || len(scope) > 1) {
 			members = append(members, member{r.figures(in, now, ""), now.shape.role})
 		}
 	}

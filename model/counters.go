@@ -8,6 +8,7 @@ type counters struct {
 	last    []float64 // NaN where nothing is known
 	skipped int
 	page    int
+	restart int                       // the latest page that showed one
 	missing map[uint64]missingCounter // by identity
 }
 
@@ -27,7 +28,7 @@ const (
 type pageValues struct {
 	layout    *Layout
 	values    []float64
-	increases []float64 // negative where a series fell; nil for a gap
+	increases []float64 // negative where a series fell, NaN where it has just become readable; nil for a gap
 }
 
 // advance takes the increases of a new page. A changed layout leaves the old slice of last values as it was.
@@ -44,10 +45,7 @@ func (c *counters) advance(sample Sample, old *plan, scratch *stepBuilder) pageV
 		if isUnknown(value) {
 			continue
 		}
-		if !isUnknown(c.last[i]) {
-			increases[i] = value - c.last[i]
-		}
-		c.last[i] = value
+		increases[i], c.last[i] = value-c.last[i], value
 	}
 	return pageValues{sample.Layout, sample.Values, increases}
 }
@@ -70,15 +68,24 @@ func (c *counters) carryOver(sample Sample, old *plan) []float64 {
 			last[i] = c.last[at]
 		} else if away, ok := c.missing[id]; ok {
 			delete(c.missing, id)
-			if last[i] = away.value; c.page-away.page > mostPagesToCatchUp && sample.Values[i] > away.value {
-				last[i] = unknown
-			}
+			last[i] = c.resumeFrom(away, sample.Values[i])
 		}
 	}
 	if old != nil {
 		c.noteMissing(old, sample.Layout)
 	}
 	return last
+}
+
+// resumeFrom returns the value that a returning counter's increase is taken from.
+func (c *counters) resumeFrom(away missingCounter, value float64) float64 {
+	switch {
+	case value < away.value && c.restart > away.page:
+		return 0 // its restart has been counted
+	case value > away.value && c.page-away.page > mostPagesToCatchUp:
+		return unknown
+	}
+	return away.value
 }
 
 func (c *counters) noteMissing(old *plan, now *Layout) {

@@ -93,6 +93,9 @@ type moment struct {
 	newest  int // the step with the newest good sample; -1 if there is none
 }
 
+// hasFigures is false, too, for a server that has been slow from the start.
+func (m moment) hasFigures() bool { return m.state.HasFigures() && m.newest >= 0 }
+
 // An instance that has been silent for this many intervals is slow.
 const intervalsUntilSlow = 3
 

@@ -112,6 +112,7 @@ func (s *Store) addReadings(in *instance, page pageValues, sample Sample, v verd
 	state, cause := Up, ""
 	switch v {
 	case restarted:
+		in.target.counters.restart = in.target.counters.page
 		in.restartTimes = append(in.restartTimes[max(len(in.restartTimes)-mostRestartTimes, 0):], end)
 	case mixed:
 		state, cause = Ambiguous, ambiguousCause

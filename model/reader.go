@@ -103,7 +103,7 @@ func (r *reader) figures(in *instance, now moment, part string) Figures {
 	}
 	readings := r.begin(now, part)
 	figures := Figures{r.asked, readings}
-	if !now.state.HasFigures() || now.newest < 0 {
+	if !now.hasFigures() {
 		return figures
 	}
 	h := &in.history

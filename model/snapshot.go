@@ -49,7 +49,7 @@ type Snapshot struct {
 type Fleet struct {
 	Instances int
 	States    map[State]int
-	Available int // instances that answer: up, slow or ambiguous
+	Available int // instances that have figures: up, slow or ambiguous
 	Pending   int // instances that are pending or starting
 	Figures
 }
@@ -108,7 +108,8 @@ func (s *Store) Snapshot(q Question) Snapshot {
 			out.Parts = r.parts(in, now)
 			snap.Simulated = snap.Simulated || shape.simulated
 		}
-		if now.state.HasFigures() {
+		if now.hasFigures() {
+			snap.Fleet.Available++
 			members = append(members, member{out.Figures, out.Role})
 		}
 		snap.Instances, shown = append(snap.Instances, out), append(shown, in)
@@ -124,10 +125,7 @@ func (s *Store) Snapshot(q Question) Snapshot {
 func (f *Fleet) count(state State) {
 	f.Instances++
 	f.States[state]++
-	switch {
-	case state.HasFigures():
-		f.Available++
-	case state == Pending, state == Starting:
+	if state == Pending || state == Starting {
 		f.Pending++
 	}
 }

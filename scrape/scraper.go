@@ -20,7 +20,7 @@ type scraper struct {
 
 	notLlama bool
 	llama    llamaServer
-	doubted  *template // of a page that looked cut short; it is believed if it comes again
+	doubted  *template // of the last page, if it looked cut short; it is believed if it comes again
 }
 
 // scrape takes one sample. Its values hold until the next call. Rest is how long the server should be left alone.
@@ -111,15 +111,15 @@ func (s *scraper) parse(p *page) error {
 	if err := s.scanner.scan(text); err != nil {
 		return err
 	}
-	now := s.scanner.template
+	now, doubted := s.scanner.template, s.doubted
+	s.doubted = nil
 	if now == before.template && s.engine != nil && len(now.cuts) > 0 {
 		return nil
 	}
-	if !isJSON && before.template != nil && now != s.doubted && looksCut(now, before.template, p.unframed) {
+	if !isJSON && before.template != nil && now != doubted && looksCut(now, before.template, p.unframed) {
 		s.scanner, s.doubted = before, now
 		return errCutShort
 	}
-	s.doubted = nil
 	engine := s.pool.options.Catalog.Recognise(now.layout)
 	switch {
 	case engine != nil:

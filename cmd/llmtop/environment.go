@@ -24,8 +24,10 @@ func loadCatalog() (*model.Catalog, error) { return model.NewCatalog() }
 // loadThemes returns the built-in themes and the user's, among which must be the wanted one, if any.
 func loadThemes(wanted string) ([]themes.Theme, error) {
 	all, err := themes.Load(configPath("themes"))
-	if err != nil {
-		return all, err
+	if err != nil && wanted != "" && strings.Contains(err.Error(), wanted+".y") {
+		return nil, err
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "llmtop: warning:", err) // a theme that is not in use must not keep anyone from their servers
 	}
 	var names []string
 	for _, t := range all {

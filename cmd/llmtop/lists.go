@@ -7,6 +7,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+
+	"github.com/llmtop/llmtop/themes"
 )
 
 // printTable prints rows in aligned columns.
@@ -52,7 +54,7 @@ func themesCommand() *cobra.Command {
 		Short: "List the themes, your own included",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			all, loadErr := loadThemes("")
+			all, loadErr := themes.Load(configPath("themes"))
 			var rows [][]string
 			for _, t := range all {
 				rows = append(rows, []string{t.Name(), t.Description()})

@@ -95,6 +95,8 @@ func (w *watch) dashboard(ctx context.Context, m *monitor.Monitor) error {
 	var order model.Order
 	if w.Sort != nil {
 		order = *w.Sort
+	} else if len(w.Columns) == 0 {
+		order = model.Order{Column: w.Catalog.MustColumn("waiting"), Descending: true} // trouble first
 	}
 	theme := w.flags.theme
 	if theme == "" {

@@ -1,0 +1,95 @@
+package model_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// capturedFigures were worked out from each page's own lines. The pages are other people's, so they are not in the repository.
+var capturedFigures = map[string][]string{
+	"vllm/v0-0.4.3-one-request.prom": {"a engine=vllm model=facebook/opt-125m running=0 swapped=0 input_tokens_total=5 output_tokens_total=7 ttft.p50=0.313267* itl.count=6* e2e.mean=0.50343*"},
+	"vllm/v0-0.5-busy.prom": {
+		"a#neuralmagic/Meta-Llama-3.1-8B-Instruct-FP8 running=3 waiting=2 kv_usage=0.00262352 output_tokens_total=2546 ttft.count=9* e2e.mean=15.5414*",
+		"a#other/OTHER waiting=3 running=absent",
+	},
+	"vllm/v0-ray-colon-prefix.prom":            {"a engine=vllm model=neuralmagic/Meta-Llama-3.1-70B-Instruct-FP8 output_tokens_total=300 prefix_hit_ratio=null itl.count=299* e2e.mean=16.4496*"},
+	"vllm/v1-0.10.2-multiprocess-lmcache.prom": {"a model=Qwen/Qwen3-0.6B prefix_hit_ratio=0.933735* itl.count=1520* ttft.mean=0.0122565* output_tokens_total=1536"},
+	"vllm/v1-0.11-idle-no-requests.prom":       {"a running=0 kv_usage=0 ttft.p50=null prefix_hit_ratio=null output_tokens_total=0"},
+	"vllm/v1-0.11-pair-a.prom":                 {"a output_tokens_total=1931 itl.count=1912* prefix_hit_ratio=0* e2e.mean=2.76735*"},
+	"vllm/v1-0.11-pair-b.prom":                 {"a output_tokens_total=2502 itl.count=2478* ttft.count=24*"},
+	"vllm/v1-0.24-idle.prom":                   {"a state=up waiting=0 input_tokens_total=3763908 ttft.mean=24.602* e2e.count=91*"},
+	"vllm/v1-2026-hybrid-long-run.prom":        {"a input_tokens_total=57351109 ttft.mean=1.34681* prefix_hit_ratio=null"},
+	"vllm/v1-2026-spec-decode.prom":            {"a running=1 waiting=2 prefix_hit_ratio=0.304587* ttft.count=52916* e2e.count=52043* itl.count=2155457*"},
+	"sglang/0.4-one-request.prom":              {"a engine=sglang input_tokens_total=7 output_tokens_total=8 ttft.mean=0.304576* itl.count=absent"},
+	"sglang/0.4-overloaded.prom":               {"a running=162 waiting=2826 kv_usage=0.28 ttft.mean=213.653* ttft.p50:>30s* prefix_hit_ratio=~0.00750755*"},
+	"sglang/nightly-2026-09-spec-decode.prom": {"a model=MiMo-v2.6-Flash parts=0 running=1 kv_usage=0.14 prefix_hit_ratio=0.797679* output_tokens_total=147139 " +
+		"ttft.count=174* e2e.count=182* stream_tokens_per_second=48.6698* queue_time.mean=0.000665325*"},
+	"llamacpp/b9222-busy.prom":             {"a engine=llamacpp running=2 waiting=1 output_tokens_total=50 input_tokens_total=~375 stream_tokens_per_second=308.642*"},
+	"llamacpp/b10406plus-speculative.prom": {"a input_tokens_total=2374285 prefix_hit_ratio=0.948905* tpot.mean=0.0137793*"},
+}
+
+func readCapture(t *testing.T, name string) string {
+	t.Helper()
+	folder := os.Getenv("LLMTOP_CAPTURES")
+	if folder == "" {
+		t.Skip("LLMTOP_CAPTURES names no folder of captured pages")
+	}
+	page, err := os.ReadFile(filepath.Join(folder, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(page)
+}
+
+func TestCapturedPages(t *testing.T) {
+	for name, expectations := range capturedFigures {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, []string{"a"})
+			r.question.Window = model.AllTime
+			r.servePage("a", readCapture(t, name))
+			r.scrapeAt(origin)
+			if got := len(r.snapshot().Instances); got != len(expectations) {
+				t.Errorf("%d instances, want %d", got, len(expectations))
+			}
+			for _, expectation := range expectations {
+				words := strings.Fields(expectation)
+				if err := r.expect(words[0], words[1:]...); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+}
+
+func TestCapturedPair(t *testing.T) {
+	r := newRig(t, []string{"a"})
+	r.servePage("a", readCapture(t, "vllm/v1-0.11-pair-a.prom"))
+	r.scrapeAt(origin)
+	r.servePage("a", readCapture(t, "vllm/v1-0.11-pair-b.prom"))
+	r.scrapeAt(second(10))
+	if err := r.expect("a", "output_tokens_per_second=57.1", "input_tokens_per_second=4.9", "requests_per_second=0.5", "itl.count=566", "ttft.mean=0.0298038"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCapturedSlots(t *testing.T) {
+	r := newRig(t, []string{"a", "b"})
+	r.servePage("a", readCapture(t, "llamacpp/b9222-busy.prom"))
+	r.servePage("a/props", readCapture(t, "llamacpp/b9222-props.json"))
+	r.servePage("a/slots", readCapture(t, "llamacpp/b9222-slots-busy.json"))
+	r.servePage("b", readCapture(t, "llamacpp/b10406plus-speculative.prom"))
+	r.servePage("b/slots", readCapture(t, "llamacpp/b10406plus-slots-idle.json"))
+	r.scrapeAt(origin)
+	r.servePage("a/slots", strings.ReplaceAll(readCapture(t, "llamacpp/b9222-slots-busy.json"), `"n_decoded":100`, `"n_decoded":130`))
+	r.scrapeAt(second(1))
+	if err := r.expect("a", "model~tiny", "output_tokens_per_second=60"); err != nil {
+		t.Error(err)
+	}
+	if err := r.expect("b", "kv_usage=~0", "output_tokens_per_second=0"); err != nil {
+		t.Error(err)
+	}
+}
