@@ -55,6 +55,14 @@ func TestDashboardSurvivesAnySize(t *testing.T) {
 	tm.requireCleanExit()
 }
 
+func TestDashboardStartsOnATerminalWithNoSize(t *testing.T) {
+	t.Parallel()
+	tm := startOnTerminal(t, dashboard(t), terminalOptions{sizeless: true})
+	tm.awaitFleet()
+	tm.press("q")
+	tm.requireCleanExit()
+}
+
 func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
 	t.Parallel()
 	for name, way := range map[string]struct {

@@ -23,6 +23,7 @@ import (
 type terminalOptions struct {
 	mute     bool // it answers no queries
 	detached bool // it is not the controlling terminal, so closing it sends no SIGHUP
+	sizeless bool // it reports 0x0, as a serial line or a new container's does
 }
 
 // terminal is a program on a pseudo-terminal, with an emulator at the other end.
@@ -49,7 +50,9 @@ func startOnTerminal(t *testing.T, cmd *exec.Cmd, o terminalOptions) *terminal {
 		DisableMode: func(mode ansi.Mode) { tm.modes[mode] = false },
 	})
 	tm.process = &process{t: t} // until the program starts, only for reporting failures
-	tm.resize(width, height)
+	if !o.sizeless {
+		tm.resize(width, height)
+	}
 	tm.settingsBefore = tm.settings()
 
 	cmd.Stdin, cmd.Stdout = slave, slave
