@@ -14,7 +14,10 @@ func (p *planner) bindField(field *Field, src *source, all operands) {
 	if len(src.quantiles) > 0 {
 		return
 	}
-	p.bind(channel{field: field}, src, all)
+	if src.newest {
+		p.bindLists(field, src, all.left)
+		return
+	}
 	sh := p.plan.shape
 	if field.perPart && src.tracker == nil && len(sh.parts) > 0 {
 		parts, byPart := groupOperands(all, p.partOf)
@@ -27,9 +30,49 @@ func (p *planner) bindField(field *Field, src *source, all operands) {
 	}
 	if len(src.rowLabels) > 0 {
 		rows, byRow := groupOperands(all, p.rowNamer(src.rowLabels))
+		slices.SortFunc(rows, compareNatural)
+		sh.rows[field], all.right = rows, nil
 		for _, name := range rows {
-			sh.rows[field] = append(sh.rows[field], name)
-			p.bind(channel{field: field, row: name}, src, byRow[name].sharing(byRow[blankRow(src.rowLabels)]))
+			found := byRow[name].sharing(byRow[blankRow(src.rowLabels)])
+			p.bind(channel{field: field, row: name}, src, found)
+			all.right = append(all.right, found.right...) // a shared denominator counts once a row, which gives the rows' mean
+		}
+	}
+	p.bind(channel{field: field}, src, all)
+}
+
+// bindLists binds series that each list names in a label. A name's row is 1 while the newest series lists it.
+func (p *planner) bindLists(field *Field, src *source, series []operand) {
+	lists := make([][]string, len(series))
+	groups := make([]operands, len(series))
+	var names []string
+	for i, o := range series {
+		groups[i].left = series[i : i+1]
+		text := Printable(p.split.layout.series[o.at].label(src.rowLabels[0]))
+		lists[i] = strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+		for _, name := range lists[i] {
+			if len(names) < mostRows && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.SortFunc(names, compareNatural)
+	for _, name := range append(names, "") {
+		ch := channel{field: field}
+		if name != "" {
+			ch.row = name + rowSeparator
+			p.plan.shape.rows[field] = append(p.plan.shape.rows[field], ch.row)
+		}
+		listed := make([]float64, len(lists))
+		for i, list := range lists {
+			if name == "" {
+				listed[i] = float64(len(list))
+			} else if slices.Contains(list, name) {
+				listed[i] = 1
+			}
+		}
+		if key, ok := p.channels.key(ch); ok {
+			p.plan.bindings = append(p.plan.bindings, binding{key: key, field: field, source: src, groups: groups, listed: listed})
 		}
 	}
 }
@@ -91,6 +134,9 @@ func (p *planner) bind(ch channel, src *source, found operands) {
 		b.histograms = p.histograms(ch, src, found.left)
 	default:
 		b.groups = []operands{found}
+		if src.onceMoved != nil {
+			b.onceMoved = p.operands(ch.field, src.onceMoved.left)
+		}
 		for _, o := range slices.Concat(found.left, found.right) {
 			// A sum falls at a negative observation, and a tracker's series need not be counters.
 			if name := o.term.name; src.tracker == nil || strings.HasSuffix(name, "_total") {

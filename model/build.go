@@ -25,6 +25,8 @@ func (b *stepBuilder) build(p *instancePlan, page pageValues, in *instance) step
 			if in != nil {
 				b.addSum(bound.key, in.tracker(bound.source).increase(page, bound.groups[0].left), 0)
 			}
+		case bound.source.onceMoved != nil && page.reading(bound.onceMoved) == 0:
+			b.addUnknown(bound.key)
 		case page.increases == nil:
 		case bound.source.isHistogram(bound.field):
 			b.addHistograms(bound, page)
@@ -41,6 +43,11 @@ func (b *stepBuilder) addSum(key uint32, sum, over float64) {
 	}
 }
 
+// addUnknown keeps a counter that cannot be read from passing for one that stands still.
+func (b *stepBuilder) addUnknown(key uint32) {
+	b.gauges = append(b.gauges, gaugeCell{key: key, last: unknown})
+}
+
 func (b *stepBuilder) addCounters(bound *binding, page pageValues) {
 	group := bound.groups[0]
 	readable := len(group.left) == 0
@@ -48,7 +55,7 @@ func (b *stepBuilder) addCounters(bound *binding, page pageValues) {
 		readable = readable || !isUnknown(page.values[o.at]) && !math.IsNaN(page.increases[o.at])
 	}
 	if !readable {
-		b.gauges = append(b.gauges, gaugeCell{key: bound.key, last: unknown}) // so that it does not read as 0
+		b.addUnknown(bound.key)
 	}
 	b.addSum(bound.key, page.increase(group.left)*bound.source.scale, page.increase(group.right))
 }
@@ -87,22 +94,30 @@ func (p pageValues) rise(at int32) float64 {
 
 // gauge combines the readings of a gauge's parts as its field says.
 func (p pageValues) gauge(bound *binding) float64 {
-	var sum, most, count float64
-	for _, group := range bound.groups {
+	var sum, most, count, listed float64
+	for i, group := range bound.groups {
 		v := p.reading(group.left)
 		switch bound.source.expression.operator {
 		case '/':
 			v /= p.reading(group.right)
 		case '*':
-			v *= p.reading(group.right)
+			for j := range group.right {
+				v *= p.reading(group.right[j : j+1])
+			}
 		}
-		if !isUnknown(v) {
-			sum, most, count = sum+v, max(most, v), count+1
+		if isUnknown(v) || bound.source.expression.operator != 0 && len(group.right) == 0 || v == 0 && bound.source.offAtZero {
+			continue
 		}
+		if bound.listed != nil && v >= most {
+			listed = bound.listed[i]
+		}
+		sum, most, count = sum+v, max(most, v), count+1
 	}
 	switch combine := bound.field.Combine; {
 	case count == 0:
 		return unknown
+	case bound.listed != nil:
+		return listed
 	case combine == Max:
 		sum = most
 	case combine == Mean, combine == Merged:

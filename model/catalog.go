@@ -11,7 +11,7 @@ import (
 var builtinEngines embed.FS
 
 // recognitionOrder lists the built-in engines. Where a page has the series of two, the earlier wins.
-var recognitionOrder = []string{"vllm", "sglang", "furnace", "llamacpp"}
+var recognitionOrder = []string{"triton", "vllm", "sglang", "furnace", "llamacpp", "tgi", "trtllm", "nim", "lmdeploy", "dynamo", "ollama"}
 
 // Catalog holds what llmtop knows: the fields, and the engines that give them. It never changes.
 type Catalog struct {

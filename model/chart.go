@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -40,45 +41,48 @@ const (
 	// A big fleet gets fewer points, so that no chart holds up the store for long.
 	mostReadingsAChart = 60_000
 	fewestPoints       = 30
-	mostCachedCharts   = 256
 )
+
+// axis is the times of a chart's points.
+type axis struct {
+	first, step, now int64
+	count            int
+}
+
+func newAxis(q ChartQuestion, instances int) axis {
+	span := cmp.Or(q.Range, DefaultRange).Milliseconds()
+	a := axis{step: chartStep(span, q.Points, instances), now: q.At.UnixMilli()}
+	a.count = min(int((span+a.step-1)/a.step)+1, max(q.Points, 1))
+	a.first = (a.now+a.step-1)/a.step*a.step - int64(a.count-1)*a.step
+	return a
+}
+
+func (a axis) time(i int) int64 { return a.first + int64(i)*a.step }
+
+func (a axis) chart(columns ...Column) Chart {
+	chart := Chart{From: time.UnixMilli(a.first), Step: milliseconds(a.step)}
+	for _, c := range columns {
+		chart.Lines = append(chart.Lines, Line{c, make([]float64, a.count)})
+	}
+	return chart
+}
 
 // Chart answers q.
 func (s *Store) Chart(q ChartQuestion) Chart {
-	r := s.newReader(q.Question)
-	scope := s.scope(q.Scope)
-	step := chartStep(r.span, q.Points, scope)
-	count := min(int((r.span+step-1)/step)+1, max(q.Points, 1))
-	now := q.At.UnixMilli()
-	last := (now + step - 1) / step * step
-	first := last - int64(count-1)*step
-	r.widen(step)
-
-	chart := Chart{From: time.UnixMilli(first), Step: milliseconds(step)}
-	for _, c := range q.Columns {
-		chart.Lines = append(chart.Lines, Line{c, make([]float64, count)})
-	}
-	key := fmt.Sprint(q.Scope, q.Columns, step, r.window, r.rateWindow, q.Percentiles)
-	cached, points := s.charts.take(key), make(map[int64][]float64, count)
-	for i := range count {
-		at := first + int64(i)*step
-		values, ok := cached[at]
-		if !ok || at > now {
-			values = r.point(scope, q.Columns, min(at, now))
-		}
-		if at <= now {
-			points[at] = values
-		}
+	r, scope := s.newReader(q.Question), s.scope(q.Scope)
+	a := newAxis(q, len(scope))
+	r.widen(a.step)
+	chart := a.chart(q.Columns...)
+	key := fmt.Sprint(q.Scope, q.Columns, a.step, r.window, r.rateWindow, q.Percentiles)
+	for i, values := range s.charts.points(key, a, func(at int64) []float64 { return r.scopeAt(scope, at).numbers(q.Columns) }) {
 		for j, v := range values {
 			chart.Lines[j].Points[i] = v
 		}
 	}
-	s.charts.keep(key, points, now)
-
 	for _, in := range scope {
-		chart.Resolution = max(chart.Resolution, milliseconds(in.history.resolutionAfter(first)))
+		chart.Resolution = max(chart.Resolution, milliseconds(in.history.resolutionAfter(a.first)))
 		for _, at := range in.restartTimes {
-			if first <= at && at <= now {
+			if a.first <= at && at <= a.now {
 				chart.Restarts = append(chart.Restarts, time.UnixMilli(at))
 			}
 		}
@@ -87,8 +91,8 @@ func (s *Store) Chart(q ChartQuestion) Chart {
 	return chart
 }
 
-func chartStep(span int64, points int, scope []*instance) int64 {
-	points = min(points, max(mostReadingsAChart/max(len(scope), 1), fewestPoints))
+func chartStep(span int64, points, instances int) int64 {
+	points = min(points, max(mostReadingsAChart/max(instances, 1), fewestPoints))
 	least := span / int64(max(points-1, 1))
 	for _, step := range chartSteps {
 		if step >= least {
@@ -98,66 +102,30 @@ func chartStep(span int64, points int, scope []*instance) int64 {
 	return least
 }
 
-// point reads the scope's figures at one time.
-func (r *reader) point(scope []*instance, columns []Column, at int64) []float64 {
+// scopeAt reads the scope's figures for one point.
+func (r *reader) scopeAt(scope []*instance, at int64) Figures {
 	var members []member
 	for _, in := range scope {
 		// Stale figures hold a fleet's total steady, but on its own chart a silent instance is a gap.
 		if now, ok := in.history.moment(at); ok && now.hasFigures() && (now.state != Slow || len(scope) > 1) {
-			members = append(members, member{r.figures(in, now, ""), now.shape.role})
+			members = append(members, member{r.figures(in, now, ""), now.shape})
 		}
 	}
-	figures := r.combine(members)
 	if len(scope) == 1 && len(members) == 1 {
-		figures = members[0].Figures
+		return members[0].Figures
 	}
+	return r.combine(members)
+}
+
+func (f Figures) numbers(columns []Column) []float64 {
 	values := make([]float64, len(columns))
 	for i, c := range columns {
 		values[i] = math.NaN()
-		if v := figures.Value(c); v.Status == Known {
+		if v := f.Value(c); v.Status == Known {
 			values[i] = v.Number
 		}
 	}
 	return values
-}
-
-// chartCache keeps the points of recent charts, so that each frame computes only the new ones.
-type chartCache struct {
-	recent, older map[string]map[int64][]float64
-	through       int64 // no cached point is later
-	staleFrom     int64 // a sample that ended then arrived after points were cached; 0 if none
-}
-
-// noteSample marks the points that a late sample changes.
-func (c *chartCache) noteSample(end int64) {
-	if end <= c.through && (c.staleFrom == 0 || end < c.staleFrom) {
-		c.staleFrom = end
-	}
-}
-
-func (c *chartCache) take(key string) map[int64][]float64 {
-	if c.staleFrom != 0 {
-		c.older = nil
-		for _, points := range c.recent {
-			for at := range points {
-				if at >= c.staleFrom {
-					delete(points, at)
-				}
-			}
-		}
-		c.staleFrom = 0
-	}
-	if points, ok := c.recent[key]; ok {
-		return points
-	}
-	return c.older[key]
-}
-
-func (c *chartCache) keep(key string, points map[int64][]float64, through int64) {
-	if c.recent == nil || len(c.recent) >= mostCachedCharts {
-		c.older, c.recent = c.recent, map[string]map[int64][]float64{}
-	}
-	c.recent[key], c.through = points, max(c.through, through)
 }
 
 func milliseconds(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }

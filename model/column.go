@@ -35,7 +35,7 @@ var texts = []struct {
 	{"model", "The model that it serves.", func(in *Instance) string { return in.Model }},
 	{"engine", "The server software, recognised by its series.", func(in *Instance) string { return in.Engine }},
 	{"state", "Whether it can be read: up, starting, slow, down, denied, no-metrics, ambiguous or asleep.", func(in *Instance) string { return string(in.State) }},
-	{"role", "Prefill, decode or router, where serving is split.", func(in *Instance) string { return in.Role }},
+	{"role", "Router, worker, prefill or decode, where serving is split.", func(in *Instance) string { return in.Role }},
 	{"host", "The host name or address of its target.", func(in *Instance) string { return in.Target.Host }},
 	{"id", "Its lasting identity: the user's name or host:port, and #model where a server has several.", func(in *Instance) string { return in.ID }},
 	{"url", "The address that is scraped.", func(in *Instance) string { return in.Target.URL }},

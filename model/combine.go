@@ -1,11 +1,14 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // member is an instance as a part of a fleet.
 type member struct {
 	Figures
-	role string
+	*shape
 }
 
 // combine works out a fleet's figures from those of its instances.
@@ -27,15 +30,35 @@ func (r *reader) combine(members []member) Figures {
 // its workers', and a prefill server's go on to a decode server; each stands in only where the other is silent.
 func countedOnce(to []*reading, members []member, slot int, field *Field) []*reading {
 	exports := func(m member) bool { return slot < len(m.readings) && m.readings[slot].status != Absent }
-	hasWorker := slices.ContainsFunc(members, func(m member) bool { return m.role != string(routerRole) && exports(m) })
-	hasDecode := slices.ContainsFunc(members, func(m member) bool { return m.role == string(decodeRole) && exports(m) })
+	repeats := map[*shape]bool{}
 	for _, m := range members {
-		twice := m.role == string(routerRole) && hasWorker || m.role == string(prefillRole) && hasDecode && !field.ownWork
-		if exports(m) && !twice {
-			to = append(to, &m.readings[slot])
+		if !exports(m) {
+			continue
 		}
+		if m.role == string(routerRole) || m.role == string(prefillRole) && !field.ownWork {
+			if _, known := repeats[m.shape]; !known {
+				repeats[m.shape] = slices.ContainsFunc(members, func(other member) bool { return exports(other) && m.passesTo(other.shape) })
+			}
+			if repeats[m.shape] {
+				continue
+			}
+		}
+		to = append(to, &m.readings[slot])
 	}
 	return to
+}
+
+// passesTo reports whether a server's requests go on to another, by their roles or else by their models.
+func (s *shape) passesTo(other *shape) bool {
+	switch signal(other.role) {
+	case "":
+		return (s.role == string(routerRole) || s.role == string(prefillRole)) && strings.EqualFold(s.model, other.model)
+	case workerRole, decodeRole:
+		return s.role == string(routerRole) || s.role == string(prefillRole)
+	case prefillRole:
+		return s.role == string(routerRole)
+	}
+	return false
 }
 
 func (r *reader) combineRows(field *Field, readings []*reading) []row {

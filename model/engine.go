@@ -8,14 +8,18 @@ type Engine struct {
 	Title  string
 	Health string // a path that answers even while the metrics page is stuck
 	Enable string // how to turn its metrics on
+	Path   string // of its page, if that is not /metrics
+	// PathFirst has Path tried before /metrics, which does harm to this engine.
+	PathFirst bool
 
-	prefixes   []string     // spellings of one prefix; expressions use the first
-	recognise  []expression // the first that is on the page also names its instances
-	model      []string     // labels that name the model, or series@label
-	instances  []string     // labels that split a page into instances
-	parts      []string     // labels that split an instance into parts
-	mirrors    []string     // labels whose series repeat one another
-	signals    map[signal]expression
+	prefixes   []string                // spellings of one prefix; expressions use the first
+	recognise  []expression            // the first that is on the page also names its instances
+	model      []string                // labels that name the model, or series@label
+	instances  []string                // labels that split a page into instances
+	parts      []string                // labels that split an instance into parts
+	mirrors    []string                // labels whose series repeat one another
+	signals    map[signal][]expression // alternatives
+	hints      map[*Field]string       // what would turn a missing field on
 	jsonLabels map[string]string
 	sources    map[*Field][]*source // alternatives, best first
 }
@@ -30,11 +34,12 @@ const (
 	ready       signal = "ready"   // 0 while loading
 	prefillRole signal = "prefill" // present on a server that only prefills
 	decodeRole  signal = "decode"
+	workerRole  signal = "worker" // present on one that stands behind a router
 	routerRole  signal = "router" // present on one that passes requests on
 )
 
 var (
-	roles      = []signal{prefillRole, decodeRole, routerRole}
+	roles      = []signal{workerRole, decodeRole, prefillRole, routerRole} // of several, the last counts
 	allSignals = append([]signal{started, uptime, awake, ready}, roles...)
 )
 
@@ -47,7 +52,11 @@ type source struct {
 	estimated  bool
 	isGauge    bool             // the server has worked out the rate or ratio itself
 	lifetime   bool             // and over its whole life
+	offAtZero  bool             // a reading of 0 means that the feature is off
+	newest     bool             // only the series with the greatest value holds, and its row label lists names
 	zeroWhen   *expression      // the server lists the series only once used; this shows that it will
+	unless     *expression      // it is wrong on a page that has this
+	onceMoved  *expression      // it is unknown while this is 0
 	rowLabels  []string         // one for each of the field's By
 	quantiles  []reportedSource // percentiles that the server has worked out itself
 	ceiling    float64          // which it reports for anything higher; 0 if there is none

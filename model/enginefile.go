@@ -2,8 +2,8 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,14 +32,17 @@ func (c *Catalog) load(file EngineFile, builtin bool) error {
 	l := &engineLoader{catalog: c, file: file.Name}
 	var name string
 	l.pairs(root, func(key, value *yaml.Node) {
-		if key.Value == "name" {
+		switch key.Value { // these come first, wherever they stand
+		case "name":
 			name = l.text(value)
+		case "define":
+			l.pairs(value, l.define)
 		}
 	})
 	e := c.Engine(name)
 	isNew := e == nil
 	if isNew {
-		e = &Engine{Name: name, Title: name, signals: map[signal]expression{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{}}
+		e = &Engine{Name: name, Title: name, signals: map[signal][]expression{}, hints: map[*Field]string{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{}}
 	}
 	l.engine(root, e)
 	switch {
@@ -59,139 +62,39 @@ func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
 	words := func(to *[]string) func(*yaml.Node) {
 		return func(n *yaml.Node) {
 			for _, item := range items(n) {
-				*to = append(*to, l.text(item))
+				*to = append(*to, l.word(item))
 			}
 		}
 	}
 	signals := readers{}
 	for _, s := range allSignals {
-		signals[string(s)] = func(n *yaml.Node) { e.signals[s] = l.expression(n) }
+		signals[string(s)] = func(n *yaml.Node) { e.signals[s] = append(l.expressions(n), e.signals[s]...) }
 	}
 	l.mapping(root, readers{
-		"name":      func(*yaml.Node) {},
-		"title":     func(n *yaml.Node) { e.Title = l.text(n) },
-		"health":    func(n *yaml.Node) { e.Health = l.text(n) },
-		"enable":    func(n *yaml.Node) { e.Enable = l.text(n) },
-		"prefixes":  words(&e.prefixes),
-		"model":     words(&e.model),
-		"instances": words(&e.instances),
-		"parts":     words(&e.parts),
-		"mirrors":   words(&e.mirrors),
-		"signals":   func(n *yaml.Node) { l.mapping(n, signals) },
-		"recognise": func(n *yaml.Node) {
-			for _, item := range items(n) {
-				e.recognise = append(e.recognise, l.expression(item))
-			}
+		"name":       func(*yaml.Node) {},
+		"title":      func(n *yaml.Node) { e.Title = l.text(n) },
+		"health":     func(n *yaml.Node) { e.Health = l.path(n) },
+		"enable":     func(n *yaml.Node) { e.Enable = l.text(n) },
+		"prefixes":   words(&e.prefixes),
+		"model":      words(&e.model),
+		"instances":  words(&e.instances),
+		"parts":      words(&e.parts),
+		"mirrors":    words(&e.mirrors),
+		"signals":    func(n *yaml.Node) { l.mapping(n, signals) },
+		"recognise":  func(n *yaml.Node) { e.recognise = append(e.recognise, l.expressions(n)...) },
+		"define":     func(*yaml.Node) {},
+		"path":       func(n *yaml.Node) { e.Path = l.path(n) },
+		"path_first": func(n *yaml.Node) { e.PathFirst = l.flag(n) },
+		"hints": func(n *yaml.Node) {
+			l.pairs(n, func(names, hint *yaml.Node) { l.hint(e, names, hint) })
 		},
 		"json_labels": func(n *yaml.Node) {
-			l.pairs(n, func(path, label *yaml.Node) { e.jsonLabels[path.Value] = l.text(label) })
+			l.pairs(n, func(path, label *yaml.Node) { e.jsonLabels[path.Value] = l.label(label) })
 		},
 		"fields": func(n *yaml.Node) {
 			l.pairs(n, func(name, value *yaml.Node) { l.field(e, name, value) })
 		},
 	})
-}
-
-// field reads a field's alternatives. They go before any that the engine already has.
-func (l *engineLoader) field(e *Engine, name, value *yaml.Node) {
-	field := l.catalog.byName[name.Value]
-	if field == nil {
-		var known []string
-		for _, f := range l.catalog.fields {
-			known = append(known, f.Name)
-		}
-		l.fail(name, "no field is called %q%s; `llmtop fields` lists them", name.Value, suggest(name.Value, known))
-		return
-	}
-	if !field.mapped() {
-		l.fail(name, "%s is worked out from other fields; remove it", field.Name)
-		return
-	}
-	var sources []*source
-	for _, item := range items(value) {
-		sources = append(sources, l.source(field, item))
-	}
-	e.sources[field] = append(sources, e.sources[field]...)
-}
-
-func (l *engineLoader) source(field *Field, n *yaml.Node) *source {
-	s := &source{scale: 1}
-	from := func(n *yaml.Node) { s.text, s.expression = strings.Join(strings.Fields(n.Value), " "), l.expression(n) }
-	if n.Kind != yaml.MappingNode {
-		from(n)
-	} else {
-		l.mapping(n, readers{
-			"from":      from,
-			"scale":     func(n *yaml.Node) { s.scale = l.positive(n) },
-			"ceiling":   func(n *yaml.Node) { s.ceiling = l.positive(n) },
-			"moves":     func(n *yaml.Node) { s.atFinish = l.choice(n, "step", "finish") == "finish" },
-			"estimated": func(n *yaml.Node) { s.estimated = l.flag(n) },
-			"gauge":     func(n *yaml.Node) { s.isGauge = l.flag(n) },
-			"lifetime":  func(n *yaml.Node) { s.lifetime = l.flag(n) },
-			"zero_when": func(n *yaml.Node) { s.zeroWhen = new(l.expression(n)) },
-			"tracker":   func(n *yaml.Node) { s.tracker = trackers[l.choice(n, sortedKeys(trackers)...)] },
-			"by":        func(n *yaml.Node) { s.rowLabels = l.rowLabels(field, n) },
-			"percentiles": func(n *yaml.Node) {
-				l.pairs(n, func(key, value *yaml.Node) {
-					s.quantiles = append(s.quantiles, reportedSource{l.quantile(field, key), l.expression(value)})
-					s.text = strings.TrimPrefix(s.text+", "+value.Value, ", ")
-				})
-			},
-		})
-	}
-	if err := s.check(field); err != nil {
-		l.fail(n, "%s: %v", field.Name, err)
-	}
-	return s
-}
-
-func (l *engineLoader) rowLabels(field *Field, n *yaml.Node) []string {
-	if len(field.By) == 0 {
-		l.fail(n, "%s has no rows; remove `by`", field.Name)
-	}
-	labels, read := make([]string, len(field.By)), readers{}
-	for i, dimension := range field.By {
-		read[dimension] = func(n *yaml.Node) { labels[i] = l.text(n) }
-	}
-	l.mapping(n, read)
-	return labels
-}
-
-func (l *engineLoader) quantile(field *Field, key *yaml.Node) float64 {
-	column, err := l.catalog.Column(field.Name + "." + key.Value)
-	if err != nil || column.statistic != percentile {
-		l.fail(key, "`percentiles` belongs to a distribution, and its keys are like p50 and p99")
-	}
-	return column.quantile
-}
-
-// check refuses a source that could not give its field a right figure.
-func (s *source) check(field *Field) error {
-	e := s.expression
-	fromCounters := field.Kind != Gauge && !s.isGauge
-	switch {
-	case len(s.quantiles) > 0:
-		return nil
-	case len(e.left) == 0:
-		return errors.New("add `from:` with the series that gives it")
-	case s.isGauge && field.Kind == Distribution:
-		return errors.New("a distribution cannot be a gauge; give a histogram, sum / count, or `percentiles`")
-	case s.lifetime && fromCounters:
-		return errors.New("`lifetime` goes with `gauge: true` or `percentiles`; counters are always read over a window")
-	case fromCounters && e.operator == '*':
-		return errors.New("counters cannot be multiplied; to change the unit, use `scale`")
-	case fromCounters && slices.ContainsFunc(append(e.left, e.right...), func(t term) bool { return t.label != "" }):
-		return errors.New("a label is no counter; use @ only for gauges")
-	case fromCounters && field.Kind == Rate && e.operator != 0:
-		return errors.New("a rate takes a counter or a sum of counters, which llmtop divides by the time")
-	case fromCounters && field.Kind == Ratio && e.operator != '/':
-		return errors.New("write one counter / another, or add `gauge: true` if the series is the ratio itself")
-	case field.Kind == Distribution && e.operator == 0 && len(e.left) > 1:
-		return errors.New("a distribution takes one histogram, or sum / count")
-	case field.Kind == Distribution && e.operator == 0 && strings.HasSuffix(e.left[0].name, "_bucket"):
-		return fmt.Errorf("name the histogram without _bucket: %s", strings.TrimSuffix(e.left[0].name, "_bucket"))
-	}
-	return nil
 }
 
 func (l *engineLoader) expression(n *yaml.Node) expression {
@@ -200,6 +103,40 @@ func (l *engineLoader) expression(n *yaml.Node) expression {
 		l.fail(n, "%v", err)
 	}
 	return e
+}
+
+func (l *engineLoader) expressions(n *yaml.Node) (all []expression) {
+	for _, item := range items(n) {
+		all = append(all, l.expression(item))
+	}
+	return all
+}
+
+func (l *engineLoader) path(n *yaml.Node) string {
+	if !strings.HasPrefix(l.text(n), "/") || strings.ContainsAny(n.Value, "?# ") {
+		l.fail(n, "%q is not a path; write one such as /stats, with no host or query", n.Value)
+	}
+	return n.Value
+}
+
+func (l *engineLoader) label(n *yaml.Node) string {
+	if !fieldName.MatchString(l.text(n)) {
+		l.fail(n, "%q cannot name a label; use small letters, digits and _", n.Value)
+	}
+	return n.Value
+}
+
+// hint gives a hint to every field whose name matches a pattern such as spec_*.
+func (l *engineLoader) hint(e *Engine, pattern, hint *yaml.Node) {
+	matched := false
+	for _, field := range l.catalog.fields {
+		if ok, _ := path.Match(pattern.Value, field.Name); ok {
+			e.hints[field], matched = l.text(hint), true
+		}
+	}
+	if !matched {
+		l.fail(pattern, "no field matches %q%s; `llmtop fields` lists them", pattern.Value, suggest(pattern.Value, sortedKeys(l.catalog.byName)))
+	}
 }
 
 func (l *engineLoader) fail(n *yaml.Node, format string, args ...any) {

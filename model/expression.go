@@ -9,10 +9,10 @@ import (
 )
 
 // expression is what an engine file writes for a field: a sum of series,
-// perhaps divided or multiplied by another sum.
+// perhaps divided by another sum or multiplied by series.
 type expression struct {
 	left, right []term
-	operator    byte // '/', '*', or 0 when there is no right side
+	operator    byte // '/', '*', or 0 when there is no right side; the terms right of * are all factors
 }
 
 // term is name{label="value"}, then perhaps @label, then perhaps ?.
@@ -75,9 +75,20 @@ func parseExpression(text string) (expression, error) {
 			}
 		}
 	}
+	if e.operator == '*' && len(e.right) > 1 {
+		return e, errors.New("put the sum before the *, in parentheses")
+	}
+	for e.operator == '*' && p.skip("*") {
+		factor, err := p.term()
+		if err != nil {
+			return e, err
+		}
+		factor.sign = 1
+		e.right = append(e.right, factor)
+	}
 	switch {
 	case strings.TrimSpace(p.rest) != "":
-		return e, p.expected(`the end; write series joined by + or -, with at most one / or *`)
+		return e, p.expected(`the end; write series joined by + or -, then either one / or some *`)
 	case e.operator != 0 && (leftBare || rightBare):
 		return e, errors.New("put a sum that stands beside / or * in parentheses")
 	}

@@ -56,11 +56,14 @@ type Field struct {
 	Help    string
 	By      []string // what its rows are told apart by, if it has rows
 
+	Custom bool // an engine file of the user's defines it
+
 	index    int
 	perPart  bool     // kept for each part too
 	ownWork  bool     // a prefill server and its decode server each have their own, so they add
 	mappedAs string   // takes the series that engine files give to this other field
 	peakOf   string   // the highest reading of this other field over the range
+	meanOf   []string // the sum of these other fields, averaged over the window
 	formula  *formula // worked out from other fields
 }
 
@@ -68,7 +71,9 @@ type Field struct {
 type formula struct{ left, right string }
 
 // mapped reports whether engine files name this field.
-func (f *Field) mapped() bool { return f.mappedAs == "" && f.peakOf == "" && f.formula == nil }
+func (f *Field) mapped() bool {
+	return f.mappedAs == "" && f.peakOf == "" && f.meanOf == nil && f.formula == nil
+}
 
 // additive reports whether counting a series twice would change a fleet's figure.
 func (f *Field) additive() bool { return f.Combine == Sum || f.Kind == Distribution }

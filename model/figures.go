@@ -138,14 +138,3 @@ func (f Figures) Rows(field *Field) []Row {
 	}
 	return out
 }
-
-// row finds or adds the named row. The pointer holds until the next call.
-func (r *reading) row(name string) *reading {
-	for i := range r.rows {
-		if r.rows[i].name == name {
-			return &r.rows[i].reading
-		}
-	}
-	r.rows = append(r.rows, row{name: name})
-	return &r.rows[len(r.rows)-1].reading
-}

@@ -19,9 +19,10 @@ func (s *Store) Add(sample Sample) {
 	if end < t.newest || end == t.newest && t.pages > 0 {
 		return
 	}
-	t.newest = end
+	t.newest, t.Target = end, sample.Target
 	s.charts.noteSample(end)
 	if sample.State == Up {
+		t.raw.add(sample, s.rawBudget(t))
 		if p := s.planFor(t, sample.Layout); len(p.instances) > 0 {
 			s.addPage(t, p, sample)
 			return
@@ -148,5 +149,5 @@ func (s *Store) append(in *instance, st step, sample Sample, state State, cause 
 		in.status = new(now)
 	}
 	st.status = in.status
-	in.history.add(st, s.budget/len(s.instanceByID))
+	in.history.add(st, (s.budget-s.budget/rawShare)/len(s.instanceByID))
 }

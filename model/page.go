@@ -14,6 +14,7 @@ const mostInstancesAPage = 256
 type pageSplit struct {
 	layout     *Layout
 	engine     *Engine
+	prefix     string
 	modelLabel string
 	labels     []string    // those that tell instances apart
 	views      []*pageView // one for each instance
@@ -35,6 +36,12 @@ type ownedSeries struct {
 func splitPage(l *Layout, e *Engine) *pageSplit {
 	p := &pageSplit{layout: l, engine: e, labels: slices.Clone(e.instances), divided: map[string]bool{}}
 	telltales := e.telltales(l)
+	for _, prefix := range e.prefixes {
+		if p.prefix = prefix; strings.HasPrefix(l.series[telltales[0]].Name, prefix) {
+			break
+		}
+		p.prefix = e.prefixes[0]
+	}
 	for _, label := range e.model {
 		if slices.ContainsFunc(telltales, func(i int32) bool { return l.series[i].label(label) != "" }) {
 			p.modelLabel, p.labels = label, append(p.labels, label)

@@ -16,6 +16,7 @@ const (
 type plan struct {
 	channels  *channelTable // whose keys it uses
 	instances []*instancePlan
+	feeds     map[int32][]*Field // by series; made when first asked for
 }
 
 type instancePlan struct {
@@ -29,11 +30,14 @@ type instancePlan struct {
 
 // shape is what an instance exports. Steps of history point to it.
 type shape struct {
+	catalog   *Catalog
 	engine    *Engine
 	model     string
 	role      string
 	simulated bool
-	tellsAge  bool // its start time or uptime
+	tellsAge  bool            // its start time or uptime
+	prefix    string          // the page's spelling of the engine's
+	promised  map[*Field]bool // not on the page yet
 	parts     []string
 	sources   map[string][]*source // by part ("" is the whole), then by field index; nil where not exported
 	rows      map[*Field][]string
@@ -46,6 +50,8 @@ type binding struct {
 	source     *source
 	groups     []operands // a gauge has one for each reading to combine; counters have one
 	histograms []histogram
+	onceMoved  []operand
+	listed     []float64 // for a source whose newest series holds: the figure that each group then gives
 }
 
 type operands struct{ left, right []operand }
@@ -76,12 +82,17 @@ type planner struct {
 func planInstance(view *pageView, c *Catalog, channels *channelTable) *instancePlan {
 	engine := view.split.engine
 	sh := &shape{
-		engine: engine, model: view.model(), simulated: len(view.split.layout.byName[simulatedSeries]) > 0,
+		catalog: c, engine: engine, model: view.model(), simulated: len(view.split.layout.byName[simulatedSeries]) > 0,
 		sources: map[string][]*source{"": make([]*source, len(c.fields))}, rows: map[*Field][]string{},
+		prefix: view.split.prefix, promised: map[*Field]bool{},
 	}
 	p := planner{view, channels, &instancePlan{suffix: view.suffix(), shape: sh, signals: map[signal][]int32{}}, map[int32]bool{}}
-	for s, expr := range engine.signals {
-		p.plan.signals[s] = view.findAll(expr)
+	for s, alternatives := range engine.signals {
+		for _, expr := range alternatives {
+			if len(p.plan.signals[s]) == 0 {
+				p.plan.signals[s] = view.findAll(expr)
+			}
+		}
 	}
 	sh.tellsAge = len(p.plan.signals[started])+len(p.plan.signals[uptime]) > 0
 	for _, role := range roles {
@@ -92,11 +103,7 @@ func planInstance(view *pageView, c *Catalog, channels *channelTable) *instanceP
 	chosen := make([]operands, len(c.fields))
 	parts := map[string]bool{}
 	for i, field := range c.fields {
-		mapped := field
-		if field.mappedAs != "" {
-			mapped = c.byName[field.mappedAs]
-		}
-		sh.sources[""][i], chosen[i] = p.choose(field, engine.sources[mapped])
+		sh.sources[""][i], chosen[i] = p.choose(field, engine.sources[c.mapping(field)])
 		for _, o := range chosen[i].left {
 			if part := p.partOf(o.at); field.perPart && part != "" && len(parts) < mostParts {
 				parts[part] = true
@@ -122,6 +129,9 @@ func planInstance(view *pageView, c *Catalog, channels *channelTable) *instanceP
 // choose returns the first alternative that is on the page, else the first that the page promises.
 func (p *planner) choose(field *Field, alternatives []*source) (*source, operands) {
 	for _, src := range alternatives {
+		if src.unless != nil && len(p.findAll(*src.unless)) > 0 {
+			continue
+		}
 		if len(src.quantiles) > 0 && len(p.findAll(src.quantiles[0].expression)) > 0 {
 			return src, operands{}
 		}
@@ -138,6 +148,7 @@ func (p *planner) choose(field *Field, alternatives []*source) (*source, operand
 	}
 	for _, src := range alternatives {
 		if src.zeroWhen != nil && len(p.findAll(*src.zeroWhen)) > 0 {
+			p.plan.shape.promised[field] = true
 			return src, operands{}
 		}
 	}

@@ -128,7 +128,9 @@ func (r *reader) figures(in *instance, now moment, part string) Figures {
 			readings[slot].eachWithRows(func(rd *reading) { r.finish(rd, field, covered[s]) })
 		}
 	}
-	r.applyFormulas(figures)
+	if part == "" {
+		r.derive(figures, h, now)
+	}
 	return figures
 }
 
@@ -171,16 +173,6 @@ func (r *reading) eachWithRows(do func(*reading)) {
 	do(r)
 	for i := range r.rows {
 		do(&r.rows[i].reading)
-	}
-}
-
-func (r *reader) applyFormulas(f Figures) {
-	for slot, field := range r.asked.fields {
-		if field.formula != nil {
-			catalog := r.store.catalog
-			left, right := f.Value(catalog.MustColumn(field.formula.left)), f.Value(catalog.MustColumn(field.formula.right))
-			f.readings[slot] = reading{status: min(left.Status, right.Status), number: left.Number * right.Number, estimated: true}
-		}
 	}
 }
 

@@ -60,6 +60,15 @@ type TargetStatus struct {
 	Kind  string // its engine; empty until it is recognised
 	State State
 	Cause string
+	Scrape
+}
+
+// Scrape describes the reading of one page.
+type Scrape struct {
+	Took    time.Duration
+	Bytes   int
+	Series  int
+	Skipped int // lines that could not be read
 }
 
 // Instance is one model on one server.
@@ -69,7 +78,7 @@ type Instance struct {
 	Target   Target
 	Engine   string
 	Model    string
-	Role     string // prefill, decode or router; empty for a server that does it all
+	Role     string // router, worker, prefill or decode; empty for a server that stands alone
 	State    State
 	Cause    string
 	Since    time.Time // when this state began
@@ -77,6 +86,8 @@ type Instance struct {
 	Restarts int
 	Parts    []Part
 	Figures
+
+	shape *shape
 }
 
 // Part is a data-parallel engine or rank of an instance.
@@ -91,6 +102,9 @@ func (s *Store) Snapshot(q Question) Snapshot {
 	at := q.At.UnixMilli()
 	snap := Snapshot{Time: q.At, Fleet: Fleet{States: map[State]int{}}}
 	names := s.displayNames()
+	if len(q.Scope) == 1 {
+		s.open(q.Scope[0])
+	}
 	var members []member
 	var shown []*instance
 	for _, in := range s.scope(q.Scope) {
@@ -100,7 +114,7 @@ func (s *Store) Snapshot(q Question) Snapshot {
 		}
 		out := Instance{
 			ID: in.id, Name: names[in], Target: in.target.Target, State: now.state, Cause: now.cause,
-			Since: time.UnixMilli(now.since), Restarts: now.restarts, Figures: r.figures(in, now, ""),
+			Since: time.UnixMilli(now.since), Restarts: now.restarts, Figures: r.figures(in, now, ""), shape: now.shape,
 		}
 		if shape := now.shape; shape != nil {
 			out.Engine, out.Model, out.Role = shape.engine.Name, shape.model, shape.role
@@ -110,7 +124,7 @@ func (s *Store) Snapshot(q Question) Snapshot {
 		}
 		if now.hasFigures() {
 			snap.Fleet.Available++
-			members = append(members, member{out.Figures, out.Role})
+			members = append(members, member{out.Figures, now.shape})
 		}
 		snap.Instances, shown = append(snap.Instances, out), append(shown, in)
 		snap.Fleet.count(now.state)
@@ -141,7 +155,7 @@ func (s *Store) targetStatuses(instances []Instance) []TargetStatus {
 	var statuses []TargetStatus
 	for _, t := range s.targets {
 		if in := best[t.ID]; in != nil {
-			statuses = append(statuses, TargetStatus{t.Target, in.Engine, in.State, in.Cause})
+			statuses = append(statuses, TargetStatus{t.Target, in.Engine, in.State, in.Cause, t.raw.newest().Scrape})
 		}
 	}
 	return statuses

@@ -17,6 +17,7 @@ type Store struct {
 	instanceByID map[string]*instance
 	names        map[*instance]string // nil when instances have changed
 
+	opened  *target // the one whose raw series have a history
 	charts  chartCache
 	builder stepBuilder
 }
@@ -26,6 +27,7 @@ type target struct {
 	Target
 	instances []*instance
 	counters  counters
+	raw       rawHistory
 	plan      *plan
 	newest    int64 // the end of its newest sample
 	pages     int   // good samples so far

@@ -98,12 +98,24 @@ func (l *engineLoader) text(n *yaml.Node) string {
 	return strings.TrimSpace(n.Value)
 }
 
-func (l *engineLoader) choice(n *yaml.Node, options ...string) string {
+// word is text that may be "", as a prefix may.
+func (l *engineLoader) word(n *yaml.Node) string {
+	if n.Kind == yaml.ScalarNode && n.Tag == "!!str" {
+		return n.Value
+	}
+	return l.text(n)
+}
+
+func choice[Word ~string](l *engineLoader, n *yaml.Node, words ...Word) Word {
+	var options []string
+	for _, word := range words {
+		options = append(options, string(word))
+	}
 	text := l.text(n)
 	if !slices.Contains(options, text) {
 		l.fail(n, "%q is not known%s; write one of %s", text, suggest(text, options), strings.Join(options, ", "))
 	}
-	return text
+	return Word(text)
 }
 
 func (l *engineLoader) flag(n *yaml.Node) (on bool) {

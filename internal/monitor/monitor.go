@@ -59,6 +59,27 @@ func (m *Monitor) Chart(q model.ChartQuestion) model.Chart {
 	return m.store.Chart(q)
 }
 
+// Heatmap answers a question about a distribution over a range.
+func (m *Monitor) Heatmap(q model.ChartQuestion) model.Heatmap {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.store.Heatmap(q)
+}
+
+// Page returns an instance's raw series at a time.
+func (m *Monitor) Page(id string, at time.Time) model.Page {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.store.Page(id, at)
+}
+
+// SeriesChart answers a question about one raw series.
+func (m *Monitor) SeriesChart(q model.ChartQuestion, series model.Series) model.Chart {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.store.SeriesChart(q, series)
+}
+
 // Settled reports whether every target has two samples or has failed.
 func (m *Monitor) Settled() bool {
 	m.mu.Lock()

@@ -2,13 +2,16 @@ name: llamacpp
 title: llama.cpp
 prefixes: ["llamacpp:", llamacpp_]
 # llamacpp:slot_*, llamacpp:props and llamacpp:awake are what llmtop keeps of /slots and /props.
-recognise: llamacpp:requests_processing? + llamacpp:tokens_predicted_total? + llamacpp:awake?
-model: llamacpp:props@model
+# From a router, each model's series get the label router_model.
+recognise: llamacpp:requests_processing? + llamacpp:tokens_predicted_total? + llamacpp:awake? + llamacpp:ready?
+model: [router_model, llamacpp:props@model]
+instances: router_model
 health: /health
 enable: add --metrics
 
 signals:
   awake: llamacpp:awake
+  ready: llamacpp:ready
 
 fields:
   running: llamacpp:requests_processing
@@ -39,3 +42,39 @@ fields:
   prefix_hit_ratio: llamacpp:prompt_tokens_cached_total / (llamacpp:prompt_tokens_cached_total + llamacpp:prompt_tokens_total)
 
   tpot: llamacpp:tokens_predicted_seconds_total / llamacpp:tokens_predicted_total
+
+  concurrency_limit: llamacpp:props@slots
+  computed_tokens_per_second: llamacpp:prompt_tokens_total
+  cached_tokens_per_second: llamacpp:prompt_tokens_cached_total
+  kv_tokens_used: [llamacpp:kv_cache_tokens, llamacpp:slot_held_tokens]
+  kv_tokens_capacity:
+    from: llamacpp:context_tokens
+    estimated: true
+
+  spec_drafts_per_second:
+    from: llamacpp:spec_decode_num_drafts_total
+    moves: finish
+  spec_draft_tokens_per_second:
+    from: llamacpp:spec_decode_num_draft_tokens_total
+    moves: finish
+  spec_accepted_tokens_per_second:
+    from: llamacpp:spec_decode_num_accepted_tokens_total
+    moves: finish
+  spec_emitted_tokens_per_second:
+    from: llamacpp:spec_decode_num_accepted_tokens_total + llamacpp:spec_decode_num_drafts_total
+    moves: finish
+    estimated: true
+  spec_acceptance_ratio: llamacpp:spec_decode_num_accepted_tokens_total / llamacpp:spec_decode_num_draft_tokens_total
+  spec_efficiency:
+    from: (llamacpp:spec_decode_num_accepted_tokens_total + llamacpp:spec_decode_num_drafts_total) / (llamacpp:spec_decode_num_draft_tokens_total + llamacpp:spec_decode_num_drafts_total)
+    estimated: true
+  spec_accept_length: (llamacpp:spec_decode_num_accepted_tokens_total + llamacpp:spec_decode_num_drafts_total) / llamacpp:spec_decode_num_drafts_total
+  spec_position_acceptance:
+    from: llamacpp:spec_decode_num_accepted_tokens_per_pos_total / llamacpp:spec_decode_num_drafts_total
+    by: {position: position}
+
+hints:
+  kv_*: it takes /slots of build 9276 or later; drop --no-slots
+  prefix_hit_ratio: llama.cpp counts cached tokens from build 10406
+  cached_tokens_per_second: llama.cpp counts cached tokens from build 10406
+  spec_*: start llama.cpp, build 10282 or later, with --model-draft

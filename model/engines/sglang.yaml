@@ -12,6 +12,7 @@ health: /health
 enable: add --enable-metrics
 
 signals:
+  worker: sglang:num_running_reqs{dynamo_component!=""}
   prefill: sglang:num_running_reqs{engine_type="prefill"}
   decode: sglang:num_running_reqs{engine_type="decode"}
 
@@ -83,3 +84,79 @@ fields:
   queue_time:
     from: sglang:queue_time_seconds
     zero_when: sglang:max_total_num_tokens
+  prefill_time: sglang:per_stage_req_latency_seconds{stage="prefill_forward"}
+
+  finish_cancelled_per_second:
+    from: sglang:num_aborted_requests_total
+    moves: finish
+  finish_error_per_second:
+    from: sglang:http_responses_total{method="POST",status_code=~"5..",status_code!="503"}
+    moves: finish
+    estimated: true
+    zero_when: sglang:http_responses_total
+  rejected_per_second:
+    from: sglang:http_responses_total{method="POST",status_code=~"429|503"}
+    moves: finish
+    zero_when: sglang:http_responses_total
+  requests_ended: sglang:num_requests_total
+  preemptions_total:
+    from: sglang:num_retracted_requests_total
+    zero_when: sglang:realtime_tokens_total
+  input_length:
+    - sglang:prompt_tokens_histogram
+    - sglang:prompt_tokens_total / sglang:num_requests_total
+  output_length:
+    - sglang:generation_tokens_histogram
+    - sglang:generation_tokens_total / sglang:num_requests_total
+
+  computed_tokens_per_second:
+    - sglang:realtime_tokens_total{mode="prefill_compute"}
+    - from: sglang:prompt_tokens_total - sglang:cached_tokens_total
+      moves: finish
+  cached_tokens_per_second:
+    - from: sglang:realtime_tokens_total{mode="prefill_cache"}
+      zero_when: sglang:realtime_tokens_total
+    - from: sglang:cached_tokens_total
+      moves: finish
+  kv_tokens_used: sglang:num_used_tokens
+  kv_tokens_capacity: sglang:max_total_num_tokens
+  cpu_kv_usage: sglang:hicache_host_used_tokens / sglang:hicache_host_total_tokens
+  cpu_prefix_hit_ratio:
+    - sglang:prefill_effective_tokens_total{mode=~"host_hit|storage_hit"} / sglang:prefill_effective_tokens_total
+    - sglang:cached_tokens_total{cache_source=~"host|storage.*"} / sglang:prompt_tokens_total
+
+  spec_drafts_per_second:
+    from: sglang:spec_verify_calls_total
+    moves: finish
+  # The gauges are of the last few steps, and keep their values when traffic stops.
+  spec_acceptance_ratio:
+    from: sglang:spec_accept_rate
+    gauge: true
+    off_at_zero: true
+    estimated: true
+  spec_accept_length:
+    - from: sglang:generation_tokens_total / sglang:spec_verify_calls_total
+      estimated: true
+    - from: sglang:spec_accept_length
+      gauge: true
+      off_at_zero: true
+      estimated: true
+
+  http_requests_per_second:
+    from: &answers sglang:http_responses_total{endpoint!~"/metrics/?|/props|/prometheus/metrics"}
+    moves: finish
+    by: &http {method: method, path: endpoint, status: status_code}
+    zero_when: sglang:http_responses_total
+  http_responses:
+    from: *answers
+    by: *http
+  lora_running: sglang:lora_pool_slots_used
+  context_length: sglang:context_len{dp_rank=~"|0"}
+
+hints:
+  "*put_length": start SGLang with --collect-tokens-histogram
+  cpu_*: start SGLang with --enable-hierarchical-cache
+  spec_accept*: start SGLang with --speculative-algorithm
+  spec_accepted_tokens_per_second: SGLang does not export it
+  spec_drafts_per_second: start SGLang 0.5.13 or later with --speculative-algorithm
+  lora_running: start SGLang with --enable-lora

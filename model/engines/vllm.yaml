@@ -10,6 +10,8 @@ enable: drop --disable-log-stats
 signals:
   started: process_start_time_seconds
   awake: vllm:engine_sleep_state{sleep_state="awake"}
+  worker: vllm:num_requests_running{dynamo_component!=""}
+  prefill: vllm:num_requests_running{dynamo_component=~".*prefill.*"}
 
 fields:
   running: vllm:num_requests_running
@@ -49,3 +51,117 @@ fields:
   tpot: vllm:request_time_per_output_token_seconds
   e2e: vllm:e2e_request_latency_seconds
   queue_time: vllm:request_queue_time_seconds
+  prefill_time: vllm:request_prefill_time_seconds
+  decode_time: vllm:request_decode_time_seconds
+  inference_time: vllm:request_inference_time_seconds
+  http_time: http_request_duration_highr_seconds
+
+  finish_stop_per_second:
+    from: vllm:request_success_total{finished_reason=~"stop|repetition"}
+    moves: finish
+  finish_length_per_second:
+    from: vllm:request_success_total{finished_reason="length"}
+    moves: finish
+    zero_when: vllm:request_success_total
+  finish_cancelled_per_second:
+    from: vllm:request_success_total{finished_reason="abort"}
+    moves: finish
+  finish_error_per_second:
+    from: vllm:request_success_total{finished_reason="error"}
+    moves: finish
+  requests_ended:
+    from: vllm:request_success_total
+    by: {reason: finished_reason}
+  preemptions_total: vllm:num_preemptions_total
+  input_length: vllm:request_prompt_tokens
+  output_length: vllm:request_generation_tokens
+  request_n: vllm:request_params_n
+  request_max_tokens: vllm:request_params_max_tokens
+
+  # The cache's own counters run away while the KV cache is full, so figures from them are estimates.
+  computed_tokens_per_second:
+    - vllm:prompt_tokens_by_source_total{source="local_compute"}
+    - vllm:prompt_tokens_total - vllm:prompt_tokens_cached_total
+    - from: vllm:prompt_tokens_total - vllm:prefix_cache_hits_total
+      estimated: true
+  cached_tokens_per_second:
+    - vllm:prompt_tokens_cached_total
+    - vllm:prompt_tokens_by_source_total{source!="local_compute"}
+    - from: vllm:prefix_cache_hits_total
+      estimated: true
+  kv_tokens_capacity:
+    - vllm:cache_config_info@kv_cache_size_tokens
+    - from: vllm:cache_config_info@block_size * vllm:cache_config_info@num_gpu_blocks
+      estimated: true
+  kv_tokens_used:
+    - from: vllm:kv_cache_usage_perc * vllm:cache_config_info@kv_cache_size_tokens
+      estimated: true
+    - from: vllm:kv_cache_usage_perc * vllm:cache_config_info@block_size * vllm:cache_config_info@num_gpu_blocks
+      estimated: true
+    - from: vllm:gpu_cache_usage_perc * vllm:cache_config_info@block_size * vllm:cache_config_info@num_gpu_blocks
+      estimated: true
+  cpu_kv_usage: vllm:cpu_cache_usage_perc
+  cpu_prefix_hit_ratio:
+    - from: vllm:cpu_prefix_cache_hit_rate
+      gauge: true
+      lifetime: true
+    - vllm:external_prefix_cache_hits_total / vllm:external_prefix_cache_queries_total
+
+  # V0 adds its lifetime totals to its counters at every report, so only its gauges are used.
+  spec_drafts_per_second: vllm:spec_decode_num_drafts_total
+  spec_draft_tokens_per_second:
+    from: vllm:spec_decode_num_draft_tokens_total
+    unless: &v0 vllm:spec_decode_efficiency
+  spec_accepted_tokens_per_second:
+    from: vllm:spec_decode_num_accepted_tokens_total
+    unless: *v0
+  spec_emitted_tokens_per_second:
+    from: vllm:spec_decode_num_accepted_tokens_total + vllm:spec_decode_num_drafts_total
+    estimated: true
+  spec_acceptance_ratio:
+    - from: vllm:spec_decode_draft_acceptance_rate
+      gauge: true
+      lifetime: true
+    - vllm:spec_decode_num_accepted_tokens_total / vllm:spec_decode_num_draft_tokens_total
+  spec_efficiency:
+    - from: vllm:spec_decode_efficiency
+      gauge: true
+      lifetime: true
+    - from: (vllm:spec_decode_num_accepted_tokens_total + vllm:spec_decode_num_drafts_total) / (vllm:spec_decode_num_draft_tokens_total + vllm:spec_decode_num_drafts_total)
+      estimated: true
+  spec_accept_length: (vllm:spec_decode_num_accepted_tokens_total + vllm:spec_decode_num_drafts_total) / vllm:spec_decode_num_drafts_total
+  spec_position_acceptance:
+    from: vllm:spec_decode_num_accepted_tokens_per_pos_total / vllm:spec_decode_num_drafts_total
+    by: {position: position}
+
+  http_requests_per_second:
+    from: http_requests_total
+    moves: finish
+    by: &http {method: method, path: handler, status: status}
+  http_responses:
+    from: http_requests_total
+    by: *http
+  http_path_time:
+    from: http_request_duration_seconds_sum / http_request_duration_seconds_count
+    by: {method: method, path: handler}
+
+  # Each set of adapters stays on the page, with the time at which it last held as its value.
+  lora_running:
+    from: vllm:lora_requests_info
+    newest: true
+    by: {adapter: running_lora_adapters}
+  lora_waiting:
+    from: vllm:lora_requests_info
+    newest: true
+    by: {adapter: waiting_lora_adapters}
+
+hints:
+  spec_*: start vLLM with --speculative-config
+  lora_*: start vLLM with --enable-lora
+  http_*: vLLM counts HTTP requests from 0.8.3, on its own port, after the first one
+  errors_per_second: vLLM counts failed requests from about 0.13
+  finish_error_per_second: vLLM counts failed requests from about 0.13
+  tpot: vLLM exports it from 0.11; its older time_per_output_token_seconds is ITL
+  swapped: only vLLM's V0 engine swaps; V1 preempts
+  cpu_kv_usage: only vLLM's V0 engine reports how full its CPU cache is
+  cpu_prefix_hit_ratio: start vLLM with a KV connector (--kv-transfer-config)

@@ -2,6 +2,46 @@ package model
 
 import "slices"
 
+// derive fills in an instance's fields that are worked out from others.
+func (r *reader) derive(f Figures, h *history, now moment) {
+	catalog := r.store.catalog
+	for slot, field := range r.asked.fields {
+		switch {
+		case field.formula != nil:
+			left, right := f.Value(catalog.MustColumn(field.formula.left)), f.Value(catalog.MustColumn(field.formula.right))
+			f.readings[slot] = reading{status: min(left.Status, right.Status), number: left.Number * right.Number, estimated: true, lifetime: right.Lifetime}
+		case field.meanOf != nil:
+			for _, name := range field.meanOf {
+				key, ok := r.store.channels.keys[channel{field: catalog.byName[name]}]
+				if mean := h.mean(key, h.window(now.newest, r.window), now.newest); ok && !isUnknown(mean) {
+					f.readings[slot] = reading{status: Known, number: f.readings[slot].number + mean}
+				}
+			}
+		}
+	}
+}
+
+// mean averages a gauge over some steps. It is NaN if they have no reading.
+func (h *history) mean(key uint32, first, last int) float64 {
+	var sum, samples float64
+	for i := first; i <= last; i++ {
+		s, _ := h.step(i)
+		if c, ok := s.gauge(key); ok {
+			sum, samples = sum+float64(c.mean)*float64(c.samples), samples+float64(c.samples)
+		}
+	}
+	return sum / samples
+}
+
+func (s *step) gauge(key uint32) (gaugeCell, bool) {
+	for _, c := range s.gauges {
+		if c.key == key {
+			return c, true
+		}
+	}
+	return gaugeCell{}, false
+}
+
 // A fleet's peak is the highest of this many stretches of the range, each the sum of its instances' peaks.
 const peakStretches = 300
 
@@ -16,13 +56,12 @@ func (r *reader) addPeaks(snap *Snapshot, instances []*instance, at int64) {
 			continue
 		}
 		var fleet [peakStretches]float64
-		hasWorker := slices.ContainsFunc(snap.Instances, func(in Instance) bool { return in.Role != string(routerRole) })
 		counted := 0
 		for i, in := range instances {
 			peaks, found := in.history.peaks(key, at-r.span, at)
 			if out := &snap.Instances[i]; found && out.readings != nil {
 				out.readings[slot] = reading{status: Known, number: slices.Max(peaks[:])}
-				if out.Role == string(routerRole) && hasWorker {
+				if out.Role == string(routerRole) && slices.ContainsFunc(snap.Instances, func(o Instance) bool { return o.shape != nil && out.shape.passesTo(o.shape) }) {
 					continue
 				}
 				for j, peak := range peaks {
@@ -43,8 +82,8 @@ func (h *history) peaks(key uint32, from, to int64) (peaks [peakStretches]float6
 	last := h.firstAfter(to) - 1
 	for i := min(h.firstAfter(from), last); i >= 0 && i <= last; i++ {
 		s, width := h.step(i)
-		j := slices.IndexFunc(s.gauges, func(c gaugeCell) bool { return c.key == key })
-		if j < 0 {
+		c, ok := s.gauge(key)
+		if !ok {
 			continue
 		}
 		begin, until := s.end, to
@@ -56,7 +95,7 @@ func (h *history) peaks(key uint32, from, to int64) (peaks [peakStretches]float6
 			until = next.end
 		}
 		for k := stretch(begin); k <= stretch(until); k++ {
-			peaks[k] = max(peaks[k], float64(s.gauges[j].peak))
+			peaks[k] = max(peaks[k], float64(c.peak))
 		}
 		found = true
 	}
