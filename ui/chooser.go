@@ -42,6 +42,7 @@ func (d *dashboard) chooserActions() []action {
 	return []action{
 		bind("", "", d.toggleColumn, "space", "enter").hinted("Space", "show or hide", 1),
 		bind("", "", func() { d.table.chosen, d.table.shifted = nil, 0 }, "a").hinted("a", "automatic", 2),
+		bind("", "", func() { d.explain(d.chooser.columns[d.chooser.cursor.index].Field) }, "i", "?").hinted("i", "explain", 3),
 		bind("", "", d.browse, "esc", "q", "c", "f").hinted("Esc", "done", 0),
 	}
 }

@@ -17,17 +17,25 @@ type automaticColumn struct {
 
 // automaticColumns goes from left to right.
 var automaticColumns = []automaticColumn{
-	{"model", 6}, {"engine", 13},
+	{"model", 6}, {"role", 1}, {"engine", 13},
 	{"running", 0}, {"waiting", 1}, {"requests_per_second", 8}, {"errors_per_second", 11},
 	{"input_tokens_per_second", 9}, {"output_tokens_per_second", 2}, {"stream_tokens_per_second", 10},
 	{"ttft.p50", 14}, {"ttft.p95", 4}, {"itl.p50", 16}, {"itl.p95", 5}, {"e2e.p95", 15},
 	{"kv_usage", 3}, {"prefix_hit_ratio", 7}, {"preemptions_per_second", 12},
 }
 
+// spareColumns stand in where no server streams tokens.
+var spareColumns = []automaticColumn{
+	{"inference_time.p50", 9}, {"inference_time.p95", 4}, {"batch_size", 5},
+	{"model_memory_bytes", 2}, {"model_gpu_memory_bytes", 3}, {"context_length", 7},
+}
+
+// trends lists what the trend can show. The first that is exported wins.
+var trends = []stat{{"output_tokens_per_second", "out/s"}, {"requests_per_second", "req/s"}, {"model_memory_bytes", "memory"}}
+
 const (
-	trendColumn = "output_tokens_per_second"
-	markWidth   = 2
-	columnGap   = 2
+	markWidth = 2
+	columnGap = 2
 	// A table this wide has a trend, and one this wide has meters as well.
 	widthForTrend  = 60
 	widthForMeters = 130
@@ -45,12 +53,15 @@ type placedColumn struct {
 type tableColumns struct {
 	placed     []placedColumn
 	hidden     int // chosen columns that found no room on the right
+	trend      stat
 	trendX     int
 	trendWidth int
 }
 
 func (d *dashboard) planColumns(p *plan, width int) tableColumns {
-	p.needs = append(append(p.needs, d.table.order.Column), d.table.filter.Columns()...)
+	for _, s := range modelLine.stats {
+		p.needs = append(p.needs, d.column(s.column))
+	}
 	name := d.measure(d.column("name"), width)
 	room := width - name.width
 	if width >= widthForTrend {
@@ -69,8 +80,9 @@ func (d *dashboard) planColumns(p *plan, width int) tableColumns {
 		x += layout.placed[i].width
 	}
 	layout.trendX = x + columnGap
-	if left := width - layout.trendX; left >= 5 && layout.hidden == 0 && p.exported(d.column(trendColumn)) {
-		layout.trendWidth = left
+	i := slices.IndexFunc(trends, func(s stat) bool { return p.exported(d.column(s.column)) })
+	if left := width - layout.trendX; left >= 5 && layout.hidden == 0 && i >= 0 && !d.saved() {
+		layout.trend, layout.trendWidth = trends[i], left
 	}
 	return layout
 }
@@ -91,11 +103,15 @@ func (d *dashboard) fitChosen(p *plan, width, room int) tableColumns {
 }
 
 func (d *dashboard) fitAutomatic(p *plan, width, room int) []placedColumn {
-	byRank := slices.SortedFunc(slices.Values(automaticColumns), func(a, b automaticColumn) int { return cmp.Compare(a.rank, b.rank) })
+	candidates := automaticColumns
+	if !p.exported(d.column("output_tokens_per_second")) && !p.exported(d.column("running")) {
+		candidates = slices.Concat(candidates, spareColumns)
+	}
+	byRank := slices.SortedFunc(slices.Values(candidates), func(a, b automaticColumn) int { return cmp.Compare(a.rank, b.rank) })
 	kept := map[string]placedColumn{}
 	for _, candidate := range byRank {
 		column := d.column(candidate.name)
-		if column.Field != nil && !p.exported(column) || column.Field == nil && !d.anyText(column) {
+		if column.Field != nil && !p.shows(column) || column.Field == nil && !d.anyText(column) {
 			continue
 		}
 		placed := d.measure(column, width)
@@ -105,7 +121,7 @@ func (d *dashboard) fitAutomatic(p *plan, width, room int) []placedColumn {
 		kept[candidate.name] = placed
 	}
 	var columns []placedColumn
-	for _, candidate := range automaticColumns {
+	for _, candidate := range candidates {
 		if placed, ok := kept[candidate.name]; ok {
 			columns = append(columns, placed)
 		}
@@ -145,8 +161,8 @@ func (d *dashboard) measure(column model.Column, tableWidth int) placedColumn {
 
 // trendRange gives a trend's cell a sixtieth of the range at most, so that a
 // narrow trend covers less time and its last cell is still recent.
-func (d *dashboard) trendRange() time.Duration {
-	return min(d.span, d.span/60*time.Duration(d.plan.columns.trendWidth-1))
+func (d *dashboard) trendRange(width int) time.Duration {
+	return min(d.span, d.span/60*time.Duration(width-1))
 }
 
 // shiftColumns scrolls the chosen columns sideways.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/llmtop/llmtop/internal/canvas"
@@ -19,12 +18,11 @@ const (
 	defaultHeight = 24
 )
 
-// mode is what has the keyboard.
+// mode is what fills the screen.
 type mode int
 
 const (
 	browsing mode = iota
-	filtering
 	choosingColumns
 	readingHelp
 )
@@ -43,16 +41,18 @@ type dashboard struct {
 	span     time.Duration // the range of the charts
 	interval time.Duration
 
+	tabs []tab
+	tab  int // the one in view
+
 	feed  feed
 	table table
 	plan  plan
 
-	mode        mode
-	filterInput textinput.Model
-	filterError error
-	chooser     chooser
-	helpTop     int
-	notice      notice
+	mode    mode
+	prompt  *prompt // has the keyboard, unless it is nil
+	chooser chooser
+	help    help
+	notice  notice
 
 	frame string // empty when it must be drawn again
 }
@@ -67,9 +67,10 @@ func newDashboard(o Options) *dashboard {
 		window:   cmp.Or(o.Question.Window, model.DefaultWindow),
 		span:     cmp.Or(o.Question.Range, model.DefaultRange),
 		interval: o.Source.Interval(),
-		table:    table{chosen: o.Columns, order: o.Sort, filter: o.Filter},
+		table:    table{chosen: o.Columns, order: o.Sort, filter: o.Filter, marked: map[string]bool{}},
 		feed:     feed{due: true, started: o.Source.Now(), every: tea.Every},
 	}
+	d.tabs = d.newTabs()
 	if d.table.order.Column == (model.Column{}) {
 		d.table.order.Column = d.column("name")
 	}
@@ -88,6 +89,7 @@ func (d *dashboard) Init() tea.Cmd { return d.settle() }
 
 func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
+	tab := d.tab
 	switch msg := msg.(type) {
 	case tickMsg:
 		d.feed.due = d.feed.due || msg.number == d.feed.ticks
@@ -106,7 +108,7 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg:
 		cmd = d.press(msg)
 	case tea.PasteMsg:
-		d.editFilter(msg)
+		d.editPrompt(msg)
 	case tea.MouseClickMsg:
 		d.click(msg.Mouse())
 	case tea.MouseWheelMsg:
@@ -114,14 +116,17 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	default:
 		return d, nil
 	}
-	d.frame = ""
-	return d, tea.Batch(cmd, d.settle())
+	cmd = tea.Batch(cmd, d.settle())
+	// A new view waits for its figures, or it would flash half empty.
+	if d.tab == tab || !d.feed.busy {
+		d.frame = ""
+	}
+	return d, cmd
 }
 
 // settle lays the screen out again and asks for whatever it lacks.
 func (d *dashboard) settle() tea.Cmd {
-	d.plan = d.planOverview()
-	d.table.cursor.reveal(d.plan.tableRows(), len(d.table.rows))
+	d.plan = d.planScreen()
 	return d.ask()
 }
 
@@ -154,7 +159,7 @@ func (d *dashboard) draw() string {
 	case choosingColumns:
 		d.drawChooser(d.body().of(c))
 	default:
-		d.drawOverview(c)
+		d.view().draw(c)
 	}
 	d.drawKeyBar(c.Row(d.body().bottom()))
 	return c.String()

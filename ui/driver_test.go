@@ -61,7 +61,7 @@ func (d *driver) advance(by time.Duration) {
 }
 
 var namedKeys = map[string]rune{
-	"enter": tea.KeyEnter, "esc": tea.KeyEscape, "space": tea.KeySpace, "pgdown": tea.KeyPgDown, "right": tea.KeyRight,
+	"enter": tea.KeyEnter, "esc": tea.KeyEscape, "space": tea.KeySpace, "pgdown": tea.KeyPgDown, "right": tea.KeyRight, "tab": tea.KeyTab,
 }
 
 // keys presses named keys, and types anything else.

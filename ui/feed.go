@@ -32,16 +32,24 @@ type snapshotMsg struct {
 }
 
 type chartsMsg struct {
-	request chartRequest
-	chart   model.Chart
-	trends  map[string][]float64 // by instance id
+	request          chartRequest
+	chart            model.Chart
+	heatmap          model.Heatmap
+	trends, compared map[string]model.Chart // by instance id
+	listing          listing
 }
 
-// chartRequest asks for the panels' lines and the visible rows' trends.
+// chartRequest asks for all that a screen needs beyond its snapshot. A question with no columns is not put.
 type chartRequest struct {
-	panels   model.ChartQuestion
-	trend    model.ChartQuestion
-	trendIDs []string
+	panels, heatmap  model.ChartQuestion
+	trends, compared chartOfEach
+	listing          listingRequest
+}
+
+// chartOfEach asks for the same chart of several instances.
+type chartOfEach struct {
+	model.ChartQuestion
+	ids []string
 }
 
 func (d *dashboard) ask() tea.Cmd {
@@ -49,12 +57,12 @@ func (d *dashboard) ask() tea.Cmd {
 		return nil
 	}
 	source := d.options.Source
-	question, request := d.question(), d.chartRequest()
+	question, request, last := d.question(), d.plan.request, d.feed.listing
 	switch {
 	// Charts go before the next tick's snapshot, or a slow source would never get to them.
 	case !d.feed.question.At.IsZero() && reflect.DeepEqual(question, d.feed.question) && !reflect.DeepEqual(request, d.feed.request):
 		d.feed.busy = true
-		return func() tea.Msg { return request.answer(source) }
+		return func() tea.Msg { return request.answer(source, last) }
 	case d.feed.due || !reflect.DeepEqual(question, d.feed.question):
 		d.feed.busy, d.feed.due = true, false
 		live := d.pausedAt.IsZero()
@@ -72,7 +80,7 @@ func (d *dashboard) ask() tea.Cmd {
 func (d *dashboard) question() model.Question {
 	q := d.options.Question
 	q.At, q.Window, q.Range, q.Columns = d.feed.question.At, d.window, d.span, d.plan.needs
-	q.Scope, q.Detail = nil, d.opened != "" || d.plan.instance != nil && len(d.feed.question.Scope) == 0
+	q.Scope, q.Detail = nil, d.plan.detail || d.opened != "" || d.plan.instance != nil && len(d.feed.question.Scope) == 0
 	if d.opened != "" {
 		q.Scope = []string{d.opened}
 	}
@@ -82,39 +90,38 @@ func (d *dashboard) question() model.Question {
 	return q
 }
 
-func (d *dashboard) chartRequest() chartRequest {
+// chartQuestion asks for columns over the range that ends at the snapshot.
+func (d *dashboard) chartQuestion(points int, columns ...model.Column) model.ChartQuestion {
 	q := d.feed.question
-	q.Columns, q.Detail = nil, false
-	request := chartRequest{
-		panels: model.ChartQuestion{Question: q, Points: d.plan.grid.points},
-		trend:  model.ChartQuestion{Question: q, Points: d.plan.columns.trendWidth},
-	}
-	for _, panel := range d.plan.grid.asked {
-		request.panels.Columns = append(request.panels.Columns, panel.columns...)
-	}
-	if request.trend.Points > 0 {
-		request.trend.Range = d.trendRange()
-		request.trend.Columns = []model.Column{d.column(trendColumn)}
-		for _, in := range d.table.visible(d.plan.tableRows()) {
-			request.trendIDs = append(request.trendIDs, in.ID)
-		}
-	}
-	return request
+	q.Columns, q.Detail = columns, false
+	return model.ChartQuestion{Question: q, Points: points}
 }
 
-func (r chartRequest) answer(source Source) chartsMsg {
-	msg := chartsMsg{request: r, trends: map[string][]float64{}}
+func (r chartRequest) answer(source Source, last listing) chartsMsg {
+	msg := chartsMsg{
+		request: r, trends: r.trends.answer(source), compared: r.compared.answer(source),
+		listing: r.listing.answer(source, last),
+	}
 	if len(r.panels.Columns) > 0 {
 		msg.chart = source.Chart(r.panels)
 	}
-	for _, id := range r.trendIDs {
-		r.trend.Scope = []string{id}
-		for _, trend := range source.Chart(r.trend).Lines {
-			msg.trends[id] = trend.Points
-		}
+	if len(r.heatmap.Columns) > 0 {
+		msg.heatmap = source.Heatmap(r.heatmap)
 	}
 	return msg
 }
+
+func (r chartOfEach) answer(source Source) map[string]model.Chart {
+	charts := map[string]model.Chart{}
+	for _, id := range r.ids {
+		r.Scope = []string{id}
+		charts[id] = source.Chart(r.ChartQuestion)
+	}
+	return charts
+}
+
+// answered reports whether the snapshot holds what the screen needs, so that a missing figure is not exported.
+func (d *dashboard) answered() bool { return slices.Equal(d.feed.question.Columns, d.plan.needs) }
 
 func (d *dashboard) takeSnapshot(msg snapshotMsg) tea.Cmd {
 	if !slices.Equal(msg.question.Scope, d.feed.question.Scope) {
@@ -154,7 +161,7 @@ func (d *dashboard) warmingUp() bool {
 	if d.feed.question.At.Sub(d.feed.started) > 3*d.interval {
 		return false
 	}
-	instances, rate := d.feed.snapshot.Instances, d.column(trendColumn)
+	instances, rate := d.feed.snapshot.Instances, d.column("output_tokens_per_second")
 	return len(instances) == 0 || slices.ContainsFunc(instances, func(in model.Instance) bool {
 		return in.State == model.Starting || in.State == model.Up && in.Value(rate).Status == model.Empty
 	})

@@ -19,14 +19,19 @@ type server struct {
 	size        float64
 	llamacpp    bool
 	idle        bool
+	more        func(add adder, histogram func(string, float64), work float64) // further series
+	bare        bool                                                           // has no others
+	saved       bool
 	fails       model.State // for its last 40 seconds, or always if it has no size
 	restarts    bool        // two minutes before the end
 }
 
+type adder func(name string, value float64, labels ...model.Label)
+
 func (s server) sample(at time.Time) model.Sample {
 	sample := model.Sample{
 		Target: model.Target{ID: s.name, Name: s.name, URL: "http://" + s.name + ":8000/metrics", Host: s.name},
-		Start:  at, End: at, Interval: time.Second, State: model.Up,
+		Start:  at, End: at, Interval: time.Second, State: model.Up, Saved: s.saved,
 	}
 	left := testEnd.Sub(at).Seconds()
 	if s.fails != "" && (left <= 40 || s.size == 0) || s.restarts && left > 120 && left < 140 {
@@ -59,12 +64,15 @@ func (s server) sample(at time.Time) model.Sample {
 		add(name+"_count", 10*work)
 		add(name+"_sum", 11*work*typical)
 	}
+	if s.more != nil {
+		s.more(add, histogram, work)
+	}
 	if s.llamacpp {
 		add("llamacpp:requests_processing", math.Round(load))
 		add("llamacpp:requests_deferred", 0)
 		add("llamacpp:prompt_tokens_total", 200*work)
 		add("llamacpp:tokens_predicted_total", 30*work)
-	} else {
+	} else if !s.bare {
 		add("vllm:num_requests_running", math.Round(load))
 		add("vllm:num_requests_waiting", math.Round(max(load-30, 0)))
 		add("vllm:kv_cache_usage_perc", min(load/35, 1))
@@ -75,7 +83,7 @@ func (s server) sample(at time.Time) model.Sample {
 		histogram("vllm:time_to_first_token_seconds", 0.2)
 		histogram("vllm:inter_token_latency_seconds", 0.02)
 	}
-	sample.Layout = model.NewLayout(series)
+	sample.Layout, sample.Bytes = model.NewLayout(series), 80*len(series)
 	return sample
 }
 

@@ -58,6 +58,9 @@ func (d *dashboard) timeHeading() []part {
 	setting := func(name, value string, rank int) part {
 		return part{line: line{muted(name + " "), plain(value)}, rank: rank, right: true}
 	}
+	if d.saved() {
+		return []part{{line: line{muted("saved page")}, rank: 5, right: true}}
+	}
 	parts := []part{setting("range", model.FormatSpan(d.span), 11), setting("window", d.windowText(), 7)}
 	if step := d.coarseStep(); step > 0 {
 		parts = append(parts, setting("resolution", model.FormatSpan(step), 8))

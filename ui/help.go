@@ -1,12 +1,15 @@
 package ui
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
 )
 
 // legend explains the marks on figures and charts.
@@ -21,60 +24,131 @@ var legend = []struct{ mark, meaning string }{
 	{"12s old", "The server is slow to answer; its last figures stay, dimmed"},
 	{"┃", "On a meter, the fullest instance or part"},
 	{"R ┊", "On a chart, a restart. A gap is a time with no data"},
+	{"░▒▓█", "On a heatmap, few to many observations; a row reaches up to its label"},
 }
 
 const helpTermWidth = 12
 
-func (d *dashboard) startHelp() { d.mode, d.helpTop = readingHelp, 0 }
+// help is the state of the help screen.
+type help struct {
+	top    int
+	search string
+	field  *model.Field // the one that was asked about
+	under  mode         // to go back to
+}
+
+// helpEntry is a term and its text. A field has a paragraph for each thing that is known of it.
+type helpEntry struct {
+	section    string
+	term       span
+	paragraphs []string
+	field      *model.Field
+}
+
+func (d *dashboard) startHelp() { d.mode, d.help = readingHelp, help{under: d.mode} }
+
+// explain opens the help at a field, or at the first of them.
+func (d *dashboard) explain(field *model.Field) {
+	d.startHelp()
+	d.help.field = cmp.Or(field, d.options.Catalog.Fields()[0])
+	_, d.help.top = d.helpLines()
+}
+
+func (d *dashboard) searchHelp() {
+	d.startPrompt(d.help.search, "a key, a field or a series", func(text string) error {
+		d.help.search, d.help.top = text, 0
+		return nil
+	})
+}
+
+func (d *dashboard) scrollHelp(rows int) {
+	lines, _ := d.helpLines()
+	last := max(len(lines)-d.pageRows(), 0)
+	d.help.top = max(min(min(d.help.top, last)+rows, last), 0)
+}
 
 func (d *dashboard) helpActions() []action {
 	return []action{
-		bind("", "", func() { d.move(d.pageRows()) }, "space").hinted("↑↓ Space", "scroll", 1),
-		bind("", "", d.browse, "esc", "q", "?", "h", "f1", "enter").hinted("Esc", "close", 0),
+		bind("", "", func() { d.move(d.pageRows()) }, "space").hinted("↑↓ Space", "scroll", 2),
+		bind("", "", d.searchHelp, "/", "f4").hinted("/", "search", 1),
+		bind("", "", func() { d.mode = d.help.under }, "esc", "q", "?", "h", "f1", "enter", "i").hinted("Esc", "close", 0),
 	}
 }
 
-func (d *dashboard) helpLines() []line {
-	var lines []line
-	section := func(title string) {
-		if len(lines) > 0 {
-			lines = append(lines, nil)
-		}
-		lines = append(lines, line{strong(title)})
-	}
-	entry := func(term span, text string) {
-		lines = append(lines, hang(line{blank(1), term, blank(1)}.padRight(helpTermWidth), text, d.width-4, math.MaxInt)...)
+func (d *dashboard) helpEntries() (entries []helpEntry) {
+	add := func(section string, term span, text string) {
+		entries = append(entries, helpEntry{section: section, term: term, paragraphs: []string{text}})
 	}
 	for _, group := range d.actionGroups() {
-		section(group.title)
 		for _, a := range group.actions {
 			if help := a.Help(); help.Key != "" {
-				entry(accent(help.Key), help.Desc)
+				add(group.title, accent(help.Key), help.Desc)
 			}
 		}
 	}
 	if !d.options.NoMouse {
-		section("Mouse")
-		entry(accent("Wheel"), "Scroll")
-		entry(accent("Click"), "Sort by a heading, select a row, or open the selected row. Hold Shift to select text")
+		add("Mouse", accent("Wheel"), "Scroll")
+		add("Mouse", accent("Click"), "Go to a view, sort by a heading, select a row, or open the selected row. Hold Shift to select text")
 	}
-	section("Figures")
 	for _, l := range legend {
-		entry(accent(l.mark), l.meaning)
+		add("Figures", accent(l.mark), l.meaning)
 	}
-	section("States")
 	for _, mark := range stateMarks() {
-		entry(mark, strings.Join(statesMarked(mark), ", "))
+		add("States", mark, strings.Join(statesMarked(mark), ", "))
 	}
-	section("Fields")
+	in := cmp.Or(d.plan.instance, d.table.selected())
 	for _, field := range d.options.Catalog.Fields() {
-		entry(accent(field.Header), describe(field))
+		entries = append(entries, helpEntry{"Fields", accent(field.Header), describe(field, in), field})
 	}
-	return lines
+	return entries
 }
 
-func describe(field *model.Field) string {
-	return field.Title + " (" + field.Name + "). " + field.Help
+// describe says what a field means, and where an instance has it from. The instance may be nil.
+func describe(field *model.Field, in *model.Instance) []string {
+	paragraphs := []string{fmt.Sprintf("%s (%s), measured at the %s", field.Title, field.Name, field.Where), field.Help}
+	if in == nil {
+		return paragraphs
+	}
+	origin, lead := in.Origin(field), "On "
+	if !origin.Exported {
+		lead = "Not on "
+	}
+	return append(paragraphs, lead+in.Name+": "+strings.Trim(origin.Series+"; "+origin.Note, "; "))
+}
+
+func (e helpEntry) matches(search string) bool {
+	text := strings.ToLower(e.term.text + " " + strings.Join(e.paragraphs, " "))
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(search)), func(word string) bool { return !strings.Contains(text, word) })
+}
+
+// helpLines also returns the line at which the field that was asked about starts.
+func (d *dashboard) helpLines() (lines []line, asked int) {
+	section := ""
+	for _, e := range d.helpEntries() {
+		if !e.matches(d.help.search) {
+			continue
+		}
+		if len(lines) > 0 && (e.section != section || e.field != nil) {
+			lines = append(lines, nil)
+		}
+		if e.section != section {
+			lines, section = append(lines, line{strong(e.section)}), e.section
+		}
+		if e.field != nil && e.field == d.help.field {
+			asked, e.term.role = len(lines), themes.Selected
+		}
+		prefix := line{blank(1), e.term, blank(1)}
+		for i, text := range e.paragraphs {
+			for _, l := range hang(prefix.padRight(helpTermWidth), text, d.width-4, math.MaxInt) {
+				if e.field != nil {
+					l[len(l)-1].role = []themes.Role{themes.Title, themes.Text, themes.Muted}[i]
+				}
+				lines = append(lines, l)
+			}
+			prefix = nil
+		}
+	}
+	return lines, asked
 }
 
 func stateMarks() []span {
@@ -96,9 +170,12 @@ func statesMarked(mark span) []string {
 }
 
 func (d *dashboard) drawHelp(c canvas.Canvas) {
-	inside := d.palette.box(c, line{strong("Help")})
-	lines := d.helpLines()
-	top := max(min(d.helpTop, len(lines)-inside.Height()), 0)
+	inside := d.palette.box(c, line{strong("Help")}, searchNote(d.help.search))
+	lines, _ := d.helpLines()
+	if len(lines) == 0 {
+		d.palette.note(inside, "Nothing matches")
+	}
+	top := max(min(d.help.top, len(lines)-inside.Height()), 0)
 	d.palette.scrollbar(c, top, inside.Height(), len(lines))
 	for y, l := range lines[top:min(top+inside.Height(), len(lines))] {
 		d.palette.write(inside, 1, y, l)

@@ -45,10 +45,10 @@ type actionGroup struct {
 	actions []action
 }
 
-// actionGroups lists the keys of the Overview. A key with no help of its own is
-// described with the one before it.
+// actionGroups lists the keys of every view, each enabled where it works. A key
+// with no help of its own is described with the one before it.
 func (d *dashboard) actionGroups() []actionGroup {
-	fleet := d.atFleet()
+	listed := d.plan.tableBand.height > 0
 	pause := "pause"
 	if !d.pausedAt.IsZero() {
 		pause = "resume"
@@ -57,23 +57,23 @@ func (d *dashboard) actionGroups() []actionGroup {
 	if d.opened == "" {
 		back = "show all"
 	}
-	return []actionGroup{
+	var own []actionGroup
+	for i, t := range d.tabs {
+		group := actionGroup{t.name, t.keys()}
+		for j, a := range group.actions {
+			group.actions[j] = a.when(a.Enabled() && i == d.tab)
+		}
+		own = append(own, group)
+	}
+	// A view's own keys come first, so that they can take over a general one.
+	return slices.Concat([]actionGroup{{"Views", d.tabActions()}}, own, []actionGroup{
 		{"Move", append(d.moveActions(),
-			bind("Enter", "Open the selected instance", d.openSelected, "enter").when(fleet).hinted("Enter", "open", 3),
+			bind("Enter", "Open the selected instance", d.openSelected, "enter").when(listed).hinted("Enter", "open", 3),
 			bind("Esc", "Go back to the fleet, or drop the filter", d.back, "esc").
-				when(d.opened != "" || fleet && d.table.filter.String() != "").hinted("Esc", back, 2),
-		)},
-		{"Table", []action{
+				when(d.opened != "" || listed && d.table.filter.String() != "").hinted("Esc", back, 2),
 			bind("/ F4", "Filter by words or comparisons: qwen waiting>0 ttft.p95>500ms", d.startFilter, "/", "f4").
-				when(fleet).hinted("/", "filter", 4),
-			bind("< > F6", "Sort by the previous or next column", func() { d.stepSort(-1) }, "<", ",").when(fleet).hinted("<>", "sort", 5),
-			bind("", "", func() { d.stepSort(1) }, ">", ".", "f6").when(fleet),
-			bind("r R I", "Reverse the order", func() { d.table.sortBy(d.table.order.Column) }, "r", "R", "I").
-				when(fleet).hinted("r", "reverse", 12),
-			bind("c f", "Choose columns", d.startChooser, "c", "f").when(fleet).hinted("c", "columns", 9),
-			bind("← →", "Scroll chosen columns that do not fit", func() { d.shiftColumns(-1) }, "left").when(fleet),
-			bind("", "", func() { d.shiftColumns(1) }, "right").when(fleet),
-		}},
+				when(listed).hinted("/", "filter", 4),
+		)},
 		{"Time", []action{
 			bind("Space", "Pause or resume the screen; scraping goes on", d.togglePause, "space").hinted("Space", pause, 6),
 			bind("z Z", "Next or previous range of the charts, 5m to 7d", func() { d.stepRange(1) }, "z").hinted("z", "range", 7),
@@ -85,10 +85,12 @@ func (d *dashboard) actionGroups() []actionGroup {
 		}},
 		{"Program", slices.Concat([]action{
 			bind("C", "Next colour theme", d.nextTheme, "C").when(!d.options.NoColor).hinted("C", "theme", 11),
+			bind("i", "Explain the selected field: its meaning, and its series on this server", func() { d.explain(d.view().field()) }, "i").
+				hinted("i", "explain", 5),
 			bind("? h F1", "This help", d.startHelp, "?", "h", "f1").hinted("?", "help", 0),
 			bind("q F10", "Quit", nil, "q", "f10").sending(tea.Quit).hinted("q", "quit", 1),
 		}, terminalActions())},
-	}
+	})
 }
 
 func (d *dashboard) moveActions() []action {
@@ -115,12 +117,12 @@ func terminalActions() []action {
 
 // actions lists what keys do in the present mode.
 func (d *dashboard) actions() []action {
-	switch d.mode {
-	case filtering:
-		return slices.Concat(d.filterActions(), terminalActions())
-	case choosingColumns:
+	switch {
+	case d.prompt != nil:
+		return slices.Concat(d.promptActions(), terminalActions())
+	case d.mode == choosingColumns:
 		return slices.Concat(d.chooserActions(), d.moveActions(), terminalActions())
-	case readingHelp:
+	case d.mode == readingHelp:
 		return slices.Concat(d.helpActions(), d.moveActions(), terminalActions())
 	}
 	var all []action
@@ -140,7 +142,7 @@ func (d *dashboard) press(msg tea.KeyPressMsg) tea.Cmd {
 			return a.cmd
 		}
 	}
-	d.editFilter(msg)
+	d.editPrompt(msg)
 	return nil
 }
 
@@ -148,7 +150,7 @@ func (d *dashboard) browse() { d.mode = browsing }
 
 func (d *dashboard) pageRows() int {
 	if d.mode == browsing {
-		return max(d.plan.tableRows(), 1)
+		return max(d.view().pageSize(), 1)
 	}
 	return max(d.body().height-2, 1)
 }
@@ -157,18 +159,20 @@ func (d *dashboard) pageRows() int {
 func (d *dashboard) move(rows int) {
 	switch {
 	case d.mode == readingHelp:
-		d.helpTop = max(min(d.helpTop+rows, len(d.helpLines())-d.pageRows()), 0)
+		d.scrollHelp(rows)
 	case d.mode == choosingColumns:
 		d.chooser.cursor.index += rows
 		d.chooser.cursor.reveal(d.pageRows(), len(d.chooser.columns))
-	case d.atFleet():
-		d.table.selectRow(d.table.cursor.index + rows)
+	default:
+		d.view().moveBy(rows)
 	}
 }
 
 func (d *dashboard) drawKeyBar(c canvas.Canvas) {
-	if d.mode == filtering {
-		c = d.drawFilterPrompt(c)
+	if d.prompt != nil {
+		c = d.drawPrompt(c)
+	} else if d.mode == browsing {
+		c = d.drawTabs(c)
 	}
 	parts := []part{{line: line{strong(d.notice.text)}, rank: -1, right: true}}
 	for _, a := range d.actions() {

@@ -135,7 +135,7 @@ func TestOnlyWhatIsShownIsAskedFor(t *testing.T) {
 	if slices.ContainsFunc(d.feed.question.Columns, func(c model.Column) bool { return c.Field.Name == "e2e" }) {
 		t.Error("asked for e2e")
 	}
-	if got := len(d.feed.request.trendIDs); got != d.plan.tableRows() {
+	if got := len(d.feed.request.trends.ids); got != d.plan.tableRows() {
 		t.Errorf("asked for %d trends for %d rows", got, d.plan.tableRows())
 	}
 }
@@ -145,7 +145,7 @@ func TestHelpAndDocsCoverEveryKeyAndField(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := start(t, watching(t, 0, mixedFleet...), 200, 300)
+	d := start(t, watching(t, 0, mixedFleet...), 200, 600)
 	d.keys("?")
 	for _, field := range d.options.Catalog.Fields() {
 		d.want(field.Name)

@@ -18,8 +18,11 @@ func (d *dashboard) click(mouse tea.Mouse) {
 	case mouse.Button != tea.MouseLeft:
 	case d.mode == choosingColumns:
 		d.clickChooser(mouse.Y - d.body().top - 1)
-	case d.mode == browsing && d.atFleet():
-		d.clickTable(mouse.X-d.plan.tableMargin(d.width), mouse.Y-d.plan.tableBand.top-d.plan.tableBorder())
+	case d.mode != browsing || d.prompt != nil:
+	case mouse.Y == d.body().bottom():
+		d.clickTabs(mouse.X)
+	default:
+		d.view().clickAt(mouse.X, mouse.Y)
 	}
 }
 
@@ -27,23 +30,5 @@ func (d *dashboard) clickChooser(y int) {
 	if index := d.chooser.cursor.top + y; y >= 0 && y < d.pageRows() && index < len(d.chooser.columns) {
 		d.chooser.cursor.index = index
 		d.toggleColumn()
-	}
-}
-
-// clickTable takes a place counted from the table's first heading.
-func (d *dashboard) clickTable(x, y int) {
-	index := d.table.cursor.top + y - 1
-	switch {
-	case y == 0:
-		for _, placed := range d.plan.columns.placed {
-			if x >= placed.x && x < placed.x+placed.width {
-				d.table.sortBy(placed.column)
-			}
-		}
-	case y < 0 || y > len(d.table.visible(d.plan.tableRows())):
-	case index == d.table.cursor.index:
-		d.openSelected()
-	default:
-		d.table.selectRow(index)
 	}
 }

@@ -1,109 +1,116 @@
 package ui
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/model"
 )
 
-// band is a run of the screen's rows.
-type band struct{ top, height int }
-
-func (b band) bottom() int { return b.top + b.height }
-
-func (b band) of(c canvas.Canvas) canvas.Canvas { return c.Sub(0, b.top, c.Width(), b.height) }
-
-// take removes rows from the top of the band, as many as it has, and returns them.
-func (b *band) take(rows int) band {
-	taken := band{b.top, max(min(rows, b.height), 0)}
-	b.top, b.height = taken.bottom(), b.height-taken.height
-	return taken
+// overview is the summary and the charts, and for a fleet the table.
+type overview struct {
+	*dashboard
+	comparing   bool
+	comparison  comparison
+	sheetScroll int
 }
 
-// plan is the layout of the Overview for one snapshot and one terminal size.
-// Drawing, the mouse and the next questions all go by it.
-type plan struct {
-	instance *model.Instance // nil at fleet scope
-	figures  model.Figures   // of the scope
-	needs    []model.Column  // what the next snapshot must hold
-
-	summary summary
-	status  []line
-	grid    grid
-	columns tableColumns
-
-	summaryBand, statusBand, gridBand, tableBand band
-}
-
-// exported reports whether the scope has a figure for a column. Whatever the
-// layout inquires about is asked for, so it appears as soon as it is exported.
-func (p *plan) exported(column model.Column) bool {
-	p.needs = append(p.needs, column)
-	return p.figures.Value(column).Status != model.Absent
-}
-
-// shows reports whether a column tells anything at this scope.
-func (p *plan) shows(column model.Column) bool {
-	whole := p.instance != nil && len(p.instance.Parts) < 2
-	return p.exported(column) && (!whole || column.Field.Combine != model.Max)
-}
-
-func (p *plan) stale() bool { return p.instance != nil && p.instance.State == model.Slow }
-
-func (d *dashboard) planOverview() plan {
-	snapshot := d.feed.snapshot
-	p := plan{figures: snapshot.Fleet.Figures}
-	if len(snapshot.Instances) == 1 {
-		p.instance = &snapshot.Instances[0]
-		p.figures = p.instance.Figures
-		d.planInstance(&p, d.body())
-	} else {
-		d.planFleet(&p, d.body())
-	}
-	p.needs = slices.DeleteFunc(p.needs, func(c model.Column) bool { return c.Field == nil })
-	slices.SortFunc(p.needs, func(a, b model.Column) int { return cmp.Compare(a.Name(), b.Name()) })
-	p.needs = slices.Compact(p.needs)
-	return p
-}
-
-func (d *dashboard) planInstance(p *plan, room band) {
-	p.status = d.instanceStatus(p.instance, room.height >= 12)
-	p.statusBand = room.take(len(p.status))
-	p.summary = d.planSummary(p, room.height)
-	p.summaryBand = room.take(p.summary.height())
-	p.grid = d.planGrid(p, room.height)
-	p.gridBand = room
-}
-
-func (d *dashboard) planFleet(p *plan, room band) {
-	// The table is sized for the whole fleet, so that typing a filter moves nothing.
-	wanted := len(d.table.all) + boxedTableFrame
-	p.summary = d.planSummary(p, max(room.height*3/8, room.height-wanted))
-	p.summaryBand = room.take(p.summary.height())
-	p.status = d.fleetStatus(room.height / 7)
-	p.statusBand = room.take(len(p.status))
-
-	gridHeight := max(room.height-wanted, room.height*9/20)
-	if gridHeight > leastPanelHeight {
-		p.grid = d.planGrid(p, gridHeight)
-	}
-	if len(p.grid.shown) > 0 {
-		p.gridBand = room.take(gridHeight)
-	}
-	p.tableBand = room
-	p.columns = d.planColumns(p, p.tableInside(d.width))
-}
-
-func (d *dashboard) drawOverview(c canvas.Canvas) {
-	if in := d.plan.instance; in != nil && !in.State.HasFigures() && len(d.plan.grid.shown) == 0 && d.drawOutage(d.body().of(c), in) {
+func (v *overview) layOut(p *plan, room band) {
+	v.comparison = comparison{}
+	if p.instance == nil {
+		v.layOutFleet(p, room)
 		return
 	}
-	d.drawSummary(d.plan.summaryBand.of(c))
-	for y, l := range d.plan.status {
-		d.palette.write(d.plan.statusBand.of(c), 0, y, l)
+	p.status = v.instanceStatus(p.instance, room.height >= 12)
+	p.statusBand = room.take(len(p.status))
+	p.summary = v.planSummary(p, room.height)
+	p.summaryBand = room.take(p.summary.height())
+	p.grid, p.gridBand = v.planGrid(p, panels, room.height), room
+	if v.saved() && room.height >= leastPanelHeight {
+		p.sheets = v.planSheets(p, v.engineSections(), &room)
 	}
-	d.drawGrid(d.plan.gridBand.of(c))
-	d.drawTable(d.plan.tableBand.of(c))
 }
+
+func (v *overview) layOutFleet(p *plan, room band) {
+	// The table is sized for the whole fleet, so that typing a filter moves nothing.
+	wanted := len(v.table.all) + boxedTableFrame
+	p.summary = v.planSummary(p, max(room.height*3/8, room.height-wanted))
+	p.summaryBand = room.take(p.summary.height())
+	p.status = v.fleetStatus(room.height / 7)
+	p.statusBand = room.take(len(p.status))
+
+	if height := max(room.height-wanted, room.height*9/20); height > leastPanelHeight {
+		if p.grid = v.planGrid(p, panels, height); len(p.grid.shown) > 0 {
+			p.gridBand = room.take(height)
+		}
+	}
+	p.tableBand = room
+	p.columns = v.planColumns(p, p.tableInside(v.width))
+	v.table.cursor.reveal(p.tableRows(), len(v.table.rows))
+
+	if width := p.columns.trendWidth; width > 0 {
+		p.request.trends.ChartQuestion = v.chartQuestion(width, v.column(p.columns.trend.column))
+		p.request.trends.Range = v.trendRange(width)
+		for _, in := range v.table.visible(p.tableRows()) {
+			p.request.trends.ids = append(p.request.trends.ids, in.ID)
+		}
+	}
+	if v.comparing && len(p.grid.shown) > 0 {
+		v.comparison, p.grid.asked = v.planComparison(p), nil
+	}
+}
+
+func (v *overview) draw(c canvas.Canvas) {
+	p := &v.plan
+	if in := p.instance; in != nil && !in.State.HasFigures() && len(p.grid.shown) == 0 && v.drawOutage(v.body().of(c), in) {
+		return
+	}
+	v.drawSummary(p.summaryBand.of(c))
+	v.drawStatus(c)
+	if v.comparison.across > 0 {
+		v.drawComparison(p.gridBand.of(c), v.comparison)
+	} else {
+		v.drawGrid(p.gridBand.of(c))
+	}
+	v.drawSheets(c, v.sheetScroll)
+	v.drawTable(p.tableBand.of(c))
+}
+
+func (v *overview) keys() []action {
+	fleet, compare := v.atFleet(), "side by side"
+	if v.comparing {
+		compare = "fleet charts"
+	}
+	return []action{
+		bind("< > F6", "Sort by the previous or next column", func() { v.stepSort(-1) }, "<", ",").when(fleet).hinted("<>", "sort", 5),
+		bind("", "", func() { v.stepSort(1) }, ">", ".", "f6").when(fleet),
+		bind("r R I", "Reverse the order", func() { v.table.sortBy(v.table.order.Column) }, "r", "R", "I").
+			when(fleet).hinted("r", "reverse", 12),
+		bind("c f", "Choose columns", v.startChooser, "c", "f").when(fleet).hinted("c", "columns", 8),
+		bind("← →", "Scroll chosen columns that do not fit", func() { v.shiftColumns(-1) }, "left").when(fleet),
+		bind("", "", func() { v.shiftColumns(1) }, "right").when(fleet),
+		bind("s", "Chart the sort column for instances side by side", func() { v.comparing = !v.comparing }, "s").
+			when(fleet).hinted("s", compare, 6),
+		bind("m", "Mark or unmark an instance for those charts", v.toggleMark, "m").when(fleet).hinted("m", "mark", 11),
+	}
+}
+
+func (v *overview) moveBy(rows int) {
+	if v.atFleet() {
+		v.table.selectRow(v.table.cursor.index + rows)
+	}
+	v.sheetScroll = v.plan.sheets.clamp(v.sheetScroll + rows)
+}
+
+func (v *overview) pageSize() int { return max(v.plan.tableRows(), v.plan.sheets.band.height) }
+
+func (v *overview) clickAt(x, y int) {
+	p := &v.plan
+	x, y = x-p.tableMargin(v.width), y-p.tableBand.top-p.tableBorder()
+	for _, placed := range p.columns.placed {
+		if y == 0 && x >= placed.x && x < placed.x+placed.width {
+			v.table.sortBy(placed.column)
+		}
+	}
+	v.clickRow(y - 1)
+}
+
+func (v *overview) field() *model.Field { return v.table.order.Column.Field }

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"strings"
+
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/internal/chart"
 	"github.com/llmtop/llmtop/themes"
@@ -36,6 +38,10 @@ func (p palette) style(role themes.Role) canvas.Style {
 // write draws a line from x and returns the column after it.
 func (p palette) write(c canvas.Canvas, x, y int, l line) int {
 	for _, s := range l {
+		// Most percentiles are estimates, so their mark must not shout.
+		if rest, estimate := strings.CutPrefix(s.text, "~"); estimate {
+			x, s.text = c.Text(x, y, "~", p.style(themes.Muted)), rest
+		}
 		x = c.Text(x, y, s.text, p.style(s.role))
 	}
 	return x
@@ -44,6 +50,14 @@ func (p palette) write(c canvas.Canvas, x, y int, l line) int {
 // writeRight draws a line against the canvas's right edge.
 func (p palette) writeRight(c canvas.Canvas, y int, l line) {
 	p.write(c, c.Width()-l.width(), y, l)
+}
+
+// note says, in the middle of a canvas, why there is nothing else on it.
+func (p palette) note(c canvas.Canvas, text string) {
+	lines := canvas.Wrap(text, min(c.Width()-2, readableWidth))
+	for y, l := range lines {
+		p.write(c, max(c.Width()-canvas.Width(l), 0)/2, max(c.Height()-len(lines), 0)/2+y, line{muted(l)})
+	}
 }
 
 // bar draws as many parts as fit in the canvas's first row.

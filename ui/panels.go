@@ -35,10 +35,13 @@ var panels = []panel{
 	{title: "Prefix hits", role: themes.Chart1, stats: []stat{{"prefix_hit_ratio", ""}}},
 	{title: "Preemptions/s", role: themes.Chart2, stats: []stat{{"preemptions_per_second", ""}}},
 	{title: "Queue time", role: themes.Chart3, stats: []stat{{"queue_time.p50", "p50"}, {"queue_time.p99", "p99"}}},
+	{title: "Inference time", role: themes.Chart3, stats: []stat{{"inference_time.p50", "p50"}, {"inference_time.p99", "p99"}}},
+	{title: "Batch size", role: themes.Chart2, stats: []stat{{"batch_size", ""}}},
+	{title: "Model memory", role: themes.Chart1, secondIsLower: true, stats: []stat{{"model_memory_bytes", "all"}, {"model_gpu_memory_bytes", "on GPU"}}},
 }
 
 // leastTops keeps an idle chart's axis sensible and a count's labels whole.
-var leastTops = map[model.Unit]float64{model.Count: 4, model.Share: 1, model.PerSecond: 1, model.Seconds: 0.01}
+var leastTops = map[model.Unit]float64{model.Count: 4, model.Share: 1, model.PerSecond: 1, model.Seconds: 0.01, model.Bytes: 4}
 
 const (
 	leastPanelHeight = 3
@@ -52,16 +55,25 @@ type grid struct {
 	points       int // that a panel can show
 }
 
-func (d *dashboard) planGrid(p *plan, height int) grid {
-	if height < leastPanelHeight || d.width < 20 {
-		return grid{}
+// gridShape is how many panels fit, and how many points each can show.
+func (d *dashboard) gridShape(height int) (down, across, points int) {
+	if height < leastPanelHeight || d.width < 20 || d.saved() {
+		return 0, 0, 0
 	}
 	goodHeight := min(6+d.width/goodPanelWidth, 10)
-	down, across := max(height/goodHeight, 1), max(d.width/goodPanelWidth, min(d.width/30, 2), 1)
+	down, across = max(height/goodHeight, 1), max(d.width/goodPanelWidth, min(d.width/30, 2), 1)
 	if down == 1 {
 		across = max(across, min(d.width/26, 3), d.width/40)
 	}
-	g := grid{across: across, points: 2 * (d.width/across - 2 - chart.Gutter)}
+	return down, across, 2 * plotWidth(d.width/across)
+}
+
+// plotWidth is the columns that a chart in a box has for its data.
+func plotWidth(boxWidth int) int { return max(boxWidth-2-chart.Gutter, 1) }
+
+func (d *dashboard) planGrid(p *plan, panels []panel, height int) grid {
+	down, across, points := d.gridShape(height)
+	g := grid{across: across, points: points}
 	// While nothing answers, a fleet has no fields at all, but its past can still be charted.
 	silent := d.feed.snapshot.Fleet.Available == 0
 	for _, candidate := range panels {
@@ -94,10 +106,27 @@ func (d *dashboard) points(column model.Column) []float64 {
 	return nil
 }
 
+func firstLine(c model.Chart) []float64 {
+	if len(c.Lines) == 0 {
+		return nil
+	}
+	return c.Lines[0].Points
+}
+
+func anyKnown(points []float64) bool {
+	return slices.ContainsFunc(points, func(point float64) bool { return !math.IsNaN(point) })
+}
+
 func (d *dashboard) hasPoints(p panel) bool {
-	return slices.ContainsFunc(p.columns, func(column model.Column) bool {
-		return slices.ContainsFunc(d.points(column), func(point float64) bool { return !math.IsNaN(point) })
-	})
+	return slices.ContainsFunc(p.columns, func(column model.Column) bool { return anyKnown(d.points(column)) })
+}
+
+// axisTop is round in the unit's own terms: for bytes, a power of two.
+func axisTop(unit model.Unit, peak, previous float64) float64 {
+	if unit == model.Bytes {
+		return math.Exp2(math.Ceil(math.Log2(peak)))
+	}
+	return chart.Top(peak, previous)
 }
 
 // rescale fits each panel's axis to its new lines.
@@ -108,25 +137,31 @@ func (d *dashboard) rescale() {
 		for _, column := range p.columns {
 			peak = max(peak, chart.Peak(d.points(column)))
 		}
-		tops[p.title] = chart.Top(peak, d.feed.tops[p.title])
+		tops[p.title] = axisTop(p.columns[0].Unit(), peak, d.feed.tops[p.title])
 	}
 	d.feed.tops = tops
 }
 
-// drawGrid shares the canvas evenly between the rows, and each row between its panels.
 func (d *dashboard) drawGrid(c canvas.Canvas) {
-	rest := d.plan.grid.shown
-	if len(rest) == 0 {
-		return
+	g := d.plan.grid
+	for i, box := range tile(c, len(g.shown), g.across) {
+		d.drawPanel(box, g.shown[i])
 	}
-	down := (len(rest) + d.plan.grid.across - 1) / d.plan.grid.across
+}
+
+// tile shares a canvas evenly between rows, and each row between at most across of count tiles.
+func tile(c canvas.Canvas, count, across int) (tiles []canvas.Canvas) {
+	if count == 0 {
+		return nil
+	}
+	down := (count + across - 1) / across
 	for y := range down {
-		row := rest[:len(rest)/(down-y)]
-		rest = rest[len(row):]
+		inRow := (count - len(tiles)) / (down - y)
 		top, bottom := c.Height()*y/down, c.Height()*(y+1)/down
-		for x, p := range row {
-			left, right := c.Width()*x/len(row), c.Width()*(x+1)/len(row)
-			d.drawPanel(c.Sub(left, top, right-left, bottom-top), p)
+		for x := range inRow {
+			left, right := c.Width()*x/inRow, c.Width()*(x+1)/inRow
+			tiles = append(tiles, c.Sub(left, top, right-left, bottom-top))
 		}
 	}
+	return tiles
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/internal/chart"
+	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )
 
@@ -25,20 +26,30 @@ func (d *dashboard) drawPanel(c canvas.Canvas, p panel) {
 	for i, column := range p.columns {
 		series[i] = chart.Series{Values: d.points(column), Style: d.palette.style(p.roleOf(i)), Filled: i == area}
 	}
-	inside := d.palette.box(c, line{strong(p.title)}, d.legends(p, series)...)
-	if !d.hasPoints(p) {
-		note := line{muted("no data in this range")}
-		d.palette.write(inside, max(inside.Width()-note.width(), 0)/2, (inside.Height()-1)/2, note)
+	d.palette.box(c, line{strong(p.title)}, d.legends(p, series)...)
+	series[0], series[area] = series[area], series[0] // the line goes on top
+	if d.points(p.columns[0]) != nil {
+		d.drawPlot(c, d.feed.chart, chart.Plot{Top: d.feed.tops[p.title], Label: p.columns[0].Unit().Tick, Series: series})
+	}
+}
+
+// drawPlot draws in a box, on the time axis of the chart that the plot's series come from.
+func (d *dashboard) drawPlot(box canvas.Canvas, from model.Chart, plot chart.Plot) {
+	if !slices.ContainsFunc(plot.Series, func(s chart.Series) bool { return anyKnown(s.Values) }) {
+		d.palette.note(box.Sub(1, 1, box.Width()-2, box.Height()-2), "no data in this range")
 		return
 	}
-	series[0], series[area] = series[area], series[0] // the line goes on top
-	from := d.feed.chart.From.In(d.options.Location)
-	chart.Plot{
-		From: from, To: from.Add(d.feed.chart.Step * time.Duration(len(series[0].Values)-1)),
-		Top: d.feed.tops[p.title], Label: p.columns[0].Unit().Tick,
-		Series: series, Marks: d.feed.chart.Restarts,
-		AxisStyle: d.palette.style(themes.Muted), MarkStyle: d.palette.style(themes.Critical),
-	}.Draw(c.Sub(1, 1, inside.Width(), c.Height()))
+	plot.From, plot.To = d.timeAxis(from.From, from.Step, len(plot.Series[0].Values))
+	plot.Marks, plot.AxisStyle, plot.MarkStyle = from.Restarts, d.palette.style(themes.Muted), d.palette.style(themes.Critical)
+	plot.Draw(plotArea(box))
+}
+
+// plotArea is a box's inside and its bottom border, which takes the labels.
+func plotArea(box canvas.Canvas) canvas.Canvas { return box.Sub(1, 1, box.Width()-2, box.Height()) }
+
+func (d *dashboard) timeAxis(first time.Time, step time.Duration, points int) (from, to time.Time) {
+	from = first.In(d.options.Location)
+	return from, from.Add(step * time.Duration(points-1))
 }
 
 // legends goes from the fullest to the shortest.

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/internal/chart"
@@ -103,7 +104,7 @@ func (d *dashboard) drawHeadings(c canvas.Canvas) {
 	}
 	if layout.trendWidth > 0 {
 		heading := line{{"TREND", themes.Header}}
-		if about := muted(" out/s " + model.FormatSpan(d.trendRange())); heading.width()+len(about.text) <= layout.trendWidth {
+		if about := muted(" " + layout.trend.label + " " + model.FormatSpan(d.trendRange(layout.trendWidth))); heading.width()+len(about.text) <= layout.trendWidth {
 			heading = append(heading, about)
 		}
 		d.palette.write(c, layout.trendX, 0, heading)
@@ -123,7 +124,10 @@ func (d *dashboard) drawCell(c canvas.Canvas, placed placedColumn, text span) {
 func (d *dashboard) drawRow(c canvas.Canvas, in *model.Instance, selected bool) {
 	layout := d.plan.columns
 	highlighted := c.Sub(markWidth-1, 0, c.Width(), 1)
-	if in.State.HasFigures() {
+	if figures := d.modelFigures(in); len(figures) > 0 {
+		d.drawText(c, layout.placed[0], in)
+		d.palette.bar(c.Sub(layout.placed[0].width+columnGap, 0, c.Width(), 1), figures)
+	} else if in.State.HasFigures() {
 		d.drawCells(c, in)
 		if layout.trendWidth > 0 {
 			// In reverse video a sparkline would read upside down.
@@ -133,9 +137,24 @@ func (d *dashboard) drawRow(c canvas.Canvas, in *model.Instance, selected bool) 
 		d.drawTrouble(c, in)
 	}
 	d.palette.write(c, 0, 0, line{stateMark(in.State)})
+	if d.table.marked[in.ID] {
+		d.palette.write(c, 1, 0, line{accent("›")})
+	}
 	if selected {
 		highlighted.Restyle(d.palette.style(themes.Selected))
 	}
+}
+
+// modelFigures fills the row of an instance that has a figure for none of the automatic columns.
+func (d *dashboard) modelFigures(in *model.Instance) (parts []part) {
+	given := func(p placedColumn) bool { return in.Value(p.column).Status != model.Absent }
+	if in.State != model.Up || len(d.table.chosen) > 0 || slices.ContainsFunc(d.plan.columns.placed, given) {
+		return nil
+	}
+	if parts = d.statParts(in.Figures, modelLine.stats); len(parts) == 0 {
+		return nil
+	}
+	return slices.Insert(parts, 0, part{line: line{muted(in.Model)}})
 }
 
 func (d *dashboard) drawCells(c canvas.Canvas, in *model.Instance) {
@@ -160,7 +179,7 @@ func (d *dashboard) drawCells(c canvas.Canvas, in *model.Instance) {
 		d.palette.write(c, ageX, 0, age)
 		return
 	}
-	chart.Sparkline(c.Sub(layout.trendX, 0, layout.trendWidth, 1), d.feed.trends[in.ID], d.palette.style(themes.Chart1))
+	chart.Sparkline(c.Sub(layout.trendX, 0, layout.trendWidth, 1), firstLine(d.feed.trends[in.ID]), d.palette.style(themes.Chart1))
 }
 
 func (d *dashboard) drawText(c canvas.Canvas, placed placedColumn, in *model.Instance) {

@@ -24,6 +24,10 @@ func TestScreens(t *testing.T) {
 	denied := watching(t, time.Minute, server{name: "gpu1", fails: model.Denied})
 	ascii := fleet
 	ascii.ASCII = true
+	rich := watching(t, fullCharts, richFleet...)
+	richASCII := rich
+	richASCII.ASCII = true
+	saved := watching(t, 0, server{name: "page", model: "Qwen3-32B", size: 20, more: everything("sql"), saved: true})
 	for _, test := range []struct {
 		name          string
 		options       Options
@@ -39,6 +43,22 @@ func TestScreens(t *testing.T) {
 		{"instance-slow", fleet, 80, 24, []string{"enter"}},
 		{"instance-down", fleet, 80, 24, []string{"j", "enter"}},
 		{"llamacpp", watching(t, fullCharts, mixedFleet[5]), 80, 24, nil},
+		{"compare", fleet, 80, 24, []string{">>s"}},
+		{"latency-40x10", rich, 40, 10, []string{"2"}},
+		{"latency-80x24", rich, 80, 24, []string{"2j"}},
+		{"latency-160x45", rich, 160, 45, []string{"enter", "2"}},
+		{"latency-ascii", richASCII, 80, 24, []string{"2"}},
+		{"engine-40x10", rich, 40, 10, []string{"3"}},
+		{"engine-80x24", rich, 80, 24, []string{"enter", "3G"}},
+		{"engine-160x45", rich, 160, 45, []string{"3"}},
+		{"raw-40x10", rich, 40, 10, []string{"7", "enter"}},
+		{"raw-fleet", fleet, 80, 24, []string{"7jj"}},
+		{"raw-search", watching(t, time.Minute, richFleet[0]), 80, 24, []string{"7/ttft", "enter", "j"}},
+		{"saved", saved, 80, 24, nil},
+		{"saved-latency", saved, 80, 24, []string{"2"}},
+		{"ollama", watching(t, fullCharts, ollama), 80, 24, nil},
+		{"ollama-fleet", watching(t, fullCharts, ollama, mixedFleet[0]), 80, 24, nil},
+		{"tensor", watching(t, fullCharts, tensor), 80, 24, nil},
 		{"denied-40x10", denied, 40, 10, nil},
 		{"denied-80x24", denied, 80, 24, nil},
 	} {
@@ -57,13 +77,16 @@ func TestScreens(t *testing.T) {
 }
 
 func TestEverySizeFillsTheTerminalExactly(t *testing.T) {
-	fleet := watching(t, time.Minute, mixedFleet...)
+	fleet, rich := watching(t, time.Minute, mixedFleet...), watching(t, time.Minute, richFleet...)
 	for _, test := range []struct {
 		options Options
 		keys    []string
 	}{
 		{fleet, nil}, {fleet, []string{"enter"}}, {fleet, []string{"?G"}}, {fleet, []string{"cG"}},
 		{fleet, []string{"/waiting>"}}, {watching(t, 0), []string{"jr>", "enter"}},
+		{rich, []string{">>sm"}}, {rich, []string{"2G"}}, {rich, []string{"3G"}}, {rich, []string{"7G"}},
+		{rich, []string{"enter", "2"}}, {rich, []string{"enter", "3"}}, {rich, []string{"enter", "7G/e"}},
+		{fleet, []string{"j", "enter", "2i"}}, {fleet, []string{"j", "enter", "3"}}, {watching(t, 0), []string{"2j3j7j", "enter"}},
 	} {
 		d := start(t, test.options, 80, 24)
 		d.keys(test.keys...)
@@ -103,7 +126,8 @@ var styleSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // tour calls check with what the dashboard writes in each of its modes.
 func tour(d *driver, check func(frame string)) {
-	for _, keys := range []string{"", "?", "pgdown", "G", "esc", "c", "esc", "/千é", "esc", "enter", "esc", "G", "enter", "space"} {
+	for _, keys := range []string{"", "?", "pgdown", "G", "esc", "c", "esc", "/千é", "esc", "enter", "esc", "G", "enter", "space",
+		"2", "3", "G", "7", "G", "i", "esc", "esc", "7", "3", "G", "2", "1", "s", "g", "enter", "3", "G", "7", "G", "i"} {
 		d.keys(keys)
 		check(d.View().Content)
 	}
@@ -112,7 +136,7 @@ func tour(d *driver, check func(frame string)) {
 func TestLabelsCannotBreakTheScreen(t *testing.T) {
 	const hostile = "千问\x1b]0;title\a\x1b[2J\r\n\u009b31m\u202e👩‍👩‍👧🇳🇴e\u0301\xff"
 	options := watching(t, time.Minute,
-		server{name: hostile, model: strings.Repeat(hostile, 50), size: 5},
+		server{name: hostile, model: strings.Repeat(hostile, 50), size: 5, more: everything(hostile)},
 		server{name: "b" + hostile, fails: model.Down})
 	for _, options.ASCII = range []bool{false, true} {
 		tour(start(t, options, 100, 30), func(frame string) {
@@ -127,10 +151,10 @@ func TestLabelsCannotBreakTheScreen(t *testing.T) {
 }
 
 func TestASCIIHasASignForEveryGlyph(t *testing.T) {
-	options := watching(t, fullCharts, mixedFleet...)
+	options := watching(t, fullCharts, append(richFleet, mixedFleet[3:]...)...)
 	options.ASCII = true
 	d := start(t, options, 160, 200)
-	for _, keys := range []string{"", "?"} {
+	for _, keys := range []string{"", "2", "3", "7", "?"} {
 		d.keys(keys)
 		known := strings.NewReplacer("? help", "", "? h F1", "", "address?", "")
 		if strings.Contains(known.Replace(d.screen()), "?") {

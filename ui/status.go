@@ -12,6 +12,8 @@ import (
 	"github.com/llmtop/llmtop/themes"
 )
 
+const readableWidth = 72
+
 // stateLook is how a state is marked. The mark is enough without the colour.
 type stateLook struct {
 	state model.State
@@ -108,10 +110,41 @@ func (d *dashboard) instanceStatus(in *model.Instance, roomy bool) []line {
 	return append(hang(line{stateMark(in.State), blank(1)}, d.trouble(in), d.width, d.height), lines...)
 }
 
+// planTrouble gives the top of a view to what is wrong in its scope, if anything.
+func (d *dashboard) planTrouble(p *plan, room *band) {
+	switch in := p.instance; {
+	case in == nil && room.height >= 30:
+		p.status = d.fleetStatus(1)
+	case in != nil && in.State != model.Up:
+		p.status = hang(line{stateMark(in.State), blank(1)}, d.trouble(in), d.width, max(room.height/7, 1))
+	}
+	p.statusBand = room.take(len(p.status))
+}
+
+func (d *dashboard) drawStatus(c canvas.Canvas) {
+	for y, l := range d.plan.status {
+		d.palette.write(d.plan.statusBand.of(c), 0, y, l)
+	}
+}
+
+// drawNothing fills a view whose scope exports none of what it shows.
+func (d *dashboard) drawNothing(c canvas.Canvas, what string) {
+	c, in := d.body().of(c), d.plan.instance
+	if !d.answered() || in != nil && !in.State.HasFigures() && d.drawOutage(c, in) {
+		return
+	}
+	text := "No " + what + " are exported here. Press i to see what would turn each field on."
+	if in != nil && !in.State.HasFigures() {
+		text = d.trouble(in)
+	} else if d.feed.snapshot.Fleet.Available == 0 {
+		text = "No server has figures now."
+	}
+	d.palette.note(d.palette.box(c, nil), text)
+}
+
 // drawOutage gives the screen to an instance that has nothing to show but its
 // trouble. It reports false where there is no room for more than the plain status.
 func (d *dashboard) drawOutage(c canvas.Canvas, in *model.Instance) bool {
-	const readableWidth = 72
 	width := min(c.Width()-6, readableWidth)
 	lines := []line{{stateMark(in.State), blank(1), strong(d.stateAge(in))}, nil}
 	lines = append(lines, hang(nil, in.Cause, width, math.MaxInt)...)

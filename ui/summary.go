@@ -32,10 +32,17 @@ var loadLines = []summaryLine{
 	{title: "KV cache", rank: 3, meter: true, stats: []stat{
 		{"kv_usage", "used"}, {"kv_usage_max", "worst"}, {"swapped", "swapped"}, {"preemptions_per_second", "preempt/s"},
 	}},
+	modelLine,
 }
+
+// modelLine is all that some servers tell.
+var modelLine = summaryLine{title: "Model", rank: 3, stats: []stat{
+	{"model_memory_bytes", "memory"}, {"model_gpu_memory_bytes", "on GPU"}, {"context_length", "context"}, {"batch_size", "a batch"},
+}}
 
 var latencyLines = []summaryLine{
 	latencyLine("TTFT", "ttft", 2), latencyLine("ITL", "itl", 4), latencyLine("TPOT", "tpot", 5), latencyLine("E2E", "e2e", 6),
+	latencyLine("Infer", "inference_time", 7),
 }
 
 var latencyStats = [...]stat{{"p50", "p50"}, {"p95", "p95"}, {"p99", "p99"}, {"mean", "mean"}, {"count", "count"}}
@@ -49,6 +56,7 @@ func latencyLine(title, field string, rank int) summaryLine {
 }
 
 const (
+	mostLines         = 3 // of either kind
 	summaryTitleWidth = 8
 	statValueWidth    = 7
 	leastMeterWidth   = 10
@@ -56,7 +64,7 @@ const (
 	latencyBoxWidth   = summaryTitleWidth + len(latencyStats)*latencyCellWidth + 5
 	// Side by side in boxes, the two kinds of line need this much.
 	boxedSummaryWidth  = 140
-	boxedSummaryHeight = 3 + 2
+	boxedSummaryHeight = mostLines + 2
 )
 
 // summary is the lines of figures above the charts.
@@ -76,9 +84,9 @@ func (d *dashboard) planSummary(p *plan, height int) summary {
 	s := summary{boxed: d.width >= boxedSummaryWidth && height >= boxedSummaryHeight}
 	latencies := 2
 	if s.boxed {
-		latencies = len(loadLines)
+		latencies = mostLines
 	}
-	s.load, s.latency = d.exportedLines(p, loadLines, len(loadLines)), d.exportedLines(p, latencyLines, latencies)
+	s.load, s.latency = d.exportedLines(p, loadLines, mostLines), d.exportedLines(p, latencyLines, latencies)
 	if d.feed.snapshot.Fleet.Available == 0 {
 		return summary{}
 	}
@@ -142,11 +150,12 @@ func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
 			room -= leastMeterWidth
 		}
 		for i, s := range l.stats {
-			text := slices.Concat(line{d.scopeFigure(d.column(s.column))}.padLeft(statValueWidth), line{muted(" " + s.label)})
-			if starts[i]+text.width() > room && i > 0 {
+			value := d.scopeFigure(d.column(s.column))
+			text, x := line{value, muted(" " + s.label)}, max(starts[i]+statValueWidth-len(value.text), end+1)
+			if x+text.width() > room && i > 0 {
 				break
 			}
-			end = d.palette.write(c, starts[i], y, text)
+			end = d.palette.write(c, x, y, text)
 		}
 		if l.meter {
 			d.drawKVMeter(c.Sub(end+2, y, c.Width(), 1))
@@ -176,6 +185,16 @@ func statStarts(lines []summaryLine, width int) []int {
 
 func (d *dashboard) scopeFigure(column model.Column) span {
 	return figure(d.plan.figures, column, themes.Title, d.plan.stale())
+}
+
+// statParts makes a bar of the stats that are exported, the last being the first to go.
+func (d *dashboard) statParts(figures model.Figures, stats []stat) (parts []part) {
+	for _, s := range stats {
+		if value := figure(figures, d.column(s.column), themes.Title, d.plan.stale()); value.text != "" {
+			parts = append(parts, part{line: line{value, muted(" " + s.label)}})
+		}
+	}
+	return parts
 }
 
 func (d *dashboard) drawKVMeter(c canvas.Canvas) {

@@ -15,6 +15,8 @@ type table struct {
 	chosen    []model.Column // empty for the automatic choice
 	shifted   int            // how many chosen columns are scrolled off to the left
 
+	marked map[string]bool // the ids to chart side by side
+
 	cursor   cursor
 	followed string // the id that the cursor stays on as rows move; empty to stay in place
 }
@@ -53,6 +55,34 @@ func (t *table) selectRow(index int) {
 func (t *table) visible(rows int) []model.Instance {
 	top := min(t.cursor.top, len(t.rows))
 	return t.rows[top:min(top+rows, len(t.rows))]
+}
+
+func (t *table) selected() *model.Instance {
+	if t.cursor.index >= len(t.rows) {
+		return nil
+	}
+	return &t.rows[t.cursor.index]
+}
+
+// clickRow selects the row so far below the first in view, or opens it if it is selected.
+func (d *dashboard) clickRow(y int) {
+	switch index := d.table.cursor.top + y; {
+	case y < 0 || y >= len(d.table.visible(d.plan.tableRows())):
+	case index == d.table.cursor.index:
+		d.openSelected()
+	default:
+		d.table.selectRow(index)
+	}
+}
+
+func (d *dashboard) startFilter() {
+	d.startPrompt(d.table.filter.String(), "a word, or like waiting>0 or state!=up", func(text string) error {
+		filter, err := d.options.Catalog.Filter(text)
+		if err == nil && filter.String() != d.table.filter.String() {
+			d.table.rearrange(d.table.order, filter)
+		}
+		return err
+	})
 }
 
 func (d *dashboard) atFleet() bool { return d.plan.instance == nil }

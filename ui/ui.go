@@ -10,13 +10,16 @@ import (
 	"github.com/llmtop/llmtop/themes"
 )
 
-// Source answers the dashboard's questions. Snapshot and Chart may be slow:
-// they are called one at a time, away from the goroutine that handles keys.
-// The other methods must return at once, also while one of those runs.
+// Source answers the dashboard's questions. Now, Interval and SetInterval must
+// return at once, also while another method runs. The others may be slow: they
+// are called one at a time, away from the goroutine that handles keys.
 type Source interface {
 	Now() time.Time
 	Snapshot(model.Question) model.Snapshot
 	Chart(model.ChartQuestion) model.Chart
+	Heatmap(model.ChartQuestion) model.Heatmap
+	Page(id string, at time.Time) model.Page
+	SeriesChart(model.ChartQuestion, model.Series) model.Chart
 	Interval() time.Duration
 	SetInterval(time.Duration)
 }

@@ -69,6 +69,13 @@ func (c Canvas) Restyle(style Style) {
 	}
 }
 
+// Paste copies the cells of a canvas of the same width, as many rows as fit.
+func (c Canvas) Paste(from Canvas) {
+	for y := range min(len(c.rows), len(from.rows)) {
+		copy(c.rows[y][c.left:c.left+c.width], from.rows[y][from.left:from.left+from.width])
+	}
+}
+
 // At returns the character in a cell that lies on the canvas.
 func (c Canvas) At(x, y int) rune { return c.rows[y][c.left+x].r }
 

@@ -32,6 +32,7 @@ var lookalikes = map[rune]rune{
 	'─': '-', '│': '|', '╭': '+', '╮': '+', '╰': '+', '╯': '+', '┃': '#', '┊': ':',
 	'▲': '^', '▼': 'v', '↑': '^', '↓': 'v', '←': '<', '→': '>', '›': '>',
 	'●': '*', '○': 'o', '◆': '!', '✕': 'x', '■': '#', '·': '.', '…': '+',
+	'░': '.', '▒': ':', '▓': '*', '█': '#',
 }
 
 func toASCII(r rune) rune {
@@ -73,6 +74,16 @@ func Truncate(text string, width int) string {
 	}
 	head, _ := cut(text, width-1)
 	return head + "…"
+}
+
+// Tail shortens text to a width, starting it with an ellipsis.
+func Tail(text string, width int) string {
+	excess := Width(text) - width
+	if excess <= 0 {
+		return text
+	}
+	_, rest := cut(text, excess+1)
+	return Truncate("…"+rest, width)
 }
 
 // Abridge shortens text in the middle, since names often differ at their ends.

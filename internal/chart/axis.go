@@ -22,10 +22,10 @@ func (p Plot) drawValueAxis(c canvas.Canvas) {
 		c.Text(max(c.Width()-canvas.Width(text), 0), y, text, p.AxisStyle)
 	}
 	if c.Height() > 1 {
-		label(c.Height()-1, 0)
+		label(c.Height()-1, p.Bottom)
 	}
 	if c.Height() >= 5 {
-		label(c.Height()/2, p.Top/2)
+		label(c.Height()/2, (p.Top+p.Bottom)/2)
 	}
 	label(0, p.Top)
 }

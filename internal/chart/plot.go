@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/NimbleMarkets/ntcharts/canvas/runes"
@@ -16,10 +17,11 @@ type Series struct {
 	Filled bool // an area rather than a line
 }
 
-// Plot is a chart of values from 0 to Top over time.
+// Plot is a chart of values from Bottom to Top over time.
 type Plot struct {
 	From, To time.Time // clock labels are in From's location
 	Top      float64
+	Bottom   float64 // 0 or less
 	Label    func(float64) string
 	Series   []Series    // later ones are drawn over earlier ones
 	Marks    []time.Time // restarts
@@ -45,10 +47,14 @@ func (p Plot) Draw(c canvas.Canvas) {
 	p.drawValueAxis(c.Sub(0, 0, Gutter-1, area.Height()))
 	p.drawTimeAxis(c.Sub(Gutter, area.Height(), area.Width(), 1))
 	for _, series := range p.Series {
+		series.Values = slices.Clone(series.Values)
+		for i := range series.Values {
+			series.Values[i] -= p.Bottom
+		}
 		if c.ASCII() {
-			series.drawASCII(area, p.Top)
+			series.drawASCII(area, p.Top-p.Bottom)
 		} else {
-			series.drawBraille(area, p.Top)
+			series.drawBraille(area, p.Top-p.Bottom)
 		}
 	}
 	for _, mark := range p.Marks {

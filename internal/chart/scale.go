@@ -1,4 +1,4 @@
-// Package chart draws plots, meters and sparklines on a canvas, in braille and
+// Package chart draws plots, histograms, heatmaps, meters and sparklines on a canvas, in braille and
 // blocks or in ASCII. A value that is NaN or infinite is unknown: it leaves a gap.
 package chart
 
@@ -43,6 +43,17 @@ func Top(peak, previous float64) float64 {
 		}
 	}
 	return 10 * magnitude
+}
+
+// Bottom is a round lower end for an axis that has to show values: 0 unless one is negative.
+func Bottom(values []float64) float64 {
+	bottom := 0.0
+	for _, value := range values {
+		if known(value) && value < bottom {
+			bottom = -Top(-value, 0)
+		}
+	}
+	return bottom
 }
 
 // share is value's part of top, from 0 to 1.
