@@ -23,13 +23,25 @@ var capturedFigures = map[string][]string{
 	"vllm/v1-0.11-pair-b.prom":                 {"a output_tokens_total=2502 itl.count=2478* ttft.count=24*"},
 	"vllm/v1-0.24-idle.prom":                   {"a state=up waiting=0 input_tokens_total=3763908 ttft.mean=24.602* e2e.count=91*"},
 	"vllm/v1-2026-hybrid-long-run.prom":        {"a input_tokens_total=57351109 ttft.mean=1.34681* prefix_hit_ratio=null"},
-	"vllm/v1-2026-spec-decode.prom":            {"a running=1 waiting=2 prefix_hit_ratio=0.304587* ttft.count=52916* e2e.count=52043* itl.count=2155457*"},
-	"sglang/0.4-one-request.prom":              {"a engine=sglang input_tokens_total=7 output_tokens_total=8 ttft.mean=0.304576* itl.count=absent"},
-	"sglang/0.4-overloaded.prom":               {"a running=162 waiting=2826 kv_usage=0.28 ttft.mean=213.653* ttft.p50:>30s* prefix_hit_ratio=~0.00750755*"},
+	"vllm/v1-2026-spec-decode.prom": {"a running=1 waiting=2 prefix_hit_ratio=0.304587* ttft.count=52916* e2e.count=52043* itl.count=2155457* " +
+		"spec_acceptance_ratio=0.397788* spec_accept_length=3.15602* spec_position_acceptance[7]=0.155689* http_responses[POST,/v1/chat/completions,4xx]=7 " +
+		"http_time.count=56100* http_path_time[GET,/v1/models]=0.00117432* requests_ended[length]=724"},
+	"sglang/0.4-one-request.prom": {"a engine=sglang input_tokens_total=7 output_tokens_total=8 ttft.mean=0.304576* itl.count=absent"},
+	"sglang/0.4-overloaded.prom":  {"a running=162 waiting=2826 kv_usage=0.28 ttft.mean=213.653* ttft.p50:>30s* prefix_hit_ratio=~0.00750755*"},
 	"sglang/nightly-2026-09-spec-decode.prom": {"a model=MiMo-v2.6-Flash parts=0 running=1 kv_usage=0.14 prefix_hit_ratio=0.797679* output_tokens_total=147139 " +
-		"ttft.count=174* e2e.count=182* stream_tokens_per_second=48.6698* queue_time.mean=0.000665325*"},
+		"ttft.count=174* e2e.count=182* stream_tokens_per_second=48.6698* queue_time.mean=0.000665325* prefill_time.mean=3.82885* kv_tokens_capacity=1048576 " +
+		"spec_acceptance_ratio=~0.992857 http_responses[POST,/v1/chat/completions,400]=5 http_responses[GET,/metrics,200]=absent"},
+	"tgi/v3-idle-after-load.prom": {"a engine=tgi running=0 waiting=0 input_tokens_total=662 output_tokens_total=3423 requests_ended=109 e2e.mean=4.96527* " +
+		"queue_time.mean=2.70895* decode_step.count=1509* tpot.mean=~0.0792951* output_length.mean=31.4037* ttft.p50=absent kv_usage=absent"},
+	"nim/1.0-llama-3.1-8b.prom": {"a engine=nim model=meta/llama-3.1-8b-instruct running=1 concurrency_limit=64 kv_usage=0.000284819 output_tokens_total=174 " +
+		"ttft.mean=0.122397* itl.count=169* tpot.mean=absent requests_ended[length]=5 input_length.mean=21.8*"},
+	"triton/trtllm-ensemble-busy.prom": {"a#tensorrt_llm engine=triton running=16 waiting=0 kv_usage=0.034007 kv_tokens_used=6944 kv_tokens_capacity=204192 " +
+		"requests_ended=1387 input_tokens_total=451126 output_tokens_total=195452 e2e.mean=0.450566* e2e.p50=absent ttft.mean=~0.450037*"},
+	"dynamo/frontend-disaggregated-busy.prom": {"a#example/chat-large engine=dynamo role=router running=~0 waiting=~29 output_tokens_total=19544 input_tokens_total=6984236 " +
+		"ttft.mean=18.3218* itl.mean=0.0132232* prefix_hit_ratio=null http_responses[,chat_completions,success]=370"},
+	"ollama/0.24.0-ps-cpu.json":            {"a#tiny:latest engine=ollama model_memory_bytes=27565056 model_gpu_memory_bytes=0 context_length=4096 running=absent"},
 	"llamacpp/b9222-busy.prom":             {"a engine=llamacpp running=2 waiting=1 output_tokens_total=50 input_tokens_total=~375 stream_tokens_per_second=308.642*"},
-	"llamacpp/b10406plus-speculative.prom": {"a input_tokens_total=2374285 prefix_hit_ratio=0.948905* tpot.mean=0.0137793*"},
+	"llamacpp/b10406plus-speculative.prom": {"a input_tokens_total=2374285 prefix_hit_ratio=0.948905* tpot.mean=0.0137793* spec_acceptance_ratio=0.779042*"},
 }
 
 func readCapture(t *testing.T, name string) string {

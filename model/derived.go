@@ -9,7 +9,8 @@ func (r *reader) derive(f Figures, h *history, now moment) {
 		switch {
 		case field.formula != nil:
 			left, right := f.Value(catalog.MustColumn(field.formula.left)), f.Value(catalog.MustColumn(field.formula.right))
-			f.readings[slot] = reading{status: min(left.Status, right.Status), number: left.Number * right.Number, estimated: true, lifetime: right.Lifetime}
+			status := min(left.Status, right.Status)
+			f.readings[slot] = reading{status: status, number: left.Number * right.Number, estimated: status == Known, lifetime: right.Lifetime}
 		case field.meanOf != nil:
 			for _, name := range field.meanOf {
 				key, ok := r.store.channels.keys[channel{field: catalog.byName[name]}]

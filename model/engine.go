@@ -9,6 +9,7 @@ type Engine struct {
 	Health string // a path that answers even while the metrics page is stuck
 	Enable string // how to turn its metrics on
 	Path   string // of its page, if that is not /metrics
+	Info   string // path of a JSON document about the server, which is read once and joined to each page
 	// PathFirst has Path tried before /metrics, which does harm to this engine.
 	PathFirst bool
 

@@ -84,6 +84,7 @@ func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
 		"recognise":  func(n *yaml.Node) { e.recognise = append(e.recognise, l.expressions(n)...) },
 		"define":     func(*yaml.Node) {},
 		"path":       func(n *yaml.Node) { e.Path = l.path(n) },
+		"info":       func(n *yaml.Node) { e.Info = l.path(n) },
 		"path_first": func(n *yaml.Node) { e.PathFirst = l.flag(n) },
 		"hints": func(n *yaml.Node) {
 			l.pairs(n, func(names, hint *yaml.Node) { l.hint(e, names, hint) })

@@ -52,7 +52,7 @@ func rebin(bins []Bin, edges []float64) []Bin {
 					o.Count += b.Count
 				}
 			case b.Low <= o.Low && o.High <= b.High:
-				o.Count += b.Count * (o.High - o.Low) / (b.High - b.Low)
+				o.Count += b.Count * ((o.High - o.Low) / (b.High - b.Low))
 			}
 		}
 	}

@@ -108,9 +108,7 @@ func (h *history) moment(at int64) (moment, bool) {
 	s, _ := h.step(next - 1)
 	m := moment{status: *s.status, sampled: s.sampled, newest: -1}
 	if s.shape != nil {
-		if i := h.firstAfter(s.sampled - 1); i < next && h.holds(i, s.sampled) {
-			m.newest = i
-		}
+		m.newest = h.holding(s.sampled, next)
 	}
 	overdue := s.end + intervalsUntilSlow*s.interval
 	if at > overdue && (s.state == Up || s.state == Ambiguous) && !s.saved && !h.mergedOver(next, at) {
@@ -120,9 +118,17 @@ func (h *history) moment(at int64) (moment, bool) {
 	return m, true
 }
 
-func (h *history) holds(i int, at int64) bool {
-	s, _ := h.step(i)
-	return s.start <= at
+// holding returns the step, before step end, that holds the good sample of that time; -1 if it has aged away.
+func (h *history) holding(sampled int64, end int) int {
+	for i := h.firstAfter(sampled - 1); i < end; i++ {
+		// A failure can end in the same millisecond, just before.
+		if s, _ := h.step(i); s.sampled == sampled && s.start <= sampled {
+			return i
+		} else if s.start > sampled {
+			break
+		}
+	}
+	return -1
 }
 
 // mergedOver reports whether step i has absorbed good samples from about that time.

@@ -192,3 +192,13 @@ func TestAChartShowsAnOutageAsAGapAndMarksTheRestart(t *testing.T) {
 		t.Errorf("restarts are marked at %v", chart.Restarts)
 	}
 }
+
+func TestASampleCountsInTheMillisecondOfItsAnnouncement(t *testing.T) {
+	catalog := builtinCatalog(t)
+	store := model.NewStore(catalog, 1<<20)
+	store.Add(model.Sample{Target: model.Target{ID: "a"}, Start: origin, End: origin, State: model.Starting})
+	store.Add(newRandomServer("a", 1).sample(origin, 0))
+	if v := store.Snapshot(model.Question{At: origin}).Instances[0].Value(catalog.MustColumn("output_tokens_total")); v.Number != 100 {
+		t.Errorf("it reads %+v", v)
+	}
+}

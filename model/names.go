@@ -9,17 +9,18 @@ import (
 
 // targetNamers are ways to name a target, shortest first. The last always tells targets apart.
 var targetNamers = []func(Target) string{
-	func(t Target) string { return shortHost(t.Host) },
+	func(t Target) string { return shortHost(t) },
 	func(t Target) string { return t.Host },
-	func(t Target) string { return strings.Replace(t.ID, t.Host, shortHost(t.Host), 1) },
+	func(t Target) string { return strings.Replace(t.ID, t.Host, shortHost(t), 1) },
 	func(t Target) string { return t.ID },
 }
 
-func shortHost(host string) string {
-	if _, err := netip.ParseAddr(host); err == nil {
-		return host
+// shortHost drops a host's domain. An address, and the name of a saved page, stay whole.
+func shortHost(t Target) string {
+	if _, err := netip.ParseAddr(t.Host); err == nil || !strings.Contains(t.URL, "://") {
+		return t.Host
 	}
-	first, _, _ := strings.Cut(host, ".")
+	first, _, _ := strings.Cut(t.Host, ".")
 	return first
 }
 

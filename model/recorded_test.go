@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -102,4 +103,65 @@ func TestRecordedThroughputAgreesWithTheClient(t *testing.T) {
 			}
 		})
 	}
+}
+
+// sumOf adds up the values of a page's lines that start with name and hold label.
+func sumOf(page, name, label string) (sum float64) {
+	for line := range strings.Lines(page) {
+		if strings.HasPrefix(line, name+"{") && strings.Contains(line, label) {
+			sum += number(strings.TrimSpace(line[strings.LastIndex(line, " "):]))
+		}
+	}
+	return sum
+}
+
+// compareWithPages checks, for each page that follows a good one, the words that it and the page before give.
+func compareWithPages(t *testing.T, name string, check func(r *rig, rise func(series, label string) float64, page string) error) {
+	rec, r := openRecording(t, name), newRig(t, []string{"a"})
+	r.question.Window, r.question.RateWindow = time.Millisecond, time.Millisecond
+	before, checked := "", 0
+	rec.play(r, func(page string) {
+		rise := func(series, label string) float64 { return sumOf(page, series, label) - sumOf(before, series, label) }
+		if before != "" && rise("vllm:generation_tokens_total", "") > 0 {
+			if checked++; check(r, rise, page) != nil {
+				t.Error(check(r, rise, page))
+			}
+		}
+		before = page
+	})
+	if checked < 40 {
+		t.Errorf("only %d pages were checked", checked)
+	}
+}
+
+func TestRecordedSpeculation(t *testing.T) {
+	compareWithPages(t, "vllm-0.10.2-ngram", func(r *rig, rise func(string, string) float64, _ string) error {
+		const prefix = "vllm:spec_decode_num_"
+		drafts, accepted := rise(prefix+"drafts_total", ""), rise(prefix+"accepted_tokens_total", "")
+		if drafts == 0 {
+			return r.expect("a", "spec_acceptance_ratio=null", "spec_drafts_per_second=0")
+		}
+		words := []string{
+			fmt.Sprint("spec_acceptance_ratio=", accepted/rise(prefix+"draft_tokens_total", "")),
+			fmt.Sprint("spec_accept_length=", 1+accepted/drafts),
+			fmt.Sprint("spec_drafts_per_second=", drafts/r.snapshot().RateWindow.Seconds()),
+		}
+		for position := range 4 {
+			words = append(words, fmt.Sprintf("spec_position_acceptance[%d]=%g", position, rise(prefix+"accepted_tokens_per_pos_total", fmt.Sprintf(`position="%d"`, position))/drafts))
+		}
+		return r.expect("a", words...)
+	})
+}
+
+func TestRecordedParts(t *testing.T) {
+	compareWithPages(t, "vllm-0.10.2-dp2", func(r *rig, rise func(string, string) float64, page string) (err error) {
+		for subject, label := range map[string]string{"a": "", "a>engine=0": `engine="0"`, "a>engine=1": `engine="1"`} {
+			err = errors.Join(err, r.expect(subject,
+				fmt.Sprint("running=", sumOf(page, "vllm:num_requests_running", label)),
+				fmt.Sprint("output_tokens_per_second=", rise("vllm:generation_tokens_total", label)/r.snapshot().RateWindow.Seconds()),
+				fmt.Sprint("ttft.count=", rise("vllm:time_to_first_token_seconds_count", label))))
+		}
+		first, second := sumOf(page, "vllm:kv_cache_usage_perc", `engine="0"`), sumOf(page, "vllm:kv_cache_usage_perc", `engine="1"`)
+		return errors.Join(err, r.expect("a", fmt.Sprint("kv_usage=", (first+second)/2), fmt.Sprint("kv_usage_max=", max(first, second))))
+	})
 }

@@ -31,7 +31,7 @@ type Target struct {
 	ID   string // the user's name, or host:port[/path]
 	Name string // the user's name, if any
 	URL  string
-	Host string
+	Host string // or a saved page's file name
 }
 
 // Sample is one target's raw series at one moment, or the reason why there are none.

@@ -40,6 +40,7 @@ type Snapshot struct {
 	RateWindow time.Duration
 	Step       time.Duration // the history's resolution at the far end of the window
 	Simulated  bool          // some of the figures come from a simulator
+	Saved      bool          // every instance comes from a saved page, and so has no past
 	Fleet      Fleet         // the scope as a whole
 	Targets    []TargetStatus
 	Instances  []Instance // in the order in which their targets were given
@@ -128,11 +129,15 @@ func (s *Store) Snapshot(q Question) Snapshot {
 		}
 		snap.Instances, shown = append(snap.Instances, out), append(shown, in)
 		snap.Fleet.count(now.state)
+		snap.Saved = now.saved && (snap.Saved || len(shown) == 1)
 	}
 	snap.Fleet.Figures = r.combine(members)
 	r.addPeaks(&snap, shown, at)
 	snap.Targets = s.targetStatuses(snap.Instances)
 	snap.Window, snap.RateWindow, snap.Step = r.covered()
+	if snap.Saved {
+		snap.Window = AllTime
+	}
 	return snap
 }
 

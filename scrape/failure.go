@@ -39,7 +39,11 @@ var (
 	errRedirectLoop  = &failure{state: model.Down, cause: "too many redirects; give the URL of the metrics page itself"}
 	errHTML          = &failure{state: model.NoMetrics, cause: "it answers with an HTML page, not metrics; check the port and path, and any login proxy on the way"}
 	errNoise         = &failure{state: model.NoMetrics, cause: "its answer is neither Prometheus text nor JSON; check the port and path"}
-	errUnknownJSON   = &failure{state: model.NoMetrics, cause: "it answers with JSON of no engine that llmtop knows; check the port and path"}
+	errUnknownJSON   = &failure{state: model.NoMetrics, cause: "it answers with JSON of no engine that llmtop knows; check the port and path, or describe it in an engine file"}
+	errQueue         = &failure{state: model.NoMetrics, cause: "/metrics gives a JSON array, as trtllm-serve's does; reading that empties it, so llmtop has stopped. Set return_perf_metrics: true in the file given to --extra_llm_api_options"}
+	errAsleep        = &failure{state: model.Asleep, cause: "the engine is asleep; llmtop does not wake it"}
+	errNotLoaded     = &failure{state: model.Asleep, cause: "the router has not loaded this model; llmtop does not make it"}
+	errNoneLoaded    = &failure{state: model.Asleep, cause: "the router has no model loaded; each shows here once a request loads it"}
 )
 
 // statusFailure explains an answer other than 200. The body is never quoted: it can echo a token.

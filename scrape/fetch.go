@@ -30,7 +30,8 @@ var (
 // page is a body being read. It must be released.
 type page struct {
 	bytes    []byte
-	unframed bool // only the end of the connection marked its end
+	unframed bool   // only the end of the connection marked its end
+	path     string // of the URL that it came from
 	large    bool
 }
 
@@ -150,6 +151,7 @@ func (p *Pool) fetch(ctx context.Context, u *url.URL, into *page, limit int) err
 			return err
 		}
 	}
+	into.path = u.Path
 	into.unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && response.ProtoMajor == 1 && !compressed
 	err = into.read(ctx, body, limit)
 	if err != nil {

@@ -18,6 +18,7 @@ const deepestJSON = 64
 
 // flattener turns a JSON document into series. A series is named by its path, joined with _,
 // and labelled with its place in each array, or with the strings beside it that an engine file names.
+// An array also gives PATH_length.
 type flattener struct {
 	decoder *json.Decoder
 	catalog *model.Catalog
@@ -28,16 +29,11 @@ type flattener struct {
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_]`)
 
-// flatten appends the document to text as a Prometheus page, so that both take the same path from there.
-func flatten(text, document []byte, catalog *model.Catalog) ([]byte, error) {
+// flatten writes a document as a Prometheus page, so that both take the same path from there.
+func flatten(document []byte, catalog *model.Catalog) (text []byte, err error) {
 	f := &flattener{decoder: json.NewDecoder(bytes.NewReader(document)), catalog: catalog}
-	_, err := f.value("", 0)
-	if _, limit := errors.AsType[*failure](err); limit {
-		return nil, err
-	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errCutShort
-	} else if err != nil {
-		return nil, errNoise
+	if _, err := f.value("", 0); err != nil {
+		return nil, documentFailure(err)
 	}
 	for i, s := range f.series {
 		if text = appendLine(text, s.Name, f.values[i], s.Labels...); len(text) > mostPageBytes {
@@ -45,6 +41,16 @@ func flatten(text, document []byte, catalog *model.Catalog) ([]byte, error) {
 		}
 	}
 	return text, nil
+}
+
+func documentFailure(err error) error {
+	if _, known := errors.AsType[*failure](err); known {
+		return err
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errCutShort
+	}
+	return errNoise
 }
 
 // value reads one value. It returns the labels that the value gives to those beside it.
@@ -73,11 +79,15 @@ func (f *flattener) value(path string, depth int) ([]model.Label, error) {
 	case float64:
 		number = v
 	}
+	return nil, f.add(path, number)
+}
+
+func (f *flattener) add(path string, number float64) error {
 	if len(f.series) == mostSeries {
-		return nil, errTooManySeries
+		return errTooManySeries
 	}
 	f.series, f.values = append(f.series, model.Series{Name: seriesName(path)}), append(f.values, number)
-	return nil, nil
+	return nil
 }
 
 func (f *flattener) object(path string, depth int) ([]model.Label, error) {
@@ -107,7 +117,8 @@ func (f *flattener) object(path string, depth int) ([]model.Label, error) {
 }
 
 func (f *flattener) array(path string, depth int) error {
-	for i := 0; f.decoder.More(); i++ {
+	i := 0
+	for ; f.decoder.More(); i++ {
 		first := len(f.series)
 		labels, err := f.value(path, depth)
 		if err != nil {
@@ -120,8 +131,10 @@ func (f *flattener) array(path string, depth int) error {
 			return err
 		}
 	}
-	_, err := f.decoder.Token()
-	return err
+	if _, err := f.decoder.Token(); err != nil {
+		return err
+	}
+	return f.add(strings.TrimPrefix(path+"_length", "_"), float64(i))
 }
 
 // label adds labels to the series from first on.
@@ -147,27 +160,4 @@ func seriesName(path string) string {
 		return "_" + path
 	}
 	return path
-}
-
-func boolNumber(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-
-// appendLine writes one line of the text format.
-func appendLine(text []byte, name string, value float64, labels ...model.Label) []byte {
-	text = append(text, name...)
-	separator := "{"
-	for _, l := range labels {
-		text = append(text, separator+l.Name+`="`+escaper.Replace(l.Value)+`"`...)
-		separator = ","
-	}
-	if len(labels) > 0 {
-		text = append(text, '}')
-	}
-	return append(strconv.AppendFloat(append(text, ' '), value, 'g', -1, 64), '\n')
 }

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	llamaEngine = "llamacpp"
+	llamaEngine      = "llamacpp"
+	mostRouterModels = 1000
 	// /slots can hold whole prompts; /props a long chat template.
 	mostSlotsBytes, mostPropsBytes = 16 << 20, 1 << 20
 )
@@ -33,7 +34,7 @@ type llamaProps struct {
 	Alias    string `json:"model_alias"`
 	Path     string `json:"model_path"`
 	Role     string `json:"role"`
-	Slots    *int   `json:"total_slots"`
+	Slots    int    `json:"total_slots"`
 	Sleeping *bool  `json:"is_sleeping"`
 }
 
@@ -63,41 +64,75 @@ func (p *llamaProgress) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// sibling is the URL of another path of the server whose metrics are at u.
-func sibling(u *url.URL, other string) *url.URL {
-	beside := *u
-	base, _ := strings.CutSuffix(strings.TrimSuffix(u.Path, "/"), metricsPath)
-	beside.Path, beside.RawPath = base+other, ""
-	return &beside
-}
-
 // fetchJSON decodes a side document. An answer that is no such document is errUnknownJSON.
-func (s *scraper) fetchJSON(ctx context.Context, u *url.URL, limit int, decode func([]byte) error) error {
+func fetchJSON[T any](ctx context.Context, pool *Pool, u *url.URL, limit int, into *T) error {
 	p := newPage()
 	defer p.release()
-	if err := s.pool.fetch(ctx, u, p, limit); err != nil {
+	if err := pool.fetch(ctx, u, p, limit); err != nil {
 		return err
 	}
-	if decode(p.bytes) != nil {
+	if json.Unmarshal(p.bytes, into) != nil {
 		return errUnknownJSON
 	}
 	return nil
 }
 
-// askProps is the first request to any server: /metrics would wake a sleeping llama.cpp, and /props does not.
-// Other servers are not asked again. It returns nil for them, and an error only if no answer came.
+// askProps returns a llama.cpp's description of itself. Any other server gives an error.
 func (s *scraper) askProps(ctx context.Context, metrics *url.URL) (*llamaProps, error) {
 	var props llamaProps
-	err := s.fetchJSON(ctx, sibling(metrics, "/props"), mostPropsBytes, func(b []byte) error { return json.Unmarshal(b, &props) })
-	if err == nil && (props.Slots != nil || props.Sleeping != nil || props.Role == "router" || props.Alias != "") {
-		return &props, nil
-	}
-	refusal, answered := errors.AsType[*failure](err)
-	if err != nil && !answered && (isTimeout(err) || isDialError(err)) {
+	if err := fetchJSON(ctx, s.pool, sibling(metrics, "/props"), mostPropsBytes, &props); err != nil {
 		return nil, err
 	}
-	s.notLlama = !answered || refusal.status != http.StatusServiceUnavailable // it may be one that is loading
-	return nil, nil
+	if props.Slots == 0 && props.Sleeping == nil && props.Role != "router" && props.Alias == "" {
+		return nil, errUnknownJSON
+	}
+	return &props, nil
+}
+
+// readLlama reads a server's metrics and slots, unless it is asleep.
+func (s *scraper) readLlama(ctx context.Context, metrics *url.URL, props *llamaProps, p *page) error {
+	p.bytes, p.unframed = p.bytes[:0], false
+	if !props.asleep() {
+		if err := s.pool.fetch(ctx, metrics, p, mostPageBytes); err != nil {
+			return err
+		}
+		if err := s.addSlots(ctx, metrics, p); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !s.bare:
+		p.bytes = props.appendSeries(append(p.bytes, '\n'))
+	case props.asleep():
+		return errAsleep
+	}
+	return nil
+}
+
+// addSlots adds the slots' series to a page, if it is llama.cpp's.
+func (s *scraper) addSlots(ctx context.Context, metrics *url.URL, p *page) (err error) {
+	if s.bare || lineValue(p.bytes, "llamacpp:requests_processing") == "" {
+		return nil
+	}
+	if !bytes.HasSuffix(p.bytes, []byte("\n")) {
+		if p.unframed {
+			return errCutShort // llama.cpp ends every line
+		}
+		p.bytes = append(p.bytes, '\n')
+	}
+	id := metrics.Query().Get("model")
+	if s.server.llamas[id] == nil {
+		if s.server.llamas == nil || len(s.server.llamas) >= mostRouterModels {
+			s.server.llamas = map[string]*llamaServer{}
+		}
+		s.server.llamas[id] = &llamaServer{}
+	}
+	server := s.server.llamas[id]
+	if err := server.refreshSlots(ctx, s.pool, metrics, p.bytes); err != nil {
+		return err
+	}
+	p.bytes = server.appendSlots(p.bytes)
+	return nil
 }
 
 func (p *llamaProps) asleep() bool { return p.Sleeping != nil && *p.Sleeping }
@@ -107,28 +142,32 @@ func (p *llamaProps) appendSeries(text []byte) []byte {
 	if name == "" && p.Path != "" {
 		name = path.Base(p.Path)
 	}
-	text = appendLine(text, "llamacpp:props", 1, model.Label{Name: "model", Value: name})
+	text = appendLine(text, "llamacpp:props", 1, model.Label{Name: "model", Value: name}, model.Label{Name: "slots", Value: strings.TrimPrefix(strconv.Itoa(p.Slots), "0")})
 	return appendLine(text, "llamacpp:awake", boolNumber(!p.asleep()))
 }
 
-// appendSlots adds the slots' series to a metrics page. They are read only after the
-// engine has worked, since each read restarts the timer that sends it to sleep.
-func (l *llamaServer) appendSlots(ctx context.Context, s *scraper, metrics *url.URL, text []byte) ([]byte, error) {
+// refreshSlots reads the slots only after the engine has worked, since each read restarts the timer that sends it to sleep.
+func (l *llamaServer) refreshSlots(ctx context.Context, pool *Pool, metrics *url.URL, text []byte) error {
 	steps := lineValue(text, "llamacpp:n_decode_total")
 	idle := l.slots != nil && steps != "" && steps == l.slotsAfter && lineValue(text, "llamacpp:requests_processing") == "0"
 	for _, slot := range l.slots {
 		idle = idle && !slot.Busy
 	}
-	if !l.noSlots && !idle {
-		l.slots, l.slotsAfter = nil, steps
-		err := s.fetchJSON(ctx, sibling(metrics, "/slots"), mostSlotsBytes, func(b []byte) error { return json.Unmarshal(b, &l.slots) })
-		if isTimeout(err) {
-			return nil, err
-		}
-		if refusal, answered := errors.AsType[*failure](err); answered && refusal.status != http.StatusServiceUnavailable {
-			l.slots, l.noSlots = nil, true
-		}
+	if l.noSlots || idle {
+		return nil
 	}
+	l.slots, l.slotsAfter = nil, steps
+	err := fetchJSON(ctx, pool, sibling(metrics, "/slots"), mostSlotsBytes, &l.slots)
+	if isTimeout(err) {
+		return err
+	}
+	if _, refused := errors.AsType[*failure](err); refused {
+		l.slots, l.noSlots = nil, !hasStatus(err, http.StatusServiceUnavailable) && !hasStatus(err, http.StatusBadRequest)
+	}
+	return nil
+}
+
+func (l *llamaServer) appendSlots(text []byte) []byte {
 	var held, contexts float64
 	for _, slot := range l.slots {
 		text = slot.appendSeries(text)
@@ -137,14 +176,14 @@ func (l *llamaServer) appendSlots(ctx context.Context, s *scraper, metrics *url.
 		}
 	}
 	if len(l.slots) == 0 {
-		return text, nil
+		return text
 	}
 	// By default four slots share one context, and each reports all of it. With --parallel each has its own.
 	const defaultSlots = 4
 	if l.ownPools = l.ownPools || len(l.slots) != defaultSlots || held > l.slots[0].Context; !l.ownPools {
 		contexts = l.slots[0].Context
 	}
-	return appendLine(text, "llamacpp:context_tokens", contexts), nil
+	return appendLine(text, "llamacpp:context_tokens", contexts)
 }
 
 func (slot llamaSlot) appendSeries(text []byte) []byte {

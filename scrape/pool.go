@@ -119,7 +119,9 @@ func (l *loop) run(ctx context.Context, due time.Time, deliver func(model.Sample
 				return
 			}
 			l.backOff(sample, rest)
-			deliver(sample)
+			if deliver(sample); l.target.Saved() {
+				return
+			}
 			l.scrapes++
 			due = l.next(sample.Interval)
 		}

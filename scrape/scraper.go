@@ -1,11 +1,10 @@
 package scrape
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net"
-	"strings"
+	"net/http"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -17,10 +16,18 @@ type scraper struct {
 	target  Target
 	scanner scanner
 	engine  *model.Engine // of the latest page that was recognised
+	doubted *template     // of the last page, if it looked cut short; it is believed if it comes again
+	bare    bool          // nothing is added to the page
 
+	server serverFacts
+}
+
+// serverFacts is what has been found out about the server, so that it is not asked again until it restarts.
+type serverFacts struct {
+	pathSearch
+	info     []byte // the series of the engine's info document; nil until it has been asked for
 	notLlama bool
-	llama    llamaServer
-	doubted  *template // of the last page, if it looked cut short; it is believed if it comes again
+	llamas   map[string]*llamaServer // by model behind a router, else ""
 }
 
 // scrape takes one sample. Its values hold until the next call. Rest is how long the server should be left alone.
@@ -33,8 +40,18 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 	defer p.release()
 
 	err := s.read(limited, p)
-	sample = model.Sample{Target: s.target.about, Start: start, End: o.Now(), Interval: s.pool.Interval(), State: model.Up, Bytes: len(p.bytes)}
+	sample = model.Sample{
+		Target: s.target.about, Start: start, End: o.Now(), Interval: s.pool.Interval(),
+		State: model.Up, Bytes: len(p.bytes), Saved: s.target.file != "",
+	}
+	if s.server.found != nil {
+		sample.Target.URL = shownURL(s.server.found)
+	}
 	if err == nil {
+		err = s.parse(p)
+	}
+	if err == nil && s.engine != nil && s.engine.Info != "" && s.server.info == nil && !s.target.Saved() {
+		s.server.info, s.scanner = s.readInfo(limited), scanner{}
 		err = s.parse(p)
 	}
 	if err == nil {
@@ -46,8 +63,9 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 	if isTimeout(err) && s.healthy(ctx) {
 		f = &failure{state: model.Slow, cause: "its metrics timed out after " + model.FormatSpan(o.Timeout) + " but its health check answers, so it is busy; raise --timeout"}
 	}
-	if isDialError(err) && (s.engine == nil || s.engine.Name == llamaEngine) {
-		s.notLlama, s.llama = false, llamaServer{} // what comes up next may have other flags
+	gone := isDialError(err) || f.status == http.StatusBadGateway || f.status == http.StatusNotFound && s.server.found != nil
+	if gone && (s.engine == nil || s.engine.Name == llamaEngine || s.server.found != nil || s.server.info != nil) {
+		s.server = serverFacts{} // what comes up next may have other flags
 	}
 	sample.State, sample.Cause = f.state, f.cause
 	return sample, f.rest
@@ -58,111 +76,68 @@ func isDialError(err error) bool {
 	return ok && operation.Op == "dial"
 }
 
-// read fetches the target's page, with whatever its engine keeps elsewhere.
-func (s *scraper) read(ctx context.Context, p *page) error {
-	u := s.target.url
-	besideMetrics := strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), metricsPath)
-	var props *llamaProps
-	var err error
-	if besideMetrics && !s.notLlama {
-		if props, err = s.askProps(ctx, u); err != nil {
-			return err
-		}
-	}
-	if props != nil && props.asleep() {
-		p.bytes = props.appendSeries(p.bytes[:0])
-		return nil
-	}
-	if err := s.pool.fetch(ctx, u, p, mostPageBytes); err != nil {
-		return err
-	}
-	isLlama := props != nil || (s.engine == nil || s.engine.Name == llamaEngine) && lineValue(p.bytes, "llamacpp:requests_processing") != ""
-	if !isLlama || !besideMetrics || lineValue(p.bytes, "llamacpp:requests_processing") == "" {
-		return nil
-	}
-	if !bytes.HasSuffix(p.bytes, []byte("\n")) {
-		if p.unframed {
-			return errCutShort // llama.cpp ends every line
-		}
-		p.bytes = append(p.bytes, '\n')
-	}
-	if props != nil {
-		p.bytes = props.appendSeries(p.bytes)
-	}
-	p.bytes, err = s.llama.appendSlots(ctx, s, u, p.bytes)
-	return err
+// unanswered reports whether a request failed in a way that says nothing about its path.
+func unanswered(err error) bool { return isTimeout(err) || isDialError(err) }
+
+func hasStatus(err error, status int) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.status == status
 }
 
-// parse reads a page into the scanner.
-func (s *scraper) parse(p *page) error {
-	text := bytes.TrimPrefix(p.bytes, []byte("\ufeff"))
-	start := bytes.TrimLeft(text, " \t\r\n")
-	isJSON := looksLikeJSON(start)
-	if bytes.HasPrefix(start, []byte("<")) {
-		return errHTML
+// read fetches the target's page, with whatever its engine keeps elsewhere.
+func (s *scraper) read(ctx context.Context, p *page) error {
+	if s.target.file != "" {
+		return s.readSaved(ctx, p)
 	}
-	if isJSON {
-		var err error
-		if text, err = flatten(nil, text, s.pool.options.Catalog); err != nil {
+	u := s.target.url
+	if !isMetricsPath(u) {
+		return s.pool.fetch(ctx, u, p, mostPageBytes)
+	}
+	// This goes first: /metrics would wake a sleeping llama.cpp, and /props does not.
+	if !s.server.notLlama {
+		props, err := s.askProps(ctx, u)
+		switch {
+		case unanswered(err):
 			return err
+		case props != nil && props.Role == "router":
+			return s.readRouter(ctx, p)
+		case props != nil:
+			return s.readLlama(ctx, u, props, p)
+		case u.Query().Has("model") && hasStatus(err, http.StatusBadRequest):
+			return errNotLoaded
 		}
+		s.server.notLlama = !hasStatus(err, http.StatusServiceUnavailable) // it may be one that is loading
 	}
-	before := s.scanner
-	if err := s.scanner.scan(text); err != nil {
+	if err := s.findPage(ctx, p); err != nil {
 		return err
 	}
-	now, doubted := s.scanner.template, s.doubted
-	s.doubted = nil
-	if now == before.template && s.engine != nil && len(now.cuts) > 0 {
-		return nil
-	}
-	if !isJSON && before.template != nil && now != doubted && looksCut(now, before.template, p.unframed) {
-		s.scanner, s.doubted = before, now
-		return errCutShort
-	}
-	engine := s.pool.options.Catalog.Recognise(now.layout)
-	switch {
-	case engine != nil:
-		s.engine, s.notLlama = engine, s.notLlama || engine.Name != llamaEngine
-	case isJSON:
-		s.scanner = scanner{}
-		return errUnknownJSON
-	case len(now.cuts) == 0 && now.skipped > 0:
-		return errNoise
+	if s.engine == nil || s.engine.Name == llamaEngine {
+		return s.addSlots(ctx, u, p) // a proxy may pass on /slots and not /props
 	}
 	return nil
 }
 
-// looksLikeJSON tells a document from a page that starts with {"a.quoted.name"} 1.
-func looksLikeJSON(start []byte) bool {
-	if !bytes.HasPrefix(start, []byte("{")) {
-		return bytes.HasPrefix(start, []byte("["))
+// readInfo returns the series of the engine's info document: none if it cannot be read, since the page is of use without.
+func (s *scraper) readInfo(ctx context.Context) []byte {
+	p := newPage()
+	defer p.release()
+	if s.pool.fetch(ctx, sibling(s.target.url, s.engine.Info), p, mostPropsBytes) == nil {
+		if text, err := flatten(p.bytes, s.pool.options.Catalog); err == nil && text != nil {
+			return text
+		}
 	}
-	line, _, _ := bytes.Cut(start[:min(len(start), 4096)], []byte("\n"))
-	_, _, isSeries := parseSeries(string(line))
-	return !isSeries
-}
-
-// looksCut spots a page that stops early although HTTP reported no fault, as when the connection's
-// end is all that marks the body's. A last value that has lost digits would look like a reset.
-func looksCut(now, before *template, unframed bool) bool {
-	if len(now.cuts) == 0 || len(now.cuts) > len(before.cuts) || now == before {
-		return false
-	}
-	endsInLine := !strings.HasSuffix(now.text, "\n")
-	if unframed && endsInLine && strings.HasSuffix(before.text, "\n") {
-		return true
-	}
-	return (unframed || endsInLine) && strings.HasPrefix(before.text, now.text)
+	return []byte{}
 }
 
 // healthy reports whether the engine's health path answers.
 func (s *scraper) healthy(ctx context.Context) bool {
 	const patience = 2 * time.Second
-	if s.engine == nil || s.engine.Health == "" {
+	if s.engine == nil || s.engine.Health == "" || s.target.url == nil {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(s.pool.options.Timeout, patience))
 	defer cancel()
-	return s.fetchJSON(ctx, sibling(s.target.url, s.engine.Health), mostPropsBytes, func([]byte) error { return nil }) == nil
+	p := newPage()
+	defer p.release()
+	return s.pool.fetch(ctx, sibling(s.target.url, s.engine.Health), p, mostPropsBytes) == nil
 }

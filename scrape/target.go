@@ -24,11 +24,15 @@ const (
 type Target struct {
 	about      model.Target
 	url        *url.URL // with its credentials
-	searchPath bool     // the user gave no path, so an engine's own may be tried
+	searchPath bool     // the user gave no path but the usual one, so an engine's own may be tried
+	file       string   // of a saved page, which has no URL
 }
 
 // ID is the target's lasting identity.
 func (t Target) ID() string { return t.about.ID }
+
+// Saved reports whether the target is a saved page, which gives one sample only.
+func (t Target) Saved() bool { return t.file != "" }
 
 var (
 	namedTarget = regexp.MustCompile(`^([A-Za-z0-9._-]+)=(.*)$`)
@@ -49,7 +53,10 @@ func ParseTargets(texts []string) ([]Target, error) {
 		if err != nil {
 			return nil, fmt.Errorf("target %q: %w", model.Printable(withoutSecrets(text)), err)
 		}
-		address := hostAndPort(t.url) + t.url.RequestURI()
+		address := t.file
+		if !t.Saved() {
+			address = hostAndPort(t.url) + t.url.RequestURI()
+		}
 		first, twice := byAddress[address]
 		switch {
 		case twice && (t.about.Name == "" || t.about.Name == targets[first].about.Name):
@@ -69,10 +76,15 @@ func ParseTargets(texts []string) ([]Target, error) {
 }
 
 func parseTarget(text string) (Target, error) {
-	var t Target
+	var name string
 	if match := namedTarget.FindStringSubmatch(text); match != nil {
-		t.about.Name, text = match[1], match[2]
+		name, text = match[1], match[2]
 	}
+	if t, isSaved, err := savedTarget(text); isSaved {
+		t.about.ID, t.about.Name = cmp.Or(name, t.about.ID), name
+		return t, err
+	}
+	t := Target{about: model.Target{Name: name}}
 	u, err := parseAddress(text)
 	if err != nil {
 		return t, err
@@ -80,7 +92,12 @@ func parseTarget(text string) (Target, error) {
 	if base := apiBase.ReplaceAllString(u.Path, ""); base == "" || base != strings.TrimSuffix(u.Path, "/") {
 		u.Path, u.RawPath, t.searchPath = base+metricsPath, "", true
 	}
-	t.url, t.about.Host, t.about.URL = u, u.Hostname(), shownURL(u)
+	t.searchPath = t.searchPath || u.Path == metricsPath
+	shown := shownURL(u)
+	if query := u.Query(); query.Has("model") {
+		u.RawQuery = withoutAutoload(query)
+	}
+	t.url, t.about.Host, t.about.URL = u, u.Hostname(), shown
 	_, pathAndQuery, _ := strings.Cut(t.about.URL, "://"+u.Host)
 	if strings.TrimSuffix(pathAndQuery, "/") == metricsPath {
 		pathAndQuery = ""
@@ -90,7 +107,7 @@ func parseTarget(text string) (Target, error) {
 }
 
 func parseAddress(text string) (*url.URL, error) {
-	const forms = "write PORT, HOST:PORT, a URL, or NAME=one of those"
+	const forms = "write PORT, HOST:PORT, a URL, a saved page's path, or NAME=one of those"
 	if barePort.MatchString(text) {
 		text = "localhost:" + strings.TrimPrefix(text, ":")
 	}

@@ -28,6 +28,11 @@ type connectionFlags struct {
 	insecure                 bool
 }
 
+func (f *connectionFlags) registerTimeout(cmd *cobra.Command) {
+	f.timeout = spanFlag{value: 10 * time.Second, least: shortest}
+	cmd.Flags().Var(&f.timeout, "timeout", "for one scrape")
+}
+
 func (f *connectionFlags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.StringVar(&f.tokenFile, "token-file", "", "`file` with a bearer token; LLMTOP_TOKEN works too")
@@ -54,6 +59,17 @@ func (f *connectionFlags) options(catalog *model.Catalog) (o scrape.Options, err
 	}
 	o.TLS, err = f.tls()
 	return o, err
+}
+
+// pool prepares to read one target once.
+func (f *connectionFlags) pool(catalog *model.Catalog, target string) (*scrape.Pool, error) {
+	targets, err := scrape.ParseTargets([]string{target})
+	if err != nil {
+		return nil, err
+	}
+	o, err := f.options(catalog)
+	o.Interval, o.Now = o.Timeout, time.Now
+	return scrape.NewPool(targets, o), err
 }
 
 // token returns what gives the bearer token, or nil. A file is read again each second, as tokens rotate.

@@ -2,12 +2,15 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
@@ -19,7 +22,27 @@ func configPath(name string) string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(cmp.Or(home, "/"), ".config")), "llmtop", name)
 }
 
-func loadCatalog() (*model.Catalog, error) { return model.NewCatalog() }
+// loadCatalog reads the built-in engines, and the user's in the order of their file names.
+func loadCatalog() (*model.Catalog, error) {
+	folder := configPath("engines")
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("cannot list your engine files: %w", err)
+	}
+	var files []model.EngineFile
+	for _, entry := range entries {
+		name := entry.Name()
+		if ext := strings.ToLower(filepath.Ext(name)); ext != ".yaml" && ext != ".yml" || strings.HasPrefix(name, ".") || entry.IsDir() {
+			continue
+		}
+		text, err := os.ReadFile(filepath.Join(folder, name))
+		if err != nil {
+			return nil, fmt.Errorf("cannot read an engine file: %w", err)
+		}
+		files = append(files, model.EngineFile{Name: filepath.Join(folder, name), Text: text})
+	}
+	return model.NewCatalog(files...)
+}
 
 // loadThemes returns the built-in themes and the user's, among which must be the wanted one, if any.
 func loadThemes(wanted string) ([]themes.Theme, error) {

@@ -31,11 +31,9 @@ type watchFlags struct {
 }
 
 func (f *watchFlags) register(cmd *cobra.Command) {
-	const shortest = 10 * time.Millisecond
 	f.interval = spanFlag{value: time.Second, least: shortest}
 	f.window = spanFlag{value: model.DefaultWindow, least: shortest, allowAll: true}
 	f.rateWindow = spanFlag{value: model.DefaultRateWindow, least: shortest}
-	f.connection.timeout = spanFlag{value: 10 * time.Second, least: shortest}
 	f.historySize = 128 << 20
 
 	set := cmd.Flags()
@@ -57,7 +55,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.utc, "utc", false, "show times in UTC")
 	set.BoolVar(&f.noMouse, "no-mouse", false, "leave the mouse to the terminal")
 	set.Var(&f.historySize, "history-size", "memory for history, over all targets")
-	set.Var(&f.connection.timeout, "timeout", "for one scrape")
+	f.connection.registerTimeout(cmd)
 	set.Bool("no-local", false, "leave this machine's GPUs and processes alone")
 }
 

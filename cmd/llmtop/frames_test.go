@@ -21,6 +21,7 @@ type instance struct {
 	Sampled                         time.Time
 	Restarts                        int
 	Running, Waiting                float64
+	ModelMemory                     float64  `json:"model_memory_bytes"`
 	OutputRate                      *float64 `json:"output_tokens_per_second"`
 }
 

@@ -5,9 +5,12 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )
 
@@ -24,26 +27,48 @@ func printTable(rows [][]string) error {
 }
 
 func fieldsCommand() *cobra.Command {
+	var connection connectionFlags
+	cmd := &cobra.Command{
+		Use:   "fields [TARGET]",
+		Short: "List the fields, or where each comes from on a server",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			catalog, err := loadCatalog()
+			if err != nil {
+				return err
+			}
+			if len(args) == 0 {
+				return printTable(append(report.FieldTable(catalog), nil, []string{"A distribution takes .mean, .count, .max or any percentile, as in ttft.p99.9."}))
+			}
+			pool, err := connection.pool(catalog, args[0])
+			if err != nil {
+				return err
+			}
+			store := model.NewStore(catalog, 1<<20)
+			pool.ScrapeEach(cmd.Context(), store.Add)
+			instances := store.Snapshot(model.Question{At: time.Now()}).Instances
+			if in := instances[0]; in.Engine == "" {
+				return jobError{fmt.Errorf("%s: %s", in.ID, in.Cause)}
+			}
+			return printTable(report.OriginTable(catalog, instances))
+		},
+	}
+	connection.registerTimeout(cmd)
+	connection.register(cmd)
+	return cmd
+}
+
+func enginesCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "fields",
-		Short: "List the fields that --columns, --sort, --filter and JSON use",
+		Use:   "engines",
+		Short: "Show which fields each engine gives, your own included",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			catalog, err := loadCatalog()
 			if err != nil {
 				return err
 			}
-			rows := [][]string{{"FIELD", "KIND", "UNIT", "FLEET", "MEASURED", "MEANING"}}
-			for _, c := range catalog.Columns() {
-				if c.Field == nil {
-					rows = append(rows, []string{c.Name(), "text", "-", "-", "-", c.Help()})
-				}
-			}
-			for _, f := range catalog.Fields() {
-				rows = append(rows, []string{f.Name, string(f.Kind), string(f.Unit), string(f.Combine), string(f.Where), f.Help})
-			}
-			rows = append(rows, nil, []string{"A distribution takes .mean, .count, .max or any percentile, as in ttft.p99.9."})
-			return printTable(rows)
+			return printTable(append(report.EngineTable(catalog), nil, []string{report.EngineLegend + " Your own files go in " + configPath("engines") + "."}))
 		},
 	}
 }

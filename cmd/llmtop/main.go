@@ -42,7 +42,7 @@ func rootCommand() *cobra.Command {
 		Short: "top for LLM inference servers",
 		Long: `llmtop is top for LLM inference servers. It shows the load, speed and latency of one server or a fleet.
 
-A TARGET is PORT, HOST:PORT, a URL, or NAME=one of those.`,
+A TARGET is PORT, HOST:PORT, a URL, a saved page (- for standard input), or NAME=one of those.`,
 		Example: `  llmtop 8000                        one server on this machine
   llmtop gpu1:8000 gpu2:8000         a fleet
   llmtop --once --json gpu1:8000     one frame, for a script
@@ -59,7 +59,7 @@ A TARGET is PORT, HOST:PORT, a URL, or NAME=one of those.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), fieldsCommand(), themesCommand())
+	root.AddCommand(demoCommand(), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
 	return root
 }
 

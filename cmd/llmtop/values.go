@@ -12,6 +12,8 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
+const shortest = 10 * time.Millisecond
+
 // spanFlag is a duration, in which a bare number is seconds and d is days.
 type spanFlag struct {
 	value    time.Duration

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,13 @@ func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
 	if err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(targets, func(t scrape.Target) bool { return !t.Saved() }) {
+		// Saved pages never change, and one may still be on its way through a pipe.
+		w.saved, w.watchFirst = true, 0
+		if w.batch {
+			w.iterations = max(w.iterations, 1)
+		}
+	}
 	return w.run(cmd.Context(), w.monitor(targets))
 }
 
@@ -43,6 +51,7 @@ type watch struct {
 	scrape scrape.Options
 	themes []themes.Theme
 	batch  bool
+	saved  bool // every target is a saved page
 }
 
 func newWatch(cmd *cobra.Command, flags *watchFlags) (*watch, error) {
@@ -76,6 +85,9 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	var err error
 	if w.batch {
 		schedule := report.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst}
+		if w.saved {
+			schedule.Patience = w.scrape.Timeout
+		}
 		err = report.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule)
 	} else {
 		err = w.dashboard(ctx, m)

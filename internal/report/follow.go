@@ -22,6 +22,7 @@ type Schedule struct {
 	Question   model.Question
 	Frames     int           // 0: until ctx ends
 	WatchFirst time.Duration // before the first
+	Patience   time.Duration // how long the first may wait for the targets, if more than three intervals
 }
 
 // Follow writes a frame each interval. It fails if no frame had metrics from any target.
@@ -68,7 +69,7 @@ func awaitFirstFrame(ctx context.Context, source Source, s Schedule) {
 		}
 	}
 	began := time.Now()
-	for deadline := began.Add(3*interval - poll); !source.Settled() && time.Now().Before(deadline) && ctx.Err() == nil; {
+	for deadline := began.Add(max(3*interval-poll, s.Patience)); !source.Settled() && time.Now().Before(deadline) && ctx.Err() == nil; {
 		pause(poll)
 	}
 	// Frames keep clear of the moments at which samples arrive, so that jitter neither repeats nor skips one.

@@ -26,7 +26,11 @@ func (w *Writer) jsonFrame(snap model.Snapshot) *object {
 	fleet.count("available", snap.Fleet.Available).count("pending", snap.Fleet.Pending)
 	o.raw("fleet", fields.write(fleet, snap.Fleet.Figures).close()).raw("groups", emptyList)
 	o.raw("targets", list(snap.Targets, func(t model.TargetStatus) []byte {
-		return new(object).string("id", t.ID).string("url", t.URL).string("kind", t.Kind).string("state", string(t.State)).string("error", t.Cause).close()
+		o := new(object).string("id", t.ID).string("url", t.URL).string("kind", t.Kind).string("state", string(t.State)).string("error", t.Cause)
+		if t.Scrape != (model.Scrape{}) {
+			o.number("scrape_seconds", t.Took.Seconds()).count("page_bytes", t.Bytes).count("series", t.Series).count("skipped_lines", t.Skipped)
+		}
+		return o.close()
 	}))
 	o.raw("instances", list(snap.Instances, fields.instance))
 	return o.raw("gpus", emptyList).raw("hosts", emptyList).raw("findings", emptyList)
@@ -36,7 +40,7 @@ func seconds(d time.Duration) []byte {
 	if d == model.AllTime {
 		return null
 	}
-	return appendNumber(nil, d.Seconds())
+	return number(d.Seconds())
 }
 
 // jsonField is a field with the columns that JSON shows of it.
@@ -155,7 +159,7 @@ func (f jsonField) distribution(figures model.Figures) *object {
 	add("mean", f.figure)
 	for _, c := range f.percentiles {
 		if v := add(statistic(c), c); v.Status == model.Known && hasBuckets {
-			ranges.raw(statistic(c), list([]float64{v.Low, v.High}, func(bound float64) []byte { return appendNumber(nil, bound) }))
+			ranges.raw(statistic(c), list([]float64{v.Low, v.High}, number))
 		}
 	}
 	if len(d.text) == 0 {
@@ -163,6 +167,7 @@ func (f jsonField) distribution(figures model.Figures) *object {
 	}
 	if len(ranges.text) > 0 {
 		d.raw("ranges", ranges.close())
+		d.raw("buckets", list(figures.Histogram(f.Field), func(b model.Bin) []byte { return list([]float64{b.Low, b.High, b.Count}, number) }))
 	}
 	if lifetime {
 		d.raw("lifetime", truth)

@@ -37,7 +37,7 @@ func (o *object) string(key, value string) *object {
 }
 
 func (o *object) number(key string, value float64) *object {
-	return o.raw(key, appendNumber(nil, value))
+	return o.raw(key, number(value))
 }
 
 func (o *object) count(key string, value int) *object { return o.number(key, float64(value)) }
@@ -56,13 +56,13 @@ func list[T any](items []T, write func(T) []byte) []byte {
 	return append(append([]byte("["), bytes.Join(written, []byte(","))...), ']')
 }
 
-// appendNumber writes whole numbers in full and others to 12 digits, which hides the noise of arithmetic.
-func appendNumber(to []byte, v float64) []byte {
+// number writes whole numbers in full and others to 12 digits, which hides the noise of arithmetic.
+func number(v float64) []byte {
 	switch {
 	case math.IsNaN(v) || math.IsInf(v, 0):
-		return append(to, null...)
+		return null
 	case v == math.Trunc(v) && math.Abs(v) < 1e18:
-		return strconv.AppendInt(to, int64(v), 10)
+		return strconv.AppendInt(nil, int64(v), 10)
 	}
-	return strconv.AppendFloat(to, v, 'g', 12, 64)
+	return strconv.AppendFloat(nil, v, 'g', 12, 64)
 }

@@ -34,8 +34,9 @@ type Options struct {
 // Writer writes one frame for each snapshot.
 type Writer struct {
 	Options
-	out    *bufio.Writer
-	frames int
+	out          *bufio.Writer
+	frames       int
+	whenExported []model.Column // join the table once some instance has them
 }
 
 const (
@@ -56,7 +57,7 @@ func NewWriter(out io.Writer, o Options) *Writer {
 	case o.Format == CSV: // every row starts with these
 		w.Columns = slices.DeleteFunc(slices.Clone(o.Columns), func(c model.Column) bool { return c.Name() == "id" || c.Name() == "state" })
 	case len(o.Columns) == 0:
-		w.Columns = w.named(tableColumns)
+		w.Columns, w.whenExported = w.named(tableColumns), w.named("model_memory_bytes model_gpu_memory_bytes")
 	case !slices.ContainsFunc(o.Columns, func(c model.Column) bool { return c.Name() == "name" || c.Name() == "id" }):
 		w.Columns = append(w.named("name"), o.Columns...)
 	}
@@ -77,7 +78,7 @@ func (w *Writer) Complete(q model.Question) model.Question {
 		q.Detail = true
 		return q
 	}
-	q.Columns = slices.Concat(w.Columns, w.Filter.Columns(), w.named(summaryColumns))
+	q.Columns = slices.Concat(w.Columns, w.whenExported, w.Filter.Columns(), w.named(summaryColumns))
 	if w.Sort != nil {
 		q.Columns = append(q.Columns, w.Sort.Column)
 	}

@@ -26,6 +26,11 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 	if snap.Fleet.Instances > 1 {
 		w.write(w.summary(snap.Fleet) + "\n")
 	}
+	for _, c := range w.whenExported {
+		if snap.Fleet.Value(c).Status != model.Absent && !slices.Contains(w.Columns, c) {
+			w.Columns = append(w.Columns, c)
+		}
+	}
 	rows := make([][]string, len(snap.Instances)+1)
 	widths := make([]int, len(w.Columns))
 	for i, c := range w.Columns {

@@ -33,8 +33,8 @@ func Listen(ctx context.Context, servers []*Server, now func() time.Time) (urls 
 	quiet := log.New(io.Discard, "", 0) // the default would write over the dashboard
 	for i, l := range listeners {
 		server := &http.Server{Handler: servers[i].Handler(now), ErrorLog: quiet}
-		go server.Serve(l)
-		context.AfterFunc(ctx, func() { server.Close() })
+		go func() { _ = server.Serve(l) }() // it ends when it is closed
+		context.AfterFunc(ctx, func() { _ = server.Close() })
 		urls = append(urls, "http://"+l.Addr().String()+"/metrics")
 	}
 	return urls, nil
@@ -49,7 +49,7 @@ func openPorts(n int) ([]net.Listener, error) {
 		if err != nil {
 			return nil, errors.Unwrap(err) // the path would only mislead
 		}
-		defer spare.Close()
+		defer func() { _ = spare.Close() }()
 	}
 
 	var listeners []net.Listener
@@ -57,7 +57,7 @@ func openPorts(n int) ([]net.Listener, error) {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			for _, opened := range listeners {
-				opened.Close()
+				_ = opened.Close()
 			}
 			return nil, err
 		}

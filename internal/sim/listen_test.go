@@ -18,7 +18,7 @@ func fetch(url string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	return scrapeCounts.ReplaceAllString(string(body), ""), err
 }
@@ -42,7 +42,7 @@ func TestListenServesUntilTheContextEnds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	cancel()
 	if _, err := conn.Read(make([]byte, 1)); err == nil {
 		t.Error("the connection outlived the context")

@@ -1,6 +1,10 @@
 name: tgi
 title: TGI
 recognise: tgi_queue_size? + tgi_batch_current_size? + tgi_request_count? + tgi_request_success?
+info: /info
+json_labels:
+  model_id: model
+model: max_concurrent_requests@model
 health: /info # its /health runs the model
 
 # A series is listed only once it has been used, hence zero_when. tgi_request_count counts some requests twice.
@@ -59,6 +63,8 @@ fields:
   input_length: tgi_request_input_length
   output_length: tgi_request_generated_tokens
   request_max_tokens: tgi_request_max_new_tokens
+  concurrency_limit: max_concurrent_requests
+  context_length: max_total_tokens
   kv_usage:
     from: tgi_batch_current_max_tokens / tgi_batch_max_total_tokens
     estimated: true # tokens that are reserved, not used

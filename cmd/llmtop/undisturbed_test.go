@@ -1,0 +1,119 @@
+//go:build real && unix
+
+package main
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/llmtop/llmtop/internal/tinymodel"
+)
+
+// ask sends a request of the test's own: a POST if it has a body.
+func (s *realServer) ask(path, body string) string {
+	s.t.Helper()
+	request, err := http.NewRequest(map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == ""], s.url+path, strings.NewReader(body))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	response, err := (&http.Client{Timeout: patience}).Do(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != http.StatusOK {
+		s.t.Fatalf("%s: %s, %v: %s", path, response.Status, err, answer)
+	}
+	return string(answer)
+}
+
+func TestRealSleepingLlamaServerIsNotWoken(t *testing.T) {
+	server := llamaServer(t, "--model", modelFile(t, tinymodel.Small), "--alias", "tiny", "--sleep-idle-seconds", "2")
+	server.start()
+	asleep := func() bool { return strings.Contains(server.ask("/props", ""), `"is_sleeping":true`) }
+	server.running.await("sleep", asleep)
+
+	for _, f := range run(t, 0, "--json", "-d", "0.2", "-n", "5", "llama="+server.url).frames() {
+		if in := f.instance("llama"); in.State != "asleep" || in.Model != "tiny" {
+			t.Errorf("it shows as %+v", in)
+		}
+	}
+	run(t, 1, "raw", server.url)
+	if !asleep() {
+		t.Error("it was woken")
+	}
+
+	top := start(t, llmtop(t, "--json", "-d", "0.2", "llama="+server.url))
+	server.ask("/v1/completions", `{"prompt":"a","max_tokens":5}`)
+	if in := top.awaitFrame("its waking", func(f frame) bool { return f.instance("llama").State == "up" }).instance("llama"); in.Restarts != 0 {
+		t.Errorf("waking counts as %d restarts", in.Restarts)
+	}
+}
+
+func TestRealLlamaRouterLoadsNoModelForUs(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"tiny", "cold"} {
+		if err := tinymodel.WriteFile(filepath.Join(folder, name+".gguf"), tinymodel.Small); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("LLAMA_CACHE", t.TempDir())
+	server := llamaServer(t, "--models-dir", folder)
+	server.start()
+	defer server.stop() // so that it ends its children
+	unloaded := func() int { return strings.Count(server.ask("/models", ""), `"value":"unloaded"`) }
+
+	top := start(t, llmtop(t, "--json", "-d", "0.2", "router="+server.url, "direct="+server.url+"/metrics?model=cold"))
+	top.awaitFrame("an idle router", func(f frame) bool {
+		return f.instance("router").State == "asleep" && f.instance("direct").State == "asleep"
+	})
+	if unloaded() != 2 {
+		t.Error("a model was loaded")
+	}
+
+	stop := (&load{t: t, url: server.url}).start(2, 500)
+	f := top.awaitFrame("tokens from the loaded model", func(f frame) bool {
+		in := f.instance("router#tiny")
+		return in.Running > 0 && in.OutputRate != nil && *in.OutputRate > 0
+	})
+	stop()
+	if len(f.Instances) != 2 || f.instance("router#tiny").Model != "tiny" || unloaded() != 1 {
+		t.Errorf("with %d models unloaded, it shows %+v", unloaded(), f.Instances)
+	}
+}
+
+func TestRealOllamaShowsItsLoadedModels(t *testing.T) {
+	program, port, home := findProgram(t, "OLLAMA", "ollama"), freePort(t), t.TempDir()
+	ollama := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(program, args...)
+		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "OLLAMA_HOST=127.0.0.1:" + port, "OLLAMA_NO_CLOUD=1"}
+		return cmd
+	}
+	server := &realServer{t: t, url: "http://127.0.0.1:" + port, readyPath: "/api/version", command: func() *exec.Cmd { return ollama("serve") }}
+	server.start()
+	defer server.stop()
+	if err := os.WriteFile(filepath.Join(home, "Modelfile"), []byte("FROM "+modelFile(t, tinymodel.Small)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if output, err := ollama("create", "tiny").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+
+	top := start(t, llmtop(t, "--json", "-d", "0.2", "o="+server.url))
+	idle := func(f frame) bool { return f.instance("o").State == "up" && f.instance("o").Engine == "ollama" }
+	top.awaitFrame("an idle Ollama", idle)
+	if listed := server.ask("/api/ps", ""); strings.Contains(listed, "tiny") {
+		t.Errorf("a model was loaded: %s", listed)
+	}
+
+	server.ask("/api/generate", `{"model":"tiny","prompt":"a","stream":false,"keep_alive":"3s","options":{"num_predict":5}}`)
+	size := decode[struct{ Models [1]struct{ Size float64 } }](top, server.ask("/api/ps", "")).Models[0].Size
+	top.awaitFrame("the model's memory", func(f frame) bool { return size > 0 && f.instance("o#tiny:latest").ModelMemory == size })
+	top.awaitFrame("its expiry, which watching must not put off", idle)
+}

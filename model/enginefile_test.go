@@ -1,0 +1,109 @@
+package model_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+func file(text string) model.EngineFile {
+	return model.EngineFile{Name: "mine.yaml", Text: []byte(text)}
+}
+
+func TestAUsersEngineMapsAJSONEndpoint(t *testing.T) {
+	runTimeline(t, `
+serve a/stats
+  {"workers": [{"model": "m", "token": "secret", "active": 3, "out": 0+50/s, "cache": {"percent": 40}, "oom": 0+2/s}]}
+scrape 3
+expect a#m engine=mine running=3 output_tokens_per_second=50 kv_usage=0.4 my_ooms=2
+expect fleet my_ooms=2`, file(`
+name: mine
+path: /stats
+recognise: workers_active
+json_labels: {workers_model: model}
+model: model
+instances: model
+fields:
+  running: workers_active
+  output_tokens_per_second: workers_out
+  kv_usage: {from: workers_cache_percent, scale: 0.01}
+  my_ooms: workers_oom
+define:
+  my_ooms: {kind: rate}
+`))
+}
+
+func TestAUsersFileExtendsAKnownEngine(t *testing.T) {
+	runTimeline(t, `
+serve a
+  vllm:num_requests_running 1
+  vllm:num_requests_waiting 2
+  gateway_waiting 5
+  histogram lmcache:retrieve_ms{} sum=40 10=0 50=2 +Inf=0
+serve b
+  vllm:num_requests_waiting 2
+scrape 3
+expect a engine=vllm running=1 waiting=7 my_retrieve.mean=0.02 my_retrieve.p50.range=0.01..0.05
+expect b waiting=2 my_retrieve.mean=absent`, file(`
+name: vllm
+define:
+  my_retrieve: {kind: distribution, title: Cache retrieval}
+fields:
+  waiting: vllm:num_requests_waiting + gateway_waiting
+  my_retrieve: {from: "lmcache:retrieve_ms", scale: 1e-3}
+`))
+}
+
+func TestAMistakeNamesTheFileTheLineAndTheFix(t *testing.T) {
+	const start = "name: mine\nrecognise: up\n"
+	for text, want := range map[string]string{
+		"":                                                           "1: the file is empty",
+		"recognise: up":                                              "1: the engine needs a name",
+		"name: vlm":                                                  `1: vlm is a new engine (did you mean "vllm"?)`,
+		"- name: mine":                                               "1: expected lines of `key: value`",
+		start + "feilds: {}":                                         `3: unknown key "feilds" (did you mean "fields"?)`,
+		start + "fields:\n\trunning: x":                              "4: found character that cannot start any token; save it as UTF-8, indent with spaces",
+		start + "path: stats":                                        `3: "stats" is not a path`,
+		start + "---\nname: other":                                   "3: a second document",
+		start + "fields:\n  runing: x":                               `4: no field is called "runing" (did you mean "running"?)`,
+		start + "fields:\n  running:":                                "4: expected one value",
+		start + "fields:\n  running: x{a=b}":                         `4: at "b}", expected label="value"`,
+		start + "fields:\n  running: x * 100":                        "4: at \"100\", expected the name of a series (to multiply by a number, use scale)",
+		start + "fields:\n  kv_usage: a + b / c":                     "4: put a sum that stands beside / or * in parentheses",
+		start + "fields:\n  running: a\n  running: b":                "5: running is also on line 4",
+		start + "fields:\n  running_peak: a":                         "4: running_peak is worked out from other fields",
+		start + "fields:\n  prefix_hit_ratio: a":                     "4: prefix_hit_ratio: write one counter / another, or add `gauge: true`",
+		start + "fields:\n  ttft: a_bucket":                          "4: ttft: name the histogram without _bucket: a",
+		start + "fields:\n  ttft:\n    from: a\n    scale: ms":       `6: "ms" is not a number above 0`,
+		start + "fields:\n  running:\n    from: a\n    moves: finsh": `6: "finsh" is not known (did you mean "finish"?)`,
+		start + "define:\n  state: {}":                               "4: the name state is taken",
+		start + "define:\n  my_x: {kind: counter}":                   "4: \"counter\" is not known; write one of gauge, rate, ratio, distribution",
+		start + "fields:\n  running: 'a{b=~\"(\"}'":                  "4: error parsing regexp",
+	} {
+		if _, err := model.NewCatalog(file(text)); !strings.HasPrefix(fmt.Sprint(err), "mine.yaml:"+want) {
+			t.Errorf("%q gives\n%v\nwant mine.yaml:%s", text, err, want)
+		}
+	}
+}
+
+func TestOriginNamesTheSeriesOrWhatWouldTurnItOn(t *testing.T) {
+	r := newRig(t, []string{"a"})
+	r.servePage("a", "ray_vllm_num_requests_running 1\nray_vllm_gpu_cache_usage_perc 0.5\nray_vllm_request_success_total 1\n")
+	r.scrapeAt(origin)
+	in := r.snapshot().Instances[0]
+	for name, want := range map[string]string{
+		"kv_usage_max":          "{true ray_vllm_gpu_cache_usage_perc }",
+		"requests_per_second":   "{true ray_vllm_request_success_total moves only when a request ends",
+		"running_peak":          "{true  the highest reading of running}",
+		"spec_acceptance_ratio": "{false  start vLLM with --speculative-config}",
+		"ttft":                  "{false  this page has no vllm:time_to_first_token_seconds",
+		"concurrency_little":    "{false  it is requests_per_second x e2e.mean, and e2e is missing}",
+		"batch_size":            "{false  vLLM does not export it}",
+	} {
+		if got := fmt.Sprint(in.Origin(r.catalog.MustColumn(name).Field)); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: %s, want %s", name, got, want)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package scrape
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// asText returns a page in the text format, whichever form it came in.
+func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err error) {
+	text = bytes.TrimPrefix(p.bytes, []byte("\ufeff"))
+	start := bytes.TrimLeft(text, " \t\r\n")
+	switch {
+	case bytes.HasPrefix(start, []byte("<")):
+		return nil, false, errHTML
+	case !looksLikeJSON(start):
+		return text, false, nil
+	case isProm2JSON(start):
+		text, err = fromProm2JSON(start)
+		return text, false, err
+	}
+	text, err = flatten(start, catalog)
+	if p.path != "" {
+		text = appendLine(text, "llmtop_document", 1, model.Label{Name: "path", Value: p.path})
+	}
+	return text, true, err
+}
+
+// looksLikeJSON tells a document from a page that starts with {"a.quoted.name"} 1.
+func looksLikeJSON(start []byte) bool {
+	if !bytes.HasPrefix(start, []byte("{")) {
+		return bytes.HasPrefix(start, []byte("["))
+	}
+	line, _, _ := bytes.Cut(start[:min(len(start), 4096)], []byte("\n"))
+	_, _, isSeries := parseSeries(string(line))
+	return !isSeries
+}
+
+// parse reads a page into the scanner.
+func (s *scraper) parse(p *page) error {
+	catalog := s.pool.options.Catalog
+	text, wasDocument, err := asText(p, catalog)
+	if err != nil {
+		return err
+	}
+	if len(s.server.info) > 0 && len(text) > 0 {
+		text = slices.Concat(s.server.info, text)
+	}
+	before := s.scanner
+	if err := s.scanner.scan(text); err != nil {
+		return err
+	}
+	now, doubted := s.scanner.template, s.doubted
+	s.doubted = nil
+	if now == before.template && s.engine != nil && len(now.cuts) > 0 {
+		return nil
+	}
+	if !wasDocument && before.template != nil && now != doubted && looksCut(now, before.template, p.unframed) {
+		s.scanner, s.doubted = before, now
+		return errCutShort
+	}
+	switch engine := catalog.Recognise(now.layout); {
+	case engine != nil:
+		s.engine = engine
+	case wasDocument:
+		s.scanner = scanner{} // its keys could be anything, so they are not kept
+		return s.server.unknownDocument(p)
+	case len(now.cuts) == 0 && now.skipped > 0:
+		return errNoise
+	}
+	return nil
+}
+
+// looksCut spots a page that stops early although HTTP reported no fault, as when the connection's
+// end is all that marks the body's. A last value that has lost digits would look like a reset.
+func looksCut(now, before *template, unframed bool) bool {
+	if len(now.cuts) == 0 || len(now.cuts) > len(before.cuts) || now == before {
+		return false
+	}
+	endsInLine := !strings.HasSuffix(now.text, "\n")
+	if unframed && endsInLine && strings.HasSuffix(before.text, "\n") {
+		return true
+	}
+	return (unframed || endsInLine) && strings.HasPrefix(before.text, now.text)
+}

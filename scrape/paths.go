@@ -1,0 +1,101 @@
+package scrape
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// pathSearch is how far the search for a server's page has come. Each engine's own path is tried once.
+type pathSearch struct {
+	found                  *url.URL // nil while the page is at the target's own URL
+	triedFirst, triedOther bool
+	queueAtMetrics         bool // reading /metrics takes records away, so it is not read again
+}
+
+func isMetricsPath(u *url.URL) bool {
+	return strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), metricsPath)
+}
+
+// sibling is the URL of another path of the server whose metrics are at u.
+func sibling(u *url.URL, other string) *url.URL {
+	beside := *u
+	if base, ok := strings.CutSuffix(strings.TrimSuffix(u.Path, "/"), metricsPath); ok {
+		other = strings.TrimSuffix(strings.TrimSuffix(base, "/prometheus"), "/v1") + other
+	}
+	beside.Path, beside.RawPath = other, ""
+	return &beside
+}
+
+// findPage fetches /metrics, or the path that the server's engine has in its place.
+func (s *scraper) findPage(ctx context.Context, p *page) error {
+	search := &s.server.pathSearch
+	if search.found != nil {
+		return s.pool.fetch(ctx, search.found, p, mostPageBytes)
+	}
+	if s.target.searchPath && !search.triedFirst {
+		if found, err := s.tryPaths(ctx, p, true); found || err != nil {
+			return err
+		}
+		search.triedFirst = true
+	}
+	if search.queueAtMetrics {
+		return errQueue
+	}
+	err := s.pool.fetch(ctx, s.target.url, p, mostPageBytes)
+	if s.target.searchPath && !search.triedOther && hasStatus(err, http.StatusNotFound) {
+		if found, err := s.tryPaths(ctx, p, false); found || err != nil {
+			return err
+		}
+		search.triedOther = true
+	}
+	return err
+}
+
+// tryPaths fetches the paths of the engines that go first, or of the others, until one gives a page.
+func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool, err error) {
+	catalog := s.pool.options.Catalog
+	for _, engine := range catalog.Engines() {
+		if engine.Path == "" || engine.PathFirst != first {
+			continue
+		}
+		u := sibling(s.target.url, engine.Path)
+		err := s.pool.fetch(ctx, u, p, mostPageBytes)
+		if unanswered(err) || !first && (hasStatus(err, http.StatusUnauthorized) || hasStatus(err, http.StatusServiceUnavailable)) {
+			return false, err
+		} else if err != nil {
+			continue
+		}
+		// A server may answer any path with its page, so before /metrics only the engine's own counts.
+		switch recognised, empty := peek(p, catalog); {
+		case recognised == engine, recognised != nil && !first:
+			s.server.found = u
+			return true, nil
+		case empty && first:
+			return true, nil // it lists nothing before its first request
+		}
+	}
+	return false, nil
+}
+
+func peek(p *page, catalog *model.Catalog) (engine *model.Engine, empty bool) {
+	var trial scanner
+	text, wasDocument, err := asText(p, catalog)
+	if err != nil || trial.scan(text) != nil {
+		return nil, false
+	}
+	return catalog.Recognise(trial.template.layout), !wasDocument && len(trial.values) == 0 && trial.template.skipped == 0
+}
+
+// unknownDocument explains JSON of no engine. An array at /metrics is how trtllm-serve hands out its queue.
+func (search *pathSearch) unknownDocument(p *page) error {
+	if !strings.HasSuffix(p.path, metricsPath) || !bytes.HasPrefix(bytes.TrimSpace(p.bytes), []byte("[")) {
+		return errUnknownJSON
+	}
+	search.queueAtMetrics, search.triedFirst = true, false
+	return errQueue
+}

@@ -1,0 +1,85 @@
+package scrape
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// routerModels is all that is kept of a llama.cpp router's list, which also holds each child's command line.
+type routerModels struct {
+	Data []struct {
+		ID     string `json:"id"`
+		Status struct {
+			Value string `json:"value"`
+		} `json:"status"`
+	} `json:"data"`
+}
+
+// readRouter joins the pages of a llama.cpp router's loaded models into one.
+func (s *scraper) readRouter(ctx context.Context, p *page) error {
+	var models routerModels
+	if err := fetchJSON(ctx, s.pool, sibling(s.target.url, "/models"), mostSlotsBytes, &models); err != nil {
+		return err
+	}
+	p.bytes, p.unframed = p.bytes[:0], false
+	child := newPage()
+	defer child.release()
+	for _, m := range models.Data {
+		child.bytes = child.bytes[:0]
+		switch m.Status.Value {
+		case "loading":
+			child.bytes = appendLine(child.bytes, "llamacpp:ready", 0)
+		case "sleeping":
+			child.bytes = appendLine(child.bytes, "llamacpp:awake", 0)
+		case "loaded":
+			// 400: it has been unloaded since the list was read.
+			if err := s.readChild(ctx, m.ID, child); hasStatus(err, http.StatusBadRequest) {
+				continue
+			} else if err != nil {
+				return err
+			}
+		}
+		if p.bytes = appendLabelled(p.bytes, child.bytes, model.Label{Name: "router_model", Value: m.ID}); len(p.bytes) > mostPageBytes {
+			return errTooLarge
+		}
+	}
+	if len(p.bytes) == 0 {
+		return errNoneLoaded
+	}
+	return nil
+}
+
+func (s *scraper) readChild(ctx context.Context, id string, into *page) error {
+	u := *s.target.url
+	query := u.Query()
+	query.Set("model", id)
+	u.RawQuery = withoutAutoload(query)
+	props, err := s.askProps(ctx, &u)
+	if err != nil {
+		return err
+	}
+	return s.readLlama(ctx, &u, props, into)
+}
+
+// withoutAutoload keeps a router from loading the model that a query names, which could evict another.
+func withoutAutoload(query url.Values) string {
+	query.Set("autoload", "false")
+	return query.Encode()
+}
+
+// appendLabelled appends a page with one more label on each of its series.
+func appendLabelled(to, page []byte, label model.Label) []byte {
+	for line := range bytes.Lines(page) {
+		series, rest, ok := parseSeries(string(bytes.TrimSpace(line)))
+		if value, isNumber := parseValue([]byte(rest)); ok && isNumber {
+			to = appendLine(to, series.Name, value, append(series.Labels, label)...)
+		} else {
+			to = append(append(to, bytes.TrimSpace(line)...), '\n')
+		}
+	}
+	return to
+}

@@ -1,0 +1,144 @@
+package scrape
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/textproto"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+const standardInput = "-"
+
+var (
+	looksLikeHost = regexp.MustCompile(`^(:?\d+|(\S*@)?([\w.-]+|\[.*\]):\d+([/?].*)?|\w+://.*)$`)
+	looksLikeFile = regexp.MustCompile(`^(\.{0,2}[/\\]|[^:]*\.(prom|txt|json|gz)$)`)
+)
+
+// savedTarget returns the target of a saved page, if text names one.
+func savedTarget(text string) (t Target, isSaved bool, err error) {
+	t = Target{file: text, about: model.Target{ID: model.Printable(text), URL: model.Printable(text), Host: model.Printable(filepath.Base(text))}}
+	if text == standardInput {
+		t.about.Host = "stdin"
+		return t, true, nil
+	}
+	if looksLikeHost.MatchString(text) {
+		return t, false, nil
+	}
+	info, err := os.Stat(text)
+	switch {
+	case err == nil && info.IsDir():
+		return t, true, errors.New("it is a folder; name a saved page in it")
+	case errors.Is(err, fs.ErrNotExist) && looksLikeFile.MatchString(text):
+		return t, true, errors.New("there is no such file; check its path")
+	}
+	return t, err == nil, nil
+}
+
+// readSaved reads a page from a file, and undoes what saving it may have done.
+func (s *scraper) readSaved(ctx context.Context, p *page) error {
+	file := os.Stdin
+	if s.target.file != standardInput {
+		var err error
+		if file, err = os.Open(s.target.file); err != nil {
+			return &failure{state: model.Down, cause: fmt.Sprintf("%v; check the file's permissions", err)}
+		}
+		defer func() { _ = file.Close() }()
+	}
+	if err := p.read(ctx, file, mostPageBytes); err != nil {
+		return err
+	}
+	const mostWrappings = 16 // each redirect that curl -iL followed is one
+	for range mostWrappings {
+		var err error
+		switch text := bytes.TrimPrefix(p.bytes, []byte("\ufeff")); {
+		case bytes.HasPrefix(text, []byte("\x1f\x8b")):
+			err = p.unzip(ctx)
+		case utf16Order(text) != nil:
+			p.bytes = fromUTF16(text)
+		case statusLine.Match(text[:min(len(text), 64)]):
+			p.bytes, err = afterHeader(bytes.TrimLeft(text, "\r\n"), s.pool.options.Catalog)
+		case !bytes.Contains(text, []byte("\n")) && bytes.Contains(text, []byte("\r")):
+			p.bytes = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if len(p.bytes) > mostPageBytes {
+			return errTooLarge
+		}
+	}
+	return errNoise
+}
+
+func (p *page) unzip(ctx context.Context) error {
+	unzipped, err := gzip.NewReader(bytes.NewReader(bytes.Clone(p.bytes)))
+	if err == nil {
+		err = p.read(ctx, unzipped, mostPageBytes)
+	}
+	if _, known := errors.AsType[*failure](err); err != nil && !known {
+		return &failure{state: model.Down, cause: "the file's gzip data is damaged or cut short; save the page again"}
+	}
+	return err
+}
+
+// utf16Order returns the byte order of UTF-16 text, which starts with a byte order mark or with ASCII.
+func utf16Order(text []byte) binary.ByteOrder {
+	switch {
+	case len(text) < 4:
+		return nil
+	case text[0] == 0xff && text[1] == 0xfe, text[0] != 0 && text[1] == 0 && text[2] != 0 && text[3] == 0:
+		return binary.LittleEndian
+	case text[0] == 0xfe && text[1] == 0xff, text[0] == 0 && text[1] != 0 && text[2] == 0 && text[3] != 0:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+func fromUTF16(text []byte) []byte {
+	order := utf16Order(text)
+	decoded := make([]byte, 0, len(text)/2+4)
+	for ; len(text) >= 2; text = text[2:] {
+		r := rune(order.Uint16(text))
+		if utf16.IsSurrogate(r) && len(text) >= 4 {
+			r, text = utf16.DecodeRune(r, rune(order.Uint16(text[2:]))), text[2:]
+		}
+		decoded = utf8.AppendRune(decoded, r)
+	}
+	return decoded
+}
+
+var statusLine = regexp.MustCompile(`^[\r\n]*HTTP/[\d.]+ \d{3}`)
+
+// afterHeader returns what follows the header that curl -i writes, unless that tells of a failure.
+func afterHeader(text []byte, catalog *model.Catalog) ([]byte, error) {
+	buffered := bufio.NewReader(bytes.NewReader(text))
+	reader := textproto.NewReader(buffered)
+	line, _ := reader.ReadLine()   // statusLine has seen it
+	_, _ = reader.ReadMIMEHeader() // whatever is left of a damaged one counts as bad lines
+	rest, _ := io.ReadAll(buffered)
+	code, _ := strconv.Atoi(strings.Fields(line)[1])
+	if code == http.StatusOK || statusLine.Match(rest[:min(len(rest), 64)]) {
+		return rest, nil
+	}
+	f := statusFailure(&http.Response{StatusCode: code}, rest[:min(len(rest), mostErrorBytes)], catalog)
+	f.cause = "the file holds the answer " + f.cause
+	return nil, f
+}
