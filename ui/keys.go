@@ -34,6 +34,13 @@ func (a action) when(enabled bool) action {
 	return a
 }
 
+func enabledIf(enabled bool, actions []action) []action {
+	for i, a := range actions {
+		actions[i] = a.when(enabled && a.Enabled())
+	}
+	return actions
+}
+
 func (a action) sending(cmd tea.Cmd) action {
 	a.cmd = cmd
 	return a
@@ -59,11 +66,7 @@ func (d *dashboard) actionGroups() []actionGroup {
 	}
 	var own []actionGroup
 	for i, t := range d.tabs {
-		group := actionGroup{t.name, t.keys()}
-		for j, a := range group.actions {
-			group.actions[j] = a.when(a.Enabled() && i == d.tab)
-		}
-		own = append(own, group)
+		own = append(own, actionGroup{t.name, enabledIf(i == d.tab, t.keys())})
 	}
 	// A view's own keys come first, so that they can take over a general one.
 	return slices.Concat([]actionGroup{{"Views", d.tabActions()}}, own, []actionGroup{
@@ -74,7 +77,7 @@ func (d *dashboard) actionGroups() []actionGroup {
 			bind("/ F4", "Filter by words or comparisons: qwen waiting>0 ttft.p95>500ms", d.startFilter, "/", "f4").
 				when(listed).hinted("/", "filter", 4),
 		)},
-		{"Time", []action{
+		{"Time", enabledIf(!d.saved(), []action{
 			bind("Space", "Pause or resume the screen; scraping goes on", d.togglePause, "space").hinted("Space", pause, 6),
 			bind("z Z", "Next or previous range of the charts, 5m to 7d", func() { d.stepRange(1) }, "z").hinted("z", "range", 7),
 			bind("", "", func() { d.stepRange(-1) }, "Z"),
@@ -82,7 +85,7 @@ func (d *dashboard) actionGroups() []actionGroup {
 			bind("", "", func() { d.stepWindow(-1) }, "W"),
 			bind("+ -", "Longer or shorter interval between scrapes", func() { d.stepInterval(1) }, "+", "=").hinted("+-", "interval", 10),
 			bind("", "", func() { d.stepInterval(-1) }, "-"),
-		}},
+		})},
 		{"Program", slices.Concat([]action{
 			bind("C", "Next colour theme", d.nextTheme, "C").when(!d.options.NoColor).hinted("C", "theme", 11),
 			bind("i", "Explain the selected field: its meaning, and its series on this server", func() { d.explain(d.view().field()) }, "i").
@@ -117,12 +120,13 @@ func terminalActions() []action {
 
 // actions lists what keys do in the present mode.
 func (d *dashboard) actions() []action {
-	switch {
-	case d.prompt != nil:
+	if d.prompt != nil {
 		return slices.Concat(d.promptActions(), terminalActions())
-	case d.mode == choosingColumns:
+	}
+	switch d.mode {
+	case choosingColumns:
 		return slices.Concat(d.chooserActions(), d.moveActions(), terminalActions())
-	case d.mode == readingHelp:
+	case readingHelp:
 		return slices.Concat(d.helpActions(), d.moveActions(), terminalActions())
 	}
 	var all []action
@@ -176,7 +180,9 @@ func (d *dashboard) drawKeyBar(c canvas.Canvas) {
 	}
 	parts := []part{{line: line{strong(d.notice.text)}, rank: -1, right: true}}
 	for _, a := range d.actions() {
-		if a.Enabled() {
+		// Of two actions on one key, only the first would run.
+		taken := func(p part) bool { return len(a.hint.line) > 0 && len(p.line) > 0 && p.line[0] == a.hint.line[0] }
+		if a.Enabled() && !slices.ContainsFunc(parts, taken) {
 			parts = append(parts, a.hint)
 		}
 	}

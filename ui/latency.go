@@ -19,6 +19,7 @@ var latencyLoad = []stat{
 var loadSection = section{"Load", list, []stat{
 	{"running", ""}, {"waiting", ""}, {"requests_per_second", ""},
 	{"input_length.mean", "Mean tokens in"}, {"output_length.mean", "Mean tokens out"}, {"stream_tokens_per_second", ""},
+	{"kv_usage", ""}, {"prefix_hit_ratio", ""}, {"preemptions_per_second", ""},
 }}
 
 // phases are the stretches of a request, each with a glyph of its own for the bar.
@@ -46,10 +47,11 @@ type latencyView struct {
 	chosen string // the field that the cursor stays on as rows come and go
 	cursor cursor
 
-	rows    []stat
-	load    sheet // empty where there is room for only a line
-	meaning []line
-	detail  distributionDetail
+	rows     []stat
+	load     sheet // empty where there is room for only a line
+	loadLine []stat
+	meaning  []line
+	detail   distributionDetail
 
 	loadBand, listBand, phaseBand, meaningBand band
 }
@@ -70,7 +72,7 @@ func (v *latencyView) layOut(p *plan, room band) {
 	if v.width >= widthForLoadBox && roomy {
 		v.load = load
 	} else if len(load.rows) > 0 {
-		v.loadBand = room.take(1)
+		v.loadLine, v.loadBand = v.exportedStats(p, latencyLoad), room.take(1)
 	}
 	v.cursor.index = max(slices.Index(v.rows, stat{column: v.chosen}), 0)
 	// The meaning always gets the same room, so that the charts keep still as the cursor moves.
@@ -96,7 +98,7 @@ func (v *latencyView) draw(c canvas.Canvas) {
 		return
 	}
 	v.drawStatus(c)
-	v.palette.bar(v.loadBand.of(c), slices.Insert(v.statParts(v.plan.figures, latencyLoad), 0, part{line: line{{"Load", themes.Header}}}))
+	v.palette.bar(v.loadBand.of(c), slices.Insert(v.statParts(v.plan.figures, v.loadLine), 0, part{line: line{{"Load", themes.Header}}}))
 	box := v.listBand.of(c)
 	if len(v.load.rows) > 0 {
 		v.drawSheet(box.Sub(latencyTableWidth, 0, box.Width(), box.Height()), v.load, 0)

@@ -57,7 +57,7 @@ func (p *plan) shows(column model.Column) bool {
 		p.needs = append(p.needs, column)
 		return false
 	}
-	return p.exported(column) && (!whole || column.Field.Combine != model.Max)
+	return p.exported(column) && (!whole || column.Name() != "kv_usage_max")
 }
 
 func (p *plan) stale() bool { return p.instance != nil && p.instance.State == model.Slow }

@@ -83,13 +83,14 @@ func (v *rawView) draw(c canvas.Canvas) {
 }
 
 func (v *rawView) keys() []action {
-	search := func(text string) error {
-		if text != v.search {
-			v.search, v.cursor = text, cursor{}
-		}
-		return nil
+	ask := func() {
+		v.startPrompt(v.search, "words of a name, a label=value or a field", func(text string) error {
+			if text != v.search {
+				v.search, v.cursor = text, cursor{}
+			}
+			return nil
+		})
 	}
-	ask := func() { v.startPrompt(v.search, "words of a name, a label=value or a field", search) }
 	return []action{
 		bind("/ F4", "Search the series by name, label or field", ask, "/", "f4").when(!v.atFleet()).hinted("/", "search", 3),
 		bind("", "", func() { v.search, v.cursor = "", cursor{} }, "esc").when(!v.atFleet() && v.search != "").hinted("Esc", "show all", 2),

@@ -30,6 +30,8 @@ const (
 	byPart                    // a column for each stat, a row for each part
 )
 
+func (f form) wide() bool { return f == distributions || f == byLabel || f == byPart }
+
 var statistics = []string{"mean", "p50", "p90", "p95", "p99", "count"}
 
 func stats(columns ...string) (all []stat) {

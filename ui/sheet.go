@@ -9,8 +9,7 @@ import (
 )
 
 const (
-	cellWidth = 8 // any likely figure, and a space before it
-	// A sheet with more than two columns of figures is wide.
+	cellWidth        = 8 // any likely figure, and a space before it
 	narrowSheetWidth = 40
 	wideSheetWidth   = 80
 	mostSheetRows    = 100
@@ -98,7 +97,7 @@ func (d *dashboard) planSheets(p *plan, sections []section, room *band) sheetLay
 		}
 		switch {
 		case len(s.rows) == 0:
-		case len(s.headings) > 2:
+		case section.form.wide():
 			wide = append(wide, s)
 		default:
 			narrow = append(narrow, s)

@@ -149,6 +149,9 @@ func (d *dashboard) drawOutage(c canvas.Canvas, in *model.Instance) bool {
 	lines := []line{{stateMark(in.State), blank(1), strong(d.stateAge(in))}, nil}
 	lines = append(lines, hang(nil, in.Cause, width, math.MaxInt)...)
 	lines = append(lines, nil, line{muted(canvas.Abridge(in.Target.URL, width))})
+	if targets := d.feed.snapshot.Targets; in.State == model.NoMetrics && len(targets) > 0 && targets[0].Series > 0 {
+		lines = append(lines, nil, line{accent("7"), plain(" lists the page's series")})
+	}
 	if len(lines)+4 > c.Height() {
 		return false
 	}

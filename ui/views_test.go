@@ -83,14 +83,38 @@ func TestViewScopeAndTimeAreIndependent(t *testing.T) {
 	d.wantSelected("qwen-2")
 }
 
-func TestEveryFieldIsInSomeView(t *testing.T) {
+const ownEngine = `
+name: own
+title: Own
+recognise: own_depth
+define:
+  depth: {title: Deepest queue, combine: max}
+fields:
+  depth: own_depth
+`
+
+// withOwnEngine gives options whose catalog has a custom field, and whose source has no samples.
+func withOwnEngine(t *testing.T) Options {
 	options := watching(t, 0)
 	var err error
-	own := "name: own\ntitle: Own\nrecognise: own_up\nfields:\n  running: own_up\n"
-	if options.Catalog, err = model.NewCatalog(model.EngineFile{Name: "own.yaml", Text: []byte(own)}); err != nil {
+	if options.Catalog, err = model.NewCatalog(model.EngineFile{Name: "own.yaml", Text: []byte(ownEngine)}); err != nil {
 		t.Fatal(err)
 	}
 	options.Source.(*storeSource).Store = model.NewStore(options.Catalog, 1<<20)
+	return options
+}
+
+func TestCustomFieldsHaveASection(t *testing.T) {
+	options := withOwnEngine(t)
+	own := server{name: "own", size: 1, bare: true, more: func(add adder, _ func(string, float64), _ float64) { add("own_depth", 42) }}
+	options.Source.(*storeSource).Add(own.sample(testEnd))
+	d := start(t, options, 80, 24)
+	d.keys("3")
+	d.want("Custom", "Deepest queue", " 42 ")
+}
+
+func TestEveryFieldIsInSomeView(t *testing.T) {
+	options := withOwnEngine(t)
 	d, asked := start(t, options, 160, 45), map[*model.Field]bool{}
 	for range d.tabs {
 		for _, column := range d.feed.question.Columns {
