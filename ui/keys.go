@@ -161,10 +161,10 @@ func (d *dashboard) pageRows() int {
 
 // move goes up or down whichever list has the keyboard.
 func (d *dashboard) move(rows int) {
-	switch {
-	case d.mode == readingHelp:
+	switch d.mode {
+	case readingHelp:
 		d.scrollHelp(rows)
-	case d.mode == choosingColumns:
+	case choosingColumns:
 		d.chooser.cursor.index += rows
 		d.chooser.cursor.reveal(d.pageRows(), len(d.chooser.columns))
 	default:
