@@ -49,14 +49,13 @@ func NewCatalog(files ...EngineFile) (*Catalog, error) {
 	return c, nil
 }
 
-func (c *Catalog) addField(f Field) *Field {
+func (c *Catalog) addField(f Field) {
 	f.index, f.Where = len(c.fields), cmp.Or(f.Where, InEngine)
 	if f.Kind == Ratio || f.Kind == Distribution {
 		f.Combine = Merged
 	}
 	f.Combine = cmp.Or(f.Combine, Sum)
 	c.fields, c.byName[f.Name] = append(c.fields, &f), &f
-	return &f
 }
 
 // Fields lists every field. The caller must not change them.

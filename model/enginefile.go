@@ -59,27 +59,27 @@ func (c *Catalog) load(file EngineFile, builtin bool) error {
 }
 
 func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
-	words := func(to *[]string) func(*yaml.Node) {
-		return func(n *yaml.Node) {
-			for _, item := range items(n) {
-				*to = append(*to, l.word(item))
-			}
-		}
+	labels := func(to *[]string) func(*yaml.Node) {
+		return func(n *yaml.Node) { *to = append(*to, l.labels(n)...) }
 	}
 	signals := readers{}
 	for _, s := range allSignals {
 		signals[string(s)] = func(n *yaml.Node) { e.signals[s] = append(l.expressions(n), e.signals[s]...) }
 	}
 	l.mapping(root, readers{
-		"name":       func(*yaml.Node) {},
-		"title":      func(n *yaml.Node) { e.Title = l.text(n) },
-		"health":     func(n *yaml.Node) { e.Health = l.path(n) },
-		"enable":     func(n *yaml.Node) { e.Enable = l.text(n) },
-		"prefixes":   words(&e.prefixes),
-		"model":      words(&e.model),
-		"instances":  words(&e.instances),
-		"parts":      words(&e.parts),
-		"mirrors":    words(&e.mirrors),
+		"name":   func(*yaml.Node) {},
+		"title":  func(n *yaml.Node) { e.Title = l.text(n) },
+		"health": func(n *yaml.Node) { e.Health = l.path(n) },
+		"enable": func(n *yaml.Node) { e.Enable = l.text(n) },
+		"prefixes": func(n *yaml.Node) {
+			for _, item := range items(n) {
+				e.prefixes = append(e.prefixes, l.word(item))
+			}
+		},
+		"model":      labels(&e.model),
+		"instances":  labels(&e.instances),
+		"parts":      labels(&e.parts),
+		"mirrors":    labels(&e.mirrors),
 		"signals":    func(n *yaml.Node) { l.mapping(n, signals) },
 		"recognise":  func(n *yaml.Node) { e.recognise = append(e.recognise, l.expressions(n)...) },
 		"define":     func(*yaml.Node) {},
@@ -125,6 +125,17 @@ func (l *engineLoader) label(n *yaml.Node) string {
 		l.fail(n, "%q cannot name a label; use small letters, digits and _", n.Value)
 	}
 	return n.Value
+}
+
+var labelOnAPage = regexp.MustCompile(`^([\w:.]+@)?\w+(\.\w+)*$`)
+
+func (l *engineLoader) labels(n *yaml.Node) (all []string) {
+	for _, item := range items(n) {
+		if all = append(all, l.text(item)); !labelOnAPage.MatchString(item.Value) {
+			l.fail(item, "%q is not the name of a label; write it as the page does, and several as [a, b]", item.Value)
+		}
+	}
+	return all
 }
 
 // hint gives a hint to every field whose name matches a pattern such as spec_*.

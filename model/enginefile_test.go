@@ -67,7 +67,7 @@ func TestAMistakeNamesTheFileTheLineAndTheFix(t *testing.T) {
 		start + "fields:\n\trunning: x":                              "4: found character that cannot start any token; save it as UTF-8, indent with spaces",
 		start + "path: stats":                                        `3: "stats" is not a path`,
 		start + "---\nname: other":                                   "3: a second document",
-		start + "fields:\n  runing: x":                               `4: no field is called "runing" (did you mean "running"?)`,
+		start + "fields:\n  runnng: x":                               `4: no field is called "runnng" (did you mean "running"?)`,
 		start + "fields:\n  running:":                                "4: expected one value",
 		start + "fields:\n  running: x{a=b}":                         `4: at "b}", expected label="value"`,
 		start + "fields:\n  running: x * 100":                        "4: at \"100\", expected the name of a series (to multiply by a number, use scale)",

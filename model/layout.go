@@ -21,7 +21,7 @@ type Series struct {
 
 func (s Series) label(name string) string {
 	for _, l := range s.Labels {
-		if l.Name == name {
+		if len(l.Name) == len(name) && strings.EqualFold(l.Name, name) { // exporters have changed the case of theirs
 			return l.Value
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"regexp"
@@ -49,6 +50,9 @@ func documentFailure(err error) error {
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errCutShort
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && syntax.Offset > 1 {
+		return &failure{state: model.NoMetrics, cause: fmt.Sprintf("its JSON is broken near byte %d; look there for a comment, a trailing comma or NaN", syntax.Offset)}
 	}
 	return errNoise
 }

@@ -75,6 +75,8 @@ func (s *scraper) readSaved(ctx context.Context, p *page) error {
 			p.bytes, err = afterHeader(bytes.TrimLeft(text, "\r\n"), s.pool.options.Catalog)
 		case !bytes.Contains(text, []byte("\n")) && bytes.Contains(text, []byte("\r")):
 			p.bytes = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+		case len(bytes.TrimSpace(text)) == 0:
+			return &failure{state: model.NoMetrics, cause: "the saved page is empty; save it again, and see what curl says"}
 		default:
 			return nil
 		}

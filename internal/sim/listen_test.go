@@ -57,7 +57,7 @@ func TestListenGivesTheRemedyForTooFewFiles(t *testing.T) {
 	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 256, Max: usual.Max}); err != nil {
 		t.Fatal(err)
 	}
-	defer syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual)
+	defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual) }()
 
 	// 100 listeners would fit, but not with their connections.
 	fleet := NewFleet(Options{Instances: 100, Start: testStart})
