@@ -59,3 +59,16 @@ func benchmarkInstanceSecond(b *testing.B, instances int) {
 
 func BenchmarkBusyVLLM(b *testing.B)    { benchmarkInstanceSecond(b, 1) }
 func BenchmarkFleetOf1000(b *testing.B) { benchmarkInstanceSecond(b, 1000) }
+
+// BenchmarkMachinePages makes one operation both pages of a machine, without simulation.
+func BenchmarkMachinePages(b *testing.B) {
+	w, r := &sink{header: http.Header{}}, httptest.NewRequest(http.MethodGet, "/metrics", nil)
+	exporters, now := NewExporters(testFleet(1)), func() time.Time { return testStart }
+	gpus, host := exporters[mixedGPUs].Handler(now), exporters[mixedHost].Handler(now)
+	b.ReportAllocs()
+	for b.Loop() {
+		gpus.ServeHTTP(w, r)
+		host.ServeHTTP(w, r)
+	}
+	b.ReportMetric(float64(w.bytes)/float64(b.N), "B/machine")
+}

@@ -16,6 +16,8 @@ var (
 	pythonDialect = dialect{appendNumber: appendPythonNumber, sortsLabels: true}
 	rustDialect   = dialect{appendNumber: appendRustNumber}
 	cppDialect    = dialect{appendNumber: appendSixDigits}
+	dcgmDialect   = dialect{appendNumber: appendRustNumber}
+	goDialect     = dialect{appendNumber: appendGoNumber, sortsLabels: true}
 )
 
 // appendPythonNumber writes 12.0, 0.25 and 1.2345678e+07.
@@ -32,6 +34,11 @@ func appendPythonNumber(dst []byte, v float64) []byte {
 // appendRustNumber writes 12, 0.25 and 12345678.
 func appendRustNumber(dst []byte, v float64) []byte {
 	return strconv.AppendFloat(dst, v, 'f', -1, 64)
+}
+
+// appendGoNumber writes 12, 0.25 and 1.2345678e+07.
+func appendGoNumber(dst []byte, v float64) []byte {
+	return strconv.AppendFloat(dst, v, 'g', -1, 64)
 }
 
 // appendSixDigits writes 12, 0.25 and 1.23457e+07, like a C++ stream.

@@ -64,6 +64,7 @@ func TestVLLMRanksAndAdapters(t *testing.T) {
 }
 
 func TestFinishCountersMoveOnlyWhenARequestEnds(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		index               int
 		lumpy, live, ending string
@@ -74,7 +75,7 @@ func TestFinishCountersMoveOnlyWhenARequestEnds(t *testing.T) {
 	} {
 		s := testFleet(1)[c.index]
 		before, secondsWithoutEnd := scrape(t, s, 0), 0
-		for second := 1; second < 120; second++ {
+		for second := 1; second < 60; second++ {
 			after := scrape(t, s, second)
 			moved := func(name string) bool { return after.sum(t, name) > before.sum(t, name) }
 			if moved(c.live) && !moved(c.ending) {

@@ -1,5 +1,6 @@
 // Package sim simulates a fleet of LLM servers. Each runs a seeded model of
-// continuous batching and reports it in its engine's own wire format.
+// continuous batching and reports it in its engine's own wire format. The
+// machines that they run on report the GPUs and hosts that this load keeps busy.
 //
 // Inside the package, a time is a number of seconds since Options.Start.
 package sim
@@ -44,6 +45,8 @@ func NewFleet(o Options) []*Server {
 			launch:  launchers[kind],
 			surges:  p.surges.delayed(shift),
 			outages: p.outages.delayed(shift),
+			cards:   newCards(p, i),
+			pod:     podReading{at: -warmUp},
 		})
 		named[p.model.family]++
 	}

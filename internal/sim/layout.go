@@ -1,13 +1,13 @@
 package sim
 
 // A layout is a metrics page with its text worked out in advance, so that
-// writing it from an exporter E only copies text and formats numbers.
-type layout[E exporter] struct {
+// writing it from a state E only copies text and formats numbers.
+type layout[E any] struct {
 	dialect
 	parts []func(dst []byte, e E) []byte
 }
 
-func newLayout[E exporter](d dialect) *layout[E] {
+func newLayout[E any](d dialect) *layout[E] {
 	l := &layout[E]{dialect: d}
 	l.text("# This page is simulated by llmtop. No real server is behind it.\n")
 	l.family("llmtop_simulated", "gauge", "Marks a simulated server.")

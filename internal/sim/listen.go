@@ -18,21 +18,21 @@ const (
 	otherFiles     = 32 // for the rest of the program
 )
 
-// Listen serves each server on a loopback port of its own until ctx ends, and
+// Listen serves each endpoint on a loopback port of its own until ctx ends, and
 // returns the URLs of their metrics pages in the same order.
-func Listen(ctx context.Context, servers []*Server, now func() time.Time) (urls []string, err error) {
-	listeners, err := openPorts(len(servers))
+func Listen[E Endpoint](ctx context.Context, endpoints []E, now func() time.Time) (urls []string, err error) {
+	listeners, err := openPorts(len(endpoints))
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
-		return nil, fmt.Errorf("simulating %d servers: %w; raise the limit with `ulimit -n %d`, or simulate fewer",
-			len(servers), err, filesPerServer*len(servers)+2*otherFiles)
+		return nil, fmt.Errorf("simulating %d servers and exporters: %w; raise the limit with `ulimit -n %d`, or simulate fewer",
+			len(endpoints), err, filesPerServer*len(endpoints)+2*otherFiles)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("simulating %d servers: %w", len(servers), err)
+		return nil, fmt.Errorf("simulating %d servers and exporters: %w", len(endpoints), err)
 	}
 
 	quiet := log.New(io.Discard, "", 0) // the default would write over the dashboard
 	for i, l := range listeners {
-		server := &http.Server{Handler: servers[i].Handler(now), ErrorLog: quiet}
+		server := &http.Server{Handler: endpoints[i].Handler(now), ErrorLog: quiet}
 		go func() { _ = server.Serve(l) }() // it ends when it is closed
 		context.AfterFunc(ctx, func() { _ = server.Close() })
 		urls = append(urls, "http://"+l.Addr().String()+"/metrics")

@@ -20,7 +20,7 @@ func fetch(url string) (string, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
-	return scrapeCounts.ReplaceAllString(string(body), ""), err
+	return withoutScrapeCounts(string(body)), err
 }
 
 func TestListenServesUntilTheContextEnds(t *testing.T) {

@@ -36,7 +36,7 @@ func testFleet(seed uint64) []*Server {
 	return NewFleet(Options{Instances: defaultInstances, Seed: seed, Start: testStart})
 }
 
-func get(s *Server, path string, second int) *httptest.ResponseRecorder {
+func get(s Endpoint, path string, second int) *httptest.ResponseRecorder {
 	at := testStart.Add(time.Duration(second) * time.Second)
 	w := httptest.NewRecorder()
 	s.Handler(func() time.Time { return at }).ServeHTTP(w, httptest.NewRequest(http.MethodGet, path, nil))
@@ -49,7 +49,7 @@ type page struct {
 	counters []string // the series that may never fall
 }
 
-func scrape(t *testing.T, s *Server, second int) page {
+func scrape(t *testing.T, s Endpoint, second int) page {
 	t.Helper()
 	w := get(s, "/metrics", second)
 	if w.Code != http.StatusOK {
@@ -73,7 +73,7 @@ func scrape(t *testing.T, s *Server, second int) page {
 				t.Fatalf("%s has %s twice", s.Name(), series)
 			}
 			p.values[series] = float64(sample.Value)
-			if family.GetType().String() != "GAUGE" {
+			if kind := family.GetType().String(); kind != "GAUGE" && kind != "UNTYPED" {
 				p.counters = append(p.counters, series)
 			}
 		}

@@ -22,29 +22,32 @@ type servedModel struct {
 	kvBlocks     int
 	stepBudget   int // tokens in one step
 
+	board *board
+	gpus  int // for one rank
+
 	// The parts of a step's time, in seconds.
 	perStep, perRequest, perPrefillToken, perHeldToken float64
 }
 
 var (
 	qwen = servedModel{
-		name: "Qwen3-32B", family: "qwen", contextLen: 40960, kvBlocks: 5600, stepBudget: 2048,
+		name: "Qwen3-32B", family: "qwen", contextLen: 40960, kvBlocks: 5600, stepBudget: 2048, board: h100, gpus: 2,
 		perStep: 15e-3, perRequest: 100e-6, perPrefillToken: 55e-6, perHeldToken: 40e-9,
 	}
 	llama = servedModel{
-		name: "Llama-3.1-8B", family: "llama", contextLen: 131072, kvBlocks: 8400, stepBudget: 2048,
+		name: "Llama-3.1-8B", family: "llama", contextLen: 131072, kvBlocks: 8400, stepBudget: 2048, board: h100, gpus: 1,
 		perStep: 8e-3, perRequest: 60e-6, perPrefillToken: 28e-6, perHeldToken: 30e-9,
 	}
 	mistral = servedModel{
-		name: "Mistral-24B", family: "mistral", contextLen: 32768, kvBlocks: 5200, stepBudget: 4096,
+		name: "Mistral-24B", family: "mistral", contextLen: 32768, kvBlocks: 5200, stepBudget: 4096, board: h100, gpus: 1,
 		perStep: 13e-3, perRequest: 90e-6, perPrefillToken: 45e-6, perHeldToken: 35e-9,
 	}
 	phi = servedModel{
-		name: "Phi-4-mini", family: "phi", contextLen: 16384, kvBlocks: 4096, stepBudget: 1024,
+		name: "Phi-4-mini", family: "phi", contextLen: 16384, kvBlocks: 4096, stepBudget: 1024, board: l40s, gpus: 1,
 		perStep: 12e-3, perRequest: 500e-6, perPrefillToken: 90e-6, perHeldToken: 60e-9,
 	}
 	gemma = servedModel{
-		name: "Gemma-3-12B", family: "gemma", contextLen: 8192, kvBlocks: 4096, stepBudget: 2048,
+		name: "Gemma-3-12B", family: "gemma", contextLen: 8192, kvBlocks: 4096, stepBudget: 2048, board: l40s, gpus: 1,
 		perStep: 15e-3, perRequest: 1.2e-3, perPrefillToken: 300e-6, perHeldToken: 100e-9,
 	}
 )

@@ -42,6 +42,9 @@ type scheduler struct {
 
 	waiting, running []request // oldest first
 	step             step      // in progress whenever running is not empty
+
+	done      work // by the steps that have ended
+	collected work // at the last collection
 }
 
 // nextEvent is when the current step ends or, if idle, a request arrives.
@@ -59,6 +62,7 @@ func (s *scheduler) handleEvent() {
 		s.completeStep()
 	}
 	for s.traffic.next.arrived <= now {
+		s.done.received += requestBytes + textBytesPerToken*float64(s.traffic.next.prompt)
 		s.waiting = append(s.waiting, s.traffic.take())
 	}
 	s.dropImpatient(now)
@@ -152,6 +156,7 @@ func (s *scheduler) stepTime() float64 {
 
 func (s *scheduler) completeStep() {
 	now, tokens := s.step.end, 0
+	s.done.addStep(s, 1)
 	for i := 0; i < len(s.running); i++ {
 		r := &s.running[i]
 		if r.toPrefill > 0 {
@@ -169,6 +174,7 @@ func (s *scheduler) completeStep() {
 			i--
 		}
 	}
+	s.done.sent += eventBytesPerToken * float64(tokens)
 	s.recorder.decoded(s.step.duration, s.step.decoding, tokens)
 	s.recorder.stepped(s)
 }

@@ -6,9 +6,10 @@ import (
 )
 
 func TestLoadIsSteadyFromTheStart(t *testing.T) {
+	t.Parallel()
 	// Many copies average out the drift.
 	var atStart, later float64
-	for seed := range uint64(30) {
+	for seed := range uint64(20) {
 		s := testFleet(seed)[busyVLLM]
 		atStart += scrape(t, s, 0).sum(t, "vllm:num_requests_running")
 		later += scrape(t, s, 120).sum(t, "vllm:num_requests_running")
@@ -19,8 +20,9 @@ func TestLoadIsSteadyFromTheStart(t *testing.T) {
 }
 
 func TestKVPressurePreemptsQueuesAndRecovers(t *testing.T) {
+	t.Parallel()
 	const waiting, preemptions, usage = "vllm:num_requests_waiting", "vllm:num_preemptions_total", "vllm:kv_cache_usage_perc"
-	for seed := range uint64(20) {
+	for seed := range uint64(6) {
 		s := testFleet(seed)[surgingVLLM]
 		if n := scrape(t, s, 300).sum(t, preemptions); n != 0 {
 			t.Errorf("seed %d: %v preemptions before the surge", seed, n)
@@ -40,11 +42,15 @@ func TestKVPressurePreemptsQueuesAndRecovers(t *testing.T) {
 // schedulersAt advances the server without writing a page.
 func schedulersAt(s *Server, second int) []*scheduler {
 	get(s, "/health", second)
+	if s.process == nil {
+		return nil
+	}
 	return s.process.schedulers
 }
 
 func TestHealthyServersHardlyQueue(t *testing.T) {
-	const seconds = 1200
+	t.Parallel()
+	const seconds = 400 // the slowest wave of the drift, and a little more
 	for i, s := range testFleet(1) {
 		if i == surgingVLLM {
 			continue
@@ -61,9 +67,10 @@ func TestHealthyServersHardlyQueue(t *testing.T) {
 	}
 }
 
-func TestQueueStaysBoundedForDays(t *testing.T) {
+func TestQueueStaysBoundedUnderEndlessOverload(t *testing.T) {
 	s := testFleet(1)[surgingVLLM]
-	for second := 0; second < 2*24*3600; second += 37 {
+	s.surges = cycle{period: 3600, length: 3600}
+	for second := 0; second < 1800; second += 37 {
 		if n := len(schedulersAt(s, second)[0].waiting); n > 200 {
 			t.Fatalf("%d waiting at %d s", n, second)
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 )
@@ -25,10 +24,13 @@ type Server struct {
 	mu       sync.Mutex
 	now      float64
 	restarts int
-	process  *process // nil until first asked
-}
+	process  *process // nil until first asked, and during a restart
+	retired  spending // by earlier processes
 
-var bodies = sync.Pool{New: func() any { return new([]byte) }}
+	// As of the last collection.
+	cards []card
+	pod   podReading
+}
 
 // Name is unique in the fleet, such as qwen-0.
 func (s *Server) Name() string { return s.name }
@@ -37,45 +39,72 @@ func (s *Server) Name() string { return s.name }
 // simulation to now(), unless it is already past that. A server may have
 // several handlers, and all are safe for concurrent use.
 func (s *Server) Handler(now func() time.Time) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body := bodies.Get().(*[]byte)
-		defer bodies.Put(body)
-
-		var status int
-		*body, status = s.answer((*body)[:0], r.URL.Path, w.Header(), now())
-		if status != http.StatusOK {
-			http.Error(w, http.StatusText(status), status)
-			return
-		}
-		w.Header().Set("Content-Length", strconv.Itoa(len(*body)))
-		_, _ = w.Write(*body) // fails only when the client has left
-	})
+	return handler(s.answer, now)
 }
 
 func (s *Server) answer(dst []byte, path string, h http.Header, at time.Time) (body []byte, status int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	s.now = max(s.now, at.Sub(s.start).Seconds())
-	started := -warmUp
-	restarts, wentDown := s.outages.latest(s.now)
-	if restarts > 0 {
-		started = wentDown + s.outages.length
-	}
-	if s.now < started {
+	s.advance(at.Sub(s.start).Seconds())
+	if s.process == nil {
 		return dst, http.StatusServiceUnavailable
 	}
-	if s.process == nil || restarts != s.restarts {
-		s.restarts = restarts
-		s.process = s.newProcess(started)
-	}
-	s.process.advance(s.now)
-
 	body, found := s.process.exporter.answer(dst, path, h)
 	if !found {
 		return dst, http.StatusNotFound
 	}
 	return body, http.StatusOK
+}
+
+// advance stops at every collection on the way, asked for or not, so that
+// temperatures do not depend on the times of scrapes.
+func (s *Server) advance(to float64) {
+	s.now = max(s.now, to)
+	for next := s.pod.at + collectEvery; next <= s.now; next += collectEvery {
+		s.runUntil(next)
+		s.collect(next)
+	}
+	s.runUntil(s.now)
+}
+
+// runUntil must be called at least once in the life of each process.
+func (s *Server) runUntil(t float64) {
+	started := -warmUp
+	restarts, wentDown := s.outages.latest(t)
+	if restarts > 0 {
+		started = wentDown + s.outages.length
+	}
+	if restarts != s.restarts {
+		s.process.advance(wentDown)
+		s.retired = s.retired.plus(s.process.spent())
+		s.restarts, s.process = restarts, nil
+	}
+	if t < started {
+		return
+	}
+	if s.process == nil {
+		s.process = s.newProcess(started)
+	}
+	s.process.advance(t)
+}
+
+// collect takes the readings of the GPUs and the pod.
+func (s *Server) collect(at float64) {
+	s.pod = s.readPod(at)
+	if s.process == nil {
+		for i := range s.cards {
+			s.cards[i].run(work{}, false)
+		}
+		return
+	}
+	gpus := s.profile.model.gpus
+	for rank, scheduler := range s.process.schedulers {
+		rate := scheduler.collect(at)
+		for i := range gpus {
+			s.cards[rank*gpus+i].run(rate, true)
+		}
+	}
 }
 
 func (s *Server) newProcess(started float64) *process {
@@ -94,8 +123,7 @@ func (s *Server) newProcess(started float64) *process {
 	return p
 }
 
-// newRand gives each rank of each process a stream of its own, so that a
-// process does not depend on how far the one before it was simulated.
+// newRand gives each rank of each process a stream of its own.
 func (s *Server) newRand(rank int) *rand.Rand {
 	var key [32]byte
 	for i, part := range [...]uint64{s.seed, uint64(s.index), uint64(s.restarts), uint64(rank)} {

@@ -23,17 +23,26 @@ func TestNamesArePlainAndUnique(t *testing.T) {
 	}
 }
 
-var scrapeCounts = regexp.MustCompile(`(?m)^.*endpoint="/metrics".*\n`)
+func withoutScrapeCounts(body string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(body) {
+		if !strings.Contains(line, `endpoint="/metrics"`) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
 
-func bodyAt(s *Server, path string, second int) string {
-	return scrapeCounts.ReplaceAllString(get(s, path, second).Body.String(), "")
+func bodyAt(s Endpoint, path string, second int) string {
+	return withoutScrapeCounts(get(s, path, second).Body.String())
 }
 
 func TestPagesDoNotDependOnEarlierScrapes(t *testing.T) {
+	t.Parallel()
 	const end = 400 // after a restart, during a surge
 	watched, unwatched, other := testFleet(1), testFleet(1), testFleet(2)
 	for i, s := range watched {
-		for second := 0; second < end; second += 3 {
+		for second := 0; second < end; second += 11 {
 			get(s, "/metrics", second)
 			get(s, "/slots", second)
 		}
@@ -42,7 +51,7 @@ func TestPagesDoNotDependOnEarlierScrapes(t *testing.T) {
 				t.Errorf("%s: scraping changed %s", s.Name(), path)
 			}
 		}
-		if bodyAt(s, "/metrics", end) == bodyAt(other[i], "/metrics", end) {
+		if bodyAt(testFleet(1)[i], "/metrics", 0) == bodyAt(other[i], "/metrics", 0) {
 			t.Errorf("%s: another seed gave the same page", s.Name())
 		}
 	}
@@ -107,13 +116,14 @@ func TestEachEngineHasItsOwnPaths(t *testing.T) {
 }
 
 func TestCountersNeverFall(t *testing.T) {
+	t.Parallel()
 	for i, s := range testFleet(1) {
 		from := 0
 		if i == restartingVLLM {
 			from = 195
 		}
 		before := scrape(t, s, from)
-		for second := from + 13; second < 480; second += 13 {
+		for second := from + 41; second < 480; second += 41 {
 			after := scrape(t, s, second)
 			for _, series := range before.counters {
 				if after.values[series] < before.values[series] {

@@ -99,15 +99,14 @@ func (v *vllmServer) answer(dst []byte, path string, h http.Header) ([]byte, boo
 }
 
 func (v *vllmServer) responded(r *request, at float64) {
-	const bytesPerToken = 4
 	v.responses++
 	if r.reason == finishError {
 		v.failures++
 	}
 	v.httpTime.observe(at - r.arrived)
 	v.httpTimeFine.observe(at - r.arrived)
-	v.requestBytes += float64(bytesPerToken * r.prompt)
-	v.answerBytes += float64(bytesPerToken * r.generated)
+	v.requestBytes += float64(textBytesPerToken * r.prompt)
+	v.answerBytes += float64(textBytesPerToken * r.generated)
 }
 
 // cpuSeconds is the API process's work, most of it turning tokens into text.
