@@ -1,0 +1,111 @@
+package local
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+)
+
+// Deadlines are counted in ticks, so that time for which llmtop was suspended is not held against a child.
+const deadlineTick = 100 * time.Millisecond
+
+var errMissedDeadline = errors.New("no answer in time")
+
+// child is a running program whose output is read line by line.
+type child struct {
+	cmd       *exec.Cmd
+	output    *os.File
+	lines     chan string
+	gone      chan struct{}
+	ticker    *time.Ticker
+	ticksLeft int
+}
+
+// startChild starts a program. The caller must call end.
+func startChild(program string, args ...string) (*child, error) {
+	output, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = input.Close() }()
+	c := &child{cmd: exec.Command(program, args...), output: output, lines: make(chan string, 64), gone: make(chan struct{})}
+	c.cmd.Stdout, c.cmd.Stderr = input, input
+	tieToParent(c.cmd)
+	started := make(chan error)
+	go func() {
+		// Linux ties a child to the thread that started it, so that thread must last as long as the child.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := c.cmd.Start()
+		started <- err
+		if err == nil {
+			_ = c.cmd.Wait() // ProcessState tells how it ended
+			close(c.gone)
+		}
+	}()
+	if err := <-started; err != nil {
+		_ = output.Close()
+		return nil, err
+	}
+	c.ticker = time.NewTicker(deadlineTick)
+	go func() {
+		defer close(c.lines)
+		for scanner := bufio.NewScanner(output); scanner.Scan(); {
+			c.lines <- scanner.Text()
+		}
+	}()
+	return c, nil
+}
+
+// allow sets the deadline, from now.
+func (c *child) allow(d time.Duration) { c.ticksLeft = int(d/deadlineTick) + 1 }
+
+func (c *child) liftDeadline() { c.ticker.Stop() }
+
+// next returns the next line, or io.EOF once the output has ended and the program is gone.
+func (c *child) next(ctx context.Context) (string, error) {
+	lines := c.lines
+	var gone chan struct{}
+	for {
+		select {
+		case line, open := <-lines:
+			if open {
+				return line, nil
+			}
+			lines, gone = nil, c.gone
+		case <-gone:
+			return "", io.EOF
+		case <-c.ticker.C:
+			if c.ticksLeft--; c.ticksLeft <= 0 {
+				return "", errMissedDeadline
+			}
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
+}
+
+func (c *child) kill() {
+	select {
+	case <-c.gone:
+	default:
+		killGroup(c.cmd.Process)
+	}
+}
+
+// end kills the program and waits until it is gone, which is never if it is stuck in a driver.
+func (c *child) end() {
+	c.ticker.Stop()
+	c.kill()
+	<-c.gone
+	_ = c.output.Close()
+	go func() {
+		for range c.lines { // lets the reader finish
+		}
+	}()
+}

@@ -1,0 +1,92 @@
+package local
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// device is a line of net/dev.
+type device struct {
+	name                  string
+	received, transmitted float64
+}
+
+// devices reads the network devices, but for loopback, of /proc or of one process's folder in it.
+func devices(proc tree) []device {
+	var all []device
+	for line := range strings.Lines(proc.text("net/dev")) {
+		name, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
+		if numbers := strings.Fields(rest); len(numbers) >= 9 && name != "lo" {
+			all = append(all, device{name, number(numbers[0]), number(numbers[8])})
+		}
+	}
+	return all
+}
+
+var innerDevice = regexp.MustCompile(`^(veth|docker|br-|virbr|cni|cali|lxc|flannel|tunl)|\.\d+$`)
+
+// outwardDevices returns the devices that between them carry the machine's traffic once.
+// Those are the hardware ones: bonds, bridges, VLANs and tunnels repeat their bytes. A container has none.
+func outwardDevices(root tree) []device {
+	var hardware, virtual []device
+	for _, d := range devices(root.sub("proc")) {
+		switch about := root.sub("sys/class/net/" + d.name); {
+		case about.has("master/device"): // a virtual function, counted by the device that it speeds up
+		case about.has("device"):
+			hardware = append(hardware, d)
+		case !about.has("bridge") && !about.has("bonding_slave") && !innerDevice.MatchString(d.name):
+			virtual = append(virtual, d)
+		}
+	}
+	if len(hardware) > 0 {
+		return hardware
+	}
+	return virtual
+}
+
+// establishedCount reads net/snmp, in which a line of names comes before a line of values.
+func establishedCount(root tree) float64 {
+	column := -1
+	for line := range strings.Lines(root.text("proc/net/snmp")) {
+		if !strings.HasPrefix(line, "Tcp:") {
+			continue
+		}
+		words := strings.Fields(line)
+		if column >= 0 && column < len(words) {
+			return number(words[column])
+		}
+		column = slices.Index(words, "CurrEstab")
+	}
+	return unknown
+}
+
+// sockets is the TCP sockets of a network namespace, by local port.
+type sockets struct {
+	listening   map[int][]string // as they appear in a process's fd folder
+	established map[int]float64
+}
+
+func readSockets(proc tree) sockets {
+	const established, listening = "01", "0A"
+	s := sockets{map[int][]string{}, map[int]float64{}}
+	for _, file := range []string{"net/tcp", "net/tcp6"} {
+		for line := range strings.Lines(proc.text(file)) {
+			words := strings.Fields(line)
+			if len(words) < 10 {
+				continue
+			}
+			_, hex, _ := strings.Cut(words[1], ":")
+			port, err := strconv.ParseUint(hex, 16, 16)
+			switch {
+			case err != nil:
+			case words[3] == established:
+				s.established[int(port)]++
+			case words[3] == listening:
+				s.listening[int(port)] = append(s.listening[int(port)], "socket:["+words[9]+"]")
+			}
+		}
+	}
+	return s
+}

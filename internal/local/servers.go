@@ -1,0 +1,134 @@
+package local
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// familyInterval is how often /proc is listed for new workers.
+const familyInterval = 5 * time.Second
+
+// servers tracks the processes behind the watched ports, for the proc and nvidia-smi sources.
+type servers struct {
+	root     tree
+	interval time.Duration
+	now      func() time.Time
+
+	mu       sync.Mutex
+	ports    []*watchedPort
+	table    processTable
+	listed   time.Time // when the table was last updated
+	sockets  sockets
+	surveyed bool
+}
+
+type watchedPort struct {
+	number    int
+	listeners []string
+	server    *server // nil while its process is not known
+	retry     time.Time
+	backOff   time.Duration
+}
+
+func newServers(root tree, ports []int, interval time.Duration) *servers {
+	s := &servers{root: root, interval: interval, now: time.Now, table: processTable{}}
+	for _, number := range slices.Compact(slices.Sorted(slices.Values(ports))) {
+		s.ports = append(s.ports, &watchedPort{number: number})
+	}
+	return s
+}
+
+// survey finds out which servers have gone, come or gained workers.
+func (s *servers) survey() {
+	s.surveyed = true
+	if len(s.ports) == 0 {
+		return
+	}
+	s.sockets = readSockets(s.root.sub("proc"))
+	now := s.now()
+	var sought []*watchedPort
+	for _, port := range s.ports {
+		if port.needsSearch(s.root, s.sockets.listening[port.number], now) {
+			sought = append(sought, port)
+		}
+	}
+	if len(sought) > 0 {
+		s.search(sought, now)
+	} else if now.Sub(s.listed) >= familyInterval && len(s.found()) > 0 {
+		s.table.update(s.root)
+	} else {
+		return
+	}
+	s.listed = now
+	for _, port := range s.found() {
+		port.server.members = s.table.family(port.server.members)
+	}
+}
+
+func (w *watchedPort) needsSearch(root tree, listeners []string, now time.Time) bool {
+	if !slices.ContainsFunc(listeners, func(socket string) bool { return slices.Contains(w.listeners, socket) }) {
+		*w = watchedPort{number: w.number} // whatever listens now is new
+	}
+	w.listeners = listeners
+	if w.server != nil {
+		if _, alive := w.server.again(root); !alive {
+			w.server, w.retry, w.backOff = nil, now, 0
+		}
+	}
+	return w.server == nil && len(listeners) > 0 && !now.Before(w.retry)
+}
+
+func (s *servers) search(sought []*watchedPort, now time.Time) {
+	clear(s.table) // names change when a process execs
+	s.table.update(s.root)
+	oldestFirst := s.table.oldestFirst()
+	for _, port := range sought {
+		if o, ok := findOwner(s.root, oldestFirst, port.number, port.listeners); ok {
+			port.server = newServer(s.root, o, s.table)
+			continue
+		}
+		port.backOff = min(max(2*port.backOff, s.interval, time.Second), 5*longestBackOff)
+		port.retry = now.Add(port.backOff)
+	}
+	// A cgroup that holds two servers is neither's own.
+	for _, a := range s.found() {
+		for _, b := range s.found() {
+			if a.server.pid != b.server.pid && a.server.cgroup == b.server.cgroup {
+				a.server.ownsCgroup = false
+			}
+		}
+	}
+}
+
+func (s *servers) found() []*watchedPort {
+	return slices.DeleteFunc(slices.Clone(s.ports), func(w *watchedPort) bool { return w.server == nil })
+}
+
+func (s *servers) write(p *page, m machine) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.survey()
+	for _, port := range s.found() {
+		port.server.write(p, s.root, port.number, m, s.sockets)
+	}
+}
+
+// usersOf returns, by UUID, the ports of the servers whose processes are among those that use a card.
+func (s *servers) usersOf(apps []app) map[string][]int {
+	if len(apps) == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.surveyed {
+		s.survey()
+	}
+	users := map[string][]int{}
+	for _, port := range s.found() {
+		for _, uuid := range port.server.cardsAmong(apps) {
+			users[uuid] = append(users[uuid], port.number)
+		}
+	}
+	return users
+}

@@ -1,0 +1,98 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+)
+
+// maxAnswer is far more than the XML of sixteen cards.
+const maxAnswer = 16 << 20
+
+// Exit codes of nvidia-smi.
+const (
+	exitNotFound  = 6
+	exitNoDriver  = 9
+	exitNoLibrary = 12
+	exitLost      = 15
+)
+
+var (
+	errNoCard = errors.New("nvidia-smi no longer finds the driver; check it with nvidia-smi")
+	errHung   = errors.New("nvidia-smi hangs; the driver may be stuck, so look for NVRM lines in the kernel log")
+)
+
+// smi runs nvidia-smi.
+type smi struct {
+	program string
+	ending  sync.Mutex // held until a killed child is gone, so that no other starts meanwhile
+}
+
+func (s *smi) start(ctx context.Context, args ...string) (*child, error) {
+	s.ending.Lock()
+	defer s.ending.Unlock()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	c, err := startChild(s.program, args...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run nvidia-smi (%w); repair it, or use --no-local", err)
+	}
+	return c, nil
+}
+
+func (s *smi) end(c *child) {
+	// The signal must not wait for the lock, which another child that is stuck may hold for good.
+	c.kill()
+	s.ending.Lock()
+	defer s.ending.Unlock()
+	c.end()
+}
+
+// answer is what one run printed. It is worth parsing whatever the exit code.
+type answer struct {
+	text string
+	code int
+}
+
+// ask runs nvidia-smi once. If it misses its deadline, onHang is called before the wait for it to go.
+func (s *smi) ask(ctx context.Context, deadline time.Duration, onHang func(), args ...string) (answer, error) {
+	c, err := s.start(ctx, args...)
+	if err != nil {
+		return answer{}, err
+	}
+	defer s.end(c)
+	c.allow(deadline)
+	var text strings.Builder
+	for text.Len() < maxAnswer {
+		line, err := c.next(ctx)
+		switch {
+		case errors.Is(err, io.EOF):
+			return answer{text.String(), c.cmd.ProcessState.ExitCode()}, nil
+		case errors.Is(err, errMissedDeadline):
+			onHang()
+			return answer{}, errHung
+		case err != nil:
+			return answer{}, err
+		}
+		text.WriteString(line + "\n")
+	}
+	return answer{}, errors.New("nvidia-smi prints without end; run it to see why, or use --no-local")
+}
+
+func (a answer) findsNoDevice() bool {
+	return a.code == exitNotFound || strings.Contains(a.text, "No devices were found")
+}
+
+// failure explains an answer that holds nothing of use.
+func (a answer) failure() error {
+	if a.code == exitNoDriver || a.code == exitNoLibrary || a.findsNoDevice() {
+		return errNoCard
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(a.text), "\n")
+	return fmt.Errorf("nvidia-smi gave no readings (exit code %d: %.120q); run it to see why, or use --no-local", a.code, first)
+}

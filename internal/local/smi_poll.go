@@ -1,0 +1,189 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	answerDeadline = 10 * time.Second
+	longestBackOff = time.Minute
+	// nvidia-smi cannot usefully be asked more often: the driver samples no faster.
+	shortestInterval = 100 * time.Millisecond
+)
+
+// poller keeps the readings of an nvidia source up to date.
+// A single run tells which cards there are. The loop then takes over, for as long as just those cards answer.
+type poller struct {
+	smi      smi
+	state    *nvidia
+	interval time.Duration
+	deadline time.Duration
+	columns  columns
+	noLoop   bool // this driver's loop prints nothing through a pipe
+}
+
+func newPoller(program string, interval time.Duration, state *nvidia) *poller {
+	return &poller{smi: smi{program: program}, state: state, interval: max(interval, shortestInterval), deadline: answerDeadline}
+}
+
+func (p *poller) start(ctx context.Context, running *sync.WaitGroup) {
+	running.Go(func() { p.pollCards(ctx) })
+	running.Go(func() { p.pollDetails(ctx) })
+}
+
+func (p *poller) pollCards(ctx context.Context) {
+	for wait := p.interval; ; {
+		began := time.Now()
+		r, err := p.single(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if err == nil {
+			p.state.setRound(r)
+			wait = p.interval
+			if !p.noLoop && r.healthy() {
+				p.loop(ctx, r, time.Since(began))
+			}
+		} else {
+			p.state.setFailure(err)
+			p.columns, p.noLoop = nil, false // the next driver may be another
+			wait = min(2*wait, longestBackOff)
+		}
+		if !pause(ctx, wait) {
+			return
+		}
+	}
+}
+
+// round is one answer about all cards.
+type round struct {
+	rows []row
+	lost []pciAddress // named by error lines
+	only []string     // the arguments that keep a query away from lost cards, if it needs them
+}
+
+func (r round) healthy() bool {
+	return len(r.rows) > 0 && len(r.lost) == 0 && !slices.ContainsFunc(r.rows, func(r row) bool { return r.lost })
+}
+
+func (r round) has(uuid string) bool {
+	return slices.ContainsFunc(r.rows, func(r row) bool { return r.uuid() == uuid })
+}
+
+func (p *poller) ask(ctx context.Context, args ...string) (answer, error) {
+	return p.smi.ask(ctx, p.deadline, p.state.setHung, args...)
+}
+
+func (p *poller) single(ctx context.Context) (round, error) {
+	if len(p.columns) == 0 {
+		help, err := p.ask(ctx, "--help-query-gpu")
+		if err != nil {
+			return round{}, err
+		}
+		if p.columns = chooseColumns(help.text); len(p.columns) == 0 {
+			return round{}, help.failure()
+		}
+	}
+	a, err := p.ask(ctx, p.columns.query()...)
+	if err != nil {
+		return round{}, err
+	}
+	if i := p.columns.refused(a.text); i > 0 {
+		p.columns = slices.Delete(p.columns, i, i+1)
+		return p.single(ctx)
+	}
+	r := p.parseRound(a.text)
+	switch {
+	case len(r.rows) > 0:
+		return r, nil
+	case len(r.lost) > 0:
+		return p.survivors(ctx, r.lost)
+	case (a.code == exitLost || a.findsNoDevice()) && len(p.state.uuidsExcept(nil)) > 0:
+		return r, nil // every card is lost
+	}
+	return r, a.failure()
+}
+
+// survivors asks for the other cards by name, since on some drivers a lost card fails the whole query.
+func (p *poller) survivors(ctx context.Context, lost []pciAddress) (round, error) {
+	uuids := p.state.uuidsExcept(lost)
+	if len(uuids) == 0 {
+		list, err := p.ask(ctx, "-L")
+		if err != nil {
+			return round{}, err
+		}
+		uuids = cardUUID.FindAllString(list.text, -1)
+	}
+	if len(uuids) == 0 {
+		return round{lost: lost}, nil
+	}
+	only := []string{"-i", strings.Join(uuids, ",")}
+	a, err := p.ask(ctx, append(p.columns.query(), only...)...)
+	if err != nil {
+		return round{}, err
+	}
+	r := p.parseRound(a.text)
+	if another := slices.IndexFunc(r.lost, func(a pciAddress) bool { return !slices.Contains(lost, a) }); another >= 0 && len(r.rows) == 0 {
+		return p.survivors(ctx, append(lost, r.lost[another]))
+	}
+	return round{rows: r.rows, lost: append(lost, r.lost...), only: only}, nil
+}
+
+func (p *poller) parseRound(text string) round {
+	var r round
+	for line := range strings.Lines(text) {
+		if row, ok := p.columns.parse(line); ok {
+			r.rows = append(r.rows, row)
+		} else if address := lostAddress(line); address != "" {
+			r.lost = append(r.lost, address)
+		}
+	}
+	return r
+}
+
+func lostAddress(line string) pciAddress {
+	if !strings.Contains(line, "Unable to determine the device handle") && !strings.Contains(line, "GPU is lost") {
+		return ""
+	}
+	return findPCIAddress(line)
+}
+
+// loop follows one long-running nvidia-smi until anything is amiss. Its rounds have no separator,
+// so a round is whole when it has the cards of the single run, which took startUp.
+func (p *poller) loop(ctx context.Context, expected round, startUp time.Duration) {
+	c, err := p.smi.start(ctx, append(p.columns.query(), "-lms", strconv.FormatInt(p.interval.Milliseconds(), 10))...)
+	if err != nil {
+		return // the single run that follows reports it
+	}
+	defer p.smi.end(c)
+	c.allow(p.deadline/4 + 2*startUp)
+	var current round
+	for printed := false; ; {
+		line, err := c.next(ctx)
+		if err != nil {
+			p.noLoop = !printed
+			if printed && errors.Is(err, errMissedDeadline) {
+				p.state.setHung()
+			}
+			return
+		}
+		row, ok := p.columns.parse(line)
+		switch {
+		case !ok && lostAddress(line) == "":
+			continue
+		case !ok, row.lost, current.has(row.uuid()), !expected.has(row.uuid()):
+			return
+		}
+		if current.rows = append(current.rows, row); len(current.rows) == len(expected.rows) {
+			p.state.setRound(current)
+			current, printed = round{}, true
+			c.allow(p.interval + p.deadline)
+		}
+	}
+}
