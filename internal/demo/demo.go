@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,9 +22,11 @@ const (
 
 // Fleet is a simulated fleet that is being served on loopback.
 type Fleet struct {
-	URLs    []string
-	servers []*sim.Server
-	start   time.Time
+	URLs         []string // of the inference servers
+	ExporterURLs []string // of the GPU and host exporters on their machines
+
+	endpoints []sim.Endpoint // the servers, then the exporters
+	start     time.Time
 }
 
 // Serve starts a fleet, which runs until ctx ends.
@@ -32,32 +35,45 @@ func Serve(ctx context.Context, instances int, seed uint64) (*Fleet, error) {
 	if instances <= mostWithPast {
 		f.start = f.start.Add(-pastLength)
 	}
-	f.servers = sim.NewFleet(sim.Options{Instances: instances, Seed: seed, Start: f.start})
-	var err error
-	f.URLs, err = sim.Listen(ctx, f.servers, time.Now)
-	return f, err
+	servers := sim.NewFleet(sim.Options{Instances: instances, Seed: seed, Start: f.start})
+	for _, server := range servers {
+		f.endpoints = append(f.endpoints, server)
+	}
+	f.endpoints = append(f.endpoints, sim.NewExporters(servers)...)
+	urls, err := sim.Listen(ctx, f.endpoints, time.Now)
+	if err != nil {
+		return nil, err
+	}
+	f.URLs, f.ExporterURLs = urls[:instances:instances], urls[instances:]
+	return f, nil
 }
 
-// Targets returns the servers as named targets.
+// Targets returns the servers and then the exporters as named targets.
 func (f *Fleet) Targets() ([]scrape.Target, error) {
-	named := make([]string, len(f.URLs))
-	for i, url := range f.URLs {
-		named[i] = f.servers[i].Name() + "=" + url
+	named := make([]string, len(f.endpoints))
+	for i, url := range slices.Concat(f.URLs, f.ExporterURLs) {
+		named[i] = f.endpoints[i].Name() + "=" + url
 	}
-	return scrape.ParseTargets(named)
+	// Parsed apart, so that the limit on targets counts servers, as the user does.
+	servers, err := scrape.ParseTargets(named[:len(f.URLs)])
+	if err != nil {
+		return nil, err
+	}
+	exporters, err := scrape.ParseTargets(named[len(f.URLs):])
+	return append(servers, exporters...), err
 }
 
 // ScrapePast delivers past-dated samples from the fleet's start until now. It must come before any other scrape.
 func (f *Fleet) ScrapePast(ctx context.Context, targets []scrape.Target, options scrape.Options, deliver func(model.Sample)) {
-	if len(f.servers) > mostWithPast {
+	if len(f.URLs) > mostWithPast {
 		return
 	}
 	at := f.start
 	options.Now, options.Interval = func() time.Time { return at }, pastInterval
 	handlers := inProcess{}
-	for i, url := range f.URLs {
+	for i, url := range slices.Concat(f.URLs, f.ExporterURLs) {
 		host, _, _ := strings.Cut(strings.TrimPrefix(url, "http://"), "/")
-		handlers[host] = f.servers[i].Handler(options.Now)
+		handlers[host] = f.endpoints[i].Handler(options.Now)
 	}
 	options.Transport = handlers
 	pool := scrape.NewPool(targets, options)
