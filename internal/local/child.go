@@ -90,18 +90,12 @@ func (c *child) next(ctx context.Context) (string, error) {
 	}
 }
 
-func (c *child) kill() {
-	select {
-	case <-c.gone:
-	default:
-		killGroup(c.cmd.Process)
-	}
-}
-
 // end kills the program and waits until it is gone, which is never if it is stuck in a driver.
 func (c *child) end() {
 	c.ticker.Stop()
-	c.kill()
+	if !isClosed(c.gone) {
+		killGroup(c.cmd.Process)
+	}
 	<-c.gone
 	_ = c.output.Close()
 	go func() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,12 +30,24 @@ var (
 // smi runs nvidia-smi.
 type smi struct {
 	program string
-	ending  sync.Mutex // held until a killed child is gone, so that no other starts meanwhile
+
+	mu     sync.Mutex
+	killed []*child // and perhaps not gone yet
 }
 
-func (s *smi) start(ctx context.Context, args ...string) (*child, error) {
-	s.ending.Lock()
-	defer s.ending.Unlock()
+// start waits until every killed child is gone, and calls onHang if that takes past the deadline.
+func (s *smi) start(ctx context.Context, deadline time.Duration, onHang func(), args ...string) (*child, error) {
+	s.mu.Lock()
+	killed := slices.Clone(s.killed)
+	s.mu.Unlock()
+	overdue := time.AfterFunc(deadline, onHang)
+	defer overdue.Stop()
+	for _, c := range killed {
+		select {
+		case <-c.gone:
+		case <-ctx.Done():
+		}
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -46,10 +59,9 @@ func (s *smi) start(ctx context.Context, args ...string) (*child, error) {
 }
 
 func (s *smi) end(c *child) {
-	// The signal must not wait for the lock, which another child that is stuck may hold for good.
-	c.kill()
-	s.ending.Lock()
-	defer s.ending.Unlock()
+	s.mu.Lock()
+	s.killed = append(slices.DeleteFunc(s.killed, func(c *child) bool { return isClosed(c.gone) }), c)
+	s.mu.Unlock()
 	c.end()
 }
 
@@ -61,7 +73,7 @@ type answer struct {
 
 // ask runs nvidia-smi once. If it misses its deadline, onHang is called before the wait for it to go.
 func (s *smi) ask(ctx context.Context, deadline time.Duration, onHang func(), args ...string) (answer, error) {
-	c, err := s.start(ctx, args...)
+	c, err := s.start(ctx, deadline, onHang, args...)
 	if err != nil {
 		return answer{}, err
 	}

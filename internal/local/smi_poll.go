@@ -157,7 +157,8 @@ func lostAddress(line string) pciAddress {
 // loop follows one long-running nvidia-smi until anything is amiss. Its rounds have no separator,
 // so a round is whole when it has the cards of the single run, which took startUp.
 func (p *poller) loop(ctx context.Context, expected round, startUp time.Duration) {
-	c, err := p.smi.start(ctx, append(p.columns.query(), "-lms", strconv.FormatInt(p.interval.Milliseconds(), 10))...)
+	args := append(p.columns.query(), "-lms", strconv.FormatInt(p.interval.Milliseconds(), 10))
+	c, err := p.smi.start(ctx, p.deadline, p.state.setHung, args...)
 	if err != nil {
 		return // the single run that follows reports it
 	}
