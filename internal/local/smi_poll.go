@@ -77,7 +77,11 @@ func (r round) has(uuid string) bool {
 }
 
 func (p *poller) ask(ctx context.Context, args ...string) (answer, error) {
-	return p.smi.ask(ctx, p.deadline, p.state.setHung, args...)
+	deadline := p.deadline
+	if p.state.settled() && len(p.state.uuidsExcept(nil)) == 0 {
+		deadline *= 3 // without persistence mode, many cards can take this long to wake
+	}
+	return p.smi.ask(ctx, deadline, p.state.setHung, args...)
 }
 
 func (p *poller) single(ctx context.Context) (round, error) {
