@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// bindField binds a field as a whole, for each part and for each row.
+// bindField binds a field as a whole, and for each row.
 func (p *planner) bindField(field *Field, src *source, all operands) {
 	for _, reported := range src.quantiles {
 		found := operands{left: p.operands(field, reported.expression.left)}
@@ -19,15 +19,6 @@ func (p *planner) bindField(field *Field, src *source, all operands) {
 		return
 	}
 	sh := p.plan.shape
-	if field.perPart && src.tracker == nil && len(sh.parts) > 0 {
-		parts, byPart := groupOperands(all, p.partOf)
-		for _, part := range parts {
-			if part != "" && sh.sources[part] != nil && (src.expression.operator == 0 || len(byPart[part].right) > 0) {
-				sh.sources[part][field.index] = src
-				p.bind(channel{field: field, part: part}, src, byPart[part])
-			}
-		}
-	}
 	if len(src.rowLabels) > 0 {
 		rows, byRow := groupOperands(all, p.rowNamer(src.rowLabels))
 		slices.SortFunc(rows, compareNatural)
@@ -39,6 +30,17 @@ func (p *planner) bindField(field *Field, src *source, all operands) {
 		}
 	}
 	p.bind(channel{field: field}, src, all)
+}
+
+func (p *planner) bindParts(field *Field, src *source, all operands) {
+	sources := p.plan.shape.sources
+	parts, byPart := groupOperands(all, p.partOf)
+	for _, part := range parts {
+		if part != "" && sources[part] != nil && (src.expression.operator == 0 || len(byPart[part].right) > 0) {
+			sources[part][field.index] = src
+			p.bind(channel{field: field, part: part}, src, byPart[part])
+		}
+	}
 }
 
 // bindLists binds series that each list names in a label. A name's row is 1 while the newest series lists it.
@@ -128,7 +130,14 @@ func (p *planner) bind(ch channel, src *source, found operands) {
 	}
 	b := binding{key: key, field: ch.field, source: src}
 	switch {
+	case src.readsGauges(ch.field) && src.tracker != nil:
+		b.groups = []operands{found}
 	case src.readsGauges(ch.field):
+		if src.fallback != nil {
+			for _, at := range p.findAll(*src.fallback) {
+				b.fallback = append(b.fallback, operand{at, &src.fallback.left[0]})
+			}
+		}
 		b.groups = p.gaugeGroups(ch.field, src, found)
 	case src.isHistogram(ch.field):
 		b.histograms = p.histograms(ch, src, found.left)
@@ -138,9 +147,13 @@ func (p *planner) bind(ch channel, src *source, found operands) {
 			b.onceMoved = p.operands(ch.field, src.onceMoved.left)
 		}
 		for _, o := range slices.Concat(found.left, found.right) {
-			// A sum falls at a negative observation, and a tracker's series need not be counters.
+			// A sum falls at a negative observation, HTTP paths come and go, and a tracker's series need not be counters.
 			if name := o.term.name; src.tracker == nil || strings.HasSuffix(name, "_total") {
-				p.counters[o.at] = !strings.HasSuffix(name, "_sum")
+				isOutput := ch == channel{field: ch.field} && ch.field.Name == "output_tokens_per_second"
+				p.counters[o.at] = p.counters[o.at] || isOutput || !strings.HasSuffix(name, "_sum") && ch.field.Where != AtHTTP
+				if isOutput {
+					p.plan.output = append(p.plan.output, o.at)
+				}
 			}
 		}
 	}
@@ -163,7 +176,7 @@ func (p *planner) gaugeGroups(field *Field, src *source, found operands) []opera
 			groups = append(groups, operands{left: found.left[i : i+1]})
 		}
 	}
-	if len(found.left) == 0 && field.Kind != Distribution {
+	if len(found.left) == 0 && field.Kind != Distribution && src.fallback == nil {
 		return []operands{{}} // promised by zero_when
 	}
 	return groups

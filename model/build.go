@@ -17,16 +17,17 @@ func (b *stepBuilder) build(p *instancePlan, page pageValues, in *instance) step
 	for i := range p.bindings {
 		bound := &p.bindings[i]
 		switch {
-		case bound.source.readsGauges(bound.field):
-			if v := page.gauge(bound); !isUnknown(v) {
-				b.gauges = append(b.gauges, gaugeCell{key: bound.key, samples: 1, mean: float32(v), peak: float32(v), last: v})
-			}
+		case bound.source.tracker != nil && in == nil:
+		case bound.source.tracker != nil && bound.source.readsGauges(bound.field):
+			b.addGauge(bound.key, in.tracker(bound.source).read(page, bound.groups[0].left)*bound.source.scale)
 		case bound.source.tracker != nil:
-			if in != nil {
-				b.addSum(bound.key, in.tracker(bound.source).increase(page, bound.groups[0].left), 0)
+			b.addSum(bound.key, in.tracker(bound.source).read(page, bound.groups[0].left), 0)
+		case bound.source.readsGauges(bound.field):
+			if b.addGauge(bound.key, page.gauge(bound)) && page.thinned != nil {
+				b.gauges[len(b.gauges)-1].spanThinned(bound, page)
 			}
-		case bound.source.onceMoved != nil && page.reading(bound.onceMoved) == 0:
-			b.addUnknown(bound.key)
+		case bound.source.onceMoved != nil && page.reading(bound.field, bound.onceMoved) == 0:
+			b.addUnknown(bound, page)
 		case page.increases == nil:
 		case bound.source.isHistogram(bound.field):
 			b.addHistograms(bound, page)
@@ -37,6 +38,25 @@ func (b *stepBuilder) build(p *instancePlan, page pageValues, in *instance) step
 	return step{gauges: packed(b.gauges), sums: packed(b.sums), buckets: packed(b.buckets)}
 }
 
+func (b *stepBuilder) addGauge(key uint32, v float64) (added bool) {
+	if !isUnknown(v) {
+		b.gauges = append(b.gauges, gaugeCell{key: key, samples: 1, mean: float32(v), peak: float32(v), last: v})
+	}
+	return !isUnknown(v)
+}
+
+// spanThinned gives the cell the mean and the peak of all the scrapes that its sample stands for.
+func (c *gaugeCell) spanThinned(bound *binding, page pageValues) {
+	c.samples, page.values = float32(page.thinned.Scrapes), page.thinned.Means
+	if mean := page.gauge(bound); !isUnknown(mean) {
+		c.mean = float32(mean)
+	}
+	page.values = page.thinned.Peaks
+	if peak := page.gauge(bound); !isUnknown(peak) {
+		c.peak = max(c.peak, float32(peak))
+	}
+}
+
 func (b *stepBuilder) addSum(key uint32, sum, over float64) {
 	if sum != 0 || over != 0 {
 		b.sums = append(b.sums, sumCell{key, float32(over), sum})
@@ -44,8 +64,11 @@ func (b *stepBuilder) addSum(key uint32, sum, over float64) {
 }
 
 // addUnknown keeps a counter that cannot be read from passing for one that stands still.
-func (b *stepBuilder) addUnknown(key uint32) {
-	b.gauges = append(b.gauges, gaugeCell{key: key, last: unknown})
+func (b *stepBuilder) addUnknown(bound *binding, page pageValues) {
+	b.gauges = append(b.gauges, gaugeCell{key: bound.key, last: unknown})
+	if bound.field.Kind == Rate && page.increases != nil {
+		b.addSum(bound.key, 0, float64(page.elapsed))
+	}
 }
 
 func (b *stepBuilder) addCounters(bound *binding, page pageValues) {
@@ -55,7 +78,7 @@ func (b *stepBuilder) addCounters(bound *binding, page pageValues) {
 		readable = readable || !isUnknown(page.values[o.at]) && !math.IsNaN(page.increases[o.at])
 	}
 	if !readable {
-		b.addUnknown(bound.key)
+		b.addUnknown(bound, page)
 	}
 	b.addSum(bound.key, page.increase(group.left)*bound.source.scale, page.increase(group.right))
 }
@@ -90,52 +113,4 @@ func (p pageValues) rise(at int32) float64 {
 		return p.increases[at]
 	}
 	return 0
-}
-
-// gauge combines the readings of a gauge's parts as its field says.
-func (p pageValues) gauge(bound *binding) float64 {
-	var sum, most, count, listed float64
-	for i, group := range bound.groups {
-		v := p.reading(group.left)
-		switch bound.source.expression.operator {
-		case '/':
-			v /= p.reading(group.right)
-		case '*':
-			for j := range group.right {
-				v *= p.reading(group.right[j : j+1])
-			}
-		}
-		if isUnknown(v) || bound.source.expression.operator != 0 && len(group.right) == 0 || v == 0 && bound.source.offAtZero {
-			continue
-		}
-		if bound.listed != nil && v >= most {
-			listed = bound.listed[i]
-		}
-		sum, most, count = sum+v, max(most, v), count+1
-	}
-	switch combine := bound.field.Combine; {
-	case count == 0:
-		return unknown
-	case bound.listed != nil:
-		return listed
-	case combine == Max:
-		sum = most
-	case combine == Mean, combine == Merged:
-		sum /= count
-	}
-	return sum * bound.source.scale
-}
-
-func (p pageValues) reading(operands []operand) (sum float64) {
-	for _, o := range operands {
-		v := p.values[o.at]
-		if o.term.label != "" {
-			v = o.term.labelNumber(p.layout.series[o.at])
-		}
-		if isUnknown(v) {
-			return unknown
-		}
-		sum += o.term.sign * v
-	}
-	return max(sum, 0) // two gauges are not read at the same instant
 }

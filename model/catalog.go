@@ -5,19 +5,24 @@ import (
 	"embed"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 //go:embed engines/*.yaml
 var builtinEngines embed.FS
 
-// recognitionOrder lists the built-in engines. Where a page has the series of two, the earlier wins.
-var recognitionOrder = []string{"triton", "vllm", "sglang", "furnace", "llamacpp", "tgi", "trtllm", "nim", "lmdeploy", "dynamo", "ollama"}
+// recognitionOrder lists the built-in engines. Where a page has the series of two with one subject, the earlier wins.
+var recognitionOrder = []string{
+	"triton", "vllm", "sglang", "furnace", "llamacpp", "tgi", "trtllm", "nim", "lmdeploy", "dynamo", "ollama",
+	"dcgm", "nvidia-smi", "amd", "amdgpu", "triton-gpu", "node", "cadvisor", "cadvisor-docker", "cadvisor-machine", "process",
+}
 
 // Catalog holds what llmtop knows: the fields, and the engines that give them. It never changes.
 type Catalog struct {
 	fields  []*Field
 	byName  map[string]*Field
 	engines []*Engine
+	boards  map[string]map[string]float64 // peaks by board, then by the activity that they go with
 }
 
 // EngineFile is the text of an engine file, and its name for error messages.
@@ -28,11 +33,17 @@ type EngineFile struct {
 
 // NewCatalog reads the built-in engines and then the user's files.
 func NewCatalog(files ...EngineFile) (*Catalog, error) {
-	c := &Catalog{byName: map[string]*Field{}}
+	c := &Catalog{byName: map[string]*Field{}, boards: map[string]map[string]float64{}}
 	for _, f := range builtinFields {
 		c.addField(f)
 	}
-	for _, name := range recognitionOrder {
+	for _, f := range deviceFields {
+		if f.Kind, f.Subject = cmp.Or(f.Kind, Gauge), OfGPU; strings.HasPrefix(f.Name, string(OfHost)) {
+			f.Subject = OfHost
+		}
+		c.addField(f)
+	}
+	for _, name := range append(slices.Clip(recognitionOrder), "boards") {
 		text, err := builtinEngines.ReadFile("engines/" + name + ".yaml")
 		if err != nil {
 			return nil, fmt.Errorf("built-in engine %s: %w", name, err)
@@ -50,9 +61,12 @@ func NewCatalog(files ...EngineFile) (*Catalog, error) {
 }
 
 func (c *Catalog) addField(f Field) {
-	f.index, f.Where = len(c.fields), cmp.Or(f.Where, InEngine)
+	f.index, f.Where = len(c.fields), cmp.Or(f.Where, map[Subject]Where{OfInstance: InEngine, OfGPU: OnGPU, OfHost: OnHost}[f.Subject])
 	if f.Kind == Ratio || f.Kind == Distribution {
 		f.Combine = Merged
+	}
+	if f.Unit == Share {
+		f.Combine = cmp.Or(f.Combine, Mean)
 	}
 	f.Combine = cmp.Or(f.Combine, Sum)
 	c.fields, c.byName[f.Name] = append(c.fields, &f), &f

@@ -70,11 +70,11 @@ func (a axis) chart(columns ...Column) Chart {
 // Chart answers q.
 func (s *Store) Chart(q ChartQuestion) Chart {
 	r, scope := s.newReader(q.Question), s.scope(q.Scope)
-	a := newAxis(q, len(scope))
+	a := newAxis(q, r.effort(q.Scope, scope))
 	r.widen(a.step)
 	chart := a.chart(q.Columns...)
 	key := fmt.Sprint(q.Scope, q.Columns, a.step, r.window, r.rateWindow, q.Percentiles)
-	for i, values := range s.charts.points(key, a, func(at int64) []float64 { return r.scopeAt(scope, at).numbers(q.Columns) }) {
+	for i, values := range s.charts.points(key, a, func(at int64) []float64 { return r.scopeAt(q.Scope, scope, at).numbers(q.Columns) }) {
 		for j, v := range values {
 			chart.Lines[j].Points[i] = v
 		}
@@ -102,19 +102,39 @@ func chartStep(span int64, points, instances int) int64 {
 	return least
 }
 
+// effort is about how many histories one point of a chart reads.
+func (r *reader) effort(ids []string, scope []*instance) int {
+	if len(ids) == 0 && (r.asked.subjects[OfGPU] || r.asked.subjects[OfHost]) {
+		return len(r.store.instanceByID)
+	}
+	return len(scope)
+}
+
 // scopeAt reads the scope's figures for one point.
-func (r *reader) scopeAt(scope []*instance, at int64) Figures {
+func (r *reader) scopeAt(ids []string, scope []*instance, at int64) Figures {
 	var members []member
+	eq := r.equipmentAt(ids, at, false)
+	figuresOf := map[*instance]Figures{}
 	for _, in := range scope {
+		if !r.asked.subjects[OfInstance] {
+			break
+		}
 		// Stale figures hold a fleet's total steady, but on its own chart a silent instance is a gap.
 		if now, ok := in.history.moment(at); ok && now.hasFigures() && (now.state != Slow || len(scope) > 1) {
-			members = append(members, member{r.figures(in, now, ""), now.shape})
+			members = append(members, member{Figures: r.figures(in, now, ""), shape: now.shape})
+			if len(eq.devices) > 0 {
+				figuresOf[in] = members[len(members)-1].Figures
+			}
 		}
 	}
-	if len(scope) == 1 && len(members) == 1 {
+	// One alone also has the fields that do not combine.
+	switch {
+	case len(scope) == 1 && len(members) == 1 && len(eq.devices) == 0:
 		return members[0].Figures
+	case len(scope) == 0 && len(eq.devices) == 1:
+		return eq.figures[eq.devices[0]]
 	}
-	return r.combine(members)
+	return r.total(members, eq, figuresOf)
 }
 
 func (f Figures) numbers(columns []Column) []float64 {

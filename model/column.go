@@ -14,6 +14,7 @@ const (
 	plain statistic = iota // the field's figure; a distribution's mean
 	percentile
 	observations
+	worst
 )
 
 // Column is one thing to show, sort or filter by: a field, a statistic of a
@@ -42,7 +43,7 @@ var texts = []struct {
 }
 
 // Column finds a column by name: a field, a text, or a distribution's .mean,
-// .count, .max or any percentile such as .p99.9. A bare distribution is its mean.
+// .count, .max or any percentile such as .p99.9, or the .worst of GPUs or hosts. A bare distribution is its mean.
 func (c *Catalog) Column(name string) (Column, error) {
 	for _, t := range texts {
 		if t.name == name {
@@ -58,6 +59,8 @@ func (c *Catalog) Column(name string) (Column, error) {
 			known = append(known, strings.Split(col.name, ".")[0])
 		}
 		return Column{}, fmt.Errorf("no field is called %q%s; `llmtop fields` lists them", base, suggest(base, known))
+	case suffix == "worst" && field.Worst != 0:
+		return Column{Field: field, name: name, statistic: worst}, nil
 	case hasSuffix && field.Kind != Distribution:
 		return Column{}, fmt.Errorf("%s is not a distribution, so it has no .%s; write %s", base, suffix, base)
 	}
@@ -117,8 +120,10 @@ func (c Column) Header() string {
 		return strings.ToUpper(c.name)
 	case c.statistic == observations:
 		return c.Field.Header + ".N"
-	case suffix == "max":
+	case suffix == "max", c.statistic == worst && c.Field.Worst == Highest:
 		return c.Field.Header + ".MAX"
+	case c.statistic == worst:
+		return c.Field.Header + ".MIN"
 	case c.statistic == percentile:
 		return c.Field.Header + suffix[1:]
 	}
@@ -155,6 +160,9 @@ func (c Column) Unit() Unit {
 // Text is what a table shows of an instance in this column.
 func (c Column) Text(in *Instance) string {
 	if c.Field != nil {
+		if c.Field.Subject == OfGPU && in.GPUsJoinedBy == Shared || c.Field.Subject == OfHost && in.HostJoinedBy == Shared {
+			return string(Shared)
+		}
 		return in.Value(c).Format(c.Unit())
 	}
 	for _, t := range texts {

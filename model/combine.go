@@ -9,6 +9,7 @@ import (
 type member struct {
 	Figures
 	*shape
+	place string // the machine that a device is on
 }
 
 // combine works out a fleet's figures from those of its instances.
@@ -16,12 +17,14 @@ func (r *reader) combine(members []member) Figures {
 	fleet := Figures{r.asked, make([]reading, len(r.asked.fields))}
 	counted := make([]*reading, 0, len(members))
 	for slot, field := range r.asked.fields {
-		if field.Combine == Alone {
+		if field.Combine == Alone || len(members) == 0 {
 			continue
 		}
 		counted = countedOnce(counted[:0], members, slot, field)
 		fleet.readings[slot] = r.combineReadings(field, counted)
-		fleet.readings[slot].rows = r.combineRows(field, counted)
+		if len(field.By) > 0 {
+			fleet.readings[slot].rows = r.combineRows(field, counted)
+		}
 	}
 	return fleet
 }
@@ -30,10 +33,13 @@ func (r *reader) combine(members []member) Figures {
 // its workers', and a prefill server's go on to a decode server; each stands in only where the other is silent.
 func countedOnce(to []*reading, members []member, slot int, field *Field) []*reading {
 	exports := func(m member) bool { return slot < len(m.readings) && m.readings[slot].status != Absent }
-	repeats := map[*shape]bool{}
+	repeats, machines := map[*shape]bool{}, map[string]bool{}
 	for _, m := range members {
-		if !exports(m) {
+		if !exports(m) || field.ofMachine && machines[m.place] {
 			continue
+		}
+		if field.ofMachine {
+			machines[m.place] = true
 		}
 		if m.role == string(routerRole) || m.role == string(prefillRole) && !field.ownWork {
 			if _, known := repeats[m.shape]; !known {
@@ -48,15 +54,14 @@ func countedOnce(to []*reading, members []member, slot int, field *Field) []*rea
 	return to
 }
 
-// passesTo reports whether a server's requests go on to another, by their roles or else by their models.
+// passesTo reports whether a router's or a prefill server's requests go on to another server.
 func (s *shape) passesTo(other *shape) bool {
-	switch signal(other.role) {
-	case "":
-		return (s.role == string(routerRole) || s.role == string(prefillRole)) && strings.EqualFold(s.model, other.model)
-	case workerRole, decodeRole:
-		return s.role == string(routerRole) || s.role == string(prefillRole)
+	sameModel := s.model == "" || other.model == "" || strings.EqualFold(s.model, other.model)
+	switch signal(s.role) {
+	case routerRole: // its workers can know the model by another name
+		return other.role != s.role && (sameModel || other.behindRouter)
 	case prefillRole:
-		return s.role == string(routerRole)
+		return other.role != s.role && other.role != string(routerRole) && sameModel
 	}
 	return false
 }
@@ -90,7 +95,7 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 	}
 	// A lifetime's figure never mixes with a window's.
 	total := reading{status: Empty, lifetime: !slices.ContainsFunc(readings, func(rd *reading) bool { return !rd.lifetime })}
-	var known, unweighted float64
+	var known, unweighted, worst float64
 	for _, rd := range readings {
 		if rd.status != Known || rd.lifetime != total.lifetime && field.Combine == Merged {
 			continue
@@ -108,6 +113,9 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 		default:
 			continue // percentiles that a server worked out cannot be merged
 		}
+		if its := rd.number + rd.beyond; known == 0 || (its-worst)*float64(field.Worst) > 0 {
+			worst = its
+		}
 		known++
 		total.status, total.estimated = Known, total.estimated || rd.estimated
 	}
@@ -121,6 +129,7 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 	case field.Combine == Merged:
 		total.number, total.estimated = unweighted/known, true // no server gave its denominator
 	}
+	total.beyond = worst - total.number
 	return total
 }
 

@@ -1,11 +1,16 @@
 package model
 
-import "slices"
+import (
+	"fmt"
+	"math"
+	"slices"
+)
 
 // counters remembers the last value of each series of a target, to take increases from.
 type counters struct {
 	layout  *Layout
 	last    []float64 // NaN where nothing is known
+	changed int64
 	skipped int
 	page    int
 	restart int                       // the latest page that showed one
@@ -26,13 +31,18 @@ const (
 
 // pageValues is a sample's values, and how much each rose since the page before.
 type pageValues struct {
-	layout    *Layout
-	values    []float64
-	increases []float64 // negative where a series fell, NaN where it has just become readable; nil for a gap
+	layout       *Layout
+	end, changed int64   // when it was read, and when any of its values last changed
+	elapsed      int64   // since the instance's values were last read
+	thinned      *Sample // nil for one scrape
+	times        []float64
+	values       []float64
+	increases    []float64 // negative where a series fell, NaN where it has just become readable; nil for a gap
 }
 
 // advance takes the increases of a new page. A changed layout leaves the old slice of last values as it was.
 func (c *counters) advance(sample Sample, old *plan, scratch *stepBuilder) pageValues {
+	end := sample.End.UnixMilli()
 	c.page++
 	if sample.Layout != c.layout {
 		c.last, c.layout = c.carryOver(sample, old), sample.Layout
@@ -42,12 +52,17 @@ func (c *counters) advance(sample Sample, old *plan, scratch *stepBuilder) pageV
 	scratch.increases = increases
 	for i, value := range sample.Values {
 		increases[i] = 0
+		if math.IsNaN(value) {
+			c.last[i] = unknown // so that it does not return with all that it gained meanwhile
+		}
 		if isUnknown(value) {
 			continue
 		}
-		increases[i], c.last[i] = value-c.last[i], value
+		if increases[i], c.last[i] = value-c.last[i], value; increases[i] != 0 {
+			c.changed = end
+		}
 	}
-	return pageValues{sample.Layout, sample.Values, increases}
+	return pageValues{layout: sample.Layout, end: end, changed: c.changed, times: sample.Times, values: sample.Values, increases: increases}
 }
 
 // carryOver lines the last values up with a new layout.
@@ -116,7 +131,11 @@ func (p pageValues) signal(in *instancePlan, s signal) float64 {
 
 // resting returns the state of an instance that says that it is not serving, else Up.
 func (p pageValues) resting(in *instancePlan) (State, string) {
-	switch {
+	switch status := p.signal(in, failing); {
+	case status == 501:
+		return NoMetrics, "its router answers HTTP 501 for it; " + in.shape.engine.Enable
+	case status > 0:
+		return Down, fmt.Sprintf("its router answers HTTP %.0f for it; see the router's log", status)
 	case p.signal(in, awake) == 0:
 		return Asleep, asleepCause
 	case p.signal(in, ready) == 0:
@@ -125,33 +144,50 @@ func (p pageValues) resting(in *instancePlan) (State, string) {
 	return Up, ""
 }
 
-// observe gathers what tells whether the instance is still the same process.
-func (p pageValues) observe(in *instancePlan, elapsed int64) observation {
-	const rounding = 1e-9 // several processes' shares are added up in no fixed order
-	o := observation{started: p.signal(in, started), uptime: p.signal(in, uptime), elapsed: float64(elapsed) / 1e3}
+// observe gathers what tells whether the instance is still the same process. A few
+// counters that fall by themselves are no restart: each just gives no increase this once.
+func (p pageValues) observe(in *instancePlan) observation {
+	const (
+		rounding = 1e-9 // several processes' shares are added up in no fixed order
+		// No server makes this many tokens a second while they are also a tenth of all that it ever made.
+		fastest, shareOfLife = 200e3, 0.1
+	)
+	o := observation{started: p.signal(in, started), uptime: p.signal(in, uptime), now: float64(p.end) / 1e3, elapsed: float64(p.elapsed) / 1e3}
+	var used, fallen, had, has float64
 	for _, at := range in.witnesses {
-		if value := p.values[at]; !isUnknown(value) {
-			o.progress += value
-			o.fell = o.fell || p.increases[at] < -rounding*value
+		value, rise := p.values[at], p.increases[at]
+		if isUnknown(value) {
+			continue
 		}
+		if o.progress += value; value-rise > 0 {
+			used++
+		}
+		isOutput := slices.Contains(in.output, at)
+		if rise < -rounding*value {
+			fallen, had, has, o.fell = fallen+1, had+value-rise, has+value, o.fell || isOutput
+		}
+		o.leapt = o.leapt || isOutput && rise > fastest*o.elapsed && rise > shareOfLife*value
+	}
+	if fallen > 0 {
+		o.fell, o.left = o.fell || fallen >= used/2, has/had
 	}
 	return o
 }
 
-// lostMost reports whether most counters that had counted something have left the page.
+// lostAll reports whether every counter that had counted something has left the page.
 // Servers that list a series only once it is used look like that after a restart.
-func (p pageValues) lostMost(old *instancePlan, before counters) bool {
+func (p pageValues) lostAll(old *instancePlan, before counters) bool {
 	if before.layout == p.layout {
 		return false
 	}
-	var used, lost int
+	lost := 0
 	for _, at := range old.witnesses {
 		if before.last[at] > 0 {
-			used++
-			if _, stays := p.layout.byIdentity[before.layout.series[at].identity()]; !stays {
-				lost++
+			if _, stays := p.layout.byIdentity[before.layout.series[at].identity()]; stays {
+				return false
 			}
+			lost++
 		}
 	}
-	return lost > used/2 && lost > 1
+	return lost > 1
 }

@@ -4,21 +4,34 @@ import "slices"
 
 // derive fills in an instance's fields that are worked out from others.
 func (r *reader) derive(f Figures, h *history, now moment) {
-	catalog := r.store.catalog
+	r.applyFormulas(f, OfInstance)
 	for slot, field := range r.asked.fields {
-		switch {
-		case field.formula != nil:
-			left, right := f.Value(catalog.MustColumn(field.formula.left)), f.Value(catalog.MustColumn(field.formula.right))
-			status := min(left.Status, right.Status)
-			f.readings[slot] = reading{status: status, number: left.Number * right.Number, estimated: status == Known, lifetime: right.Lifetime}
-		case field.meanOf != nil:
-			for _, name := range field.meanOf {
-				key, ok := r.store.channels.keys[channel{field: catalog.byName[name]}]
-				if mean := h.mean(key, h.window(now.newest, r.window), now.newest); ok && !isUnknown(mean) {
-					f.readings[slot] = reading{status: Known, number: f.readings[slot].number + mean}
-				}
+		for _, name := range field.meanOf {
+			key, ok := r.store.channels.keys[channel{field: r.field(name)}]
+			if mean := h.mean(key, h.window(now.newest, r.window), now.newest); ok && !isUnknown(mean) {
+				f.readings[slot] = reading{status: Known, number: f.readings[slot].number + mean}
 			}
 		}
+	}
+}
+
+func (r *reader) applyFormulas(f Figures, subject Subject) {
+	for slot, field := range r.asked.fields {
+		if field.formula == nil || field.Subject != subject {
+			continue
+		}
+		left, right := f.Value(r.store.catalog.MustColumn(field.formula.left)), f.Value(r.store.catalog.MustColumn(field.formula.right))
+		rd := reading{status: min(left.Status, right.Status), lifetime: right.Lifetime}
+		switch {
+		case rd.status != Known:
+		case field.formula.operator == '*':
+			rd.number, rd.estimated = left.Number*right.Number, true
+		case right.Number > 0:
+			rd.number, rd.estimated = min(left.Number/right.Number, 1), left.Mark != Exact || right.Mark != Exact
+		default:
+			rd.status = Empty
+		}
+		f.readings[slot] = rd
 	}
 }
 
@@ -62,7 +75,7 @@ func (r *reader) addPeaks(snap *Snapshot, instances []*instance, at int64) {
 			peaks, found := in.history.peaks(key, at-r.span, at)
 			if out := &snap.Instances[i]; found && out.readings != nil {
 				out.readings[slot] = reading{status: Known, number: slices.Max(peaks[:])}
-				if out.Role == string(routerRole) && slices.ContainsFunc(snap.Instances, func(o Instance) bool { return o.shape != nil && out.shape.passesTo(o.shape) }) {
+				if out.Role == string(routerRole) && slices.ContainsFunc(snap.Instances, func(o Instance) bool { return o.Engine != "" && out.origins[0].passesTo(o.origins[0]) }) {
 					continue
 				}
 				for j, peak := range peaks {

@@ -13,6 +13,9 @@ type Engine struct {
 	// PathFirst has Path tried before /metrics, which does harm to this engine.
 	PathFirst bool
 
+	subject    subject
+	about      map[fact][]string       // labels, or series@label
+	sliced     bool                    // its parts are slices of a GPU, and one alone is a part too
 	prefixes   []string                // spellings of one prefix; expressions use the first
 	recognise  []expression            // the first that is on the page also names its instances
 	model      []string                // labels that name the model, or series@label
@@ -25,6 +28,46 @@ type Engine struct {
 	sources    map[*Field][]*source // alternatives, best first
 }
 
+// subject is what the instances of an engine file are.
+type subject string
+
+const (
+	instanceSubject  subject = ""
+	gpuSubject       subject = "gpu"
+	machineSubject   subject = "machine"
+	podSubject       subject = "pod"
+	containerSubject subject = "container"
+	processSubject   subject = "process"
+)
+
+func (s subject) fields() Subject {
+	switch s {
+	case instanceSubject:
+		return OfInstance
+	case gpuSubject:
+		return OfGPU
+	}
+	return OfHost
+}
+
+// Subject says which fields the engine gives: a server's, or an exporter's of GPUs or hosts.
+func (e *Engine) Subject() Subject { return e.subject.fields() }
+
+// fact is something that labels say of a device, by which it is named and joined.
+type fact string
+
+const (
+	uuidFact      fact = "uuid"
+	indexFact     fact = "index"
+	nameFact      fact = "name"
+	hostFact      fact = "host"
+	podFact       fact = "pod"
+	namespaceFact fact = "namespace"
+	portFact      fact = "port" // of a server on this machine
+)
+
+var allFacts = []fact{uuidFact, indexFact, nameFact, hostFact, podFact, namespaceFact, portFact}
+
 // signal is something that a page says of the server itself.
 type signal string
 
@@ -33,6 +76,7 @@ const (
 	uptime      signal = "uptime"  // seconds; falls at a restart
 	awake       signal = "awake"   // 0 while asleep
 	ready       signal = "ready"   // 0 while loading
+	failing     signal = "failing" // the HTTP status with which a router refused to give its page
 	prefillRole signal = "prefill" // present on a server that only prefills
 	decodeRole  signal = "decode"
 	workerRole  signal = "worker" // present on one that stands behind a router
@@ -41,7 +85,7 @@ const (
 
 var (
 	roles      = []signal{workerRole, decodeRole, prefillRole, routerRole} // of several, the last counts
-	allSignals = append([]signal{started, uptime, awake, ready}, roles...)
+	allSignals = append([]signal{started, uptime, awake, ready, failing}, roles...)
 )
 
 // source is one way to get a field.
@@ -55,9 +99,13 @@ type source struct {
 	lifetime   bool             // and over its whole life
 	offAtZero  bool             // a reading of 0 means that the feature is off
 	newest     bool             // only the series with the greatest value holds, and its row label lists names
+	tally      string           // "series", "nonzero" or "zero": the figure is how many there are
+	fallback   *expression      // stands in while the gauge is unknown
 	zeroWhen   *expression      // the server lists the series only once used; this shows that it will
+	onlyIf     *expression      // it is right only on a page that has this
 	unless     *expression      // it is wrong on a page that has this
 	onceMoved  *expression      // it is unknown while this is 0
+	preferred  string           // the row that stands for the whole whenever it has observations
 	rowLabels  []string         // one for each of the field's By
 	quantiles  []reportedSource // percentiles that the server has worked out itself
 	ceiling    float64          // which it reports for anything higher; 0 if there is none

@@ -13,17 +13,19 @@ import (
 var fieldName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
 // reservedNames are keys that JSON and CSV put beside the fields.
-var reservedNames = strings.Fields("time labels error sampled restarts estimated lifetime_fields parts instances up available pending key value")
+var reservedNames = strings.Fields("time labels error sampled restarts estimated lifetime_fields parts instances up available pending key value uuid index kind sources health problems throttle joined_by")
 
 // define adds a field of the user's. Defining one again, in the same kind and unit, changes nothing.
-func (l *engineLoader) define(name, n *yaml.Node) {
-	f := Field{Name: name.Value, Title: name.Value, Header: strings.ToUpper(name.Value), Kind: Gauge, Help: "A field of your own.", Custom: true, perPart: true}
+func (l *engineLoader) define(e *Engine, name, n *yaml.Node) {
+	f := Field{Name: name.Value, Title: name.Value, Header: strings.ToUpper(name.Value), Kind: Gauge, Help: "A field of your own.", Subject: e.Subject(), Custom: true, perPart: true}
 	l.mapping(n, readers{
-		"title":   func(n *yaml.Node) { f.Title = Printable(l.text(n)) },
-		"header":  func(n *yaml.Node) { f.Header = Printable(l.text(n)) },
-		"help":    func(n *yaml.Node) { f.Help = Printable(strings.Join(strings.Fields(l.text(n)), " ")) },
-		"kind":    func(n *yaml.Node) { f.Kind = choice(l, n, Gauge, Rate, Ratio, Distribution) },
-		"unit":    func(n *yaml.Node) { f.Unit = choice(l, n, Count, PerSecond, Seconds, Share, Bytes) },
+		"title":  func(n *yaml.Node) { f.Title = Printable(l.text(n)) },
+		"header": func(n *yaml.Node) { f.Header = Printable(l.text(n)) },
+		"help":   func(n *yaml.Node) { f.Help = Printable(strings.Join(strings.Fields(l.text(n)), " ")) },
+		"kind":   func(n *yaml.Node) { f.Kind = choice(l, n, Gauge, Rate, Ratio, Distribution) },
+		"unit": func(n *yaml.Node) {
+			f.Unit = choice(l, n, Count, PerSecond, Seconds, Share, Bytes, BytesPerSecond, BitsPerSecond, Celsius, Watts, Hertz, FLOPS)
+		},
 		"combine": func(n *yaml.Node) { f.Combine = choice(l, n, Sum, Mean, Max, Alone) },
 		"by": func(n *yaml.Node) {
 			for _, item := range items(n) {
@@ -33,9 +35,6 @@ func (l *engineLoader) define(name, n *yaml.Node) {
 	})
 	if f.Unit == "" {
 		f.Unit = map[Kind]Unit{Gauge: Count, Rate: PerSecond, Ratio: Share, Distribution: Seconds}[f.Kind]
-	}
-	if f.Kind == Gauge && f.Unit == Share && f.Combine == "" {
-		f.Combine = Mean
 	}
 	taken, err := l.catalog.Column(f.Name)
 	switch {
@@ -58,6 +57,10 @@ func (l *engineLoader) field(e *Engine, name, value *yaml.Node) {
 	}
 	if !field.mapped() {
 		l.fail(name, "%s is worked out from other fields; remove it", field.Name)
+		return
+	}
+	if field.Subject != e.Subject() {
+		l.fail(name, "%s is measured at the %s, and this file is not about that; put it in a file of its own, with the right `subject:`", field.Name, field.Where)
 		return
 	}
 	var sources []*source
@@ -85,9 +88,17 @@ func (l *engineLoader) source(field *Field, n *yaml.Node) *source {
 			"newest":      func(n *yaml.Node) { s.newest = l.flag(n) },
 			"unless":      func(n *yaml.Node) { s.unless = new(l.expression(n)) },
 			"once_moved":  func(n *yaml.Node) { s.onceMoved = new(l.expression(n)) },
-			"zero_when":   func(n *yaml.Node) { s.zeroWhen = new(l.expression(n)) },
-			"tracker":     func(n *yaml.Node) { s.tracker = trackers[choice(l, n, sortedKeys(trackers)...)] },
-			"by":          func(n *yaml.Node) { s.rowLabels = l.rowLabels(field, n) },
+			"tally":       func(n *yaml.Node) { s.tally = choice(l, n, "series", "nonzero", "zero") },
+			"else":        func(n *yaml.Node) { s.fallback = new(l.expression(n)) },
+			"if":          func(n *yaml.Node) { s.onlyIf = new(l.expression(n)) },
+			"prefer": func(n *yaml.Node) {
+				l.pairs(n, func(label, value *yaml.Node) {
+					s.rowLabels, s.preferred = []string{label.Value}, l.text(value)+rowSeparator
+				})
+			},
+			"zero_when": func(n *yaml.Node) { s.zeroWhen = new(l.expression(n)) },
+			"tracker":   func(n *yaml.Node) { s.tracker = trackers[choice(l, n, sortedKeys(trackers)...)] },
+			"by":        func(n *yaml.Node) { s.rowLabels = l.rowLabels(field, n) },
 			"percentiles": func(n *yaml.Node) {
 				l.pairs(n, func(key, value *yaml.Node) {
 					s.quantiles = append(s.quantiles, reportedSource{l.quantile(field, key), l.expression(value)})
@@ -131,10 +142,14 @@ func (s *source) check(field *Field) error {
 		return nil
 	case len(e.left) == 0:
 		return errors.New("add `from:` with the series that gives it")
+	case s.preferred != "" && (field.Kind != Distribution || len(field.By) > 0):
+		return errors.New("`prefer` goes with a distribution that has no rows")
 	case s.newest && (field.Kind != Gauge || len(s.rowLabels) != 1):
 		return errors.New("`newest` goes with a gauge that has one label under `by`")
-	case s.tracker != nil && field.Kind != Rate:
-		return errors.New("`tracker` goes with a rate")
+	case s.tracker != nil && field.Kind != Rate && field.Kind != Gauge:
+		return errors.New("`tracker` goes with a rate or a gauge")
+	case fromCounters && (s.tally != "" || s.fallback != nil):
+		return errors.New("`tally` and `else` go with a gauge")
 	case s.isGauge && field.Kind == Distribution:
 		return errors.New("a distribution cannot be a gauge; give a histogram, sum / count, or `percentiles`")
 	case s.lifetime && fromCounters:

@@ -30,19 +30,30 @@ func (c *Catalog) load(file EngineFile, builtin bool) error {
 		return err
 	}
 	l := &engineLoader{catalog: c, file: file.Name}
-	var name string
-	l.pairs(root, func(key, value *yaml.Node) {
-		switch key.Value { // these come first, wherever they stand
-		case "name":
-			name = l.text(value)
-		case "define":
-			l.pairs(value, l.define)
+	top := map[string]*yaml.Node{}
+	l.pairs(root, func(key, value *yaml.Node) { top[key.Value] = value })
+	if top["boards"] != nil {
+		if l.pairs(top["boards"], l.board); len(top) == 1 {
+			return l.err
 		}
-	})
+	}
+	var name string
+	if top["name"] != nil {
+		name = l.text(top["name"])
+	}
 	e := c.Engine(name)
 	isNew := e == nil
 	if isNew {
-		e = &Engine{Name: name, Title: name, signals: map[signal][]expression{}, hints: map[*Field]string{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{}}
+		e = &Engine{
+			Name: name, Title: name, signals: map[signal][]expression{}, hints: map[*Field]string{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{},
+			about: map[fact][]string{podFact: {"exported_pod", "pod", "pod_name"}, namespaceFact: {"exported_namespace", "namespace", "pod_namespace"}},
+		}
+		if top["subject"] != nil {
+			e.subject = choice(l, top["subject"], gpuSubject, machineSubject, podSubject, containerSubject, processSubject)
+		}
+	}
+	if top["define"] != nil {
+		l.pairs(top["define"], func(name, value *yaml.Node) { l.define(e, name, value) })
 	}
 	l.engine(root, e)
 	switch {
@@ -66,8 +77,16 @@ func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
 	for _, s := range allSignals {
 		signals[string(s)] = func(n *yaml.Node) { e.signals[s] = append(l.expressions(n), e.signals[s]...) }
 	}
+	about := readers{}
+	for _, f := range allFacts {
+		about[string(f)] = func(n *yaml.Node) { e.about[f] = l.labels(n) }
+	}
+	readFirst := func(*yaml.Node) {}
 	l.mapping(root, readers{
-		"name":   func(*yaml.Node) {},
+		"subject": readFirst, "boards": readFirst,
+		"about":  func(n *yaml.Node) { l.mapping(n, about) },
+		"slices": func(n *yaml.Node) { e.parts, e.sliced = append(e.parts, l.labels(n)...), true },
+		"name":   readFirst,
 		"title":  func(n *yaml.Node) { e.Title = l.text(n) },
 		"health": func(n *yaml.Node) { e.Health = l.path(n) },
 		"enable": func(n *yaml.Node) { e.Enable = l.text(n) },
@@ -82,7 +101,7 @@ func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
 		"mirrors":    labels(&e.mirrors),
 		"signals":    func(n *yaml.Node) { l.mapping(n, signals) },
 		"recognise":  func(n *yaml.Node) { e.recognise = append(e.recognise, l.expressions(n)...) },
-		"define":     func(*yaml.Node) {},
+		"define":     readFirst,
 		"path":       func(n *yaml.Node) { e.Path = l.path(n) },
 		"info":       func(n *yaml.Node) { e.Info = l.path(n) },
 		"path_first": func(n *yaml.Node) { e.PathFirst = l.flag(n) },

@@ -15,9 +15,10 @@ func file(text string) model.EngineFile {
 func TestAUsersEngineMapsAJSONEndpoint(t *testing.T) {
 	runTimeline(t, `
 serve a/stats
-  {"workers": [{"model": "m", "token": "secret", "active": 3, "out": 0+50/s, "cache": {"percent": 40}, "oom": 0+2/s}]}
+  {"workers": [{"model": "m", "token": "secret", "active": 3, "out": 0+50/s, "cache": {"percent": 40}, "oom": 0+2/s},
+               {"model": "m", "active": 5, "cache": {"percent": 60}}]}
 scrape 3
-expect a#m engine=mine running=3 output_tokens_per_second=50 kv_usage=0.4 my_ooms=2
+expect a#m engine=mine running=8 output_tokens_per_second=50 kv_usage=0.5 my_ooms=2
 expect fleet my_ooms=2`, file(`
 name: mine
 path: /stats

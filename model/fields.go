@@ -1,6 +1,6 @@
 package model
 
-// builtinFields is the one list of fields, in the order of JSON and help.
+// builtinFields is, with deviceFields, the one list of fields, in the order of JSON and help.
 // Left out, Where is the engine, and Combine is Sum for gauges and rates and Merged for the rest.
 var builtinFields = []Field{
 	{Name: "running", Title: "Running", Header: "RUN", Kind: Gauge, Unit: Count, perPart: true, ownWork: true,
@@ -79,9 +79,9 @@ var builtinFields = []Field{
 		Help: "The most tokens that a request was allowed to generate."},
 	{Name: "concurrency", Title: "Concurrency, measured", Header: "CONC", Kind: Gauge, Unit: Count, meanOf: []string{"running", "waiting"},
 		Help: "Requests running or waiting, averaged over the window."},
-	{Name: "concurrency_little", Title: "Concurrency, by Little's law", Header: "LITTLE", Kind: Gauge, Unit: Count, formula: &formula{"requests_per_second", "e2e.mean"},
+	{Name: "concurrency_little", Title: "Concurrency, by Little's law", Header: "LITTLE", Kind: Gauge, Unit: Count, formula: &formula{"requests_per_second", '*', "e2e.mean"},
 		Help: "Requests/s times the mean end-to-end time; well below the measured figure, requests are piling up or leaving uncounted."},
-	{Name: "concurrency_limit", Title: "Concurrency limit", Header: "LIMIT", Kind: Gauge, Unit: Count, ownWork: true,
+	{Name: "concurrency_limit", Title: "Concurrency limit", Header: "LIMIT", Kind: Gauge, Unit: Count, Combine: Alone,
 		Help: "The most requests that the server will run at once."},
 
 	{Name: "computed_tokens_per_second", Title: "Prompt tokens/s computed", Header: "COMPUTED/s", Kind: Rate, Unit: PerSecond, ownWork: true,

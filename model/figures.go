@@ -55,6 +55,7 @@ type reading struct {
 	lifetime  bool
 	atMost    bool
 	number    float64
+	beyond    float64 // how far the worst of those combined lies from number
 	over      float64 // for a ratio or a mean, the denominator that number was divided by
 	spread    *spread
 	rows      []row
@@ -72,6 +73,7 @@ type selection struct {
 	fields      []*Field
 	slots       []int // by field index: its place in fields, or -1
 	percentiles Percentiles
+	subjects    map[Subject]bool
 }
 
 func (s *selection) slot(f *Field) int {
@@ -102,6 +104,8 @@ func (f Figures) Value(c Column) Value {
 		}
 		v = r.spread.percentile(c.quantile, f.asked.percentiles)
 		v.Lifetime = r.lifetime
+	case worst:
+		v.Number += r.beyond
 	case observations:
 		v.Number, v.Status = r.over, Known
 	}

@@ -38,7 +38,7 @@ func (v Value) Format(unit Unit) string {
 }
 
 // Format writes a number with two or three digits and its unit: 18.4k, 180ms, 61%, 1.5GiB.
-// It writes no "/s", which headings carry.
+// A plain rate has no "/s", which headings carry.
 func (u Unit) Format(number float64) string {
 	switch {
 	case u == Seconds:
@@ -49,6 +49,18 @@ func (u Unit) Format(number float64) string {
 		return "99%" // only what is full reads 100%
 	case u == Share:
 		return scaled(math.Round(100*number), 1000, true, "%", "k%", "M%")
+	case u == BytesPerSecond:
+		return scaled(number, 1000, true, "B/s", "kB/s", "MB/s", "GB/s", "TB/s", "PB/s")
+	case u == BitsPerSecond:
+		return scaled(number, 1000, true, "b/s", "kb/s", "Mb/s", "Gb/s", "Tb/s")
+	case u == Celsius:
+		return scaled(math.Round(number), 1000, true, "C")
+	case u == Watts:
+		return scaled(math.Round(number), 1000, true, "W", "kW", "MW")
+	case u == Hertz:
+		return strconv.FormatFloat(number/1e6, 'f', 0, 64) + "MHz"
+	case u == FLOPS:
+		return scaled(number/1e9, 1000, false, "GF", "TF", "PF", "EF")
 	case u == Bytes:
 		return scaled(number, 1024, true, "B", "KiB", "MiB", "GiB", "TiB", "PiB")
 	}

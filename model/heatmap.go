@@ -74,7 +74,7 @@ func (s *Store) Heatmap(q ChartQuestion) Heatmap {
 	a := newAxis(q, len(scope))
 	r.widen(a.step)
 	points := s.charts.points(fmt.Sprint("heatmap", q.Scope, field.Name, a.step), a, func(at int64) (packed []float64) {
-		figures := r.scopeAt(scope, at)
+		figures := r.scopeAt(q.Scope, scope, at)
 		if figures.reading(field).status != Absent {
 			packed = []float64{}
 		}

@@ -33,11 +33,11 @@ func (p *planner) histograms(ch channel, src *source, counts []operand) []histog
 	for i, o := range counts {
 		found[i] = histogram{count: o.at, sum: noSeries}
 		byLabels[identity(o.at)] = &found[i]
-		p.counters[o.at] = true
+		p.counters[o.at] = p.counters[o.at] || ch.field.Where != AtHTTP
 	}
 	for _, at := range p.find(base.withSuffix("_sum"), true) {
 		if h := byLabels[identity(at)]; h != nil {
-			h.sum, p.counters[at] = at, false
+			h.sum, p.counters[at] = at, slices.Contains(p.plan.output, at)
 		}
 	}
 	for _, at := range p.find(base.withSuffix("_bucket"), true) {

@@ -73,6 +73,9 @@ func (s *Store) addPage(t *target, p *plan, sample Sample) {
 	end := sample.End.UnixMilli()
 	before, afterFailure := t.counters, t.failed
 	page := t.counters.advance(sample, t.plan, &s.builder)
+	if sample.Scrapes > 1 {
+		page.thinned = new(sample)
+	}
 	t.plan, t.failed = p, false
 	t.pages++
 	t.settled = t.settled || t.pages > 1 || sample.Saved
@@ -93,9 +96,11 @@ func (s *Store) addPage(t *target, p *plan, sample Sample) {
 			s.append(in, step{start: end}, sample, state, cause)
 			continue
 		}
-		seen := page.observe(ip, end-in.sampled)
+		page.elapsed = max(end-sample.Transfer.Milliseconds()-in.read, 1)
+		in.read = end - sample.Transfer.Milliseconds()
+		seen := page.observe(ip)
 		seen.afterFailure = afterFailure
-		seen.vanished = old != ip && wasListed && sample.Skipped == 0 && page.lostMost(old, before)
+		seen.vanished = old != ip && wasListed && sample.Skipped == 0 && page.lostAll(old, before)
 		bridged := wasListed && sample.Start.UnixMilli()-in.sampled <= max(longestBridge, intervalsUntilSlow*in.status.interval)
 		s.addReadings(in, page, sample, in.continuity.judge(seen), bridged)
 	}
@@ -126,7 +131,7 @@ func (s *Store) addReadings(in *instance, page pageValues, sample Sample, v verd
 	st := s.builder.build(in.plan, page, in)
 	st.start = end
 	if measured {
-		st.start, st.covered = in.sampled, end-in.sampled
+		st.start, st.covered = in.sampled, page.elapsed
 	}
 	in.sampled = end
 	s.append(in, st, sample, state, cause)
@@ -146,6 +151,7 @@ func (s *Store) append(in *instance, st step, sample Sample, state State, cause 
 		now.since = st.end
 	}
 	if now != *in.status {
+		s.noteChange(in, in.status, &now, st.end)
 		in.status = new(now)
 	}
 	st.status = in.status

@@ -1,27 +1,5 @@
 package model
 
-// tracker works out an increase that no sum of series gives. It sees every page, but
-// is made anew after a gap; then the page has no increases, and it returns 0.
-type tracker interface {
-	increase(page pageValues, series []operand) float64
-}
-
-// trackers are what an engine file can name under `tracker:`.
-var trackers = map[string]func() tracker{
-	"llamacpp-slots": func() tracker { return &slotTokens{} },
-	"llamacpp-steps": func() tracker { return &stepTokens{} },
-}
-
-func (in *instance) tracker(s *source) tracker {
-	if in.trackers == nil {
-		in.trackers = map[*source]tracker{}
-	}
-	if in.trackers[s] == nil {
-		in.trackers[s] = s.tracker()
-	}
-	return in.trackers[s]
-}
-
 // slotTokens counts llama.cpp's tokens as they are generated, from each slot's progress.
 // What a request generates after the last look at it is taken from the counter that moves when it ends.
 type slotTokens struct {
@@ -37,7 +15,7 @@ type slot struct {
 	counted       float64 // how many of decoded are this task's, and have been counted
 }
 
-func (t *slotTokens) increase(page pageValues, series []operand) float64 {
+func (t *slotTokens) read(page pageValues, series []operand) float64 {
 	slots, finished, steps := readSlots(page, series)
 	before := t.slots
 	t.slots = slots
@@ -100,7 +78,7 @@ func readSlots(page pageValues, series []operand) (slots map[string]slot, finish
 // stepTokens estimates llama.cpp's tokens without its slots: each engine step gives every busy slot one.
 type stepTokens struct{ busy float64 }
 
-func (t *stepTokens) increase(page pageValues, series []operand) float64 {
+func (t *stepTokens) read(page pageValues, series []operand) float64 {
 	var steps float64
 	before := t.busy
 	for i, o := range series {

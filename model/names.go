@@ -30,15 +30,16 @@ func (s *Store) displayNames() map[*instance]string {
 		return s.names
 	}
 	s.names = make(map[*instance]string, len(s.instanceByID))
-	nameOf := s.shortestNamer()
+	servers := slices.DeleteFunc(slices.Clone(s.targets), func(t *target) bool { return t.served() == 0 })
+	nameOf := shortestNamer(servers)
 	for _, t := range s.targets {
 		name := cmp.Or(t.Name, nameOf(t.Target))
-		listed := len(slices.DeleteFunc(slices.Clone(t.instances), (*instance).isGone))
+		listed := t.served()
 		for _, in := range t.instances {
 			switch {
 			case listed <= 1 || in.key == "":
 				s.names[in] = name
-			case len(s.targets) == 1 && t.Name == "":
+			case len(servers) == 1 && t.Name == "":
 				s.names[in] = in.key
 			default:
 				s.names[in] = name + "#" + in.key
@@ -48,8 +49,17 @@ func (s *Store) displayNames() map[*instance]string {
 	return s.names
 }
 
-func (s *Store) shortestNamer() func(Target) string {
-	unnamed := slices.DeleteFunc(slices.Clone(s.targets), func(t *target) bool { return t.Name != "" })
+func (t *target) served() (models int) {
+	for _, in := range t.instances {
+		if in.subject == instanceSubject && !in.isGone() {
+			models++
+		}
+	}
+	return models
+}
+
+func shortestNamer(servers []*target) func(Target) string {
+	unnamed := slices.DeleteFunc(slices.Clone(servers), func(t *target) bool { return t.Name != "" })
 	namers := targetNamers
 	if len(unnamed) > 1 && !slices.ContainsFunc(unnamed, func(t *target) bool { return t.Host != unnamed[0].Host }) {
 		portAndPath := func(t Target) string {
@@ -60,7 +70,7 @@ func (s *Store) shortestNamer() func(Target) string {
 	}
 	for _, nameOf := range namers[:len(namers)-1] {
 		taken := map[string]bool{"": true}
-		clash := slices.ContainsFunc(s.targets, func(t *target) bool {
+		clash := slices.ContainsFunc(servers, func(t *target) bool {
 			name := cmp.Or(t.Name, nameOf(t.Target))
 			defer func() { taken[name] = true }()
 			return taken[name]

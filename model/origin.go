@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -12,18 +14,46 @@ type Origin struct {
 	Note     string // what else there is to know; for a missing field, what would turn it on
 }
 
-// Origin explains a field of this instance.
-func (in *Instance) Origin(field *Field) Origin {
-	sh := in.shape
+// origins are the shapes that an instance's or a device's figures come from.
+type origins []*shape
+
+// Origin explains a field of this instance or device. That of an instance's GPU or host needs a question that asked for such a field.
+func (o origins) Origin(field *Field) Origin {
+	var first Origin
+	for _, sh := range o {
+		if sh.engine.Subject() == field.Subject {
+			origin := o.from(sh, field)
+			if origin.Exported {
+				return origin
+			}
+			first = cmp.Or(first, origin)
+		}
+	}
+	return cmp.Or(first, Origin{Note: map[Subject]string{
+		OfInstance: "no page of this server has been read yet",
+		OfGPU:      "no GPU is joined to it; add its machine's dcgm-exporter as a target (HOST:9400), or run llmtop there",
+		OfHost:     "no host is joined to it; add its machine's node exporter as a target (HOST:9100), or run llmtop there",
+	}[field.Subject]})
+}
+
+func (o origins) from(sh *shape, field *Field) Origin {
 	switch {
-	case sh == nil:
-		return Origin{Note: "no page of this server has been read yet"}
 	case field.peakOf != "":
-		return in.derivedOrigin("the highest reading of "+field.peakOf, field.peakOf)
+		return o.derived("the highest reading of "+field.peakOf, field.peakOf)
 	case field.meanOf != nil:
-		return in.derivedOrigin("the mean of "+strings.Join(field.meanOf, " + "), field.meanOf[0])
+		return o.derived("the mean of "+strings.Join(field.meanOf, " + "), field.meanOf[0])
 	case field.formula != nil:
-		return in.derivedOrigin(field.formula.left+" x "+field.formula.right, field.formula.left, field.formula.right)
+		return o.derived(field.formula.left+map[byte]string{'*': " x ", '/': " / "}[field.formula.operator]+field.formula.right, field.needs()...)
+	case field.ofPeak != "" && sh.catalog.boards[boardKey(cmp.Or(sh.facts[nameFact]...))][field.ofPeak] == 0:
+		return Origin{Note: "this board's peak is not known; give it under `boards:` in an engine file"}
+	case field.ofPeak != "":
+		return o.derived(field.ofPeak+" x the board's peak", field.ofPeak)
+	case field.needs() != nil || field.Name == "gpu_lost":
+		exported := func(name string) bool { return name == "gpu_lost" || o.Origin(sh.catalog.byName[name]).Exported }
+		if field.needs() == nil || slices.ContainsFunc(field.needs(), exported) {
+			return Origin{Exported: true, Note: "llmtop works it out from the card's other readings"}
+		}
+		return o.derived("worked out from "+field.needs()[0], field.needs()[0])
 	}
 	src := sh.sources[""][field.index]
 	if src == nil {
@@ -35,7 +65,7 @@ func (in *Instance) Origin(field *Field) Origin {
 		text  string
 	}{
 		{sh.promised[field], "the server lists it once it is first used"},
-		{src.tracker != nil, "worked out from these series as requests run"},
+		{src.tracker != nil, "worked out from these series over time"},
 		{src.atFinish, "moves only when a request ends, so it is read over the window"},
 		{src.lifetime, "covers the server's whole life"},
 		{src.estimated, "an estimate"},
@@ -52,9 +82,9 @@ func (in *Instance) Origin(field *Field) Origin {
 	return Origin{Exported: true, Series: strings.ReplaceAll(series, "?", ""), Note: strings.Join(notes, "; ")}
 }
 
-func (in *Instance) derivedOrigin(how string, needs ...string) Origin {
+func (o origins) derived(how string, needs ...string) Origin {
 	for _, name := range needs {
-		if field := in.shape.catalog.MustColumn(name).Field; !in.Origin(field).Exported {
+		if field := o[0].catalog.MustColumn(name).Field; !o.Origin(field).Exported {
 			return Origin{Note: "it is " + how + ", and " + field.Name + " is missing"}
 		}
 	}
@@ -82,6 +112,10 @@ func (c *Catalog) mapping(field *Field) *Field {
 // Gives reports whether some version of an engine gives a field, and whether only ever as an estimate.
 func (c *Catalog) Gives(e *Engine, field *Field) (given, estimated bool) {
 	switch {
+	case field.Subject != e.Subject():
+		return false, false
+	case field.Name == "gpu_lost":
+		return true, false
 	case field.peakOf != "":
 		return c.Gives(e, c.byName[field.peakOf])
 	case field.meanOf != nil:
@@ -89,7 +123,10 @@ func (c *Catalog) Gives(e *Engine, field *Field) (given, estimated bool) {
 	case field.formula != nil:
 		left, _ := c.Gives(e, c.MustColumn(field.formula.left).Field)
 		right, _ := c.Gives(e, c.MustColumn(field.formula.right).Field)
-		return left && right, left && right
+		return left && right, left && right && field.formula.operator == '*'
+	case field.needs() != nil:
+		given = slices.ContainsFunc(field.needs(), func(name string) bool { gives, _ := c.Gives(e, c.byName[name]); return gives })
+		return given, given && (field.ofPeak != "" || field.Name == "gpu_tokens_per_joule")
 	}
 	sources := e.sources[c.mapping(field)]
 	for _, src := range sources {

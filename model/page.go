@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// mostInstancesAPage keeps a page of junk labels from becoming a fleet.
-const mostInstancesAPage = 256
+// These keep a page of junk labels from becoming a fleet.
+const mostInstancesAPage, mostDevicesAPage = 256, 4096
 
 // pageSplit is a page, divided among its instances as its engine file says.
 type pageSplit struct {
@@ -18,14 +18,16 @@ type pageSplit struct {
 	modelLabel string
 	labels     []string    // those that tell instances apart
 	views      []*pageView // one for each instance
+	byValues   map[string]*pageView
 	divided    map[string]bool
 }
 
 // pageView is one instance's share of a page.
 type pageView struct {
-	split  *pageSplit
-	values []string // of the split's labels
-	series map[string][]ownedSeries
+	split     *pageSplit
+	values    []string // of the split's labels
+	telltales []int32
+	series    map[string][]ownedSeries
 }
 
 type ownedSeries struct {
@@ -34,7 +36,7 @@ type ownedSeries struct {
 }
 
 func splitPage(l *Layout, e *Engine) *pageSplit {
-	p := &pageSplit{layout: l, engine: e, labels: slices.Clone(e.instances), divided: map[string]bool{}}
+	p := &pageSplit{layout: l, engine: e, labels: slices.Clone(e.instances), divided: map[string]bool{}, byValues: map[string]*pageView{}}
 	telltales := e.telltales(l)
 	for _, prefix := range e.prefixes {
 		if p.prefix = prefix; strings.HasPrefix(l.series[telltales[0]].Name, prefix) {
@@ -50,13 +52,36 @@ func splitPage(l *Layout, e *Engine) *pageSplit {
 	}
 	// Series with every label go first, so that one with fewer joins an instance and does not start another.
 	slices.SortStableFunc(telltales, func(a, b int32) int { return cmp.Compare(p.missingLabels(a), p.missingLabels(b)) })
+	most := mostInstancesAPage
+	if e.subject != instanceSubject {
+		most = mostDevicesAPage
+	}
 	for _, i := range telltales {
 		values := p.valuesOf(i)
-		if len(p.views) < mostInstancesAPage && !slices.ContainsFunc(p.views, func(v *pageView) bool { return v.owns(values) }) {
-			p.views = append(p.views, &pageView{split: p, values: values, series: map[string][]ownedSeries{}})
+		if owners := p.owners(values); len(owners) == 1 {
+			owners[0].telltales = append(owners[0].telltales, i)
+		} else if len(owners) == 0 && len(p.views) < most {
+			view := &pageView{split: p, values: values, telltales: []int32{i}, series: map[string][]ownedSeries{}}
+			p.views, p.byValues[strings.Join(values, rowSeparator)] = append(p.views, view), view
 		}
 	}
 	return p
+}
+
+// owners returns the instances that a series with these values belongs to. A label that it lacks fits any.
+func (p *pageSplit) owners(values []string) (owners []*pageView) {
+	if view := p.byValues[strings.Join(values, rowSeparator)]; view != nil {
+		return []*pageView{view}
+	}
+	if !slices.Contains(values, "") {
+		return nil
+	}
+	for _, v := range p.views {
+		if slices.EqualFunc(values, v.values, func(its, ours string) bool { return its == "" || its == ours }) {
+			owners = append(owners, v)
+		}
+	}
+	return owners
 }
 
 func (p *pageSplit) valuesOf(i int32) []string {
@@ -76,11 +101,6 @@ func (p *pageSplit) missingLabels(i int32) (missing int) {
 	return missing
 }
 
-// owns reports whether a series with these values belongs to the instance. A label that it lacks fits any.
-func (v *pageView) owns(values []string) bool {
-	return slices.EqualFunc(values, v.values, func(its, ours string) bool { return its == "" || its == ours })
-}
-
 // divide hands the series of one name to their instances. Each takes one spelling only: aliases never add.
 func (p *pageSplit) divide(name string) {
 	if p.divided[name] {
@@ -88,15 +108,16 @@ func (p *pageSplit) divide(name string) {
 	}
 	p.divided[name] = true
 	for _, spelling := range p.engine.spellings(name) {
-		served := make([]bool, len(p.views))
-		for j, v := range p.views {
-			served[j] = len(v.series[name]) > 0
+		served := map[*pageView]bool{}
+		for _, v := range p.views {
+			if len(v.series[name]) > 0 {
+				served[v] = true
+			}
 		}
 		for _, i := range p.withoutMirrors(p.layout.byName[spelling]) {
-			values, taken := p.valuesOf(i), false
-			for j, v := range p.views {
-				if !served[j] && v.owns(values) {
-					v.series[name], taken = append(v.series[name], ownedSeries{i, taken}), true
+			for j, v := range p.owners(p.valuesOf(i)) {
+				if !served[v] {
+					v.series[name] = append(v.series[name], ownedSeries{i, j > 0})
 				}
 			}
 		}
@@ -153,16 +174,31 @@ func (v *pageView) model() string {
 	if v.split.modelLabel != "" {
 		return Printable(v.values[len(v.values)-1])
 	}
-	for _, entry := range v.split.engine.model {
-		if name, label, ok := strings.Cut(entry, "@"); ok {
-			for _, i := range v.find(term{name: name}, false) {
-				if value := v.split.layout.series[i].label(label); value != "" {
-					return Printable(value)
-				}
+	return cmp.Or(v.labelValues(v.split.engine.model)...)
+}
+
+// labelValues returns the values of the first entry that has any: a label of the instance's telltales, or series@label.
+func (v *pageView) labelValues(entries []string) (values []string) {
+	const most = 64
+	for _, entry := range entries {
+		series := v.telltales
+		name, label, ofOther := strings.Cut(entry, "@")
+		if ofOther {
+			series = v.find(term{name: name}, false)
+		} else {
+			label = entry
+		}
+		for _, i := range series {
+			value := Printable(v.split.layout.series[i].label(label))
+			if value != "" && !strings.HasPrefix(value, "<<<") && len(values) < most && !slices.Contains(values, value) { // <<<NULL>>> is DCGM's blank
+				values = append(values, value)
 			}
 		}
+		if len(values) > 0 {
+			break
+		}
 	}
-	return ""
+	return values
 }
 
 // suffix is what the instance's id always carries: the values of the engine's instance labels.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -21,26 +22,31 @@ type plan struct {
 
 type instancePlan struct {
 	suffix    string
+	key       string // tells it from the others on its page
 	shape     *shape
 	bindings  []binding
 	signals   map[signal][]int32
 	counters  []int32 // every series whose increase is used
+	output    []int32 // those of its output tokens
 	witnesses []int32 // the counters whose fall means a restart
 }
 
 // shape is what an instance exports. Steps of history point to it.
 type shape struct {
-	catalog   *Catalog
-	engine    *Engine
-	model     string
-	role      string
-	simulated bool
-	tellsAge  bool            // its start time or uptime
-	prefix    string          // the page's spelling of the engine's
-	promised  map[*Field]bool // not on the page yet
-	parts     []string
-	sources   map[string][]*source // by part ("" is the whole), then by field index; nil where not exported
-	rows      map[*Field][]string
+	catalog      *Catalog
+	engine       *Engine
+	model        string
+	role         string
+	facts        map[fact][]string
+	manyHosts    bool // its page tells of several machines
+	behindRouter bool
+	simulated    bool
+	tellsAge     bool            // its start time or uptime
+	prefix       string          // the page's spelling of the engine's
+	promised     map[*Field]bool // not on the page yet
+	parts        []string
+	sources      map[string][]*source // by part ("" is the whole), then by field index; nil where not exported
+	rows         map[*Field][]string
 }
 
 // binding ties one channel to series of the page.
@@ -50,6 +56,7 @@ type binding struct {
 	source     *source
 	groups     []operands // a gauge has one for each reading to combine; counters have one
 	histograms []histogram
+	fallback   []operand
 	onceMoved  []operand
 	listed     []float64 // for a source whose newest series holds: the figure that each group then gives
 }
@@ -63,9 +70,19 @@ type operand struct {
 
 func newPlan(l *Layout, c *Catalog, channels *channelTable) *plan {
 	p := &plan{channels: channels}
-	if engine := c.Recognise(l); engine != nil {
+	claimed := map[subject]bool{}
+	for _, engine := range c.engines {
+		if claimed[engine.subject] || len(engine.telltales(l)) == 0 {
+			continue
+		}
+		claimed[engine.subject] = true
+		first, hosts := len(p.instances), map[string]bool{}
 		for _, view := range splitPage(l, engine).views {
-			p.instances = append(p.instances, planInstance(view, c, channels))
+			in := planInstance(view, c, channels)
+			p.instances, hosts[cmp.Or(in.shape.facts[hostFact]...)] = append(p.instances, in), true
+		}
+		for _, in := range p.instances[first:] {
+			in.shape.manyHosts = len(hosts) > 1
 		}
 	}
 	return p
@@ -94,89 +111,76 @@ func planInstance(view *pageView, c *Catalog, channels *channelTable) *instanceP
 			}
 		}
 	}
+	sh.facts, p.plan.key = map[fact][]string{}, keyOf(engine.subject, p.plan.suffix, sh.model)
+	for name, entries := range engine.about {
+		if values := view.labelValues(entries); values != nil {
+			sh.facts[name] = values
+		}
+	}
+	sh.behindRouter = len(p.plan.signals[workerRole]) > 0
 	sh.tellsAge = len(p.plan.signals[started])+len(p.plan.signals[uptime]) > 0
 	for _, role := range roles {
 		if len(p.plan.signals[role]) > 0 {
 			sh.role = string(role)
 		}
 	}
-	chosen := make([]operands, len(c.fields))
-	parts := map[string]bool{}
-	for i, field := range c.fields {
-		sh.sources[""][i], chosen[i] = p.choose(field, engine.sources[c.mapping(field)])
-		for _, o := range chosen[i].left {
-			if part := p.partOf(o.at); field.perPart && part != "" && len(parts) < mostParts {
-				parts[part] = true
-			}
-		}
-	}
-	if len(parts) > 1 {
-		sh.parts = slices.SortedFunc(maps.Keys(parts), compareNatural)
-	}
-	for _, part := range sh.parts {
-		sh.sources[part] = make([]*source, len(c.fields))
-	}
-	for i, field := range c.fields {
-		if src := sh.sources[""][i]; src != nil {
-			p.bindField(field, src, chosen[i])
-		}
-	}
+	p.bindFields(c)
 	p.plan.counters = slices.Sorted(maps.Keys(p.counters))
 	p.plan.witnesses = slices.DeleteFunc(slices.Clone(p.plan.counters), func(i int32) bool { return !p.counters[i] })
 	return p.plan
 }
 
-// choose returns the first alternative that is on the page, else the first that the page promises.
-func (p *planner) choose(field *Field, alternatives []*source) (*source, operands) {
-	for _, src := range alternatives {
-		if src.unless != nil && len(p.findAll(*src.unless)) > 0 {
+func keyOf(s subject, suffix, model string) string {
+	switch {
+	case s != instanceSubject:
+		return string(s) + ":" + suffix
+	case suffix == "" || model == "" || suffix == model:
+		return cmp.Or(suffix, model)
+	}
+	return suffix + "/" + model
+}
+
+// bindFields binds every field as a whole, and then for each part if there are any.
+func (p *planner) bindFields(c *Catalog) {
+	sh := p.plan.shape
+	parts := map[string]bool{}
+	var parted []func()
+	for i, field := range c.fields {
+		alternatives := sh.engine.sources[c.mapping(field)]
+		src, found := p.choose(field, alternatives)
+		if sh.sources[""][i] = src; src == nil {
 			continue
 		}
-		if len(src.quantiles) > 0 && len(p.findAll(src.quantiles[0].expression)) > 0 {
-			return src, operands{}
+		p.bindField(field, src, found)
+		if !field.perPart || src.tracker != nil {
+			continue
 		}
-		left := src.expression.left
-		if src.isHistogram(field) {
-			left = []term{left[0].withSuffix("_count")}
+		if sh.engine.sliced { // a card's figure and its slices' can come from different series
+			for _, other := range alternatives {
+				if _, its := p.choose(field, []*source{other}); !p.hasParts(found) && p.hasParts(its) {
+					src, found = other, its
+				}
+			}
 		}
-		found := operands{p.operands(field, left), p.operands(field, src.expression.right)}
-		// A ratio whose numerator may be missing, such as hits before the first, is then 0.
-		hasLeft := len(found.left) > 0 || field.Kind == Ratio && len(found.right) > 0 && allOptional(left)
-		if hasLeft && (src.expression.operator == 0 || len(found.right) > 0) {
-			return src, found
+		for _, o := range found.left {
+			if part := p.partOf(o.at); part != "" && len(parts) < mostParts {
+				parts[part] = true
+			}
 		}
+		parted = append(parted, func() { p.bindParts(field, src, found) })
 	}
-	for _, src := range alternatives {
-		if src.zeroWhen != nil && len(p.findAll(*src.zeroWhen)) > 0 {
-			p.plan.shape.promised[field] = true
-			return src, operands{}
-		}
+	if len(parts) == 0 || len(parts) == 1 && !sh.engine.sliced {
+		return
 	}
-	return nil, operands{}
-}
-
-func allOptional(terms []term) bool {
-	return !slices.ContainsFunc(terms, func(t term) bool { return !t.optional })
-}
-
-func (s *source) isHistogram(field *Field) bool {
-	return field.Kind == Distribution && s.expression.operator == 0 && len(s.expression.left) > 0
-}
-
-func (s *source) readsGauges(field *Field) bool {
-	return field.Kind == Gauge || s.isGauge || len(s.quantiles) > 0
-}
-
-func (t term) withSuffix(suffix string) term {
-	t.name += suffix
-	return t
-}
-
-func (p *planner) operands(field *Field, terms []term) []operand {
-	series, of := findAll(terms, func(t term) []int32 { return p.find(t, field.additive()) })
-	found := make([]operand, len(series))
-	for i := range series {
-		found[i] = operand{series[i], of[i]}
+	sh.parts = slices.SortedFunc(maps.Keys(parts), compareNatural)
+	for _, part := range sh.parts {
+		sh.sources[part] = make([]*source, len(c.fields))
 	}
-	return found
+	for _, bind := range parted {
+		bind()
+	}
+}
+
+func (p *planner) hasParts(found operands) bool {
+	return slices.ContainsFunc(found.left, func(o operand) bool { return p.partOf(o.at) != "" })
 }

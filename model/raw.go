@@ -58,7 +58,7 @@ func (h *rawHistory) before(at int64) int {
 
 // open has an instance's target keep a history of its raw series.
 func (s *Store) open(id string) *target {
-	if in := s.instanceByID[id]; in != nil {
+	if in := s.instanceByID[id]; in != nil { // a target's own id always finds one
 		s.opened = in.target
 		return in.target
 	}
@@ -89,7 +89,7 @@ type PageSeries struct {
 	Fields []*Field // those that it feeds
 }
 
-// Page returns the newest page that an instance's target had given by a time. Only the
+// Page returns the newest page that a target, or an instance's target, had given by a time. Only the
 // instance that was last asked about alone keeps more than its two latest.
 func (s *Store) Page(id string, at time.Time) Page {
 	t := s.open(id)

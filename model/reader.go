@@ -54,16 +54,16 @@ func (r *reader) widen(step int64) {
 }
 
 func (c *Catalog) selection(q Question) *selection {
-	sel := &selection{slots: slices.Repeat([]int{-1}, len(c.fields)), percentiles: q.Percentiles}
+	sel := &selection{slots: slices.Repeat([]int{-1}, len(c.fields)), percentiles: q.Percentiles, subjects: map[Subject]bool{}}
 	var add func(*Field)
 	add = func(f *Field) {
 		if f == nil || sel.slots[f.index] >= 0 {
 			return
 		}
 		sel.slots[f.index], sel.fields = len(sel.fields), append(sel.fields, f)
-		if f.formula != nil {
-			add(c.MustColumn(f.formula.left).Field)
-			add(c.MustColumn(f.formula.right).Field)
+		sel.subjects[f.Subject] = true
+		for _, name := range f.needs() {
+			add(c.MustColumn(name).Field)
 		}
 	}
 	for _, column := range q.Columns {
@@ -110,6 +110,9 @@ func (r *reader) figures(in *instance, now moment, part string) Figures {
 	newest, _ := h.step(now.newest)
 	r.readGauges(readings, h, now.newest, part)
 	r.coarsest = max(r.coarsest, h.resolution(now.newest))
+	if in.subject == gpuSubject && !slices.ContainsFunc(r.spans, func(s span) bool { return s > latest }) {
+		return figures
+	}
 
 	var covered [lifeSpan + 1]int64
 	if newest.state != Ambiguous {
@@ -126,9 +129,10 @@ func (r *reader) figures(in *instance, now moment, part string) Figures {
 	for slot, field := range r.asked.fields {
 		if s := r.spans[slot]; s > latest {
 			readings[slot].eachWithRows(func(rd *reading) { r.finish(rd, field, covered[s]) })
+			readings[slot].prefer(now.shape.sources[part][field.index].preferred)
 		}
 	}
-	if part == "" {
+	if part == "" && in.subject == instanceSubject {
 		r.derive(figures, h, now)
 	}
 	return figures
@@ -160,13 +164,29 @@ func (r *reader) begin(now moment, part string) []reading {
 			start.spread = &spread{reported: map[float64]float64{}, ceiling: src.ceiling}
 		}
 		readings[slot] = start
-		if r.detail && part == "" {
+		if (r.detail || field.keepsRows || src.preferred != "") && part == "" {
 			for _, name := range now.shape.rows[field] {
 				readings[slot].rows = append(readings[slot].rows, row{name, start})
 			}
 		}
 	}
 	return readings
+}
+
+// prefer lets the named row stand for the whole if it has observations. Otherwise the others are a stand-in.
+func (r *reading) prefer(name string) {
+	if name == "" {
+		return
+	}
+	rows := r.rows
+	r.rows = nil
+	for _, row := range rows {
+		if row.name == name && row.status == Known {
+			*r = row.reading
+			return
+		}
+		r.estimated = r.estimated || row.status == Known && row.name != rowSeparator
+	}
 }
 
 func (r *reading) eachWithRows(do func(*reading)) {

@@ -28,23 +28,35 @@ func (s State) HasFigures() bool { return s == Up || s == Slow || s == Ambiguous
 
 // Target names an endpoint. It holds no credentials, so it is safe to show.
 type Target struct {
-	ID   string // the user's name, or host:port[/path]
-	Name string // the user's name, if any
-	URL  string
-	Host string // or a saved page's file name
+	ID    string // the user's name, or host:port[/path]
+	Name  string // the user's name, if any
+	URL   string
+	Host  string // or a saved page's file name
+	Port  int
+	Local bool   // it is on this machine
+	GPUs  string // the indexes or UUIDs of its GPUs, if the user has listed them; parted by commas
+	// DevicesOnly marks one of llmtop's own sources, which is no server even while it fails.
+	DevicesOnly bool
 }
 
 // Sample is one target's raw series at one moment, or the reason why there are none.
 type Sample struct {
 	Target     Target
 	Start, End time.Time
+	Transfer   time.Duration // how long before End the values were taken, if the page was slow to arrive
 	Interval   time.Duration // how soon the next sample is due
 	State      State         // Up when Layout and Values are set
 	Cause      string        // why not Up, and the usual remedy
 
 	Layout  *Layout
 	Values  []float64 // one for each series of Layout; the store copies what it keeps
+	Times   []float64 // their own timestamps in Unix milliseconds, or 0; nil if the page has none
 	Bytes   int       // size of the page
 	Skipped int       // lines of the page that could not be read
 	Saved   bool      // a saved page: no other sample will follow
+
+	// A thinned sample stands for this many scrapes from Start on. Its Values are the last one's,
+	// and for a series that does not count, Means and Peaks are over all of them.
+	Scrapes      int
+	Means, Peaks []float64
 }

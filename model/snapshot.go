@@ -24,7 +24,7 @@ const (
 // Question asks for the figures of a scope at a time.
 type Question struct {
 	At          time.Time     // only samples that had ended by then count
-	Scope       []string      // ids of instances; empty is the whole fleet
+	Scope       []string      // ids of instances or devices; empty is the whole fleet
 	Window      time.Duration // of percentiles, ratios, and rates that move when a request ends
 	RateWindow  time.Duration // of the other rates
 	Range       time.Duration // of charts and peaks
@@ -35,15 +35,16 @@ type Question struct {
 
 // Snapshot answers a Question. It shares nothing with the store that can change.
 type Snapshot struct {
-	Time       time.Time
-	Window     time.Duration // the longest span really covered; 0 before any, or AllTime
-	RateWindow time.Duration
-	Step       time.Duration // the history's resolution at the far end of the window
-	Simulated  bool          // some of the figures come from a simulator
-	Saved      bool          // every instance comes from a saved page, and so has no past
-	Fleet      Fleet         // the scope as a whole
-	Targets    []TargetStatus
-	Instances  []Instance // in the order in which their targets were given
+	Time        time.Time
+	Window      time.Duration // the longest span really covered; 0 before any, or AllTime
+	RateWindow  time.Duration
+	Step        time.Duration // the history's resolution at the far end of the window
+	Simulated   bool          // some of the figures come from a simulator
+	Saved       bool          // every instance comes from a saved page, and so has no past
+	Fleet       Fleet         // the scope as a whole
+	Targets     []TargetStatus
+	Instances   []Instance // in the order in which their targets were given
+	GPUs, Hosts []Device   // those of the scope, if any of their fields was asked for
 }
 
 // Fleet sums up the instances of a scope.
@@ -86,82 +87,14 @@ type Instance struct {
 	Sampled  time.Time // of the newest good sample; zero if there is none
 	Restarts int
 	Parts    []Part
+	// How its devices were found, if their fields were asked for. Of Shared ones it has no figures.
+	GPUsJoinedBy, HostJoinedBy Join
 	Figures
-
-	shape *shape
+	origins
 }
 
 // Part is a data-parallel engine or rank of an instance.
 type Part struct {
 	Name string
 	Figures
-}
-
-// Snapshot answers q.
-func (s *Store) Snapshot(q Question) Snapshot {
-	r := s.newReader(q)
-	at := q.At.UnixMilli()
-	snap := Snapshot{Time: q.At, Fleet: Fleet{States: map[State]int{}}}
-	names := s.displayNames()
-	if len(q.Scope) == 1 {
-		s.open(q.Scope[0])
-	}
-	var members []member
-	var shown []*instance
-	for _, in := range s.scope(q.Scope) {
-		now, ok := in.history.moment(at)
-		if !ok || now.state == gone {
-			continue
-		}
-		out := Instance{
-			ID: in.id, Name: names[in], Target: in.target.Target, State: now.state, Cause: now.cause,
-			Since: time.UnixMilli(now.since), Restarts: now.restarts, Figures: r.figures(in, now, ""), shape: now.shape,
-		}
-		if shape := now.shape; shape != nil {
-			out.Engine, out.Model, out.Role = shape.engine.Name, shape.model, shape.role
-			out.Sampled = time.UnixMilli(now.sampled)
-			out.Parts = r.parts(in, now)
-			snap.Simulated = snap.Simulated || shape.simulated
-		}
-		if now.hasFigures() {
-			snap.Fleet.Available++
-			members = append(members, member{out.Figures, now.shape})
-		}
-		snap.Instances, shown = append(snap.Instances, out), append(shown, in)
-		snap.Fleet.count(now.state)
-		snap.Saved = now.saved && (snap.Saved || len(shown) == 1)
-	}
-	snap.Fleet.Figures = r.combine(members)
-	r.addPeaks(&snap, shown, at)
-	snap.Targets = s.targetStatuses(snap.Instances)
-	snap.Window, snap.RateWindow, snap.Step = r.covered()
-	if snap.Saved {
-		snap.Window = AllTime
-	}
-	return snap
-}
-
-func (f *Fleet) count(state State) {
-	f.Instances++
-	f.States[state]++
-	if state == Pending || state == Starting {
-		f.Pending++
-	}
-}
-
-// targetStatuses gives each target the state of its healthiest instance.
-func (s *Store) targetStatuses(instances []Instance) []TargetStatus {
-	best := make(map[string]*Instance, len(instances))
-	for i := range instances {
-		if in := &instances[i]; best[in.Target.ID] == nil || in.State == Up {
-			best[in.Target.ID] = in
-		}
-	}
-	var statuses []TargetStatus
-	for _, t := range s.targets {
-		if in := best[t.ID]; in != nil {
-			statuses = append(statuses, TargetStatus{t.Target, in.Engine, in.State, in.Cause, t.raw.newest().Scrape})
-		}
-	}
-	return statuses
 }

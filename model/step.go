@@ -72,6 +72,7 @@ type gaugeCell struct {
 }
 
 // sumCell is an increase, with a ratio's denominator or a distribution's count in over.
+// For a rate, over is the time in which its counter could not be read.
 type sumCell struct {
 	key  uint32
 	over float32

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -17,35 +16,47 @@ type Store struct {
 	instanceByID map[string]*instance
 	names        map[*instance]string // nil when instances have changed
 
-	opened  *target // the one whose raw series have a history
-	charts  chartCache
-	builder stepBuilder
+	opened        *target // the one whose raw series have a history
+	events        []Event
+	eventsDropped int
+	charts        chartCache
+	builder       stepBuilder
 }
 
 // target is an endpoint, and the instances that its page lists.
 type target struct {
 	Target
-	instances []*instance
+	instances []*instance // its servers' models, GPUs and hosts
+	byKey     map[string]*instance
 	counters  counters
 	raw       rawHistory
 	plan      *plan
 	newest    int64 // the end of its newest sample
+	noted     int64 // when it last had an event as an exporter
 	pages     int   // good samples so far
 	failed    bool  // its newest sample gave no page
 	settled   bool
 }
 
+// instance is one thing on a page with a history of its own: a served model, a GPU or a host.
 type instance struct {
 	id           string
+	subject      subject
 	key          string // what tells it from the others on its page
 	target       *target
 	plan         *instancePlan
 	history      history
 	status       *status
+	read         int64 // when the values of its newest good sample were taken
 	sampled      int64
 	continuity   continuity
 	trackers     map[*source]tracker
+	outageBegan  int64
 	restartTimes []int64
+	identified   struct {
+		shape     *shape
+		id, place string
+	}
 }
 
 // NewStore returns an empty store whose history takes about budget bytes at most.
@@ -61,24 +72,35 @@ func (s *Store) Settled() bool {
 	return !slices.ContainsFunc(s.targets, func(t *target) bool { return !t.settled })
 }
 
+// Expect fixes the order of targets whose samples may come in any.
+func (s *Store) Expect(targets []Target) {
+	for _, t := range targets {
+		s.target(t)
+	}
+}
+
 func (s *Store) target(about Target) *target {
 	t := s.targetByID[about.ID]
 	if t == nil {
-		t = &target{Target: about}
+		t = &target{Target: about, byKey: map[string]*instance{}}
 		s.targets, s.targetByID[about.ID] = append(s.targets, t), t
-		s.addInstance(t, about.ID, "") // stands for the target until its page says what it serves
+		// This one stands for the target until its page says what it serves.
+		if in := s.addInstance(t, about.ID); about.DevicesOnly {
+			in.subject = machineSubject
+		}
 	}
 	return t
 }
 
-func (s *Store) addInstance(t *target, id, key string) *instance {
-	if len(t.instances) >= 2*mostInstancesAPage {
+func (s *Store) addInstance(t *target, id string) *instance {
+	if t.plan != nil && len(t.instances) >= len(t.plan.instances)+mostInstancesAPage {
 		if i := slices.IndexFunc(t.instances, (*instance).isGone); i >= 0 {
 			delete(s.instanceByID, t.instances[i].id)
+			delete(t.byKey, t.instances[i].key)
 			t.instances = slices.Delete(t.instances, i, i+1)
 		}
 	}
-	in := &instance{id: id, key: key, target: t, status: &status{}}
+	in := &instance{id: id, target: t, status: &status{}}
 	t.instances, s.instanceByID[id], s.names = append(t.instances, in), in, nil
 	return in
 }
@@ -88,35 +110,33 @@ func (in *instance) isGone() bool { return in.status.state == gone }
 // instanceFor finds or adds the instance that a plan feeds. The target's plain id
 // goes to a model that has the page to itself, and stays with it when others join.
 func (s *Store) instanceFor(t *target, p *instancePlan) *instance {
-	key := p.key()
-	for _, in := range t.instances {
-		if in.key == key && in.plan != nil {
-			return in
-		}
+	if in := t.byKey[p.key]; in != nil {
+		return in
 	}
-	id := t.ID + "#" + key
+	subject := p.shape.engine.subject
+	hasRival := func(is func(*instancePlan) bool) bool {
+		return slices.ContainsFunc(t.plan.instances, func(o *instancePlan) bool { return o != p && o.shape.engine.subject == subject && is(o) })
+	}
+	id := t.ID + "#" + p.key
 	switch {
-	case key == "", p.suffix == "" && len(t.plan.instances) == 1:
+	case subject != instanceSubject:
+	case p.key == "", p.suffix == "" && !hasRival(func(*instancePlan) bool { return true }):
 		id = t.ID
-	case p.suffix != "" && !slices.ContainsFunc(t.plan.instances, func(o *instancePlan) bool { return o != p && o.suffix == p.suffix }):
+	case p.suffix != "" && !hasRival(func(o *instancePlan) bool { return o.suffix == p.suffix }):
 		id = t.ID + "#" + p.suffix
 	}
 	in := s.instanceByID[id]
 	if in == nil {
-		in = s.addInstance(t, id, key)
+		in = s.addInstance(t, id)
 	}
-	in.key = key
+	if t.byKey[in.key] == in {
+		delete(t.byKey, in.key)
+	}
+	in.key, in.subject, t.byKey[p.key] = p.key, subject, in
 	return in
 }
 
-func (p *instancePlan) key() string {
-	if p.suffix == "" || p.shape.model == "" || p.suffix == p.shape.model {
-		return cmp.Or(p.suffix, p.shape.model)
-	}
-	return p.suffix + "/" + p.shape.model
-}
-
-// scope returns the instances with these ids, or all of them.
+// scope returns the served models with these ids, or all of them.
 func (s *Store) scope(ids []string) []*instance {
 	var found []*instance
 	for _, id := range ids {
@@ -125,10 +145,9 @@ func (s *Store) scope(ids []string) []*instance {
 		}
 	}
 	if len(ids) == 0 {
-		found = make([]*instance, 0, len(s.instanceByID))
 		for _, t := range s.targets {
 			found = append(found, t.instances...)
 		}
 	}
-	return found
+	return slices.DeleteFunc(found, func(in *instance) bool { return in.subject != instanceSubject })
 }

@@ -86,7 +86,7 @@ func (r *reader) readLifetime(readings []reading, in *instance, now moment, part
 		}
 		later = append(later, s)
 	}
-	page := pageValues{counters.layout, counters.last, counters.last}
+	page := pageValues{layout: counters.layout, values: counters.last, increases: counters.last}
 	whole := r.store.builder.build(in.plan, page, nil)
 	r.addStep(readings, &whole, 1, lifeSpan, part)
 	for _, s := range later {
@@ -145,7 +145,7 @@ func (r *reader) finish(rd *reading, field *Field, covered int64) {
 	r.closeSpread(rd)
 	divisor := rd.over
 	if field.Kind == Rate {
-		divisor = float64(covered) / 1e3
+		divisor, rd.over = (float64(covered)-rd.over)/1e3, 0
 	}
 	if divisor <= 0 {
 		rd.number, rd.over, rd.spread = 0, 0, nil

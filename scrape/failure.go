@@ -29,11 +29,12 @@ type failure struct {
 func (f *failure) Error() string { return f.cause }
 
 // Reading up to a limit is costly, so it is not done again at once.
-const restAfterLimit = 5 * time.Second
+const restAfterLimit = 10 * time.Second
 
 var (
 	errTooLarge      = &failure{state: model.Down, rest: restAfterLimit, cause: "the page is over the limit of 64 MiB; check that this URL serves metrics"}
 	errTooManySeries = &failure{state: model.Down, rest: restAfterLimit, cause: "the page is over the limit of 200,000 series; look on the server for a label with endless values"}
+	errTooManyLarge  = &failure{state: model.Down, rest: restAfterLimit, cause: "its page passed 1 MiB while others were being read up to the limit of 64 MiB; check that each URL serves metrics"}
 	errTooDeep       = &failure{state: model.Down, rest: restAfterLimit, cause: "the JSON is nested past the limit of 64 levels; check that this URL serves metrics"}
 	errCutShort      = &failure{state: model.Down, cause: "the page was cut short; the server or a proxy closed the connection early"}
 	errRedirectLoop  = &failure{state: model.Down, cause: "too many redirects; give the URL of the metrics page itself"}

@@ -17,33 +17,38 @@ const (
 	mostPageBytes  = 64 << 20
 	mostErrorBytes = 4 << 10
 	mostRedirects  = 5
-	// A page past this size waits for one of a few turns, so that many endless bodies cannot fill memory together.
-	largePageBytes   = 2 << 20
-	largePagesAtOnce = 2
 )
 
+// A page that grows past this, and past twice its target's last good one, waits for one of
+// a few turns at a buffer of the full size. So many endless bodies cannot fill memory together.
+const largePageBytes, largePagesAtOnce = 1 << 20, 2
+
 var (
-	pageBuffers    = sync.Pool{New: func() any { return &page{bytes: make([]byte, 0, 128<<10)} }}
+	pageBuffers    = sync.Pool{New: func() any { return new(make([]byte, 0, 128<<10)) }}
+	largeBuffers   = sync.Pool{New: func() any { return new(make([]byte, 0, mostPageBytes+1)) }}
 	largePageTurns = make(chan struct{}, largePagesAtOnce)
 )
 
 // page is a body being read. It must be released.
 type page struct {
 	bytes    []byte
-	unframed bool   // only the end of the connection marked its end
-	path     string // of the URL that it came from
-	large    bool
+	path     string    // of the URL that it came from
+	answered time.Time // when its header came
+	unframed bool      // only the end of the connection marked its end
+	usual    int       // the size of its target's last good page
+
+	small, large *[]byte
 }
 
-func newPage() *page { return pageBuffers.Get().(*page) }
+func newPage() *page {
+	buffer := pageBuffers.Get().(*[]byte)
+	return &page{bytes: *buffer, small: buffer}
+}
 
 func (p *page) release() {
-	if p.large {
+	if pageBuffers.Put(p.small); p.large != nil {
+		largeBuffers.Put(p.large)
 		<-largePageTurns
-	}
-	if cap(p.bytes) <= largePageBytes && !p.large {
-		*p = page{bytes: p.bytes[:0]}
-		pageBuffers.Put(p)
 	}
 }
 
@@ -51,7 +56,7 @@ func (p *page) release() {
 func (p *page) read(ctx context.Context, body io.Reader, limit int) error {
 	for p.bytes = p.bytes[:0]; ; {
 		if len(p.bytes) == cap(p.bytes) {
-			if err := p.grow(ctx, limit); err != nil {
+			if err := p.grow(ctx); err != nil {
 				return err
 			}
 		}
@@ -67,20 +72,20 @@ func (p *page) read(ctx context.Context, body io.Reader, limit int) error {
 	}
 }
 
-func (p *page) grow(ctx context.Context, limit int) error {
-	if len(p.bytes) >= largePageBytes && !p.large {
+func (p *page) grow(ctx context.Context) error {
+	if len(p.bytes) < max(largePageBytes, 2*p.usual) {
+		p.bytes = append(make([]byte, 0, max(2*len(p.bytes), p.usual+p.usual/8, 4096)), p.bytes...)
+		return nil
+	}
+	if p.large == nil {
 		select {
 		case largePageTurns <- struct{}{}:
-			p.large = true
+			p.large = largeBuffers.Get().(*[]byte)
 		case <-ctx.Done():
-			return ctx.Err()
+			return errTooManyLarge
 		}
 	}
-	size := 4 * len(p.bytes)
-	if size > limit/2 {
-		size = limit + 1
-	}
-	p.bytes = append(make([]byte, 0, size), p.bytes...)
+	p.bytes = append(*p.large, p.bytes...)
 	return nil
 }
 
@@ -151,11 +156,10 @@ func (p *Pool) fetch(ctx context.Context, u *url.URL, into *page, limit int) err
 			return err
 		}
 	}
-	into.path = u.Path
+	into.path, into.answered = u.Path, p.options.Now()
 	into.unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && response.ProtoMajor == 1 && !compressed
-	err = into.read(ctx, body, limit)
-	if err != nil {
+	if err = into.read(ctx, body, limit); err != nil && !errors.Is(err, errTooManyLarge) {
 		return cmp.Or(ctx.Err(), err)
 	}
-	return nil
+	return err
 }

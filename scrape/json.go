@@ -121,7 +121,7 @@ func (f *flattener) object(path string, depth int) ([]model.Label, error) {
 }
 
 func (f *flattener) array(path string, depth int) error {
-	i := 0
+	i, repeats := 0, map[string]int{} // items with the same labels must not hide one another
 	for ; f.decoder.More(); i++ {
 		first := len(f.series)
 		labels, err := f.value(path, depth)
@@ -130,6 +130,11 @@ func (f *flattener) array(path string, depth int) error {
 		}
 		if len(labels) == 0 {
 			labels = []model.Label{{Name: "index" + strconv.Itoa(depth), Value: strconv.Itoa(i)}}
+		} else if key := fmt.Sprint(labels); repeats[key] > 0 {
+			labels = append(labels, model.Label{Name: "repeat", Value: strconv.Itoa(repeats[key])})
+			repeats[key]++
+		} else {
+			repeats[key] = 1
 		}
 		if err := f.label(first, labels); err != nil {
 			return err

@@ -97,23 +97,26 @@ func (r *lineReader) quoted() (text string, ok bool) {
 	return "", false
 }
 
-// parseValue reads the end of a line: a number, then perhaps a timestamp and an exemplar, which are not used.
-func parseValue(text []byte) (float64, bool) {
-	if v, ok := parseWhole(text); ok {
-		return v, true
+// parseValue reads the end of a line: a number, then perhaps a timestamp, and an exemplar, which is not used.
+func parseValue(text []byte) (value, milliseconds float64, ok bool) {
+	if value, ok = parseWhole(text); ok {
+		return value, 0, true
 	}
-	if v, ok := parseNumber(text); ok {
-		return v, true
+	if value, ok = parseNumber(text); ok {
+		return value, 0, true
 	}
 	text, _, _ = bytes.Cut(text, []byte(" # "))
 	text = bytes.TrimRight(text, " \t\r")
 	if i := bytes.IndexAny(text, " \t"); i >= 0 {
-		if _, isTimestamp := parseNumber(bytes.TrimLeft(text[i:], " \t")); !isTimestamp {
-			return 0, false
+		if milliseconds, ok = parseNumber(bytes.TrimLeft(text[i:], " \t")); !ok {
+			return 0, 0, false
 		}
-		text = text[:i]
+		if text = text[:i]; milliseconds < 1e11 {
+			milliseconds *= 1e3 // OpenMetrics writes seconds
+		}
 	}
-	return parseNumber(text)
+	value, ok = parseNumber(text)
+	return value, milliseconds, ok
 }
 
 // parseWhole reads 123 and 123.0, which most values are, faster than ParseFloat does.

@@ -10,6 +10,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -131,7 +132,7 @@ func (s *scraper) addSlots(ctx context.Context, metrics *url.URL, p *page) (err 
 	if err := server.refreshSlots(ctx, s.pool, metrics, p.bytes); err != nil {
 		return err
 	}
-	p.bytes = server.appendSlots(p.bytes)
+	p.bytes, p.answered = server.appendSlots(p.bytes), time.Time{} // the slots were read last
 	return nil
 }
 
@@ -161,8 +162,8 @@ func (l *llamaServer) refreshSlots(ctx context.Context, pool *Pool, metrics *url
 	if isTimeout(err) {
 		return err
 	}
-	if _, refused := errors.AsType[*failure](err); refused {
-		l.slots, l.noSlots = nil, !hasStatus(err, http.StatusServiceUnavailable) && !hasStatus(err, http.StatusBadRequest)
+	if refusal, ok := errors.AsType[*failure](err); ok {
+		l.slots, l.noSlots = nil, refusal.state == model.Denied || refusal.state == model.NoMetrics && refusal.status != http.StatusBadRequest
 	}
 	return nil
 }

@@ -57,13 +57,14 @@ func (s *scraper) parse(p *page) error {
 	if now == before.template && s.engine != nil && len(now.cuts) > 0 {
 		return nil
 	}
-	if !wasDocument && before.template != nil && now != doubted && looksCut(now, before.template, p.unframed) {
+	if !wasDocument && before.template != nil && looksCut(now, before.template, p.unframed, now == doubted) {
 		s.scanner, s.doubted = before, now
 		return errCutShort
 	}
 	switch engine := catalog.Recognise(now.layout); {
 	case engine != nil:
-		s.engine = engine
+		s.engine, s.server.triedFirst = engine, true
+		s.server.notLlama = s.server.notLlama || engine.Name != llamaEngine
 	case wasDocument:
 		s.scanner = scanner{} // its keys could be anything, so they are not kept
 		return s.server.unknownDocument(p)
@@ -75,13 +76,14 @@ func (s *scraper) parse(p *page) error {
 
 // looksCut spots a page that stops early although HTTP reported no fault, as when the connection's
 // end is all that marks the body's. A last value that has lost digits would look like a reset.
-func looksCut(now, before *template, unframed bool) bool {
+// A page that comes again is believed, unless it stops within a line of the one before.
+func looksCut(now, before *template, unframed, again bool) bool {
 	if len(now.cuts) == 0 || len(now.cuts) > len(before.cuts) || now == before {
 		return false
 	}
 	endsInLine := !strings.HasSuffix(now.text, "\n")
-	if unframed && endsInLine && strings.HasSuffix(before.text, "\n") {
-		return true
+	if strings.HasPrefix(before.text, now.text) {
+		return endsInLine && (unframed || !again) || unframed && !again
 	}
-	return (unframed || endsInLine) && strings.HasPrefix(before.text, now.text)
+	return unframed && endsInLine && !again && strings.HasSuffix(before.text, "\n")
 }

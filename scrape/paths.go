@@ -41,7 +41,7 @@ func (s *scraper) findPage(ctx context.Context, p *page) error {
 		if found, err := s.tryPaths(ctx, p, true); found || err != nil {
 			return err
 		}
-		search.triedFirst = true
+		search.triedFirst = !search.queueAtMetrics
 	}
 	if search.queueAtMetrics {
 		return errQueue
@@ -64,31 +64,30 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 			continue
 		}
 		u := sibling(s.target.url, engine.Path)
-		err := s.pool.fetch(ctx, u, p, mostPageBytes)
-		if unanswered(err) || !first && (hasStatus(err, http.StatusUnauthorized) || hasStatus(err, http.StatusServiceUnavailable)) {
+		probe, cancel := s.probing(ctx)
+		err := s.pool.fetch(probe, u, p, mostPageBytes)
+		cancel()
+		if isDialError(err) || hasStatus(err, http.StatusServiceUnavailable) || !first && hasStatus(err, http.StatusUnauthorized) {
 			return false, err
 		} else if err != nil {
 			continue
 		}
 		// A server may answer any path with its page, so before /metrics only the engine's own counts.
-		switch recognised, empty := peek(p, catalog); {
-		case recognised == engine, recognised != nil && !first:
+		if recognised := peek(p, catalog); recognised == engine || recognised != nil && !first {
 			s.server.found = u
 			return true, nil
-		case empty && first:
-			return true, nil // it lists nothing before its first request
 		}
 	}
 	return false, nil
 }
 
-func peek(p *page, catalog *model.Catalog) (engine *model.Engine, empty bool) {
+func peek(p *page, catalog *model.Catalog) *model.Engine {
 	var trial scanner
-	text, wasDocument, err := asText(p, catalog)
+	text, _, err := asText(p, catalog)
 	if err != nil || trial.scan(text) != nil {
-		return nil, false
+		return nil
 	}
-	return catalog.Recognise(trial.template.layout), !wasDocument && len(trial.values) == 0 && trial.template.skipped == 0
+	return catalog.Recognise(trial.template.layout)
 }
 
 // unknownDocument explains JSON of no engine. An array at /metrics is how trtllm-serve hands out its queue.

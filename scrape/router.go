@@ -3,6 +3,7 @@ package scrape
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 
@@ -36,10 +37,13 @@ func (s *scraper) readRouter(ctx context.Context, p *page) error {
 		case "sleeping":
 			child.bytes = appendLine(child.bytes, "llamacpp:awake", 0)
 		case "loaded":
-			// 400: it has been unloaded since the list was read.
-			if err := s.readChild(ctx, m.ID, child); hasStatus(err, http.StatusBadRequest) {
+			err := s.readChild(ctx, m.ID, child)
+			switch refusal, ok := errors.AsType[*failure](err); {
+			case hasStatus(err, http.StatusBadRequest): // it has been unloaded since the list was read
 				continue
-			} else if err != nil {
+			case ok && refusal.status >= http.StatusInternalServerError:
+				child.bytes = appendLine(child.bytes[:0], "llamacpp:failing", float64(refusal.status))
+			case err != nil:
 				return err
 			}
 		}
@@ -75,7 +79,7 @@ func withoutAutoload(query url.Values) string {
 func appendLabelled(to, page []byte, label model.Label) []byte {
 	for line := range bytes.Lines(page) {
 		series, rest, ok := parseSeries(string(bytes.TrimSpace(line)))
-		if value, isNumber := parseValue([]byte(rest)); ok && isNumber {
+		if value, _, isNumber := parseValue([]byte(rest)); ok && isNumber {
 			to = appendLine(to, series.Name, value, append(series.Labels, label)...)
 		} else {
 			to = append(append(to, bytes.TrimSpace(line)...), '\n')

@@ -27,6 +27,7 @@ type template struct {
 type scanner struct {
 	template *template
 	values   []float64
+	times    []float64 // nil until a page has timestamps
 }
 
 // scan reads a page into the scanner's template and values. A bad line is skipped and counted.
@@ -34,11 +35,12 @@ func (s *scanner) scan(page []byte) error {
 	if s.template != nil && s.fill(page) {
 		return nil
 	}
-	t, values, err := cutValues(page)
+	t, err := cutValues(page)
 	if err != nil {
 		return err
 	}
-	s.template, s.values = shared(t, s.template), values
+	*s = scanner{template: shared(t, s.template), values: make([]float64, len(t.cuts))}
+	s.fill(page)
 	return nil
 }
 
@@ -55,20 +57,24 @@ func (s *scanner) fill(page []byte) bool {
 		if end < 0 {
 			end = len(page)
 		}
-		var ok bool
-		if s.values[i], ok = parseValue(page[:end]); !ok {
+		value, time, ok := parseValue(page[:end])
+		if !ok {
 			return false
 		}
-		page = page[end:]
+		if time != 0 && s.times == nil {
+			s.times = make([]float64, len(s.values))
+		}
+		if s.values[i], page = value, page[end:]; s.times != nil {
+			s.times[i] = time
+		}
 	}
 	return string(page) == t.text[from:]
 }
 
-// cutValues parts a page into its values and a template that has no layout yet.
-func cutValues(page []byte) (*template, []float64, error) {
+// cutValues makes a page's template, with no layout yet.
+func cutValues(page []byte) (*template, error) {
 	t := &template{}
 	var text strings.Builder
-	var values []float64
 	text.Grow(len(page))
 	for raw := range bytes.Lines(page) {
 		line := bytes.TrimSuffix(raw, []byte("\n"))
@@ -78,26 +84,25 @@ func cutValues(page []byte) (*template, []float64, error) {
 			continue
 		}
 		_, rest, ok := parseSeries(string(content))
-		var value float64
 		if ok {
-			value, ok = parseValue(line[len(line)-len(rest):])
+			_, _, ok = parseValue(line[len(line)-len(rest):])
 		}
 		if !ok {
 			t.skipped++
 			text.Write(raw)
 			continue
 		}
-		if len(values) == mostSeries {
-			return nil, nil, errTooManySeries
+		if len(t.cuts) == mostSeries {
+			return nil, errTooManySeries
 		}
 		text.Write(line[:len(line)-len(rest)])
-		t.cuts, values = append(t.cuts, int32(text.Len())), append(values, value)
+		t.cuts = append(t.cuts, int32(text.Len()))
 		text.Write(raw[len(line):])
 	}
-	if len(values) > 0 {
+	if len(t.cuts) > 0 {
 		t.text = text.String()
 	}
-	return t, values, nil
+	return t, nil
 }
 
 // series reads the template's series. Their names and labels are pieces of its text.

@@ -12,22 +12,26 @@ import (
 
 // scraper takes the samples of one target, one at a time.
 type scraper struct {
-	pool    *Pool
-	target  Target
-	scanner scanner
-	engine  *model.Engine // of the latest page that was recognised
-	doubted *template     // of the last page, if it looked cut short; it is believed if it comes again
-	bare    bool          // nothing is added to the page
+	pool       *Pool
+	target     Target
+	scanner    scanner
+	engine     *model.Engine // of the latest page that was recognised
+	doubted    *template     // of the last page, if it looked cut short; it is believed if it comes again
+	usualBytes int
+	bare       bool // nothing is added to the page
 
 	server serverFacts
 }
 
+// A body that takes longer than this to follow its header would skew a rate.
+const noticeableTransfer = 50 * time.Millisecond
+
 // serverFacts is what has been found out about the server, so that it is not asked again until it restarts.
 type serverFacts struct {
 	pathSearch
-	info     []byte // the series of the engine's info document; nil until it has been asked for
-	notLlama bool
-	llamas   map[string]*llamaServer // by model behind a router, else ""
+	info              []byte // the series of the engine's info document; nil until it has been asked for
+	notLlama, isLlama bool
+	llamas            map[string]*llamaServer // by model behind a router, else ""
 }
 
 // scrape takes one sample. Its values hold until the next call. Rest is how long the server should be left alone.
@@ -38,6 +42,7 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 	defer cancel()
 	p := newPage()
 	defer p.release()
+	p.usual = s.usualBytes
 
 	err := s.read(limited, p)
 	sample = model.Sample{
@@ -50,13 +55,17 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 	if err == nil {
 		err = s.parse(p)
 	}
-	if err == nil && s.engine != nil && s.engine.Info != "" && s.server.info == nil && !s.target.Saved() {
+	if err == nil && s.engine != nil && s.engine.Info != "" && s.server.info == nil && s.target.url != nil {
 		s.server.info, s.scanner = s.readInfo(limited), scanner{}
 		err = s.parse(p)
 	}
 	if err == nil {
 		t := s.scanner.template
 		sample.Layout, sample.Values, sample.Skipped = t.layout, s.scanner.values, t.skipped
+		sample.Times, s.usualBytes = s.scanner.times, len(p.bytes)
+		if transfer := sample.End.Sub(p.answered); !p.answered.IsZero() && transfer > noticeableTransfer {
+			sample.Transfer = transfer
+		}
 		return sample, 0
 	}
 	f := explain(err, o.Timeout)
@@ -76,8 +85,14 @@ func isDialError(err error) bool {
 	return ok && operation.Op == "dial"
 }
 
-// unanswered reports whether a request failed in a way that says nothing about its path.
-func unanswered(err error) bool { return isTimeout(err) || isDialError(err) }
+// probing limits a request for a path that may not be there, so that one that hangs leaves time for the page.
+func (s *scraper) probing(ctx context.Context) (context.Context, context.CancelFunc) {
+	const share = 4
+	if s.server.isLlama {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, s.pool.options.Timeout/share)
+}
 
 func hasStatus(err error, status int) bool {
 	f, ok := errors.AsType[*failure](err)
@@ -89,15 +104,27 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 	if s.target.file != "" {
 		return s.readSaved(ctx, p)
 	}
+	if s.target.read != nil {
+		text, err := s.target.read(ctx)
+		if p.bytes = append(p.bytes[:0], text...); err != nil {
+			return &failure{state: model.Down, cause: err.Error()}
+		} else if len(text) == 0 {
+			return &failure{state: model.NoMetrics, cause: "it finds nothing on this machine"}
+		}
+		return nil
+	}
 	u := s.target.url
 	if !isMetricsPath(u) {
 		return s.pool.fetch(ctx, u, p, mostPageBytes)
 	}
 	// This goes first: /metrics would wake a sleeping llama.cpp, and /props does not.
 	if !s.server.notLlama {
-		props, err := s.askProps(ctx, u)
+		probe, cancel := s.probing(ctx)
+		props, err := s.askProps(probe, u)
+		cancel()
+		s.server.isLlama = s.server.isLlama || props != nil
 		switch {
-		case unanswered(err):
+		case isDialError(err), err != nil && s.server.isLlama && !hasStatus(err, http.StatusBadRequest) && !hasStatus(err, http.StatusNotFound):
 			return err
 		case props != nil && props.Role == "router":
 			return s.readRouter(ctx, p)
@@ -106,7 +133,8 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 		case u.Query().Has("model") && hasStatus(err, http.StatusBadRequest):
 			return errNotLoaded
 		}
-		s.server.notLlama = !hasStatus(err, http.StatusServiceUnavailable) // it may be one that is loading
+		s.server.notLlama = !hasStatus(err, http.StatusServiceUnavailable) && !isTimeout(err) // it may be one that is loading
+		s.server.isLlama = false
 	}
 	if err := s.findPage(ctx, p); err != nil {
 		return err

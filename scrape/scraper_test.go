@@ -114,6 +114,9 @@ func TestABodyThatOnlyTheConnectionEndsIsNeverTakenCutShort(t *testing.T) {
 		if sample := scrapeOnce(t, p); sample.State == model.Up && len(sample.Values) > 0 {
 			t.Errorf("cut after %q, it reads %v", goodPage[:cut], sample.Values)
 		}
+		if sample := scrapeOnce(t, p); len(sample.Values) > 0 && goodPage[cut-1] != '\n' {
+			t.Errorf("cut after %q again, it reads %v", goodPage[:cut], sample.Values)
+		}
 	}
 }
 

@@ -2,15 +2,18 @@ package scrape
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -23,9 +26,25 @@ const (
 // Target is an endpoint to scrape.
 type Target struct {
 	about      model.Target
-	url        *url.URL // with its credentials
-	searchPath bool     // the user gave no path but the usual one, so an engine's own may be tried
-	file       string   // of a saved page, which has no URL
+	url        *url.URL                              // with its credentials
+	searchPath bool                                  // the user gave no path but the usual one, so an engine's own may be tried
+	file       string                                // of a saved page, which has no URL
+	read       func(context.Context) ([]byte, error) // of a Source, which has neither
+}
+
+// Source makes a target of a function that writes a page about this machine's GPUs or processes.
+func Source(name string, read func(context.Context) ([]byte, error)) Target {
+	host, _ := os.Hostname() // the name is only for show
+	return Target{read: read, about: model.Target{ID: "local:" + name, URL: "local:" + name, Host: cmp.Or(host, "localhost"), Local: true, DevicesOnly: true}}
+}
+
+// LocalPort returns the target's port, if it is on this machine.
+func (t Target) LocalPort() (port int, isLocal bool) { return t.about.Port, t.about.Local }
+
+// WithGPUs returns the target with the user's word for which GPUs it uses: indexes on its host, or UUIDs.
+func (t Target) WithGPUs(gpus []string) Target {
+	t.about.GPUs = strings.Join(gpus, ",")
+	return t
 }
 
 // ID is the target's lasting identity.
@@ -98,6 +117,9 @@ func parseTarget(text string) (Target, error) {
 		u.RawQuery = withoutAutoload(query)
 	}
 	t.url, t.about.Host, t.about.URL = u, u.Hostname(), shown
+	_, port, _ := net.SplitHostPort(hostAndPort(u))
+	t.about.Port, _ = strconv.Atoi(port) // parseAddress has checked it
+	t.about.Local = isLoopback(t.about.Host) || ownNames()[t.about.Host]
 	_, pathAndQuery, _ := strings.Cut(t.about.URL, "://"+u.Host)
 	if strings.TrimSuffix(pathAndQuery, "/") == metricsPath {
 		pathAndQuery = ""
@@ -170,3 +192,18 @@ func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
+
+// ownNames are this machine's name and addresses.
+var ownNames = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{"0.0.0.0": true, "::": true}
+	if host, err := os.Hostname(); err == nil {
+		short, _, _ := strings.Cut(strings.ToLower(host), ".")
+		names[strings.ToLower(host)], names[short] = true, true
+	}
+	addresses, _ := net.InterfaceAddrs() // with none, only the names count
+	for _, address := range addresses {
+		ip, _, _ := strings.Cut(address.String(), "/")
+		names[ip] = true
+	}
+	return names
+})

@@ -57,7 +57,7 @@ func llmtop(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
 	cmd.Dir = t.TempDir()
 	cmd.Env = []string{
-		"HOME=" + cmd.Dir, "XDG_CONFIG_HOME=" + cmd.Dir, "LANG=C.UTF-8", "TERM=xterm-256color",
+		"HOME=" + cmd.Dir, "XDG_CONFIG_HOME=" + cmd.Dir, "LLMTOP_ROOT=" + cmd.Dir, "LANG=C.UTF-8", "TERM=xterm-256color",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}
 	return cmd

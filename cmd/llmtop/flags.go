@@ -27,6 +27,8 @@ type watchFlags struct {
 	theme               string
 	ascii, utc, noMouse bool
 
+	noLocal    bool
+	gpus       []string
 	connection connectionFlags
 }
 
@@ -56,7 +58,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.noMouse, "no-mouse", false, "leave the mouse to the terminal")
 	set.Var(&f.historySize, "history-size", "memory for history, over all targets")
 	f.connection.registerTimeout(cmd)
-	set.Bool("no-local", false, "leave this machine's GPUs and processes alone")
+	set.BoolVar(&f.noLocal, "no-local", false, "leave this machine's GPUs and processes alone")
 }
 
 // view is what the flags ask to be shown, checked against the catalog.

@@ -46,11 +46,11 @@ func fieldsCommand() *cobra.Command {
 			}
 			store := model.NewStore(catalog, 1<<20)
 			pool.ScrapeEach(cmd.Context(), store.Add)
-			instances := store.Snapshot(model.Question{At: time.Now()}).Instances
-			if in := instances[0]; in.Engine == "" {
-				return jobError{fmt.Errorf("%s: %s", in.ID, in.Cause)}
+			snap := store.Snapshot(model.Question{At: time.Now()})
+			if t := snap.Targets[0]; t.Kind == "" {
+				return jobError{fmt.Errorf("%s: %s", t.ID, t.Cause)}
 			}
-			return printTable(report.OriginTable(catalog, instances))
+			return printTable(report.OriginTable(catalog, snap))
 		},
 	}
 	connection.registerTimeout(cmd)
@@ -68,7 +68,11 @@ func enginesCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printTable(append(report.EngineTable(catalog), nil, []string{report.EngineLegend + " Your own files go in " + configPath("engines") + "."}))
+			var rows [][]string
+			for _, subject := range []model.Subject{model.OfInstance, model.OfGPU, model.OfHost} {
+				rows = append(append(rows, report.EngineTable(catalog, subject)...), nil)
+			}
+			return printTable(append(rows, []string{report.EngineLegend + " Your own files go in " + configPath("engines") + "."}))
 		},
 	}
 }

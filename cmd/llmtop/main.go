@@ -56,6 +56,7 @@ A TARGET is PORT, HOST:PORT, a URL, a saved page (- for standard input), or NAME
 	}
 	flags.register(root)
 	flags.connection.register(root)
+	root.Flags().StringArrayVar(&flags.gpus, "gpus", nil, "say which GPUs a server uses, as `TARGET=0,1` or TARGET=UUID")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})

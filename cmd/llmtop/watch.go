@@ -34,12 +34,20 @@ func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := assignGPUs(targets, flags.gpus); err != nil {
+		return err
+	}
 	if !slices.ContainsFunc(targets, func(t scrape.Target) bool { return !t.Saved() }) {
 		// Saved pages never change, and one may still be on its way through a pipe.
 		w.saved, w.watchFirst = true, 0
 		if w.batch {
 			w.iterations = max(w.iterations, 1)
 		}
+	}
+	if !flags.noLocal {
+		sources, stop := localSources(targets, flags.interval.value)
+		defer stop()
+		targets = append(targets, sources...)
 	}
 	return w.run(cmd.Context(), w.monitor(targets))
 }

@@ -32,7 +32,8 @@ func TestTheDocsTablesAreCurrent(t *testing.T) {
 	}
 	for file, table := range map[string]string{
 		"../../docs/fields.md":  markdown(FieldTable(catalog)),
-		"../../docs/engines.md": EngineLegend + "\n\n" + markdown(EngineTable(catalog)),
+		"../../docs/engines.md": EngineLegend + "\n\n" + markdown(EngineTable(catalog, model.OfInstance)),
+		"../../docs/gpus.md":    EngineLegend + "\n\n" + markdown(EngineTable(catalog, model.OfGPU)) + "\n" + markdown(EngineTable(catalog, model.OfHost)),
 	} {
 		text, err := os.ReadFile(file)
 		before, rest, _ := strings.Cut(string(text), tableStart)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -36,7 +37,9 @@ func (w *Writer) Follow(ctx context.Context, source Source, s Schedule) error {
 	for ctx.Err() == nil {
 		q.At = source.Now()
 		snap = source.Snapshot(q)
-		gaveMetrics = gaveMetrics || snap.Fleet.Available+snap.Fleet.States[model.Asleep] > 0
+		gaveMetrics = gaveMetrics || snap.Fleet.Available > 0 || slices.ContainsFunc(snap.Targets, func(t model.TargetStatus) bool {
+			return !t.DevicesOnly && (t.State == model.Up || t.State == model.Asleep)
+		})
 		if err := w.Write(snap); err != nil {
 			return fmt.Errorf("cannot write the output: %w", err)
 		}
@@ -48,10 +51,10 @@ func (w *Writer) Follow(ctx context.Context, source Source, s Schedule) error {
 		case <-ticker.C:
 		}
 	}
-	if gaveMetrics || len(snap.Instances) == 0 {
+	if gaveMetrics || len(snap.Targets) == 0 {
 		return nil
 	}
-	first := snap.Instances[0]
+	first := snap.Targets[0]
 	if first.Cause == "" {
 		return errors.New("no target gave metrics within three intervals; if they are slow, raise --interval")
 	}

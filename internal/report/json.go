@@ -33,7 +33,7 @@ func (w *Writer) jsonFrame(snap model.Snapshot) *object {
 		return o.close()
 	}))
 	o.raw("instances", list(snap.Instances, fields.instance))
-	return o.raw("gpus", emptyList).raw("hosts", emptyList).raw("findings", emptyList)
+	return o.raw("gpus", list(snap.GPUs, fields.of(model.OfGPU).device)).raw("hosts", list(snap.Hosts, fields.of(model.OfHost).device)).raw("findings", emptyList)
 }
 
 func seconds(d time.Duration) []byte {
@@ -46,8 +46,9 @@ func seconds(d time.Duration) []byte {
 // jsonField is a field with the columns that JSON shows of it.
 type jsonField struct {
 	*model.Field
-	figure, count model.Column
-	percentiles   []model.Column
+	key                  string
+	figure, count, worst model.Column
+	percentiles          []model.Column
 }
 
 type jsonFields []jsonField
@@ -56,7 +57,10 @@ type jsonFields []jsonField
 func (w *Writer) jsonFields() jsonFields {
 	var fields jsonFields
 	for _, f := range w.Catalog.Fields() {
-		field := jsonField{Field: f, figure: w.Catalog.MustColumn(f.Name)}
+		field := jsonField{Field: f, key: f.Name, figure: w.Catalog.MustColumn(f.Name)}
+		if f.Worst != 0 {
+			field.worst = w.Catalog.MustColumn(f.Name + ".worst")
+		}
 		if f.Kind == model.Distribution {
 			field.count = w.Catalog.MustColumn(f.Name + ".count")
 			field.percentiles = w.named(strings.ReplaceAll("#.p50 #.p90 #.p95 #.p99", "#", f.Name))
@@ -82,6 +86,12 @@ func (fields jsonFields) instance(in model.Instance) []byte {
 	if in.Role != "" {
 		o.string("role", in.Role)
 	}
+	if in.GPUsJoinedBy != "" {
+		o.string("gpus_joined_by", string(in.GPUsJoinedBy))
+	}
+	if in.HostJoinedBy != "" {
+		o.string("host_joined_by", string(in.HostJoinedBy))
+	}
 	o.string("state", string(in.State)).string("error", in.Cause)
 	if in.Sampled.IsZero() {
 		o.raw("sampled", null)
@@ -89,26 +99,61 @@ func (fields jsonFields) instance(in model.Instance) []byte {
 		o.string("sampled", timestamp(in.Sampled))
 	}
 	fields.write(o.count("restarts", in.Restarts), in.Figures)
-	return o.raw("parts", list(in.Parts, func(p model.Part) []byte {
-		return fields.write(new(object).string("name", p.Name), p.Figures).close()
-	})).close()
+	return o.raw("parts", list(in.Parts, fields.part)).close()
+}
+
+func (fields jsonFields) part(p model.Part) []byte {
+	return fields.write(new(object).string("name", p.Name), p.Figures).close()
+}
+
+// of returns the fields of one GPU or host, whose keys need no prefix and which has no worst.
+func (fields jsonFields) of(subject model.Subject) (own jsonFields) {
+	for _, f := range fields {
+		if f.Subject == subject {
+			f.key, f.worst = strings.TrimPrefix(f.Name, string(subject)), model.Column{}
+			own = append(own, f)
+		}
+	}
+	return own
+}
+
+func (fields jsonFields) device(d model.Device) []byte {
+	o := new(object).string("id", d.ID)
+	isGPU := d.Kind == "gpu"
+	if !isGPU {
+		o.string("kind", d.Kind)
+	} else if o.string("uuid", d.UUID); d.Index >= 0 {
+		o.count("index", d.Index)
+	} else {
+		o.raw("index", null)
+	}
+	o.string("host", d.Host).string("name", d.Name).raw("instances", list(d.Instances, quote)).string("joined_by", string(d.JoinedBy))
+	o.raw("sources", list(d.Sources, quote)).string("state", string(d.State)).string("error", d.Cause).string("sampled", timestamp(d.Sampled))
+	if isGPU {
+		o.string("health", string(d.Health)).raw("problems", list(d.Problems, quote)).raw("throttle", list(d.Throttle, quote))
+		o.raw("parts", list(d.Parts, fields.part))
+	}
+	return fields.write(o, d.Figures).close()
 }
 
 // write adds every field that the source exports, and names those that are estimates or cover a lifetime.
 func (fields jsonFields) write(o *object, figures model.Figures) *object {
 	var estimated, lifetime []string
 	for _, f := range fields {
-		if !f.write(o, f.Name, figures) {
+		if !f.write(o, f.key, figures) {
 			continue
 		}
 		if figures.Estimated(f.Field) {
-			estimated = append(estimated, f.Name)
+			estimated = append(estimated, f.key)
 		}
 		if figures.Value(f.figure).Lifetime && f.Kind != model.Distribution {
-			lifetime = append(lifetime, f.Name)
+			lifetime = append(lifetime, f.key)
+		}
+		if v := figures.Value(f.worst); v.Status == model.Known {
+			o.number(f.key+"_worst", v.Number)
 		}
 		if rows := figures.Rows(f.Field); len(rows) > 0 {
-			o.raw(f.Name+"_rows", list(rows, f.row))
+			o.raw(f.key+"_rows", list(rows, f.row))
 		}
 	}
 	if o.raw("estimated", list(estimated, quote)); len(lifetime) > 0 {

@@ -35,6 +35,7 @@ type Options struct {
 type Writer struct {
 	Options
 	out          *bufio.Writer
+	devices      bool // the table has GPUs and hosts under it
 	frames       int
 	whenExported []model.Column // join the table once some instance has them
 }
@@ -45,6 +46,8 @@ const (
 	csvColumns = "engine model running waiting requests_per_second errors_per_second preemptions_per_second input_tokens_per_second " +
 		"output_tokens_per_second stream_tokens_per_second kv_usage kv_usage_max prefix_hit_ratio " +
 		"ttft.count ttft.mean ttft.p50 ttft.p95 ttft.p99 itl.mean itl.p50 itl.p95 itl.p99 e2e.mean e2e.p50 e2e.p95 e2e.p99"
+	gpuColumns     = "gpu_utilization gpu_memory_used_bytes gpu_memory_total_bytes gpu_temperature_celsius gpu_power_watts gpu_sm_clock_hertz"
+	hostColumns    = "host_cpu_cores_used host_cpu_cores host_memory_rss_bytes host_memory_total_bytes host_receive_bits_per_second host_transmit_bits_per_second host_tcp_connections"
 	summaryColumns = "running waiting requests_per_second input_tokens_per_second output_tokens_per_second ttft.p95 itl.p95 kv_usage"
 )
 
@@ -57,7 +60,8 @@ func NewWriter(out io.Writer, o Options) *Writer {
 	case o.Format == CSV: // every row starts with these
 		w.Columns = slices.DeleteFunc(slices.Clone(o.Columns), func(c model.Column) bool { return c.Name() == "id" || c.Name() == "state" })
 	case len(o.Columns) == 0:
-		w.Columns, w.whenExported = w.named(tableColumns), w.named("model_memory_bytes model_gpu_memory_bytes")
+		w.Columns, w.whenExported = w.named(tableColumns), w.named("model_memory_bytes model_gpu_memory_bytes gpu_utilization")
+		w.devices = true
 	case !slices.ContainsFunc(o.Columns, func(c model.Column) bool { return c.Name() == "name" || c.Name() == "id" }):
 		w.Columns = append(w.named("name"), o.Columns...)
 	}
@@ -79,6 +83,9 @@ func (w *Writer) Complete(q model.Question) model.Question {
 		return q
 	}
 	q.Columns = slices.Concat(w.Columns, w.whenExported, w.Filter.Columns(), w.named(summaryColumns))
+	if w.devices {
+		q.Columns = append(q.Columns, w.named(gpuColumns+" gpu_healthy "+hostColumns)...)
+	}
 	if w.Sort != nil {
 		q.Columns = append(q.Columns, w.Sort.Column)
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,32 +32,73 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 			w.Columns = append(w.Columns, c)
 		}
 	}
-	rows := make([][]string, len(snap.Instances)+1)
-	widths := make([]int, len(w.Columns))
-	for i, c := range w.Columns {
-		rows[0] = append(rows[0], c.Header())
-		for j := range snap.Instances {
-			text := c.Text(&snap.Instances[j])
-			if text == "" {
-				text = notExported
-			}
-			rows[j+1] = append(rows[j+1], text)
-		}
-		for _, row := range rows {
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
-		}
-		if c.Field != nil {
-			widths[i] = max(widths[i], 6) // most figures fit, so that frames line up
-		}
-	}
-	for _, row := range rows {
-		w.write(w.line(row, widths) + "\n")
+	if len(snap.Instances) > 0 {
+		w.instanceTable(snap.Instances)
 	}
 	for _, in := range snap.Instances {
 		if in.Cause != "" {
 			w.write(fmt.Sprintf("%s: %s: %s\n", in.Name, in.State, in.Cause))
 		}
 	}
+	// Devices get tables of their own when there is no server to show; otherwise only their troubles are told.
+	if len(snap.Instances) == 0 {
+		w.deviceTable(snap.GPUs, gpuColumns)
+		w.deviceTable(snap.Hosts, hostColumns)
+	}
+	for _, gpu := range snap.GPUs {
+		if len(gpu.Problems) > 0 {
+			w.write(fmt.Sprintf("%s: %s: %s\n", deviceName(gpu), gpu.Health, strings.Join(gpu.Problems, "; ")))
+		}
+	}
+	for _, t := range snap.Targets {
+		if t.DevicesOnly && t.State == model.Down || t.Cause != "" && !t.DevicesOnly && w.isExporter(t) {
+			w.write(fmt.Sprintf("%s: %s: %s\n", t.ID, t.State, t.Cause))
+		}
+	}
+}
+
+func (w *Writer) isExporter(t model.TargetStatus) bool {
+	engine := w.Catalog.Engine(t.Kind)
+	return engine != nil && engine.Subject() != model.OfInstance
+}
+
+func (w *Writer) instanceTable(instances []model.Instance) {
+	var columns []column
+	for _, c := range w.Columns {
+		col := column{header: c.Header(), isFigure: c.Field != nil}
+		for i := range instances {
+			col.cells = append(col.cells, c.Text(&instances[i]))
+		}
+		columns = append(columns, col)
+	}
+	w.writeColumns(columns)
+}
+
+func deviceName(d model.Device) string {
+	if d.Index >= 0 {
+		return fmt.Sprintf("%s/%d", d.Host, d.Index)
+	}
+	return d.Host
+}
+
+func (w *Writer) deviceTable(devices []model.Device, names string) {
+	if len(devices) == 0 {
+		return
+	}
+	columns := []column{{header: "HOST"}, {header: "NAME"}, {header: "STATE"}}
+	for _, d := range devices {
+		for i, text := range []string{deviceName(d), d.Name, cmp.Or(string(d.Health), string(d.State))} {
+			columns[i].cells = append(columns[i].cells, text)
+		}
+	}
+	for _, c := range w.named(names) {
+		col := column{header: c.Header(), isFigure: true}
+		for _, d := range devices {
+			col.cells = append(col.cells, d.Value(c).Format(c.Unit()))
+		}
+		columns = append(columns, col)
+	}
+	w.writeColumns(columns)
 }
 
 func (w *Writer) heading(snap model.Snapshot) string {
@@ -70,7 +112,7 @@ func (w *Writer) heading(snap model.Snapshot) string {
 	if snap.Fleet.Instances == 1 {
 		noun = "instance"
 	}
-	words := []string{"llmtop", snap.Time.In(w.Location).Format("2006-01-02 15:04:05 MST"), fmt.Sprintf("%d %s: %s", snap.Fleet.Instances, noun, strings.Join(counts, ", "))}
+	words := []string{"llmtop", snap.Time.In(w.Location).Format("2006-01-02 15:04:05 MST"), strings.TrimSuffix(fmt.Sprintf("%d %s: %s", snap.Fleet.Instances, noun, strings.Join(counts, ", ")), ": ")}
 	if snap.Window != 0 {
 		words = append(words, "window "+model.FormatSpan(roundedWindow(snap.Window)))
 	}
@@ -98,14 +140,33 @@ func (w *Writer) summary(fleet model.Fleet) string {
 	return strings.Join(words, "  ")
 }
 
-// line aligns texts to the left and figures to the right.
-func (w *Writer) line(row []string, widths []int) string {
-	cells := slices.Clone(row)
-	for i, text := range row {
-		padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(text))
-		if cells[i] = text + padding; w.Columns[i].Field != nil {
-			cells[i] = padding + text
+type column struct {
+	header   string
+	isFigure bool
+	cells    []string
+}
+
+// writeColumns aligns texts to the left and figures to the right.
+func (w *Writer) writeColumns(columns []column) {
+	lines := make([]string, len(columns[0].cells)+1)
+	for _, col := range columns {
+		cells, width := append([]string{col.header}, col.cells...), 0
+		if col.isFigure {
+			width = 6 // most figures fit, so that frames line up
+		}
+		for i := range cells {
+			cells[i] = cmp.Or(cells[i], notExported)
+			width = max(width, ansi.StringWidth(cells[i]))
+		}
+		for i, text := range cells {
+			if padding := strings.Repeat(" ", width-ansi.StringWidth(text)); col.isFigure {
+				lines[i] += padding + text + "  "
+			} else {
+				lines[i] += text + padding + "  "
+			}
 		}
 	}
-	return strings.TrimRight(strings.Join(cells, "  "), " ")
+	for _, line := range lines {
+		w.write(strings.TrimRight(line, " ") + "\n")
+	}
 }

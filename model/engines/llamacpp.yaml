@@ -3,7 +3,7 @@ title: llama.cpp
 prefixes: ["llamacpp:", llamacpp_]
 # llamacpp:slot_*, llamacpp:props and llamacpp:awake are what llmtop keeps of /slots and /props.
 # From a router, each model's series get the label router_model.
-recognise: llamacpp:requests_processing? + llamacpp:tokens_predicted_total? + llamacpp:awake? + llamacpp:ready?
+recognise: llamacpp:requests_processing? + llamacpp:tokens_predicted_total? + llamacpp:awake? + llamacpp:ready? + llamacpp:failing?
 model: [router_model, llamacpp:props@model]
 instances: router_model
 health: /health
@@ -12,6 +12,7 @@ enable: add --metrics
 signals:
   awake: llamacpp:awake
   ready: llamacpp:ready
+  failing: llamacpp:failing
 
 fields:
   running: llamacpp:requests_processing

@@ -68,10 +68,9 @@ fields:
       estimated: true
 
   ttft:
-    # An answer that is not streamed is first seen after 50 tokens.
-    - sglang:time_to_first_token_seconds{is_streaming="true"}
-    - from: sglang:time_to_first_token_seconds
-      zero_when: *serving
+    from: sglang:time_to_first_token_seconds
+    prefer: {is_streaming: "true"} # an answer that is not streamed is first seen after 50 tokens
+    zero_when: *serving
   itl:
     from: sglang:inter_token_latency_seconds
     zero_when: sglang:max_total_num_tokens

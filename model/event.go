@@ -1,0 +1,102 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// EventKind says what happened.
+type EventKind string
+
+// The kinds of event.
+const (
+	Restart  EventKind = "restart"
+	Outage   EventKind = "outage" // it went into a state other than up, or from one of those to another
+	Recovery EventKind = "recovery"
+	Joined   EventKind = "joined"
+	Left     EventKind = "left"
+)
+
+// Event is something that happened to an instance, to an exporter, or to a GPU that left its page.
+type Event struct {
+	Time     time.Time
+	Kind     EventKind
+	Instance string // its id; an exporter's target's id
+	State    State  // the one that an outage brought, or that a recovery ended
+	Cause    string
+	Lasted   time.Duration // the outage, for a recovery
+	Undoes   int           // how many restarts before this turned out to be several processes answering in turn
+}
+
+// Summary tells the event in words, without its time and instance.
+func (e Event) Summary() string {
+	switch e.Kind {
+	case Restart:
+		return "restarted"
+	case Outage:
+		return string(e.State) + ": " + e.Cause
+	case Recovery:
+		return "up again after " + FormatSpan(e.Lasted) + " " + string(e.State)
+	case Left:
+		return e.Cause
+	}
+	return "appeared"
+}
+
+const mostEvents = 10_000
+
+// Events returns what has happened, in the order in which it was noticed, from the one of this number on.
+// Only the latest are kept. Next is the number to give for those that are still to come.
+func (s *Store) Events(from int) (events []Event, next int) {
+	return slices.Clone(s.events[min(max(from-s.eventsDropped, 0), len(s.events)):]), s.eventsDropped + len(s.events)
+}
+
+func (s *Store) note(e Event) {
+	if s.events = append(s.events, e); len(s.events) > mostEvents {
+		s.events, s.eventsDropped = s.events[1:], s.eventsDropped+1
+	}
+}
+
+// noteChange turns a change of an instance's status into events.
+func (s *Store) noteChange(in *instance, was, now *status, at int64) {
+	t := in.target
+	event := Event{Time: time.UnixMilli(at), Instance: in.id, State: now.state, Cause: now.cause}
+	note := func(kind EventKind) {
+		event.Kind = kind
+		s.note(event)
+	}
+	if in.subject != instanceSubject {
+		event.Instance = t.ID
+		switch {
+		case now.state == gone && in.subject == gpuSubject:
+			event.State, event.Cause = Down, "stopped listing "+in.plan.suffix
+			note(Left)
+			return
+		case now.state == gone, t.DevicesOnly && now.state == NoMetrics, t.noted == at, t.served() > 0:
+			return // the exporter as a whole has one event
+		}
+		t.noted = at
+	}
+	wasOut := was.cause != ""
+	switch {
+	case now.state == was.state:
+	case now.state == gone && was.shape != nil:
+		event.State, event.Cause = "", "is no longer listed by its server"
+		note(Left)
+	case now.state == gone:
+	case now.cause != "":
+		if event.Undoes = max(was.restarts-now.restarts, 0); !wasOut {
+			in.outageBegan = at
+		}
+		note(Outage)
+	case wasOut:
+		event.State, event.Lasted = was.state, milliseconds(at-in.outageBegan)
+		note(Recovery)
+	case now.state == Up && in.subject == instanceSubject && t.pages > 1 && was.state != Starting:
+		note(Joined)
+	}
+	if now.restarts > was.restarts {
+		event.State, event.Cause, event.Lasted = "", "", 0
+		note(Restart)
+	}
+}
