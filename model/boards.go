@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -35,7 +36,7 @@ func (l *engineLoader) board(name, n *yaml.Node) {
 // applyPeaks estimates throughputs from activities. A card that is cut into slices has no one peak.
 func (r *reader) applyPeaks(f Figures, d *device) {
 	for slot, field := range r.asked.fields {
-		if field.ofPeak == "" || len(d.views[0].shape.parts) > 0 {
+		if field.ofPeak == "" || d.isSliced() {
 			continue
 		}
 		peak := r.store.catalog.boards[boardKey(d.fact(nameFact))][field.ofPeak]
@@ -43,4 +44,8 @@ func (r *reader) applyPeaks(f Figures, d *device) {
 			f.readings[slot] = reading{status: activity.status, number: activity.number * peak, estimated: true}
 		}
 	}
+}
+
+func (d *device) isSliced() bool {
+	return slices.ContainsFunc(d.views, func(v entityAt) bool { return v.shape.engine.sliced && len(v.shape.parts) > 0 })
 }

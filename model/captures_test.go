@@ -105,3 +105,42 @@ func TestCapturedSlots(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestCapturedExporters(t *testing.T) {
+	for name, expectations := range map[string][]string{
+		"dcgm-exporter/gb200-4gpu-plain.prom": {
+			"fleet gpu_count=4 gpu_healthy=4 gpu_power_watts=688.013 gpu_temperature_celsius=28.5 gpu_temperature_celsius.worst=29 gpu_tensor_flops=absent",
+			"gpu:c8edd83a-7dc2-4667-5639-a30a879048ae index=0 name~GB200 gpu_memory_used_bytes=16777216 gpu_memory_total_bytes=198673694720 gpu_sm_clock_hertz=120e6 gpu_xids_fatal=0",
+		},
+		"dcgm-exporter/t4-2gpu-pod-labels.prom": {"gpu:7a2e92f2-be71-d37e-a744-541600ffc722 gpu_memory_used_bytes=134217728 gpu_power_watts=28.722 " +
+			"gpu_pcie_receive_bytes_per_second=420785 gpu_memory_bytes_per_second=~640000", "fleet gpu_count=2"},
+		"dcgm-exporter/a100-profiling.prom": {"gpu:7099682b-a20d-2bcc-74ab-b9060454d81e gpu_utilization=0 gpu_memory_total_bytes=42345693184 gpu_remap_failed=0 gpu_tensor_flops=~0"},
+		"dcgm-exporter/a100-mig-4-instances.prom": {
+			"gpu:473571f2-fb37-ef7e-50fe-9885b74a23cd parts=4 gpu_power_watts=112.252 gpu_memory_used_bytes=4623171584 gpu_utilization=~0.102123 gpu_tensor_flops=absent",
+			"gpu:473571f2-fb37-ef7e-50fe-9885b74a23cd>GPU_I_ID=8 gpu_graphics_activity=0.408493 gpu_memory_usage=0.901316",
+		},
+		"dcgm-exporter/a100-mig-no-instances.prom": {"gpu:7099682b-a20d-2bcc-74ab-b9060454d81e parts=0 gpu_memory_used_bytes=absent gpu_power_watts=75.96"},
+		"nvidia-gpu-exporter/h200-load.prom": {"fleet gpu_count=1 gpu_healthy=1 gpu_utilization=1 gpu_memory_used_bytes=33934016512 gpu_power_watts=627.4 " +
+			"gpu_power_limit_watts=700 gpu_thermal_margin_celsius=35 gpu_sm_clock_hertz=1.98e9 gpu_ecc_double_volatile=0"},
+		"amd-exporter/early-names-excerpt.prom":   {"gpu:6699c0a8-4200-4242-037f-f97e6cae0f09 gpu_power_watts=41 gpu_utilization=0 gpu_memory_total_bytes=72039268352"},
+		"triton/trtllm-ensemble-busy.prom":        {"a#tensorrt_llm gpu_utilization=0.94 gpu_power_watts=279.99 gpu_memory_used_bytes=27963424768"},
+		"node-exporter/gb200-cpu-infiniband.prom": {"machine:a host_cpu_cores=144 host_memory_total_bytes=absent"},
+		"cadvisor/kubelet-1.35.prom": {
+			"pod:scraper/e2e-statefulset-0 host_cpu_cores=0.08 host_memory_rss_bytes=10100736 host_memory_cache_bytes=24576 host_memory_total_bytes=31457280",
+			"pod:kube-system/etcd-datagen-1-35 host_cpu_cores=14 host_memory_rss_bytes=42565632 host_memory_total_bytes=8216887296",
+			"fleet host_cpu_cores=2 host_memory_rss_bytes=710361088",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, []string{"a"})
+			r.servePage("a", readCapture(t, name))
+			r.scrapeAt(origin)
+			for _, expectation := range expectations {
+				words := strings.Fields(expectation)
+				if err := r.expect(words[0], words[1:]...); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+}

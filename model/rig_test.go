@@ -7,6 +7,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ type rig struct {
 	now      time.Time
 	question model.Question
 	answers  map[string]answer // by host, then path and query
+	hosts    []string
 	asked    map[string]int
 }
 
@@ -40,16 +42,22 @@ func newRig(t testing.TB, hosts []string, files ...model.EngineFile) *rig {
 		t.Fatal(err)
 	}
 	r := &rig{
-		t: t, catalog: catalog, store: model.NewStore(catalog, 64<<20), now: time.Unix(1_800_000_000, 0),
+		t: t, hosts: hosts, catalog: catalog, store: model.NewStore(catalog, 64<<20), now: time.Unix(1_800_000_000, 0),
 		question: model.Question{Detail: true}, answers: map[string]answer{}, asked: map[string]int{},
 	}
 	var named []string
 	for _, host := range hosts {
-		named = append(named, host+"=http://"+host+":1")
+		machine, _, _ := strings.Cut(host, "_") // m1_a and m1_b are on one machine
+		named = append(named, host+"=http://"+machine+":"+strconv.Itoa(len(named)+1))
 	}
 	targets, err := scrape.ParseTargets(named)
 	if err != nil {
 		t.Fatal(err)
+	}
+	for i, host := range hosts {
+		if _, index, listed := strings.Cut(host, "_gpu"); listed { // as the user would say with --gpus
+			targets[i] = targets[i].WithGPUs([]string{index})
+		}
 	}
 	r.pool = scrape.NewPool(targets, scrape.Options{
 		Catalog: catalog, Interval: time.Second, Timeout: time.Minute, Transport: r, Now: func() time.Time { return r.now },
@@ -58,7 +66,7 @@ func newRig(t testing.TB, hosts []string, files ...model.EngineFile) *rig {
 }
 
 func (r *rig) RoundTrip(request *http.Request) (*http.Response, error) {
-	host := request.URL.Hostname()
+	host := r.hosts[int(number(request.URL.Port()))-1]
 	if r.answers[host].status < 0 {
 		return nil, &net.OpError{Op: "dial", Err: errors.New("connection refused")}
 	}
@@ -126,6 +134,16 @@ func find(snap model.Snapshot, subject string) (model.Instance, model.Figures, e
 		return model.Instance{}, snap.Fleet.Figures, nil
 	}
 	var known []string
+	for _, d := range slices.Concat(snap.GPUs, snap.Hosts) {
+		if known = append(known, d.ID); d.ID == subject {
+			return model.Instance{ID: d.ID, Name: d.Name, State: d.State, Cause: d.Cause, Parts: d.Parts}, d.Figures, nil
+		}
+		for _, part := range d.Parts {
+			if d.ID+">"+strings.Split(part.Name, ",")[0] == subject { // a slice's name goes on with its profile
+				return model.Instance{}, part.Figures, nil
+			}
+		}
+	}
 	for _, in := range snap.Instances {
 		if known = append(known, in.ID); in.ID == subject {
 			return in, in.Figures, nil
@@ -144,6 +162,21 @@ func (r *rig) describe(snap model.Snapshot, in *model.Instance, figures model.Fi
 		"restarts": in.Restarts, "cause": in.Cause, "parts": len(in.Parts), "instances": snap.Fleet.Instances,
 		"available": snap.Fleet.Available, "window": snap.Window, "rate_window": snap.RateWindow, "step": snap.Step,
 	}
+	facts["gpus"], facts["hosts"], facts["gpus_joined_by"] = len(snap.GPUs), len(snap.Hosts), in.GPUsJoinedBy
+	for _, d := range slices.Concat(snap.GPUs, snap.Hosts) {
+		if d.ID == in.ID {
+			facts["health"], facts["problems"], facts["throttle"], facts["uuid"], facts["index"] = d.Health, d.Problems, d.Throttle, d.UUID, d.Index
+			facts["host"], facts["joined_by"], facts["users"] = d.Host, d.JoinedBy, strings.Join(d.Instances, ",")
+		}
+	}
+	events, _ := r.store.Events(0)
+	var happened []string
+	for _, e := range events {
+		if e.Instance == in.ID || in.ID == "" {
+			happened = append(happened, string(e.Kind))
+		}
+	}
+	facts["events"] = strings.Join(happened, ",")
 	if fact, ok := facts[name]; ok {
 		return fmt.Sprint(fact), nil
 	}
