@@ -1,0 +1,112 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// cursor reads one chunk's samples in order. Where its detail is missing, it goes on with the thinned samples.
+type cursor struct {
+	sample model.Sample
+
+	file     *file
+	chunk    *chunk
+	handle   *os.File
+	decoder  decoder
+	unread   region
+	part     uint32
+	thinned  bool                 // it is reading those
+	given    bool                 // sample is set
+	detailed map[string]time.Time // the end of each target's last sample in detail
+}
+
+// openCursor returns nil if the chunk can no longer be read.
+func (f *file) openCursor(c *chunk, thinned bool) *cursor {
+	handle, replaced, err := f.open()
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) || f.header.folder == 0 { // a recorder deletes its old files
+			f.report(fmt.Sprintf("%s can no longer be read: %v", f.name(), err))
+		}
+		return nil
+	}
+	if replaced {
+		f.index(handle)
+	}
+	if c = f.find(c); c == nil {
+		_ = handle.Close()
+		return nil
+	}
+	cur := &cursor{file: f, chunk: c, handle: handle, decoder: decoder{cache: f.layouts}, unread: c.blocks, detailed: map[string]time.Time{}}
+	if thinned || c.parts == 0 && !c.lost {
+		cur.turnToThinned()
+	}
+	return cur
+}
+
+func (c *cursor) close() { _ = c.handle.Close() }
+
+func (c *cursor) turnToThinned() bool {
+	payload, ok := c.chunk.thinnedPayload(c.handle)
+	if ok {
+		c.decoder, c.thinned = decoder{cache: c.file.layouts}, true
+		c.decoder.feed(payload)
+	} else {
+		c.report("the thinned samples from %s to %s are damaged in %s")
+	}
+	return ok
+}
+
+// advance moves to the next sample, if there is one.
+func (c *cursor) advance() bool {
+	for {
+		s, ok := c.decoder.next()
+		switch {
+		case ok && c.thinned && (s.End.Before(c.sample.End) && c.given || c.detailed[s.Target.ID].Equal(s.End)):
+		case ok:
+			if c.sample, c.given = s, true; !c.thinned {
+				c.detailed[s.Target.ID] = s.End
+			}
+			return true
+		case c.thinned:
+			if c.decoder.records.broken {
+				c.report("the thinned samples from %s to %s are damaged in %s")
+			}
+			return false
+		case c.feedDetail():
+		case c.part == c.chunk.parts && !c.decoder.records.broken && !c.chunk.lost:
+			return false
+		default:
+			c.report("the detail from %s to %s is damaged in %s")
+			if !c.turnToThinned() {
+				return false
+			}
+		}
+	}
+}
+
+func (c *cursor) feedDetail() bool {
+	for c.part < c.chunk.parts && !c.decoder.records.broken {
+		b, ok := c.unread.next(c.handle)
+		if ours := b.kind == detailBlock && b.chunk == c.chunk.number; !ok || ours && b.part > c.part {
+			return false
+		} else if ours && b.part == c.part {
+			c.part++
+			c.decoder.feed(b.payload)
+			return true
+		}
+	}
+	return false
+}
+
+func (c *cursor) report(format string) {
+	from := c.chunk.from
+	if c.given {
+		from = c.sample.End.UnixMilli()
+	}
+	c.file.reportAt(from, format, clock(from), clock(c.chunk.to), c.file.name())
+}

@@ -1,0 +1,118 @@
+package record
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// tag says what a record holds. A payload is a run of records.
+type tag uint64
+
+const (
+	targetTag tag = iota + 1
+	layoutTag
+	sampleTag
+	spanTag
+	activityTag
+	eventTag
+)
+
+func appendRecord(out []byte, t tag, body []byte) []byte {
+	return append(appendCount(binary.AppendUvarint(out, uint64(t)), len(body)), body...)
+}
+
+func appendCount(out []byte, n int) []byte { return binary.AppendUvarint(out, uint64(n)) }
+
+func appendText(out []byte, text string) []byte { return append(appendCount(out, len(text)), text...) }
+
+func appendFloat(out []byte, v float64) []byte { return le.AppendUint64(out, math.Float64bits(v)) }
+
+func flagIf(set bool, flag uint64) uint64 {
+	if set {
+		return flag
+	}
+	return 0
+}
+
+// fields reads values off the front of untrusted bytes. Once it is broken, it gives zeros.
+type fields struct {
+	data   []byte
+	broken bool
+}
+
+func (f *fields) fail() { f.data, f.broken = nil, true }
+
+func (f *fields) more() bool { return len(f.data) > 0 }
+
+func (f *fields) unsigned() uint64 {
+	v, n := binary.Uvarint(f.data)
+	if n <= 0 {
+		f.fail()
+		return 0
+	}
+	f.data = f.data[n:]
+	return v
+}
+
+func (f *fields) signed() int64 {
+	v := f.unsigned()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+// upTo reads a count or an index that may be no higher than most.
+func (f *fields) upTo(most int) int {
+	v := f.unsigned()
+	if most < 0 || v > uint64(most) {
+		f.fail()
+		return 0
+	}
+	return int(v)
+}
+
+func (f *fields) take(n int) (taken []byte) {
+	if n > len(f.data) {
+		f.fail()
+		return nil
+	}
+	taken, f.data = f.data[:n], f.data[n:]
+	return taken
+}
+
+func (f *fields) text() string { return string(f.take(f.upTo(len(f.data)))) }
+
+func (f *fields) float() float64 {
+	if bits := f.take(8); bits != nil {
+		return math.Float64frombits(le.Uint64(bits))
+	}
+	return 0
+}
+
+func (f *fields) record() (tag, fields) {
+	t := tag(f.unsigned())
+	body := f.take(f.upTo(len(f.data)))
+	return t, fields{body, f.broken}
+}
+
+const (
+	localFlag = 1 << iota
+	devicesOnlyFlag
+)
+
+func appendTarget(out []byte, t model.Target) []byte {
+	var body []byte
+	for _, text := range []string{t.ID, t.Name, t.URL, t.Host, t.GPUs} {
+		body = appendText(body, text)
+	}
+	body = binary.AppendVarint(body, int64(t.Port))
+	body = binary.AppendUvarint(body, flagIf(t.Local, localFlag)|flagIf(t.DevicesOnly, devicesOnlyFlag))
+	return appendRecord(out, targetTag, body)
+}
+
+func (f *fields) target() model.Target {
+	t := model.Target{ID: f.text(), Name: f.text(), URL: f.text(), Host: f.text(), GPUs: f.text(), Port: int(f.signed())}
+	flags := f.unsigned()
+	t.Local, t.DevicesOnly = flags&localFlag != 0, flags&devicesOnlyFlag != 0
+	return t
+}

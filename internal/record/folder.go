@@ -1,0 +1,149 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+const (
+	idFile      = ".llmtop-folder"
+	longestFile = time.Hour
+	// A file takes this share of a limit at most, so that limits are kept closely.
+	filesALimit = 8
+)
+
+// folder is a flight recorder: it writes one file after another, and keeps the older ones within limits.
+type folder struct {
+	Options
+	path   string
+	id     uint64
+	idFile *os.File // locked
+
+	summariser *summariser
+	writer     *writer // nil between files
+	current    ownFile
+	older      []ownFile
+}
+
+func openFolder(path string, o Options) (*folder, error) {
+	o.Keep, o.FullDetail, o.MaxSize = cmp.Or(o.Keep, 30*24*time.Hour), cmp.Or(o.FullDetail, 24*time.Hour), cmp.Or(o.MaxSize, 2<<30)
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, err
+	}
+	handle, err := os.OpenFile(filepath.Join(path, idFile), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{Options: o, path: path, idFile: handle, summariser: newSummariser(o.Catalog)}
+	if err = lock(handle); err == nil {
+		f.id, err = folderID(handle)
+	}
+	if err == nil {
+		err = f.listOwnFiles()
+	}
+	if err != nil {
+		f.abandon()
+		return nil, err
+	}
+	return f, nil
+}
+
+// folderID reads the number that marks the folder's own files, or makes one.
+func folderID(handle *os.File) (uint64, error) {
+	text, err := io.ReadAll(io.LimitReader(handle, 16))
+	if err != nil {
+		return 0, err
+	}
+	if id, err := strconv.ParseUint(strings.TrimSpace(string(text)), 16, 64); err == nil && id != 0 {
+		return id, nil
+	}
+	id := rand.Uint64() | 1
+	if _, err := handle.WriteAt(fmt.Appendf(nil, "%016x\n", id), 0); err != nil {
+		return 0, err
+	}
+	return id, handle.Sync()
+}
+
+func fileName(began int64) string {
+	return time.UnixMilli(began).UTC().Format("20060102T150405.000Z") + extension
+}
+
+func (f *folder) add(s model.Sample) error {
+	if f.writer != nil && f.isFull(s.End.UnixMilli()) {
+		if err := f.endFile(s.End); err != nil {
+			return err
+		}
+	}
+	if f.writer == nil {
+		if err := f.beginFile(s.End.UnixMilli()); err != nil {
+			return err
+		}
+	}
+	f.current.newest = max(f.current.newest, s.End.UnixMilli())
+	return f.writer.add(s)
+}
+
+// isFull reports whether a sample that ends then belongs into a new file.
+func (f *folder) isFull(end int64) bool {
+	minutes := int64(max(min(longestFile, f.Keep/filesALimit, f.FullDetail/filesALimit)/time.Minute, 1))
+	return minuteOf(end)/minutes > minuteOf(f.current.began)/minutes || f.writer.size >= f.MaxSize/filesALimit
+}
+
+func (f *folder) beginFile(now int64) error {
+	if err := f.keepLimits(now); err != nil {
+		return err
+	}
+	for began := now; ; began++ {
+		out, err := createOutput(filepath.Join(f.path, fileName(began)), header{folder: f.id, began: began})
+		if err == nil {
+			f.writer, f.current = &writer{output: out, summariser: f.summariser}, ownFile{began: began, newest: now}
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+}
+
+// endFile closes the current file. Next is when the next sample ends, or zero.
+func (f *folder) endFile(next time.Time) error {
+	if err := f.writer.closeChunk(next); err != nil {
+		return err
+	}
+	err := f.writer.close()
+	f.current.size = f.writer.size
+	f.writer, f.older = nil, append(f.older, f.current)
+	return err
+}
+
+func (f *folder) flush() error {
+	if f.writer == nil {
+		return nil
+	}
+	return f.writer.flush()
+}
+
+func (f *folder) close() error {
+	defer f.abandon()
+	if f.writer == nil {
+		return nil
+	}
+	return f.endFile(time.Time{})
+}
+
+func (f *folder) abandon() {
+	if f.writer != nil {
+		f.writer.abandon()
+	}
+	_ = f.idFile.Close()
+}

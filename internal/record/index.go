@@ -1,0 +1,186 @@
+package record
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// chunk is what a reader remembers of one.
+type chunk struct {
+	summary
+	number    uint32
+	parts     uint32 // its detail blocks; 0 once they have been thinned away
+	blocks    region // holds them
+	thinnedAt int64
+	summaryAt int64  // 0 if the summary had to be rebuilt
+	thinned   []byte // in that case
+	lost      bool   // and then, whether it had more detail than its parts
+}
+
+// file is the index of one recording. It holds no descriptor, so that a recorder can replace or delete the file.
+type file struct {
+	path    string
+	catalog *model.Catalog
+	layouts *layoutCache
+
+	info     fs.FileInfo
+	header   header
+	chunks   []*chunk
+	targets  []model.Target // of all chunks
+	listed   map[model.Target]bool
+	read     int64    // the end of the last intact block
+	tail     *rebuild // of the last chunk, while it has no summary
+	expected uint32   // the number of the next chunk
+	closed   bool
+	writing  bool
+	problems []problem
+}
+
+// open opens the file. If it has been replaced, the index starts afresh.
+func (f *file) open() (handle *os.File, replaced bool, err error) {
+	handle, err = os.Open(f.path)
+	if err != nil {
+		return nil, false, err
+	}
+	var h header
+	info, err := handle.Stat()
+	if err == nil {
+		h, err = readHeader(handle, f.path)
+	}
+	if err != nil {
+		_ = handle.Close()
+		return nil, false, err
+	}
+	if replaced = f.info == nil || !os.SameFile(f.info, info) || h != f.header || info.Size() < f.info.Size(); replaced {
+		*f = file{path: f.path, catalog: f.catalog, layouts: f.layouts, header: h, listed: map[model.Target]bool{}, read: headerSize}
+		if h.damaged {
+			f.read = 0
+			f.report(fmt.Sprintf("the header of %s is damaged", f.name()))
+		}
+	}
+	f.info = info
+	return handle, replaced, nil
+}
+
+// refresh indexes what has been written since the last time.
+func (f *file) refresh() error {
+	handle, _, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = handle.Close() }()
+	f.index(handle)
+	return nil
+}
+
+func (f *file) index(handle *os.File) {
+	f.writing = isLocked(handle)
+	if info, err := handle.Stat(); err == nil {
+		f.info = info // so that a recorder that has just let go is seen to have finished
+	}
+	unread := region{f.read, f.info.Size()}
+	for _, c := range summaries(handle, unread) {
+		if c.number != f.expected && (f.tail == nil || f.tail.number != c.number) {
+			f.scan(handle, region{f.read, c.summaryAt})
+		}
+		if f.tail != nil && f.tail.number == c.number {
+			f.read = f.tail.start
+			f.dropTail()
+		}
+		f.endTail()
+		f.expect(c.number, c.from)
+		c.blocks, f.read = region{f.read, c.summaryAt}, c.blocks.end
+		f.append(c)
+	}
+	f.scan(handle, region{f.read, unread.end})
+}
+
+// summaries follows the links back from a region's last summary, and searches where one is broken.
+// Each chunk's blocks end, for now, where its summary does.
+func summaries(handle io.ReaderAt, r region) (found []*chunk) {
+	var shared []model.Target
+	for b, ok := r.lastSummary(handle); ok; {
+		back, packed := splitLinks(b.payload)
+		if s, intact := decodeSummary(packed); intact {
+			if !slices.Equal(s.targets, shared) {
+				shared = s.targets
+			}
+			s.targets = shared
+			found = append(found, &chunk{
+				summary: s, number: b.chunk, parts: b.part, blocks: region{end: b.end()},
+				thinnedAt: b.offset - back.thinned, summaryAt: b.offset,
+			})
+		}
+		r.end = b.offset
+		if back.previous == 0 || b.offset-back.previous < r.start {
+			break // a scan will find whatever lies before
+		}
+		if b, ok = (region{b.offset - back.previous, r.end}).first(handle); !ok || b.kind != summaryBlock {
+			b, ok = r.lastSummary(handle)
+		}
+	}
+	slices.Reverse(found)
+	return found
+}
+
+// scan reads a region block by block, and rebuilds the summaries of the chunks in it.
+func (f *file) scan(handle io.ReaderAt, r region) {
+	for b := range r.blocks(handle) {
+		if f.tail != nil && (b.chunk != f.tail.number || b.kind == closingBlock) {
+			f.endTail()
+		}
+		switch b.kind {
+		case closingBlock:
+			f.expect(b.chunk, 0)
+			f.closed, f.expected = true, b.chunk
+		case detailBlock, thinnedBlock:
+			if f.tail == nil {
+				f.beginTail(handle, b)
+			}
+			f.tail.add(b)
+		}
+		f.read = b.end()
+	}
+	f.showTail()
+}
+
+func (f *file) append(c *chunk) {
+	for _, t := range c.targets {
+		if !f.listed[t] {
+			f.listed[t], f.targets = true, append(f.targets, t)
+		}
+	}
+	f.chunks = append(f.chunks, c)
+}
+
+// thinnedPayload returns a chunk's thinned samples, unless they are damaged.
+func (c *chunk) thinnedPayload(handle io.ReaderAt) ([]byte, bool) {
+	if c.summaryAt == 0 {
+		return c.thinned, true
+	}
+	b, ok := region{c.thinnedAt, c.summaryAt}.first(handle)
+	if !ok { // bytes may have been lost or gained behind it
+		for b = range c.blocks.blocks(handle) {
+			ok = true
+		}
+	}
+	return b.payload, ok && b.kind == thinnedBlock && b.chunk == c.number
+}
+
+// find returns this index's chunk for one of an earlier index of the same path.
+func (f *file) find(old *chunk) *chunk {
+	if i := int(old.number); i >= 0 && i < len(f.chunks) && f.chunks[i] == old {
+		return old
+	}
+	for _, c := range f.chunks {
+		if c.number == old.number && minuteOf(c.from) == minuteOf(old.from) {
+			return c
+		}
+	}
+	return nil
+}

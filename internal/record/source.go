@@ -1,0 +1,244 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// ErrNoRecordings is what Open says of a folder that holds none.
+var ErrNoRecordings = errors.New("no recordings")
+
+// Source reads a recording, or a folder of them as one. It is safe for concurrent use.
+type Source struct {
+	folder  string // empty for one file
+	catalog *model.Catalog
+
+	mu      sync.Mutex
+	files   []*file
+	refused map[string]refusal // a folder's other files, by path
+	layouts layoutCache
+}
+
+// refusal says why a file of this size was not read. It is tried again when it grows.
+type refusal struct {
+	size int64
+	err  error
+}
+
+// Open indexes a recording or a folder of them, which may still be being written.
+func Open(path string, catalog *model.Catalog) (*Source, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{catalog: catalog}
+	switch {
+	case info.IsDir():
+		s.folder = path
+		err = s.listFolder()
+	case info.Mode().IsRegular():
+		s.files = []*file{s.newFile(path)}
+		err = s.files[0].refresh()
+	default:
+		err = fmt.Errorf("%s is a pipe or a device; save the recording to a file first", path)
+	}
+	if err == nil && len(s.files) == 0 {
+		err = cmp.Or(errors.Join(s.unreadable()...), fmt.Errorf("%w in %s", ErrNoRecordings, path))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Source) newFile(path string) *file {
+	return &file{path: path, catalog: s.catalog, layouts: &s.layouts}
+}
+
+// listFolder takes in new files and what unfinished ones have gained, and forgets those that are gone.
+func (s *Source) listFolder() error {
+	entries, err := os.ReadDir(s.folder)
+	if err != nil {
+		return err
+	}
+	known, refused := map[string]*file{}, s.refused
+	for _, f := range s.files {
+		known[f.path] = f
+	}
+	s.files, s.refused = nil, map[string]refusal{}
+	for _, entry := range entries {
+		path := filepath.Join(s.folder, entry.Name())
+		f := known[path]
+		if f != nil && f.closed {
+			s.files = append(s.files, f)
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if was, ok := refused[path]; ok && was.size == info.Size() {
+			s.refused[path] = was
+			continue
+		}
+		if f == nil {
+			f = s.newFile(path)
+		}
+		if err := f.refresh(); err == nil {
+			s.files = append(s.files, f)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			s.refused[path] = refusal{info.Size(), err}
+		}
+	}
+	return nil
+}
+
+// unreadable returns why files that are recordings, or are named as such, were refused.
+func (s *Source) unreadable() (all []error) {
+	for path, r := range s.refused {
+		if errors.Is(r.err, errOtherFormat) || r.size > 0 && filepath.Ext(path) == extension {
+			all = append(all, r.err)
+		}
+	}
+	slices.SortFunc(all, func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+	return all
+}
+
+// Refresh takes in what has been written since, and reports whether there are new samples.
+func (s *Source) Refresh() (grew bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := map[*file]extent{}
+	for _, f := range s.files {
+		before[f] = f.extent()
+	}
+	// What cannot be read now stays as it was known, and is reported when its samples are asked for.
+	if s.folder != "" {
+		_ = s.listFolder()
+	} else if len(s.files) > 0 {
+		_ = s.files[0].refresh()
+	}
+	return slices.ContainsFunc(s.files, func(f *file) bool { return f.extent() != before[f] })
+}
+
+// extent changes whenever a file gains samples.
+type extent struct {
+	chunks int
+	parts  uint32
+	to     int64
+}
+
+func (f *file) extent() extent {
+	if len(f.chunks) == 0 {
+		return extent{}
+	}
+	last := f.chunks[len(f.chunks)-1]
+	return extent{len(f.chunks), last.parts, last.to}
+}
+
+func (s *Source) allChunks() []placed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.chunksIn(math.MinInt64, math.MaxInt64)
+}
+
+// Span returns the ends of the first and the last sample. Both are zero while there is none.
+func (s *Source) Span() (from, to time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first, last := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, f := range s.files {
+		for _, c := range f.chunks {
+			first, last = min(first, c.from), max(last, c.to)
+		}
+	}
+	if first > last {
+		return time.Time{}, time.Time{}
+	}
+	return time.UnixMilli(first), time.UnixMilli(last)
+}
+
+// Interval returns the interval at which most of the recording was made, or 0 while it has no sample.
+func (s *Source) Interval() time.Duration {
+	counts := map[time.Duration]int{}
+	for _, c := range s.allChunks() {
+		counts[c.interval] += 1 + int(min(c.to-c.from, time.Minute.Milliseconds()))
+	}
+	return usual(counts)
+}
+
+// Targets returns each target as it was first seen, in that order.
+func (s *Source) Targets() (all []model.Target) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	files := slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return len(f.chunks) == 0 })
+	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(a.chunks[0].from, b.chunks[0].from) })
+	listed := map[string]bool{}
+	for _, f := range files {
+		for _, t := range f.targets {
+			if !listed[t.ID] {
+				listed[t.ID], all = true, append(all, t)
+			}
+		}
+	}
+	return all
+}
+
+// Events returns what happened, oldest first. What several recordings in a folder all tell of is there once.
+func (s *Source) Events() (all []model.Event) {
+	listed := map[model.Event]bool{}
+	for _, c := range s.allChunks() {
+		for _, e := range c.events {
+			if !listed[e] {
+				listed[e], all = true, append(all, e)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b model.Event) int { return a.Time.Compare(b.Time) })
+	return all
+}
+
+// Activity returns each chunk's, oldest first.
+func (s *Source) Activity() (all []Activity) {
+	for _, c := range s.allChunks() {
+		all = append(all, Activity{time.UnixMilli(c.from), time.UnixMilli(c.to), c.load[0], c.load[1], c.load[2]})
+	}
+	return all
+}
+
+// Problems says what is missing or damaged, oldest first. Damage inside a chunk is known once it has been read.
+func (s *Source) Problems() (texts []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []problem
+	for _, err := range s.unreadable() {
+		all = append(all, problem{math.MinInt64, model.Printable(err.Error())})
+	}
+	for _, f := range s.files {
+		all = append(all, f.allProblems()...)
+	}
+	slices.SortStableFunc(all, func(a, b problem) int { return cmp.Compare(a.at, b.at) })
+	for _, p := range all {
+		texts = append(texts, p.text)
+	}
+	return texts
+}
+
+// Close releases the index. The source is empty afterwards.
+func (s *Source) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.folder, s.files, s.refused = "", nil, nil
+	return nil
+}

@@ -1,0 +1,106 @@
+package record
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// Activity is the fleet's mean load during one chunk. What is not known is NaN.
+type Activity struct {
+	From, To                     time.Time
+	Running, Waiting, OutputRate float64
+}
+
+// summary tells of a chunk without its samples.
+type summary struct {
+	from, to int64 // the ends of its first and last sample
+	interval time.Duration
+	load     [3]float64 // running, waiting and output rate
+	targets  []model.Target
+	events   []model.Event
+}
+
+// knownEvents are the kinds that can be put into words. A later llmtop may record others.
+var knownEvents = []model.EventKind{model.Restart, model.Outage, model.Recovery, model.Joined, model.Left}
+
+func (s summary) encode() []byte {
+	var span, load []byte
+	for _, n := range []int64{s.from, s.to, int64(s.interval)} {
+		span = binary.AppendVarint(span, n)
+	}
+	for _, v := range s.load {
+		load = appendFloat(load, v)
+	}
+	out := appendRecord(appendRecord(nil, spanTag, span), activityTag, load)
+	for _, t := range s.targets {
+		out = appendTarget(out, t)
+	}
+	for _, e := range s.events {
+		body := binary.AppendVarint(nil, e.Time.UnixMilli())
+		for _, text := range []string{string(e.Kind), e.Instance, string(e.State), e.Cause} {
+			body = appendText(body, text)
+		}
+		out = appendRecord(out, eventTag, binary.AppendVarint(binary.AppendVarint(body, int64(e.Lasted)), int64(e.Undoes)))
+	}
+	return pack(out)
+}
+
+func decodeSummary(packed []byte) (s summary, ok bool) {
+	const mostRecords = 1 << 20
+	s.load = [3]float64{math.NaN(), math.NaN(), math.NaN()}
+	for records := unpack(packed); records.more(); {
+		t, f := records.record()
+		switch t {
+		case spanTag:
+			s.from, s.to, s.interval = f.signed(), f.signed(), time.Duration(f.signed())
+			ok = s.from <= s.to
+		case activityTag:
+			s.load = [3]float64{f.float(), f.float(), f.float()}
+		case targetTag:
+			s.targets = append(s.targets, f.target())
+		case eventTag:
+			e := model.Event{
+				Time: time.UnixMilli(f.signed()), Kind: model.EventKind(f.text()), Instance: f.text(), State: model.State(f.text()),
+				Cause: model.Printable(f.text()), Lasted: time.Duration(f.signed()), Undoes: int(f.signed()),
+			}
+			if slices.Contains(knownEvents, e.Kind) {
+				s.events = append(s.events, e)
+			}
+		}
+		if f.broken || len(s.targets)+len(s.events) > mostRecords {
+			return summary{}, false
+		}
+	}
+	return s, ok
+}
+
+// links lead from a summary block to two earlier blocks. Each is a distance in bytes, or 0 if there is no such block.
+type links struct{ previous, thinned int64 }
+
+const linksSize = 16
+
+func (l links) before(packedSummary []byte) []byte {
+	return append(le.AppendUint64(le.AppendUint64(nil, uint64(l.previous)), uint64(l.thinned)), packedSummary...)
+}
+
+func splitLinks(payload []byte) (l links, packedSummary []byte) {
+	if len(payload) < linksSize {
+		return links{}, nil
+	}
+	return links{int64(le.Uint64(payload)), int64(le.Uint64(payload[8:]))}, payload[linksSize:]
+}
+
+// usual returns the interval with the highest count, or of those the shortest.
+func usual(counts map[time.Duration]int) (best time.Duration) {
+	most := 0
+	for interval, n := range counts {
+		if n > most || n == most && interval < best {
+			best, most = interval, n
+		}
+	}
+	return best
+}

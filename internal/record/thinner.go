@@ -1,0 +1,169 @@
+package record
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+const (
+	// The model takes no increases across a silence longer than this, or than a few intervals.
+	longestBridge      = 30 * time.Second
+	intervalsUntilSlow = 3
+	// For this many pages after a restart, the model looks for signs of a load balancer.
+	// It must see the same pages in thinned samples to come to the same verdict.
+	pagesWatched = 30
+)
+
+// thinner reduces each target's samples in a chunk to one, but for those around which something changed.
+type thinner struct {
+	runs []*run
+	byID map[string]*run
+}
+
+// run is one target's place in the thinning.
+type run struct {
+	kept    []model.Sample // of this chunk
+	last    model.Sample
+	lastUp  time.Time
+	counts  []bool // for each series of last
+	watched int    // pages still to be kept one by one
+
+	// The open span, which ends with last.
+	samples, scrapes      int
+	start                 time.Time
+	means, weights, peaks []float64
+}
+
+// add takes a target's next sample, with the events that it caused.
+func (t *thinner) add(s model.Sample, events []model.Event) {
+	r := t.byID[s.Target.ID]
+	if r == nil {
+		r = &run{}
+		t.runs, t.byID[s.Target.ID] = append(t.runs, r), r
+	}
+	alone := r.watched > 0 || len(events) > 0 || r.breaksAt(s)
+	if r.watched = max(r.watched-1, 0); slices.ContainsFunc(events, func(e model.Event) bool { return e.Kind == model.Restart }) {
+		r.watched = pagesWatched
+	}
+	if alone {
+		r.kept, r.samples = r.thinned(), 0
+		if n := len(r.kept); n > 0 && s.State == model.Up && !r.lastUp.IsZero() && r.unbridged(r.lastUp, s) {
+			r.kept[n-1].Interval = r.last.Interval // a longer one would have the model bridge the gap
+		}
+		kept := clone(s)
+		kept.Interval = max(s.Interval, time.Minute)
+		r.kept = append(r.kept, kept)
+	} else {
+		r.extend(s)
+	}
+	if s.Layout != r.last.Layout && s.Layout != nil {
+		r.counts = r.counts[:0]
+		for _, series := range s.Layout.Series() {
+			r.counts = append(r.counts, series.Counts())
+		}
+	}
+	if r.last = copyInto(r.last, s); s.State == model.Up {
+		r.lastUp = s.End
+	}
+}
+
+func (r *run) unbridged(since time.Time, s model.Sample) bool {
+	return s.Start.Sub(since) > max(longestBridge, intervalsUntilSlow*r.last.Interval)
+}
+
+func (r *run) silentUntil(t time.Time) bool {
+	return t.Sub(r.last.End) > intervalsUntilSlow*max(r.last.Interval, time.Second)
+}
+
+func (r *run) breaksAt(s model.Sample) bool {
+	const rounding = 1e-9 // several processes' shares are added up in no fixed order
+	last := &r.last
+	if s.Target != last.Target || s.State != last.State || s.Cause != last.Cause || s.Layout != last.Layout ||
+		len(s.Values) != len(last.Values) || s.Skipped != last.Skipped || s.Saved || !s.End.After(last.End) || r.silentUntil(s.Start) {
+		return true
+	}
+	for i, now := range s.Values {
+		if was := last.Values[i]; now != was && r.counts[i] && (was-now > rounding*math.Abs(now) || isFinite(was) != isFinite(now)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func (r *run) extend(s model.Sample) {
+	if r.samples == 0 {
+		n := len(s.Values)
+		r.start, r.scrapes = r.last.End, 0
+		r.means, r.weights, r.peaks = make([]float64, n), make([]float64, n), make([]float64, n)
+	}
+	scrapes, means, peaks := 1, s.Values, s.Values
+	if s.Scrapes > 1 {
+		scrapes = s.Scrapes
+		if s.State == model.Up {
+			means, peaks = s.Means, s.Peaks
+		}
+	}
+	r.samples, r.scrapes = r.samples+1, r.scrapes+scrapes
+	for i := range s.Values {
+		if r.counts[i] || !isFinite(means[i]) {
+			continue
+		}
+		if r.weights[i] == 0 {
+			r.peaks[i] = peaks[i]
+		}
+		// A running mean, so that a constant stays exactly itself.
+		r.weights[i] += float64(scrapes)
+		r.means[i] += (means[i] - r.means[i]) * (float64(scrapes) / r.weights[i])
+		r.peaks[i] = max(r.peaks[i], peaks[i])
+	}
+}
+
+// thinned returns the samples kept so far, and one for the open span.
+func (r *run) thinned() []model.Sample {
+	if r.samples == 0 {
+		return r.kept
+	}
+	s := clone(r.last)
+	s.Interval = max(s.Interval, time.Minute)
+	if r.samples > 1 {
+		s.Start, s.Scrapes, s.Means, s.Peaks = r.start, r.scrapes, slices.Clone(s.Values), slices.Clone(s.Values)
+		for i, weight := range r.weights {
+			if weight > 0 {
+				s.Means[i], s.Peaks[i] = r.means[i], r.peaks[i]
+			}
+		}
+	}
+	return append(r.kept, s)
+}
+
+// samples returns the chunk's thinned samples so far, in order. Until is the time up to which targets have had their say.
+func (t *thinner) samples(until time.Time) (all []model.Sample) {
+	for _, r := range t.runs {
+		own := r.thinned()
+		all = append(all, own...)
+		if len(own) > 0 && r.silentUntil(until) {
+			all[len(all)-1].Interval = r.last.Interval // a silence has begun, and may be too long to bridge
+		}
+	}
+	slices.SortStableFunc(all, byEnd)
+	return all
+}
+
+// nextChunk forgets the samples kept, and the targets that gave none.
+func (t *thinner) nextChunk(until time.Time) {
+	t.runs = slices.DeleteFunc(t.runs, func(r *run) bool {
+		if r.silentUntil(until) {
+			r.watched = max(r.watched, 1)
+		}
+		idle := len(r.kept) == 0 && r.samples == 0
+		if r.kept, r.samples = nil, 0; idle {
+			delete(t.byID, r.last.Target.ID)
+		}
+		return idle
+	})
+}
