@@ -21,7 +21,7 @@ var automaticColumns = []automaticColumn{
 	{"running", 0}, {"waiting", 1}, {"requests_per_second", 8}, {"errors_per_second", 11},
 	{"input_tokens_per_second", 9}, {"output_tokens_per_second", 2}, {"stream_tokens_per_second", 10},
 	{"ttft.p50", 14}, {"ttft.p95", 4}, {"itl.p50", 16}, {"itl.p95", 5}, {"e2e.p95", 15},
-	{"kv_usage", 3}, {"prefix_hit_ratio", 7}, {"preemptions_per_second", 12},
+	{"kv_usage", 3}, {"prefix_hit_ratio", 7}, {"gpu_utilization", 5}, {"preemptions_per_second", 12},
 }
 
 // spareColumns stand in where no server streams tokens.
@@ -29,6 +29,8 @@ var spareColumns = []automaticColumn{
 	{"inference_time.p50", 9}, {"inference_time.p95", 4}, {"batch_size", 5},
 	{"model_memory_bytes", 2}, {"model_gpu_memory_bytes", 3}, {"context_length", 7},
 }
+
+var meteredColumns = []string{"kv_usage", "gpu_utilization", "host_cpu_usage", "host_memory_usage"}
 
 // trends lists what the trend can show. The first that is exported wins.
 var trends = []stat{{"output_tokens_per_second", "out/s"}, {"requests_per_second", "req/s"}, {"model_memory_bytes", "memory"}}
@@ -107,9 +109,8 @@ func (d *dashboard) fitAutomatic(p *plan, width, room int) []placedColumn {
 	if !p.exported(d.column("output_tokens_per_second")) && !p.exported(d.column("running")) {
 		candidates = slices.Concat(candidates, spareColumns)
 	}
-	byRank := slices.SortedFunc(slices.Values(candidates), func(a, b automaticColumn) int { return cmp.Compare(a.rank, b.rank) })
 	kept := map[string]placedColumn{}
-	for _, candidate := range byRank {
+	for _, candidate := range byRank(candidates) {
 		column := d.column(candidate.name)
 		if column.Field != nil && !p.shows(column) || column.Field == nil && !d.anyText(column) {
 			continue
@@ -129,6 +130,10 @@ func (d *dashboard) fitAutomatic(p *plan, width, room int) []placedColumn {
 	return columns
 }
 
+func byRank(columns []automaticColumn) []automaticColumn {
+	return slices.SortedStableFunc(slices.Values(columns), func(a, b automaticColumn) int { return cmp.Compare(a.rank, b.rank) })
+}
+
 func (d *dashboard) anyText(column model.Column) bool {
 	for i := range d.table.all {
 		if column.Text(&d.table.all[i]) != "" {
@@ -143,7 +148,10 @@ func (d *dashboard) measure(column model.Column, tableWidth int) placedColumn {
 	placed := placedColumn{column: column, width: canvas.Width(column.Header())}
 	if column.Field != nil {
 		placed.width = max(placed.width, figureWidth(column))
-		if placed.meter = column.Name() == "kv_usage" && tableWidth >= widthForMeters; placed.meter {
+		if column.Field.Subject != model.OfInstance && d.tab == 0 && slices.ContainsFunc(d.table.all, func(in model.Instance) bool { return column.Text(&in) == string(model.Shared) }) {
+			placed.width = max(placed.width, len(model.Shared))
+		}
+		if placed.meter = slices.Contains(meteredColumns, column.Name()) && tableWidth >= widthForMeters; placed.meter {
 			placed.width += cellMeterWidth + 1
 		}
 	} else {

@@ -63,7 +63,7 @@ func (d *dashboard) drawComparison(c canvas.Canvas, compared comparison) {
 		d.palette.box(box, line{strong(name)}, note, line{value})
 		if answer := d.feed.compared[in.ID]; len(answer.Lines) > 0 && answer.Lines[0].Column == column {
 			d.drawPlot(box, answer, chart.Plot{
-				Top: axisTop(column.Unit(), peak, 0), Label: column.Unit().Tick,
+				Top: axisTop(column.Unit(), peak, 0), Label: ticks(column.Unit()),
 				Series: []chart.Series{{Values: firstLine(answer), Style: d.palette.style(themes.Chart1), Filled: true}},
 			})
 		}

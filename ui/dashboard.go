@@ -41,8 +41,10 @@ type dashboard struct {
 	span     time.Duration // the range of the charts
 	interval time.Duration
 
-	tabs []tab
-	tab  int // the one in view
+	tabs    []tab
+	tab     int                  // the one in view
+	found   map[*deviceKind]bool // the kinds of device that have been seen
+	touched bool                 // the user has pressed a key or clicked
 
 	feed  feed
 	table table
@@ -68,6 +70,7 @@ func newDashboard(o Options) *dashboard {
 		span:     cmp.Or(o.Question.Range, model.DefaultRange),
 		interval: o.Source.Interval(),
 		table:    table{chosen: o.Columns, order: o.Sort, filter: o.Filter, marked: map[string]bool{}},
+		found:    map[*deviceKind]bool{},
 		feed:     feed{due: true, started: o.Source.Now(), every: tea.Every},
 	}
 	d.tabs = d.newTabs()
@@ -106,10 +109,11 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		d.width, d.height = cmp.Or(msg.Width, defaultWidth), cmp.Or(msg.Height, defaultHeight)
 	case tea.KeyPressMsg:
-		cmd = d.press(msg)
+		cmd, d.touched = d.press(msg), true
 	case tea.PasteMsg:
 		d.editPrompt(msg)
 	case tea.MouseClickMsg:
+		d.touched = true
 		d.click(msg.Mouse())
 	case tea.MouseWheelMsg:
 		d.wheel(msg.Mouse())

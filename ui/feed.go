@@ -37,6 +37,7 @@ type chartsMsg struct {
 	heatmap          model.Heatmap
 	trends, compared map[string]model.Chart // by instance id
 	listing          listing
+	device           model.Snapshot
 }
 
 // chartRequest asks for all that a screen needs beyond its snapshot. A question with no columns is not put.
@@ -44,6 +45,7 @@ type chartRequest struct {
 	panels, heatmap  model.ChartQuestion
 	trends, compared chartOfEach
 	listing          listingRequest
+	device           model.Question
 }
 
 // chartOfEach asks for the same chart of several instances.
@@ -105,6 +107,9 @@ func (r chartRequest) answer(source Source, last listing) chartsMsg {
 	if len(r.panels.Columns) > 0 {
 		msg.chart = source.Chart(r.panels)
 	}
+	if len(r.device.Columns) > 0 {
+		msg.device = source.Snapshot(r.device)
+	}
 	if len(r.heatmap.Columns) > 0 {
 		msg.heatmap = source.Heatmap(r.heatmap)
 	}
@@ -133,6 +138,7 @@ func (d *dashboard) takeSnapshot(msg snapshotMsg) tea.Cmd {
 	} else if len(msg.snapshot.Instances) == 0 {
 		d.opened = "" // it has gone
 	}
+	d.findDevices(msg.snapshot)
 	d.notice.expire(msg.question.At)
 	return d.nextTick()
 }
@@ -162,7 +168,7 @@ func (d *dashboard) warmingUp() bool {
 		return false
 	}
 	instances, rate := d.feed.snapshot.Instances, d.column("output_tokens_per_second")
-	return len(instances) == 0 || slices.ContainsFunc(instances, func(in model.Instance) bool {
+	return len(instances) == 0 && len(d.found) == 0 || slices.ContainsFunc(instances, func(in model.Instance) bool {
 		return in.State == model.Starting || in.State == model.Up && in.Value(rate).Status == model.Empty
 	})
 }

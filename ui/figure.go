@@ -10,12 +10,17 @@ var emphasis = map[string]struct {
 	above float64
 	role  themes.Role
 }{
-	"waiting":                {0, themes.Title},
-	"swapped":                {0, themes.Critical},
-	"errors_per_second":      {0, themes.Critical},
-	"preemptions_per_second": {0, themes.Critical},
-	"kv_usage":               {0.9, themes.Critical},
-	"kv_usage_max":           {0.9, themes.Critical},
+	"waiting":                 {0, themes.Title},
+	"swapped":                 {0, themes.Critical},
+	"errors_per_second":       {0, themes.Critical},
+	"preemptions_per_second":  {0, themes.Critical},
+	"gpu_lost":                {0, themes.Critical},
+	"gpu_ecc_double_volatile": {0, themes.Critical},
+	"gpu_xids_fatal":          {0, themes.Critical},
+	"gpu_remap_failed":        {0, themes.Critical},
+	"gpu_driver_hung":         {0, themes.Critical},
+	"kv_usage":                {0.9, themes.Critical},
+	"kv_usage_max":            {0.9, themes.Critical},
 }
 
 // figure is a column's value in the given role, unless it is stale, unknown or alarming.
@@ -34,12 +39,14 @@ func figure(figures model.Figures, column model.Column, role themes.Role, stale 
 // not by the values, so that nothing moves when they change.
 func figureWidth(column model.Column) int {
 	switch column.Unit() {
-	case model.Share, model.Count:
+	case model.Share, model.Count, model.Celsius:
 		return 4
 	case model.Seconds:
 		return 6
-	case model.Bytes:
+	case model.Bytes, model.Hertz:
 		return 7
+	case model.BitsPerSecond, model.BytesPerSecond:
+		return 8
 	}
 	return 5
 }

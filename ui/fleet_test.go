@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"testing"
@@ -16,6 +17,7 @@ const refused = "connection refused; is the server running, and listening on thi
 // server is a made-up server whose load swings around its size.
 type server struct {
 	name, model string
+	host        string // if it is not its name
 	size        float64
 	llamacpp    bool
 	idle        bool
@@ -30,7 +32,7 @@ type adder func(name string, value float64, labels ...model.Label)
 
 func (s server) sample(at time.Time) model.Sample {
 	sample := model.Sample{
-		Target: model.Target{ID: s.name, Name: s.name, URL: "http://" + s.name + ":8000/metrics", Host: s.name},
+		Target: model.Target{ID: s.name, Name: s.name, URL: "http://" + s.name + ":8000/metrics", Host: cmp.Or(s.host, s.name)},
 		Start:  at, End: at, Interval: time.Second, State: model.Up, Saved: s.saved,
 	}
 	left := testEnd.Sub(at).Seconds()

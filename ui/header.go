@@ -38,6 +38,9 @@ func (d *dashboard) instanceHeading(in *model.Instance) []part {
 
 func (d *dashboard) fleetHeading() []part {
 	fleet := d.feed.snapshot.Fleet
+	if fleet.Instances == 0 && len(d.found) > 0 {
+		return []part{{line: line{muted("no model server")}, rank: 10}}
+	}
 	parts := []part{
 		{line: line{strong("fleet")}, rank: 5},
 		{line: line{plain(fmt.Sprint(fleet.Instances)), muted(" instances")}, rank: 10},

@@ -22,7 +22,8 @@ var legend = []struct{ mark, meaning string }{
 	{"<=340", "An upper bound, such as a sum of peaks"},
 	{"1.2s*", "Covers the server's whole life, not the window"},
 	{"12s old", "The server is slow to answer; its last figures stay, dimmed"},
-	{"┃", "On a meter, the fullest instance or part"},
+	{"┃", "On a meter, the fullest instance, part or card; for heat, where the card slows down"},
+	{"shared", "Several instances run on the machine, and nothing says which uses this GPU or host"},
 	{"R ┊", "On a chart, a restart. A gap is a time with no data"},
 	{"░▒▓█", "On a heatmap, few to many observations; a row reaches up to its label"},
 }
@@ -86,6 +87,8 @@ func (d *dashboard) helpEntries() (entries []helpEntry) {
 			}
 		}
 	}
+	add("Sources", accent("GPU"), "The view, meter and column appear with nvidia-smi or amdgpu on this machine, or a GPU exporter as a target: HOST:9400")
+	add("Sources", accent("Host"), "The view appears with a server on this machine, or a node exporter or cAdvisor as a target: HOST:9100")
 	if !d.options.NoMouse {
 		add("Mouse", accent("Wheel"), "Scroll")
 		add("Mouse", accent("Click"), "Go to a view, sort by a heading, select a row, or open the selected row. Hold Shift to select text")

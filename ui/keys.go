@@ -3,6 +3,7 @@ package ui
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
@@ -25,7 +26,7 @@ func bind(shown, help string, do func(), keys ...string) action {
 
 // hinted puts an action in the key bar, where the highest rank is left out first.
 func (a action) hinted(keys, word string, rank int) action {
-	a.hint = part{line: line{accent(keys), muted(" " + word)}, rank: rank}
+	a.hint = part{line: line{accent(keys), muted(strings.TrimRight(" "+word, " "))}, rank: rank}
 	return a
 }
 
@@ -64,6 +65,11 @@ func (d *dashboard) actionGroups() []actionGroup {
 	if d.opened == "" {
 		back = "show all"
 	}
+	filter := func() { d.startFilter(&d.table, "a word, or like waiting>0 or state!=up") }
+	quit := "quit"
+	if d.width-slices.Concat(d.tabLabels()...).width() < len(" Enter open  ? help  q quit") {
+		quit = ""
+	}
 	var own []actionGroup
 	for i, t := range d.tabs {
 		own = append(own, actionGroup{t.name, enabledIf(i == d.tab, t.keys())})
@@ -74,7 +80,7 @@ func (d *dashboard) actionGroups() []actionGroup {
 			bind("Enter", "Open the selected instance", d.openSelected, "enter").when(listed).hinted("Enter", "open", 3),
 			bind("Esc", "Go back to the fleet, or drop the filter", d.back, "esc").
 				when(d.opened != "" || listed && d.table.filter.String() != "").hinted("Esc", back, 2),
-			bind("/ F4", "Filter by words or comparisons: qwen waiting>0 ttft.p95>500ms", d.startFilter, "/", "f4").
+			bind("/ F4", "Filter by words or comparisons: qwen waiting>0 ttft.p95>500ms", filter, "/", "f4").
 				when(listed).hinted("/", "filter", 4),
 		)},
 		{"Time", enabledIf(!d.saved(), []action{
@@ -91,7 +97,7 @@ func (d *dashboard) actionGroups() []actionGroup {
 			bind("i", "Explain the selected field: its meaning, and its series on this server", func() { d.explain(d.view().field()) }, "i").
 				hinted("i", "explain", 5),
 			bind("? h F1", "This help", d.startHelp, "?", "h", "f1").hinted("?", "help", 0),
-			bind("q F10", "Quit", nil, "q", "f10").sending(tea.Quit).hinted("q", "quit", 1),
+			bind("q F10", "Quit", nil, "q", "f10").sending(tea.Quit).hinted("q", quit, 1),
 		}, terminalActions())},
 	})
 }

@@ -99,3 +99,8 @@ func (p palette) meter(c canvas.Canvas, value, worst float64) {
 		Empty: p.style(themes.Border),
 	}.Draw(c)
 }
+
+func (p palette) calmMeter(c canvas.Canvas, value, worst float64) {
+	style := p.style(themes.Chart1)
+	chart.Meter{Value: value, Worst: worst, Low: style, Middle: style, High: style, Empty: p.style(themes.Border)}.Draw(c)
+}

@@ -41,7 +41,10 @@ var panels = []panel{
 }
 
 // leastTops keeps an idle chart's axis sensible and a count's labels whole.
-var leastTops = map[model.Unit]float64{model.Count: 4, model.Share: 1, model.PerSecond: 1, model.Seconds: 0.01, model.Bytes: 4}
+var leastTops = map[model.Unit]float64{
+	model.Count: 4, model.Share: 1, model.PerSecond: 1, model.Seconds: 0.01, model.Bytes: 4,
+	model.Celsius: 100, model.Watts: 4, model.BitsPerSecond: 8, model.Hertz: 4e6,
+}
 
 const (
 	leastPanelHeight = 3
@@ -51,6 +54,7 @@ const (
 // grid is the panels that the screen has room for.
 type grid struct {
 	asked, shown []panel
+	scope        []string // if it is not the screen's
 	across       int
 	points       int // that a panel can show
 }
@@ -74,14 +78,17 @@ func plotWidth(boxWidth int) int { return max(boxWidth-2-chart.Gutter, 1) }
 func (d *dashboard) planGrid(p *plan, panels []panel, height int) grid {
 	down, across, points := d.gridShape(height)
 	g := grid{across: across, points: points}
-	// While nothing answers, a fleet has no fields at all, but its past can still be charted.
+	// While nothing answers, a scope has no fields at all, but its past can still be charted.
 	silent := d.feed.snapshot.Fleet.Available == 0
+	if d.tabs[d.tab].devices != nil {
+		silent = p.device != nil && !p.device.State.HasFigures()
+	}
 	for _, candidate := range panels {
 		if len(g.asked) == down*across {
 			break
 		}
 		candidate.stats = slices.DeleteFunc(slices.Clone(candidate.stats), func(s stat) bool {
-			return !p.shows(d.column(s.column)) && (!silent || p.instance != nil)
+			return !p.shows(d.column(s.column)) && !silent
 		})
 		for _, s := range candidate.stats {
 			candidate.columns = append(candidate.columns, d.column(s.column))

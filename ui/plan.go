@@ -27,6 +27,8 @@ func (b *band) take(rows int) band {
 type plan struct {
 	instance *model.Instance // nil at fleet scope
 	figures  model.Figures   // of the scope
+	device   *model.Device   // the one that the figures are of instead, if any
+	several  bool            // they are of several devices, and so have a worst
 	saved    bool
 	needs    []model.Column // what the next snapshot must hold
 
@@ -60,7 +62,19 @@ func (p *plan) shows(column model.Column) bool {
 	return p.exported(column) && (!whole || column.Name() != "kv_usage_max")
 }
 
-func (p *plan) stale() bool { return p.instance != nil && p.instance.State == model.Slow }
+// tidy leaves the fields among some columns, each once, in a fixed order.
+func tidy(columns []model.Column) []model.Column {
+	columns = slices.DeleteFunc(columns, func(c model.Column) bool { return c.Field == nil })
+	slices.SortFunc(columns, func(a, b model.Column) int { return cmp.Compare(a.Name(), b.Name()) })
+	return slices.Compact(columns)
+}
+
+func (p *plan) stale() bool {
+	if p.device != nil {
+		return p.device.State != model.Up
+	}
+	return p.instance != nil && p.instance.State == model.Slow
+}
 
 func (d *dashboard) planScreen() plan {
 	snapshot := d.feed.snapshot
@@ -75,13 +89,18 @@ func (d *dashboard) planScreen() plan {
 	for _, panel := range p.grid.asked {
 		p.request.panels.Columns = append(p.request.panels.Columns, panel.columns...)
 	}
-	p.needs = slices.DeleteFunc(p.needs, func(c model.Column) bool { return c.Field == nil })
-	slices.SortFunc(p.needs, func(a, b model.Column) int { return cmp.Compare(a.Name(), b.Name()) })
-	p.needs = slices.Compact(p.needs)
+	if p.grid.scope != nil {
+		p.request.panels.Scope = p.grid.scope
+	}
+	// While there are no such devices, asking for them costs nothing.
+	for _, t := range d.tabs {
+		if !d.offered(t) {
+			p.needs = append(p.needs, d.column(t.devices.sign))
+		}
+	}
+	p.needs = tidy(p.needs)
 	return p
 }
 
 // saved reports whether the scope is only saved pages, which have no past to chart.
-func (d *dashboard) saved() bool {
-	return d.feed.snapshot.Window == model.AllTime && d.window != model.AllTime
-}
+func (d *dashboard) saved() bool { return d.feed.snapshot.Saved }

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/canvas"
@@ -29,7 +30,14 @@ func (d *dashboard) drawPanel(c canvas.Canvas, p panel) {
 	d.palette.box(c, line{strong(p.title)}, d.legends(p, series)...)
 	series[0], series[area] = series[area], series[0] // the line goes on top
 	if d.points(p.columns[0]) != nil {
-		d.drawPlot(c, d.feed.chart, chart.Plot{Top: d.feed.tops[p.title], Label: p.columns[0].Unit().Tick, Series: series})
+		d.drawPlot(c, d.feed.chart, chart.Plot{Top: d.feed.tops[p.title], Label: ticks(p.columns[0].Unit()), Series: series})
+	}
+}
+
+// ticks leaves out the units that are too long for an axis.
+func ticks(unit model.Unit) func(float64) string {
+	return func(value float64) string {
+		return strings.TrimSuffix(strings.TrimSuffix(unit.Tick(value), "/s"), "MHz")
 	}
 }
 

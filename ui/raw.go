@@ -13,17 +13,28 @@ type rawView struct {
 	search string
 	cursor cursor
 
+	exporter string           // the id of the selected one; empty while an instance is selected
+	reading  bool             // its page fills the screen
+	targets  []model.Instance // instances, then exporters
+	target   cursor
+
 	in                             *model.Instance // whose page it is
 	listBand, aboutBand, chartBand band
 }
 
 func (v *rawView) layOut(p *plan, room band) {
 	v.in, v.listBand, v.aboutBand, v.chartBand = p.instance, band{}, band{}, band{}
-	if p.instance == nil {
+	v.findTargets(p)
+	if p.instance == nil && !v.reading {
 		v.layOutFleet(p, room)
 		return
 	}
-	v.planTrouble(p, &room)
+	if v.in = &v.targets[v.target.index]; v.exporter == "" {
+		v.planTrouble(p, &room)
+	} else if v.in.State != model.Up {
+		p.status = hang(line{stateMark(v.in.State), blank(1)}, v.trouble(v.in), v.width, 1)
+		p.statusBand = room.take(1)
+	}
 	chartHeight, aboutHeight := 0, min(room.height/7, 2)
 	if room.height >= 14 && !v.saved() {
 		chartHeight = room.height / 3
@@ -62,7 +73,7 @@ func (v *rawView) selected() (model.PageSeries, bool) {
 func (v *rawView) listRows() int { return max(v.listBand.height-3, 0) }
 
 func (v *rawView) draw(c canvas.Canvas) {
-	if v.atFleet() {
+	if v.listsTargets() {
 		v.drawTargets(v.plan.tableBand.of(c))
 		if v.in != nil {
 			v.drawList(v.listBand.of(c), v.in.Name, cursor{index: -1})
@@ -70,12 +81,16 @@ func (v *rawView) draw(c canvas.Canvas) {
 		return
 	}
 	v.drawStatus(c)
+	title := "Series"
+	if v.exporter != "" {
+		title += " of " + canvas.Abridge(v.in.Name, v.width/3)
+	}
 	series, ok := v.selected()
 	if !ok {
-		v.drawList(band{v.listBand.top, v.chartBand.bottom() - v.listBand.top}.of(c), "Series", cursor{})
+		v.drawList(band{v.listBand.top, v.chartBand.bottom() - v.listBand.top}.of(c), title, cursor{})
 		return
 	}
-	v.drawList(v.listBand.of(c), "Series", v.cursor)
+	v.drawList(v.listBand.of(c), title, v.cursor)
 	for y, l := range hang(line{accent(cmp.Or(series.Type, "untyped")), blank(1)}, about(series), v.width, max(v.aboutBand.height, 1)) {
 		v.palette.write(v.aboutBand.of(c), 0, y, l)
 	}
@@ -91,15 +106,21 @@ func (v *rawView) keys() []action {
 			return nil
 		})
 	}
+	turns := !v.atFleet() && len(v.targets) > 1
 	return []action{
-		bind("/ F4", "Search the series by name, label or field", ask, "/", "f4").when(!v.atFleet()).hinted("/", "search", 3),
-		bind("", "", func() { v.search, v.cursor = "", cursor{} }, "esc").when(!v.atFleet() && v.search != "").hinted("Esc", "show all", 2),
+		bind("/ F4", "Search the series by name, label or field", ask, "/", "f4").when(!v.listsTargets()).hinted("/", "search", 3),
+		bind("", "", func() { v.search, v.cursor = "", cursor{} }, "esc").when(!v.listsTargets() && v.search != "").hinted("Esc", "show all", 2),
+		bind("", "", func() { v.reading = true }, "enter").when(v.listsTargets() && v.exporter != "").hinted("Enter", "open", 3),
+		bind("", "", func() { v.reading = false }, "esc").when(v.reading).hinted("Esc", "back", 2),
+		bind("← →", "The instance's page, or that of an exporter", func() { v.selectTarget(v.target.index - 1) }, "left").
+			when(turns).hinted("←→", "exporters", 4),
+		bind("", "", func() { v.selectTarget(v.target.index + 1) }, "right").when(turns),
 	}
 }
 
 func (v *rawView) moveBy(rows int) {
-	if v.atFleet() {
-		v.table.selectRow(v.table.cursor.index + rows)
+	if v.listsTargets() {
+		v.selectTarget(v.target.index + rows)
 		return
 	}
 	v.cursor.index += rows
@@ -109,8 +130,8 @@ func (v *rawView) moveBy(rows int) {
 func (v *rawView) pageSize() int { return cmp.Or(v.plan.tableRows(), v.listRows()) }
 
 func (v *rawView) clickAt(_, y int) {
-	if v.atFleet() {
-		v.clickRow(y - v.plan.tableBand.top - v.plan.tableBorder() - 1)
+	if v.listsTargets() {
+		v.clickTarget(y - v.plan.tableBand.top - v.plan.tableBorder() - 1)
 	} else if y -= v.listBand.top + 2; y >= 0 && y < v.listRows() {
 		v.moveBy(v.cursor.top + y - v.cursor.index)
 	}

@@ -48,6 +48,8 @@ func (d *dashboard) drawTable(c canvas.Canvas) {
 		d.drawRow(c.Row(i+1), &rows[i], t.cursor.top+i == t.cursor.index)
 	}
 	switch {
+	case len(t.all) == 0 && len(d.found) > 0:
+		d.palette.write(c, markWidth, 1, line{muted("No model server is among the targets")})
 	case len(t.all) == 0:
 		d.palette.write(c, markWidth, 1, line{muted("Waiting for the first answers")})
 	case len(rows) == 0:
@@ -70,7 +72,7 @@ func (d *dashboard) drawTableBox(c canvas.Canvas) {
 		notes = append(notes, part{line: line{muted("filter "), accent(t.filter.String()), muted(fmt.Sprintf(": %d of %d", len(t.rows), len(t.all)))}})
 	}
 	if !d.plan.columns.has(t.order.Column) {
-		notes = append(notes, part{line: line{muted("by "), accent(t.order.Column.Name() + d.sortArrow())}, rank: 2})
+		notes = append(notes, part{line: line{muted("by "), accent(t.order.Column.Name() + t.sortArrow())}, rank: 2})
 	}
 	if hidden := d.plan.columns.hidden; hidden > 0 {
 		notes = append(notes, part{line: line{muted(fmt.Sprintf("%d more columns →", hidden))}, rank: 1})
@@ -82,25 +84,28 @@ func (d *dashboard) drawTableBox(c canvas.Canvas) {
 	d.palette.write(foot, 0, 0, left.spaced())
 }
 
-func (d *dashboard) sortArrow() string {
-	if d.table.order.Descending {
+func (t *table) sortArrow() string {
+	if t.order.Descending {
 		return "▼"
 	}
 	return "▲"
 }
 
+// heading marks the column that the table is sorted by.
+func (t *table) heading(column model.Column, text string) span {
+	switch {
+	case column != t.order.Column:
+		return span{text, themes.Header}
+	case column.Field == nil:
+		return accent(text + t.sortArrow())
+	}
+	return accent(t.sortArrow() + text)
+}
+
 func (d *dashboard) drawHeadings(c canvas.Canvas) {
 	layout := d.plan.columns
 	for _, placed := range layout.placed {
-		heading := span{placed.column.Header(), themes.Header}
-		switch {
-		case placed.column != d.table.order.Column:
-		case placed.column.Field == nil:
-			heading = accent(heading.text + d.sortArrow())
-		default:
-			heading = accent(d.sortArrow() + heading.text)
-		}
-		d.drawCell(c, placed, heading)
+		d.drawCell(c, placed, d.table.heading(placed.column, placed.column.Header()))
 	}
 	if layout.trendWidth > 0 {
 		heading := line{{"TREND", themes.Header}}
@@ -170,16 +175,26 @@ func (d *dashboard) drawCells(c canvas.Canvas, in *model.Instance) {
 		if stale && placed.x+placed.width >= ageX {
 			break
 		}
-		if value := in.Value(placed.column); placed.meter && value.Status == model.Known && !stale {
-			d.palette.meter(c.Sub(placed.x+columnGap, 0, cellMeterWidth, 1), value.Number, value.Number)
+		if !stale {
+			d.drawCellMeter(c, placed, in.Value(placed.column))
 		}
-		d.drawCell(c, placed, figure(in.Figures, placed.column, themes.Text, stale))
+		text := figure(in.Figures, placed.column, themes.Text, stale)
+		if text.text == "" {
+			text.text = placed.column.Text(in) // it may say that the GPUs are shared
+		}
+		d.drawCell(c, placed, text)
 	}
 	if stale {
 		d.palette.write(c, ageX, 0, age)
 		return
 	}
 	chart.Sparkline(c.Sub(layout.trendX, 0, layout.trendWidth, 1), firstLine(d.feed.trends[in.ID]), d.palette.style(themes.Chart1))
+}
+
+func (d *dashboard) drawCellMeter(c canvas.Canvas, placed placedColumn, value model.Value) {
+	if placed.meter && value.Status == model.Known {
+		d.meterOf(placed.column, c.Sub(placed.x+columnGap, 0, cellMeterWidth, 1), value.Number, value.Number)
+	}
 }
 
 func (d *dashboard) drawText(c canvas.Canvas, placed placedColumn, in *model.Instance) {

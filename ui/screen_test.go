@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +28,7 @@ func TestScreens(t *testing.T) {
 	rich := watching(t, fullCharts, richFleet...)
 	richASCII := rich
 	richASCII.ASCII = true
+	equipped := watching(t, fullCharts, equippedFleet...)
 	saved := watching(t, 0, server{name: "page", model: "Qwen3-32B", size: 20, more: everything("sql"), saved: true})
 	for _, test := range []struct {
 		name          string
@@ -51,6 +53,13 @@ func TestScreens(t *testing.T) {
 		{"engine-40x10", rich, 40, 10, []string{"3"}},
 		{"engine-80x24", rich, 80, 24, []string{"enter", "3G"}},
 		{"engine-160x45", rich, 160, 45, []string{"3"}},
+		{"equipped-80x24", equipped, 80, 24, nil},
+		{"gpu-40x10", equipped, 40, 10, []string{"4"}},
+		{"gpu-80x24", equipped, 80, 24, []string{"4"}},
+		{"gpu-160x45", equipped, 160, 45, []string{"4"}},
+		{"gpu-card", equipped, 80, 24, []string{"4", "enter"}},
+		{"gpu-512", watching(t, 2*time.Second, cards("big", 512, 300)), 80, 24, nil},
+		{"host-80x24", equipped, 80, 24, []string{"5"}},
 		{"raw-40x10", rich, 40, 10, []string{"7", "enter"}},
 		{"raw-fleet", fleet, 80, 24, []string{"7jj"}},
 		{"raw-search", watching(t, time.Minute, richFleet[0]), 80, 24, []string{"7/ttft", "enter", "j"}},
@@ -78,12 +87,14 @@ func TestScreens(t *testing.T) {
 
 func TestEverySizeFillsTheTerminalExactly(t *testing.T) {
 	fleet, rich := watching(t, time.Minute, mixedFleet...), watching(t, time.Minute, richFleet...)
+	equipped := watching(t, 5*time.Second, equippedFleet...)
 	for _, test := range []struct {
 		options Options
 		keys    []string
 	}{
 		{fleet, nil}, {fleet, []string{"enter"}}, {fleet, []string{"?G"}}, {fleet, []string{"cG"}},
 		{fleet, []string{"/waiting>"}}, {watching(t, 0), []string{"jr>", "enter"}},
+		{equipped, []string{"4G"}}, {equipped, []string{"4a", "enter", "G"}}, {equipped, []string{"5"}}, {equipped, []string{"7G", "enter"}},
 		{rich, []string{">>sm"}}, {rich, []string{"2G"}}, {rich, []string{"3G"}}, {rich, []string{"7G"}},
 		{rich, []string{"enter", "2"}}, {rich, []string{"enter", "3"}}, {rich, []string{"enter", "7G/e"}},
 		{fleet, []string{"j", "enter", "2i"}}, {fleet, []string{"j", "enter", "3"}}, {watching(t, 0), []string{"2j3j7j", "enter"}},
@@ -127,7 +138,8 @@ var styleSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")
 // tour calls check with what the dashboard writes in each of its modes.
 func tour(d *driver, check func(frame string)) {
 	for _, keys := range []string{"", "?", "pgdown", "G", "esc", "c", "esc", "/千é", "esc", "enter", "esc", "G", "enter", "space",
-		"2", "3", "G", "7", "G", "i", "esc", "esc", "7", "3", "G", "2", "1", "s", "g", "enter", "3", "G", "7", "G", "i"} {
+		"2", "3", "G", "7", "G", "i", "esc", "esc", "7", "3", "G", "2", "1", "s", "g", "enter", "3", "G", "7", "G", "i",
+		"esc", "esc", "4", "enter", "a", "5", "enter"} {
 		d.keys(keys)
 		check(d.View().Content)
 	}
@@ -137,6 +149,7 @@ func TestLabelsCannotBreakTheScreen(t *testing.T) {
 	const hostile = "千问\x1b]0;title\a\x1b[2J\r\n\u009b31m\u202e👩‍👩‍👧🇳🇴e\u0301\xff"
 	options := watching(t, time.Minute,
 		server{name: hostile, model: strings.Repeat(hostile, 50), size: 5, more: everything(hostile)},
+		cards(hostile, 12, 1), machine(hostile),
 		server{name: "b" + hostile, fails: model.Down})
 	for _, options.ASCII = range []bool{false, true} {
 		tour(start(t, options, 100, 30), func(frame string) {
@@ -151,10 +164,10 @@ func TestLabelsCannotBreakTheScreen(t *testing.T) {
 }
 
 func TestASCIIHasASignForEveryGlyph(t *testing.T) {
-	options := watching(t, fullCharts, append(richFleet, mixedFleet[3:]...)...)
+	options := watching(t, fullCharts, slices.Concat(richFleet, mixedFleet[3:], equippedFleet[3:])...)
 	options.ASCII = true
 	d := start(t, options, 160, 200)
-	for _, keys := range []string{"", "2", "3", "7", "?"} {
+	for _, keys := range []string{"", "2", "3", "4", "5", "7", "?"} {
 		d.keys(keys)
 		known := strings.NewReplacer("? help", "", "? h F1", "", "address?", "")
 		if strings.Contains(known.Replace(d.screen()), "?") {

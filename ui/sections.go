@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/llmtop/llmtop/internal/canvas"
-	"github.com/llmtop/llmtop/internal/chart"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )
@@ -24,13 +23,16 @@ type form int
 const (
 	list          form = iota // a row for each stat, and under it the field's own rows
 	rates                     // a list of figures per second, whose labels do not say so
+	withWorst                 // a list with, for several devices, a column of the worst
 	distributions             // a row for each stat, a column for each statistic
 	byLabel                   // a column for each stat, a row for each of their rows
 	inUse                     // the same, where a row is only in use or not
 	byPart                    // a column for each stat, a row for each part
+	bySlice                   // the same, for the slices of a GPU
+	byXid                     // a row for each code
 )
 
-func (f form) wide() bool { return f == distributions || f == byLabel || f == byPart }
+func (f form) wide() bool { return f >= distributions && f != inUse }
 
 var statistics = []string{"mean", "p50", "p90", "p95", "p99", "count"}
 
@@ -62,6 +64,12 @@ func (d *dashboard) fill(p *plan, sec section) sheet {
 		for _, stat := range exported {
 			s.rows = append(s.rows, d.listRows(p, stat)...)
 		}
+	case withWorst:
+		d.fillWithWorst(p, &s, exported)
+	case bySlice:
+		d.fillBySlice(p, &s, exported)
+	case byXid:
+		d.fillByXid(p, &s)
 	case distributions:
 		s.headings = statistics
 		for _, stat := range exported {
@@ -73,6 +81,17 @@ func (d *dashboard) fill(p *plan, sec section) sheet {
 		d.fillByPart(p, &s, exported)
 	}
 	return s
+}
+
+func (d *dashboard) fillWithWorst(p *plan, s *sheet, exported []stat) {
+	for _, stat := range exported {
+		row := d.listRows(p, stat)[0]
+		if p.several && d.column(stat.column).Field.Worst != 0 {
+			s.headings = []string{"all", "worst"}
+			row.cells = append(row.cells, figure(p.figures, d.column(stat.column+".worst"), themes.Text, false))
+		}
+		s.rows = append(s.rows, row)
+	}
 }
 
 func (d *dashboard) listRows(p *plan, s stat) []sheetRow {
@@ -93,8 +112,7 @@ func (d *dashboard) listRow(p *plan, label span, figures model.Figures, column m
 	row := sheetRow{label: label, cells: []span{figure(figures, column, themes.Title, p.stale())}}
 	if value := figures.Value(column); column.Unit() == model.Share && value.Status == model.Known && !p.stale() {
 		// One calm colour: more hits or accepted tokens are no cause for alarm.
-		style := d.palette.style(themes.Chart1)
-		row.bar = chart.Meter{Value: value.Number, Low: style, Middle: style, High: style, Empty: d.palette.style(themes.Border)}.Draw
+		row.bar = func(c canvas.Canvas) { d.palette.calmMeter(c, value.Number, 0) }
 	}
 	return row
 }
@@ -160,14 +178,18 @@ func (d *dashboard) fillByPart(p *plan, s *sheet, exported []stat) {
 			continue
 		}
 		for _, part := range in.Parts {
-			row := sheetRow{label: plain(part.Name)}
 			if p.instance == nil {
-				row.label.text = canvas.Abridge(in.Name, d.width/4) + " " + part.Name
+				part.Name = canvas.Abridge(in.Name, d.width/4) + " " + part.Name
 			}
-			for _, stat := range exported {
-				row.cells = append(row.cells, figure(part.Figures, d.column(stat.column), themes.Text, in.State == model.Slow))
-			}
-			s.rows = append(s.rows, row)
+			s.rows = append(s.rows, d.partRow(part, exported, in.State == model.Slow))
 		}
 	}
+}
+
+func (d *dashboard) partRow(part model.Part, stats []stat, stale bool) sheetRow {
+	row := sheetRow{label: plain(part.Name)}
+	for _, stat := range stats {
+		row.cells = append(row.cells, figure(part.Figures, d.column(stat.column), themes.Text, stale))
+	}
+	return row
 }

@@ -45,6 +45,9 @@ func stateMark(state model.State) span {
 
 // stateAge is an instance's state and how long it has lasted, such as "down 40s".
 func (d *dashboard) stateAge(in *model.Instance) string {
+	if in.Since.IsZero() {
+		return string(in.State)
+	}
 	return string(in.State) + " " + model.FormatSpan(d.feed.snapshot.Time.Sub(in.Since).Truncate(time.Second))
 }
 
@@ -55,39 +58,13 @@ func (d *dashboard) sampleAge(in *model.Instance) string {
 
 func (d *dashboard) trouble(in *model.Instance) string {
 	text := d.stateAge(in)
-	if in.State == model.Slow {
+	if in.State == model.Slow && !in.Sampled.IsZero() {
 		text += ", figures " + d.sampleAge(in)
 	}
 	if in.Cause != "" {
 		text += ": " + in.Cause
 	}
 	return text
-}
-
-// fleetStatus describes the worst instance that is not up, in at most so many lines.
-func (d *dashboard) fleetStatus(most int) []line {
-	var worst *model.Instance
-	others := -1
-	for i := range d.feed.snapshot.Instances {
-		in := &d.feed.snapshot.Instances[i]
-		if in.State == model.Up {
-			continue
-		}
-		if others++; worst == nil || stateRank(in.State) < stateRank(worst.State) {
-			worst = in
-		}
-	}
-	if worst == nil {
-		return nil
-	}
-	var more line
-	if others > 0 {
-		more = line{muted(fmt.Sprintf("  +%d more", others))}
-	}
-	name := strong(canvas.Abridge(worst.Name, d.width/3) + " ")
-	lines := hang(line{stateMark(worst.State), blank(1), name}, d.trouble(worst), d.width-more.width(), max(most, 1))
-	lines[0] = slices.Concat(lines[0].padRight(d.width-more.width()), more)
-	return lines
 }
 
 // instanceStatus gives the whole of an instance's trouble, and where it is.
@@ -104,6 +81,7 @@ func (d *dashboard) instanceStatus(in *model.Instance, roomy bool) []line {
 		about, _ := fit(parts, d.width)
 		lines = append(lines, about)
 	}
+	lines = append(d.troubleLines(d.equipmentTroubles(), d.height/12), lines...)
 	if in.State == model.Up {
 		return lines
 	}

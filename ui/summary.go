@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,8 +17,10 @@ type stat struct{ column, label string }
 type summaryLine struct {
 	title string
 	stats []stat
-	meter bool // ends in a meter of KV usage
+	meter bool // ends in a meter of the first stat, with a tick at the second if that is the worst
 	rank  int  // the highest is left out first
+
+	figures model.Figures // once it is planned
 }
 
 var loadLines = []summaryLine{
@@ -34,6 +37,10 @@ var loadLines = []summaryLine{
 	}},
 	modelLine,
 }
+
+var gpuLine = summaryLine{title: "GPU", rank: 4, meter: true, stats: []stat{
+	{"gpu_utilization", "busy"}, {"gpu_utilization.worst", "worst"}, {"gpu_power_watts", "power"},
+}}
 
 // modelLine is all that some servers tell.
 var modelLine = summaryLine{title: "Model", rank: 3, stats: []stat{
@@ -86,7 +93,12 @@ func (d *dashboard) planSummary(p *plan, height int) summary {
 	if s.boxed {
 		latencies = mostLines
 	}
-	s.load, s.latency = d.exportedLines(p, loadLines, mostLines), d.exportedLines(p, latencyLines, latencies)
+	s.load = d.exportedLines(p, p.figures, loadLines, mostLines)
+	gpus := d.planGPULine(p)
+	if s.load = append(s.load, gpus...); s.boxed {
+		latencies += len(gpus)
+	}
+	s.latency = d.exportedLines(p, p.figures, latencyLines, latencies)
 	if d.feed.snapshot.Fleet.Available == 0 {
 		return summary{}
 	}
@@ -97,17 +109,30 @@ func (d *dashboard) planSummary(p *plan, height int) summary {
 	return s
 }
 
-func (d *dashboard) exportedLines(p *plan, lines []summaryLine, most int) []summaryLine {
+// planGPULine falls back on the scope's cards for an instance that has none of its own, and says so.
+func (d *dashboard) planGPULine(p *plan) []summaryLine {
+	p.needs = append(p.needs, d.column("gpu_healthy"))
+	l, figures := gpuLine, p.figures
+	if in := p.instance; in != nil && (in.GPUsJoinedBy == "" || in.GPUsJoinedBy == model.Shared) {
+		l.stats, figures = slices.Clone(l.stats), d.feed.snapshot.Fleet.Figures
+		l.stats[2].label += ", " + cmp.Or(string(in.GPUsJoinedBy), "not joined")
+	}
+	return d.exportedLines(p, figures, []summaryLine{l}, 1)
+}
+
+func (d *dashboard) exportedLines(p *plan, figures model.Figures, lines []summaryLine, most int) []summaryLine {
 	var kept []summaryLine
+	own := plan{instance: p.instance, figures: figures, saved: p.saved}
 	for _, l := range lines {
 		if len(kept) == most {
 			break
 		}
-		l.stats = slices.DeleteFunc(slices.Clone(l.stats), func(s stat) bool { return !p.shows(d.column(s.column)) })
-		if len(l.stats) > 0 {
+		l.stats = slices.DeleteFunc(slices.Clone(l.stats), func(s stat) bool { return !own.shows(d.column(s.column)) })
+		if l.figures = figures; len(l.stats) > 0 {
 			kept = append(kept, l)
 		}
 	}
+	p.needs = append(p.needs, own.needs...)
 	return kept
 }
 
@@ -142,7 +167,7 @@ func (d *dashboard) drawLatencyBox(c canvas.Canvas, lines []summaryLine) {
 }
 
 func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
-	starts := statStarts(lines, c.Width())
+	starts, meterX := statStarts(lines, c.Width()), 0
 	for y, l := range lines {
 		end := d.palette.write(c, 0, y, line{{l.title, themes.Header}})
 		room := c.Width()
@@ -150,7 +175,7 @@ func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
 			room -= leastMeterWidth
 		}
 		for i, s := range l.stats {
-			value := d.scopeFigure(d.column(s.column))
+			value := figure(l.figures, d.column(s.column), themes.Title, d.plan.stale())
 			text, x := line{value, muted(" " + s.label)}, max(starts[i]+statValueWidth-len(value.text), end+1)
 			if x+text.width() > room && i > 0 {
 				break
@@ -158,7 +183,12 @@ func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
 			end = d.palette.write(c, x, y, text)
 		}
 		if l.meter {
-			d.drawKVMeter(c.Sub(end+2, y, c.Width(), 1))
+			meterX = max(meterX, end+2)
+		}
+	}
+	for y, l := range lines {
+		if l.meter {
+			d.drawSummaryMeter(c.Sub(meterX, y, c.Width(), 1), l)
 		}
 	}
 }
@@ -197,13 +227,26 @@ func (d *dashboard) statParts(figures model.Figures, stats []stat) (parts []part
 	return parts
 }
 
-func (d *dashboard) drawKVMeter(c canvas.Canvas) {
-	mean, worst := d.plan.figures.Value(d.column("kv_usage")), d.plan.figures.Value(d.column("kv_usage_max"))
-	if mean.Status != model.Known {
+func (d *dashboard) drawSummaryMeter(c canvas.Canvas, l summaryLine) {
+	column := d.column(l.stats[0].column)
+	mean, worst := l.figures.Value(column), 0.0
+	if mean.Status != model.Known || column.Unit() != model.Share {
 		return
 	}
-	d.palette.meter(c, mean.Number, worst.Number)
+	if len(l.stats) > 1 && l.stats[1].label == "worst" {
+		worst = l.figures.Value(d.column(l.stats[1].column)).Number
+	}
+	d.meterOf(column, c, mean.Number, worst)
 	if d.plan.stale() {
 		c.Restyle(d.palette.style(themes.Muted))
 	}
+}
+
+// meterOf keeps a GPU's meter calm: a busy card with full memory is no cause for alarm.
+func (d *dashboard) meterOf(column model.Column, c canvas.Canvas, value, worst float64) {
+	if column.Field.Subject == model.OfGPU {
+		d.palette.calmMeter(c, value, worst)
+		return
+	}
+	d.palette.meter(c, value, worst)
 }

@@ -11,6 +11,7 @@ import (
 type table struct {
 	all, rows []model.Instance // before and after the filter and the order
 	order     model.Order
+	rank      map[string]int // by id, the order while no column is sorted by
 	filter    model.Filter
 	chosen    []model.Column // empty for the automatic choice
 	shifted   int            // how many chosen columns are scrolled off to the left
@@ -24,11 +25,17 @@ type table struct {
 func (t *table) show(instances []model.Instance) {
 	t.all = instances
 	t.rows = t.filter.Apply(instances)
-	t.order.Sort(t.rows)
+	if t.unsorted() {
+		slices.SortFunc(t.rows, func(a, b model.Instance) int { return t.rank[a.ID] - t.rank[b.ID] })
+	} else {
+		t.order.Sort(t.rows)
+	}
 	if i := slices.IndexFunc(t.rows, func(in model.Instance) bool { return in.ID == t.followed }); i >= 0 {
 		t.cursor.index = i
 	}
 }
+
+func (t *table) unsorted() bool { return t.order.Column == model.Column{} }
 
 // rearrange goes back to the top, which is what a new order or filter is for.
 func (t *table) rearrange(order model.Order, filter model.Filter) {
@@ -39,7 +46,7 @@ func (t *table) rearrange(order model.Order, filter model.Filter) {
 // sortBy puts figures from high to low and texts from A to Z, or reverses the order in force.
 func (t *table) sortBy(column model.Column) {
 	order := model.Order{Column: column, Descending: column.Field != nil}
-	if column == t.order.Column {
+	if column == t.order.Column && !t.unsorted() {
 		order.Descending = !t.order.Descending
 	}
 	t.rearrange(order, t.filter)
@@ -75,11 +82,11 @@ func (d *dashboard) clickRow(y int) {
 	}
 }
 
-func (d *dashboard) startFilter() {
-	d.startPrompt(d.table.filter.String(), "a word, or like waiting>0 or state!=up", func(text string) error {
+func (d *dashboard) startFilter(t *table, example string) {
+	d.startPrompt(t.filter.String(), example, func(text string) error {
 		filter, err := d.options.Catalog.Filter(text)
-		if err == nil && filter.String() != d.table.filter.String() {
-			d.table.rearrange(d.table.order, filter)
+		if err == nil && filter.String() != t.filter.String() {
+			t.rearrange(t.order, filter)
 		}
 		return err
 	})

@@ -25,46 +25,90 @@ type view interface {
 type tab struct {
 	digit, name string
 	view
+	devices *deviceKind // if set, it is offered only once there are some
 }
 
 func (d *dashboard) newTabs() []tab {
 	return []tab{
-		{"1", "Overview", &overview{dashboard: d}},
-		{"2", "Latency", &latencyView{dashboard: d}},
-		{"3", "Engine", &engineView{dashboard: d}},
-		{"7", "Raw", &rawView{dashboard: d}},
+		{"1", "Overview", &overview{dashboard: d}, nil},
+		{"2", "Latency", &latencyView{dashboard: d}, nil},
+		{"3", "Engine", &engineView{dashboard: d}, nil},
+		{"4", "GPU", &deviceView{dashboard: d, kind: &gpuKind}, &gpuKind},
+		{"5", "Host", &deviceView{dashboard: d, kind: &hostKind}, &hostKind},
+		{"7", "Raw", &rawView{dashboard: d}, nil},
 	}
 }
 
 func (d *dashboard) view() view { return d.tabs[d.tab].view }
 
-func (d *dashboard) tabActions() []action {
-	var digits, names []string
-	var actions []action
-	for i, t := range d.tabs {
-		digits, names = append(digits, t.digit), append(names, t.name)
-		actions = append(actions, bind("", "", func() { d.tab = i }, t.digit))
+func (d *dashboard) offered(t tab) bool { return t.devices == nil || d.found[t.devices] }
+
+// findDevices offers the views that have something to show. With no instances, the first of them opens.
+func (d *dashboard) findDevices(snapshot model.Snapshot) {
+	home := 0
+	for i, t := range slices.Backward(d.tabs) {
+		if t.devices != nil && len(t.devices.of(snapshot)) > 0 {
+			d.found[t.devices] = true
+		}
+		if d.found[t.devices] && len(snapshot.Instances) == 0 {
+			home = i
+		}
 	}
-	actions[0].SetHelp(strings.Join(digits, " "), strings.Join(names, ", "))
-	step := func(by int) func() { return func() { d.tab = (d.tab + by + len(d.tabs)) % len(d.tabs) } }
-	return append(actions, bind("Tab", "Next view; Shift-Tab goes back", step(1), "tab"), bind("", "", step(-1), "shift+tab"))
+	if !d.touched {
+		d.tab = home
+	}
 }
 
-// tabLabels names every view, or only the present one where help and quit would not fit.
+func (d *dashboard) goTo(index int) {
+	if t := d.tabs[index]; !d.offered(t) {
+		d.announce("no " + t.name + " source; ? says what would be one")
+		return
+	}
+	d.tab = index
+}
+
+func (d *dashboard) stepTab(by int) {
+	for next := true; next; next = !d.offered(d.tabs[d.tab]) {
+		d.tab = (d.tab + by + len(d.tabs)) % len(d.tabs)
+	}
+}
+
+func (d *dashboard) tabActions() []action {
+	var names []string
+	var actions []action
+	for i, t := range d.tabs {
+		names, actions = append(names, t.name), append(actions, bind("", "", func() { d.goTo(i) }, t.digit))
+	}
+	actions[0].SetHelp("1 to 7", strings.Join(names, ", "))
+	return append(actions,
+		bind("Tab", "Next view; Shift-Tab goes back", func() { d.stepTab(1) }, "tab"), bind("", "", func() { d.stepTab(-1) }, "shift+tab"))
+}
+
+// tabLabels names every view that is offered, as roomily as leaves space for a hint, help and quit.
 func (d *dashboard) tabLabels() []line {
-	labels, room := make([]line, len(d.tabs)), d.width-len(" ? help  q quit")
-	for i, t := range d.tabs {
-		labels[i] = line{accent(" " + t.digit), plain(" " + t.name + " ")}
-		if i == d.tab {
-			labels[i] = line{{" " + t.digit + " " + t.name + " ", themes.Selected}}
+	label := func(pad string, named bool) (labels []line, width int) {
+		labels = make([]line, len(d.tabs))
+		for i, t := range d.tabs {
+			switch {
+			case !d.offered(t):
+			case i == d.tab:
+				labels[i] = line{{pad + t.digit + " " + t.name + pad, themes.Selected}, blank(1 - len(pad))}
+			case named:
+				labels[i] = line{accent(pad + t.digit), plain(" " + t.name + " ")}
+			default:
+				labels[i] = line{accent(t.digit + " ")}
+			}
+			width += labels[i].width()
 		}
-		room -= labels[i].width()
+		return labels, width
 	}
-	for i, t := range d.tabs {
-		if room < 0 && i != d.tab {
-			labels[i] = line{accent(" " + t.digit + " ")}
-		}
+	if labels, width := label(" ", true); width+len(" Enter open  ? help  q quit") <= d.width {
+		return labels
 	}
+	if labels, width := label("", true); width+len(" ? help  q") <= d.width {
+		return labels
+	}
+	labels, _ := label("", false)
 	return labels
 }
 

@@ -115,9 +115,12 @@ func TestCustomFieldsHaveASection(t *testing.T) {
 
 func TestEveryFieldIsInSomeView(t *testing.T) {
 	options := withOwnEngine(t)
+	for _, s := range equippedFleet {
+		options.Source.(*storeSource).Add(s.sample(testEnd))
+	}
 	d, asked := start(t, options, 160, 45), map[*model.Field]bool{}
 	for range d.tabs {
-		for _, column := range d.feed.question.Columns {
+		for _, column := range slices.Concat(d.feed.question.Columns, d.feed.request.device.Columns) {
 			asked[column.Field] = true
 		}
 		d.keys("tab")
@@ -153,7 +156,7 @@ func TestHelpExplainsAndSearchesFields(t *testing.T) {
 	d.want("Not on qwen-1")
 	d.wantNo("(itl)")
 	d.keys("esc", "1cG", "i")
-	d.want("(batch_size)")
+	d.want("(host_tcp_connections)")
 	d.keys("esc")
 	d.want("Columns")
 }

@@ -1,0 +1,101 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// A card that is busy for less than this share of the time is drawn as idle.
+const idleShare = 0.05
+
+// cardGrid shows every card of a fleet at once, in the order of their machines.
+type cardGrid struct {
+	cells []cardCell
+	each  int // cards to a cell
+	rows  int
+	band  band
+}
+
+type cardCell struct {
+	x, y  int
+	cards []model.Device
+}
+
+// planCards parts the machines by a gap if there is room, and lets cards share cells if it must.
+func planCards(cards []model.Device, width, mostRows int) cardGrid {
+	width, mostRows = max(width, 1), max(mostRows, 1)
+	g, x := cardGrid{each: 1, rows: 1}, 0
+	for rest := cards; len(rest) > 0 && g.rows <= mostRows; x++ {
+		count := slices.IndexFunc(rest, func(d model.Device) bool { return d.Host != rest[0].Host })
+		if count < 0 {
+			count = len(rest)
+		}
+		for i := range count {
+			if x >= width || i == 0 && x > 0 && x+count > width {
+				x, g.rows = 0, g.rows+1
+			}
+			g.cells, x = append(g.cells, cardCell{x, g.rows - 1, rest[i : i+1]}), x+1
+		}
+		rest = rest[count:]
+	}
+	if g.rows <= mostRows {
+		return g
+	}
+	g = cardGrid{each: (len(cards)-1)/(width*mostRows) + 1}
+	for some := range slices.Chunk(cards, g.each) {
+		g.cells = append(g.cells, cardCell{len(g.cells) % width, len(g.cells) / width, some})
+	}
+	g.rows = (len(g.cells)-1)/width + 1
+	return g
+}
+
+func (cell cardCell) worst() *model.Device {
+	worst := &cell.cards[0]
+	for i := range cell.cards {
+		if stateRank(lookOf(&cell.cards[i])) < stateRank(lookOf(worst)) {
+			worst = &cell.cards[i]
+		}
+	}
+	return worst
+}
+
+func (v *deviceView) drawCards(c canvas.Canvas) {
+	if c.Height() == 0 {
+		return
+	}
+	key := line{
+		{"▪", themes.Good}, muted(" busy  · idle  "), stateMark(model.Slow), muted(" warning  "), stateMark(model.Down), muted(" failed or lost"),
+	}
+	title := line{strong("Fleet")}
+	if v.cards.each > 1 {
+		title = append(title, muted(fmt.Sprintf(" worst of %d", v.cards.each)))
+	}
+	inside, selected, busy := v.palette.box(c, title, key), v.list.device(), v.column("gpu_utilization")
+	for _, cell := range v.cards.cells {
+		worst := cell.worst()
+		mark := stateMark(lookOf(worst))
+		style := v.palette.style(mark.role)
+		switch value := worst.Value(busy); {
+		case lookOf(worst) != model.Up:
+			style.Reverse = true
+		case selected != nil && slices.ContainsFunc(cell.cards, func(d model.Device) bool { return d.ID == selected.ID }):
+			style = v.palette.style(themes.Accent)
+		case value.Status == model.Known && value.Number < idleShare:
+			mark.text, style = "·", v.palette.style(themes.Muted)
+		default:
+			mark.text, style.Dim = "▪", true
+		}
+		inside.Text(cell.x+1, cell.y, mark.text, style)
+	}
+}
+
+func (v *deviceView) clickCards(x, y int) {
+	if i := slices.IndexFunc(v.cards.cells, func(c cardCell) bool { return c.x == x && c.y == y }); i >= 0 {
+		v.list.followed = v.cards.cells[i].worst().ID
+		v.list.show(v.list.all)
+	}
+}
