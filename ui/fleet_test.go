@@ -109,13 +109,28 @@ func numbered(count int) []server {
 // storeSource answers from a real store, at a time that the test sets.
 type storeSource struct {
 	*model.Store
-	now      time.Time
-	interval time.Duration
+	began, now time.Time
+	interval   time.Duration
 }
 
 func (s *storeSource) Now() time.Time              { return s.now }
 func (s *storeSource) Interval() time.Duration     { return s.interval }
 func (s *storeSource) SetInterval(d time.Duration) { s.interval = d }
+
+func (s *storeSource) Span() (from, to time.Time) { return s.began, s.now }
+
+func (s *storeSource) Events() []model.Event {
+	events, _ := s.Store.Events(0)
+	return events
+}
+
+func (s *storeSource) Activity(points int) []float64 {
+	load := make([]float64, points)
+	for i := range load {
+		load[i] = 2 + math.Sin(float64(i)/5)
+	}
+	return load
+}
 
 // watching gives options whose source has scraped the servers for so long.
 func watching(t testing.TB, history time.Duration, servers ...server) Options {
@@ -124,7 +139,7 @@ func watching(t testing.TB, history time.Duration, servers ...server) Options {
 	if err != nil {
 		t.Fatal(err)
 	}
-	source := &storeSource{model.NewStore(catalog, 128<<20), testEnd, time.Second}
+	source := &storeSource{model.NewStore(catalog, 128<<20), testEnd.Add(-history), testEnd, time.Second}
 	for at := testEnd.Add(-history); !at.After(testEnd); at = at.Add(time.Second) {
 		for _, s := range servers {
 			source.Add(s.sample(at))

@@ -88,7 +88,7 @@ func (d *dashboard) planGrid(p *plan, panels []panel, height int) grid {
 			break
 		}
 		candidate.stats = slices.DeleteFunc(slices.Clone(candidate.stats), func(s stat) bool {
-			return !p.shows(d.column(s.column)) && !silent
+			return !p.shows(d.column(s.column)) && (!silent || p.instance != nil && p.instance.Engine != "")
 		})
 		for _, s := range candidate.stats {
 			candidate.columns = append(candidate.columns, d.column(s.column))

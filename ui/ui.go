@@ -20,6 +20,12 @@ type Source interface {
 	Heatmap(model.ChartQuestion) model.Heatmap
 	Page(id string, at time.Time) model.Page
 	SeriesChart(model.ChartQuestion, model.Series) model.Chart
+	// Span is how far back the history or the recording reaches, and its newest moment.
+	Span() (from, to time.Time)
+	// Events lists all that has happened, oldest first.
+	Events() []model.Event
+	// Activity is the fleet's load at even steps over the Span, and NaN where there is no data.
+	Activity(points int) []float64
 	Interval() time.Duration
 	SetInterval(time.Duration)
 }
@@ -36,7 +42,29 @@ type Options struct {
 	Theme    string         // the name of one of Themes; if empty, the first
 	Location *time.Location // of clock times; if nil, local time
 
+	Replay   *Replay  // nil when live
+	Recorder Recorder // nil if recording cannot be started
+	// ParseTime reads 03:00, 2026-12-24 03:00, -15m or RFC 3339. If it is nil, no time can be typed.
+	ParseTime func(text string, now time.Time) (time.Time, error)
+
 	ASCII, NoColor, NoMouse bool
+}
+
+// Replay describes the recording that a Source reads.
+type Replay struct {
+	Name       string
+	Start, End time.Time // the range that was asked for; End is zero to follow to the end
+	Speed      float64   // recorded seconds to the second; 0 means 1
+	Problems   []string  // damage, to show
+	// SaveClip writes a range to a new file. It may be slow, or nil.
+	SaveClip func(from, to time.Time) (path string, err error)
+}
+
+// Recorder starts and stops the recording of a live Source. Its methods must return at once.
+type Recorder interface {
+	Toggle()
+	// Status gives no path while nothing is recorded. An error is shown, and the dashboard goes on.
+	Status() (path string, err error)
 }
 
 // Run shows the dashboard on standard output. It returns nil when the user
