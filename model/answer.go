@@ -16,7 +16,7 @@ func (s *Store) Snapshot(q Question) Snapshot {
 	var shown []*instance
 	figuresOf := map[*instance]Figures{}
 	for _, in := range s.scope(q.Scope) {
-		now, ok := in.history.moment(at)
+		now, ok := r.moment(in, at)
 		if !ok || now.state == gone {
 			continue
 		}

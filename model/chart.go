@@ -113,19 +113,24 @@ func (r *reader) effort(ids []string, scope []*instance) int {
 // scopeAt reads the scope's figures for one point.
 func (r *reader) scopeAt(ids []string, scope []*instance, at int64) Figures {
 	var members []member
+	anyFresh := false
 	eq := r.equipmentAt(ids, at, false)
 	figuresOf := map[*instance]Figures{}
 	for _, in := range scope {
 		if !r.asked.subjects[OfInstance] {
 			break
 		}
-		// Stale figures hold a fleet's total steady, but on its own chart a silent instance is a gap.
-		if now, ok := in.history.moment(at); ok && now.hasFigures() && (now.state != Slow || len(scope) > 1) {
+		if now, ok := in.history.moment(at); ok && now.hasFigures() {
+			anyFresh = anyFresh || now.state != Slow
 			members = append(members, member{Figures: r.figures(in, now, ""), shape: now.shape})
 			if len(eq.devices) > 0 {
 				figuresOf[in] = members[len(members)-1].Figures
 			}
 		}
+	}
+	// Stale figures hold a fleet's total steady, but silence from all is a gap.
+	if !anyFresh {
+		members = nil
 	}
 	// One alone also has the fields that do not combine.
 	switch {

@@ -15,6 +15,7 @@ const (
 	percentile
 	observations
 	worst
+	increase
 )
 
 // Column is one thing to show, sort or filter by: a field, a statistic of a
@@ -43,7 +44,7 @@ var texts = []struct {
 }
 
 // Column finds a column by name: a field, a text, or a distribution's .mean,
-// .count, .max or any percentile such as .p99.9, or the .worst of GPUs or hosts. A bare distribution is its mean.
+// .count, .max or any percentile such as .p99.9, a rate's .total in its window, or the .worst of GPUs or hosts. A bare distribution is its mean.
 func (c *Catalog) Column(name string) (Column, error) {
 	for _, t := range texts {
 		if t.name == name {
@@ -59,6 +60,8 @@ func (c *Catalog) Column(name string) (Column, error) {
 			known = append(known, strings.Split(col.name, ".")[0])
 		}
 		return Column{}, fmt.Errorf("no field is called %q%s; `llmtop fields` lists them", base, suggest(base, known))
+	case suffix == "total" && field.Kind == Rate:
+		return Column{Field: field, name: name, statistic: increase}, nil
 	case suffix == "worst" && field.Worst != 0:
 		return Column{Field: field, name: name, statistic: worst}, nil
 	case hasSuffix && field.Kind != Distribution:
@@ -118,8 +121,8 @@ func (c Column) Header() string {
 	switch {
 	case c.Field == nil:
 		return strings.ToUpper(c.name)
-	case c.statistic == observations:
-		return c.Field.Header + ".N"
+	case c.statistic == observations, c.statistic == increase:
+		return strings.TrimSuffix(c.Field.Header, "/s") + ".N"
 	case suffix == "max", c.statistic == worst && c.Field.Worst == Highest:
 		return c.Field.Header + ".MAX"
 	case c.statistic == worst:
@@ -151,7 +154,7 @@ func (c Column) Help() string {
 
 // Unit is the unit of the column's values.
 func (c Column) Unit() Unit {
-	if c.Field == nil || c.statistic == observations {
+	if c.Field == nil || c.statistic == observations || c.statistic == increase {
 		return Count
 	}
 	return c.Field.Unit

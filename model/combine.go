@@ -116,6 +116,7 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 		if its := rd.number + rd.beyond; known == 0 || (its-worst)*float64(field.Worst) > 0 {
 			worst = its
 		}
+		total.total += rd.total
 		known++
 		total.status, total.estimated = Known, total.estimated || rd.estimated
 	}

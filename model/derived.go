@@ -8,7 +8,7 @@ func (r *reader) derive(f Figures, h *history, now moment) {
 	for slot, field := range r.asked.fields {
 		for _, name := range field.meanOf {
 			key, ok := r.store.channels.keys[channel{field: r.field(name)}]
-			if mean := h.mean(key, h.window(now.newest, r.window), now.newest); ok && !isUnknown(mean) {
+			if mean := h.mean(key, r.first(h, now.newest, r.window), now.newest); ok && !isUnknown(mean) {
 				f.readings[slot] = reading{status: Known, number: f.readings[slot].number + mean}
 			}
 		}

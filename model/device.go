@@ -109,7 +109,7 @@ func (r *reader) devicesAt(at int64) []*device {
 				continue
 			}
 			// A GPU that leaves its page is lost, and stays in view.
-			now, ok := in.history.moment(at)
+			now, ok := r.moment(in, at)
 			if !ok || now.shape == nil || now.state == gone && in.subject != gpuSubject {
 				continue
 			}

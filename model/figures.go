@@ -55,6 +55,7 @@ type reading struct {
 	lifetime  bool
 	atMost    bool
 	number    float64
+	total     float64 // a rate's increase
 	beyond    float64 // how far the worst of those combined lies from number
 	over      float64 // for a ratio or a mean, the denominator that number was divided by
 	spread    *spread
@@ -104,6 +105,10 @@ func (f Figures) Value(c Column) Value {
 		}
 		v = r.spread.percentile(c.quantile, f.asked.percentiles)
 		v.Lifetime = r.lifetime
+	case increase:
+		if v.Number = r.total; r.total == 0 && r.number > 0 {
+			return Value{} // the server gives only the rate
+		}
 	case worst:
 		v.Number += r.beyond
 	case observations:

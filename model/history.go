@@ -93,6 +93,9 @@ type moment struct {
 	newest  int // the step with the newest good sample; -1 if there is none
 }
 
+// Any scrape ends long before this much more has passed, so nobody was looking.
+const longestSlow = 120e3
+
 // hasFigures is false, too, for a server that has been slow from the start.
 func (m moment) hasFigures() bool { return m.state.HasFigures() && m.newest >= 0 }
 
@@ -113,7 +116,11 @@ func (h *history) moment(at int64) (moment, bool) {
 	overdue := s.end + intervalsUntilSlow*s.interval
 	if at > overdue && (s.state == Up || s.state == Ambiguous) && !s.saved && !h.mergedOver(next, at) {
 		m.state, m.since = Slow, s.end
-		m.cause = fmt.Sprintf("no answer for %s; the server may be busy, and its last figures are shown", FormatSpan(milliseconds(at-s.end)))
+		silence := FormatSpan(milliseconds(at - s.end))
+		m.cause = fmt.Sprintf("no answer for %s; the server may be busy, and its last figures are shown", silence)
+		if at > overdue+longestSlow {
+			m.state, m.cause = Down, fmt.Sprintf("no sample for %s; llmtop was asleep, or not recording", silence)
+		}
 	}
 	return m, true
 }

@@ -27,6 +27,7 @@ type reader struct {
 	window, rateWindow int64
 	gaugeWindow        int64 // gauges are averaged over this; 0 takes the latest
 	span               int64 // the question's range
+	from               int64 // the start of the question's period; 0 if it has none
 	allTime            bool
 
 	longest, longestShort, coarsest int64 // of the windows really covered
@@ -42,6 +43,9 @@ func (s *Store) newReader(q Question) *reader {
 		rateWindow: cmp.Or(q.RateWindow, DefaultRateWindow).Milliseconds(),
 		span:       cmp.Or(q.Range, DefaultRange).Milliseconds(),
 	}
+	if !q.From.IsZero() {
+		r.from, r.gaugeWindow, r.allTime = q.From.UnixMilli(), 1, false
+	}
 	r.spans = make([]span, len(r.asked.fields))
 	r.places = make([]int32, len(s.channels.list))
 	return r
@@ -50,7 +54,7 @@ func (s *Store) newReader(q Question) *reader {
 // widen makes the reader suit a chart, each of whose points stands for a step.
 func (r *reader) widen(step int64) {
 	r.window, r.rateWindow, r.gaugeWindow = max(r.window, step), max(r.rateWindow, step), step
-	r.allTime, r.detail = false, false
+	r.allTime, r.detail, r.from = false, false, 0
 }
 
 func (c *Catalog) selection(q Question) *selection {
@@ -115,12 +119,12 @@ func (r *reader) figures(in *instance, now moment, part string) Figures {
 	}
 
 	var covered [lifeSpan + 1]int64
-	if newest.state != Ambiguous {
+	if newest.state != Ambiguous || r.from != 0 {
 		window := r.window
 		if r.allTime {
 			window = in.watchedSinceRestart(now.sampled)
 		}
-		if newest.covered > 0 {
+		if newest.covered > 0 || r.from != 0 {
 			covered[shortSpan] = r.readWindow(readings, h, now.newest, r.rateWindow, shortSpan, part)
 		}
 		covered[longSpan] = r.readWindow(readings, h, now.newest, window, longSpan, part)

@@ -23,7 +23,9 @@ const (
 
 // Question asks for the figures of a scope at a time.
 type Question struct {
-	At          time.Time     // only samples that had ended by then count
+	At time.Time // only samples that had ended by then count
+	// From, if set, replaces both windows: every figure is of the period from then until At, and gauges are means.
+	From        time.Time
 	Scope       []string      // ids of instances or devices; empty is the whole fleet
 	Window      time.Duration // of percentiles, ratios, and rates that move when a request ends
 	RateWindow  time.Duration // of the other rates

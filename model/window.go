@@ -23,7 +23,7 @@ func (r *reader) target(readings []reading, key uint32, pass span, part string) 
 func (r *reader) readGauges(readings []reading, h *history, last int, part string) {
 	newest, _ := h.step(last)
 	cells := newest.gauges
-	if first := h.window(last, r.gaugeWindow); r.gaugeWindow > 0 && first < last {
+	if first := r.first(h, last, r.gaugeWindow); r.gaugeWindow > 0 && first < last {
 		cells = nil
 		for i := first; i <= last; i++ {
 			s, _ := h.step(i)
@@ -54,7 +54,7 @@ func (r *reader) readGauges(readings []reading, h *history, last int, part strin
 func (r *reader) readWindow(readings []reading, h *history, last int, length int64, pass span, part string) (covered int64) {
 	wanted := slices.Contains(r.spans, pass)
 	newest, _ := h.step(last)
-	for i := h.window(last, length); i <= last; i++ {
+	for i := r.first(h, last, length); i <= last; i++ {
 		s, _ := h.step(i)
 		if s.covered == 0 {
 			continue
@@ -146,6 +146,7 @@ func (r *reader) finish(rd *reading, field *Field, covered int64) {
 	divisor := rd.over
 	if field.Kind == Rate {
 		divisor, rd.over = (float64(covered)-rd.over)/1e3, 0
+		rd.total = max(rd.number, 0)
 	}
 	if divisor <= 0 {
 		rd.number, rd.over, rd.spread = 0, 0, nil

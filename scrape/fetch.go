@@ -35,7 +35,8 @@ type page struct {
 	path     string    // of the URL that it came from
 	answered time.Time // when its header came
 	unframed bool      // only the end of the connection marked its end
-	usual    int       // the size of its target's last good page
+	saved    bool
+	usual    int // the size of its target's last good page
 
 	small, large *[]byte
 }

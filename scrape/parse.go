@@ -22,7 +22,7 @@ func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err
 		return text, false, err
 	}
 	text, err = flatten(start, catalog)
-	if p.path != "" {
+	if p.path != "" || p.saved {
 		text = appendLine(text, "llmtop_document", 1, model.Label{Name: "path", Value: p.path})
 	}
 	return text, true, err

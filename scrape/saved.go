@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -50,8 +51,30 @@ func savedTarget(text string) (t Target, isSaved bool, err error) {
 	return t, err == nil, nil
 }
 
+// SavedPages reads the pages that were saved from one server, one after another.
+type SavedPages struct{ scraper scraper }
+
+// NewSavedPages prepares to read a server's pages.
+func NewSavedPages(catalog *model.Catalog) *SavedPages {
+	return &SavedPages{scraper{pool: NewPool(nil, Options{Catalog: catalog, Timeout: time.Minute, Now: time.Now})}}
+}
+
+// Read returns a page as a sample that has no target and no times yet. Status is the HTTP status that the page came with.
+func (r *SavedPages) Read(ctx context.Context, file string, status int) model.Sample {
+	if status != http.StatusOK {
+		body, _ := os.ReadFile(file) // the status says enough without it
+		f := statusFailure(&http.Response{StatusCode: status}, body[:min(len(body), mostErrorBytes)], r.scraper.pool.options.Catalog)
+		return model.Sample{State: f.state, Cause: f.cause}
+	}
+	r.scraper.target.file = file
+	sample, _ := r.scraper.scrape(ctx)
+	sample.Saved = false // others follow
+	return sample
+}
+
 // readSaved reads a page from a file, and undoes what saving it may have done.
 func (s *scraper) readSaved(ctx context.Context, p *page) error {
+	p.saved = true
 	file := os.Stdin
 	if s.target.file != standardInput {
 		var err error

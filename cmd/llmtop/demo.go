@@ -31,6 +31,7 @@ func demoCommand() *cobra.Command {
 	cmd.Flags().Uint64Var(&flags.seed, "seed", 1, "the same `number` gives the same traffic")
 	cmd.Flags().BoolVar(&flags.serve, "serve", false, "only serve the fleet, and print its URLs")
 	flags.register(cmd)
+	flags.registerLive(cmd)
 	return cmd
 }
 
@@ -57,7 +58,10 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if err != nil {
 		return jobError{err}
 	}
-	m := w.monitor(targets)
+	m, err := w.monitor(targets)
+	if err != nil {
+		return err
+	}
 	fleet.ScrapePast(ctx, targets, w.scrape, m.Add)
 	return w.run(ctx, m)
 }

@@ -18,8 +18,17 @@ import (
 
 // configPath is a path in llmtop's config folder.
 func configPath(name string) string {
+	return filepath.Join(userFolder("XDG_CONFIG_HOME", ".config"), name)
+}
+
+// stateFolder is where recordings go by default.
+func stateFolder() string {
+	return userFolder("XDG_STATE_HOME", ".local/state") + string(filepath.Separator)
+}
+
+func userFolder(variable, underHome string) string {
 	home, _ := os.UserHomeDir() // with no home, no user's file is found
-	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(cmp.Or(home, "/"), ".config")), "llmtop", name)
+	return filepath.Join(cmp.Or(os.Getenv(variable), filepath.Join(cmp.Or(home, "/"), underHome)), "llmtop")
 }
 
 // loadCatalog reads the built-in engines, and the user's in the order of their file names.
@@ -50,7 +59,7 @@ func loadThemes(wanted string) ([]themes.Theme, error) {
 	if err != nil && wanted != "" && strings.Contains(err.Error(), wanted+".y") {
 		return nil, err
 	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "llmtop: warning:", err) // a theme that is not in use must not keep anyone from their servers
+		warn(err.Error()) // a theme that is not in use must not keep anyone from their servers
 	}
 	var names []string
 	for _, t := range all {

@@ -12,11 +12,13 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
+const defaultHistorySize = 128 << 20
+
 // watchFlags are the flags of the commands that watch servers.
 type watchFlags struct {
 	interval, window, rateWindow spanFlag
 	historySize                  sizeFlag
-	percentiles                  string
+	percentiles                  percentilesFlag
 
 	batch, json, csv, once bool
 	iterations             int
@@ -27,23 +29,22 @@ type watchFlags struct {
 	theme               string
 	ascii, utc, noMouse bool
 
-	noLocal    bool
-	gpus       []string
-	connection connectionFlags
+	record string
+	sourceFlags
 }
 
 func (f *watchFlags) register(cmd *cobra.Command) {
 	f.interval = spanFlag{value: time.Second, least: shortest}
 	f.window = spanFlag{value: model.DefaultWindow, least: shortest, allowAll: true}
 	f.rateWindow = spanFlag{value: model.DefaultRateWindow, least: shortest}
-	f.historySize = 128 << 20
+	f.historySize = defaultHistorySize
 
 	set := cmd.Flags()
 	set.SortFlags = false
 	set.VarP(&f.interval, "interval", "d", "time between scrapes and frames; a bare number is seconds")
 	set.VarP(&f.window, "window", "w", "span of percentiles, ratios and request rates; all: since the server started")
 	set.Var(&f.rateWindow, "rate-window", "span of token rates")
-	set.StringVar(&f.percentiles, "percentiles", string(model.Sharp), "`method`: sharp, or prometheus for what histogram_quantile gives")
+	f.percentiles.register(cmd)
 	set.BoolVarP(&f.batch, "batch", "b", false, "print a plain table each interval (the default when output is not a terminal)")
 	set.BoolVar(&f.json, "json", false, "batch, as JSON Lines")
 	set.BoolVar(&f.csv, "csv", false, "batch, as CSV")
@@ -57,8 +58,12 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.utc, "utc", false, "show times in UTC")
 	set.BoolVar(&f.noMouse, "no-mouse", false, "leave the mouse to the terminal")
 	set.Var(&f.historySize, "history-size", "memory for history, over all targets")
-	f.connection.registerTimeout(cmd)
-	set.BoolVar(&f.noLocal, "no-local", false, "leave this machine's GPUs and processes alone")
+}
+
+// registerLive adds the flags that have no meaning for a recording.
+func (f *watchFlags) registerLive(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.record, "record", "", "also record to this `path`, a new file or a folder")
+	f.sourceFlags.registerCommon(cmd)
 }
 
 // view is what the flags ask to be shown, checked against the catalog.
@@ -71,8 +76,8 @@ type view struct {
 
 func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, error) {
 	v := view{
-		Options:    report.Options{Catalog: catalog, Location: time.Local},
-		question:   model.Question{Window: f.window.value, RateWindow: f.rateWindow.value, Percentiles: model.Percentiles(f.percentiles)},
+		Options:    report.Options{Catalog: catalog, Location: zone(f.utc)},
+		question:   model.Question{Window: f.window.value, RateWindow: f.rateWindow.value, Percentiles: f.percentiles.value()},
 		iterations: f.iterations,
 	}
 	switch changed := cmd.Flags().Changed; {
@@ -82,8 +87,6 @@ func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, err
 		return v, errors.New("--iterations must be at least 1; leave it out to run until stopped")
 	case f.once && f.iterations > 1:
 		return v, errors.New("--once means --iterations 1; give only one of them")
-	case v.question.Percentiles != model.Sharp && v.question.Percentiles != model.Prometheus:
-		return v, fmt.Errorf("--percentiles %q is not known; write sharp or prometheus", f.percentiles)
 	case f.once && changed("window"):
 		v.watchFirst = max(f.window.value, 0)
 	}
@@ -94,9 +97,6 @@ func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, err
 		v.Format = report.JSON
 	} else if f.csv {
 		v.Format = report.CSV
-	}
-	if f.utc {
-		v.Location = time.UTC
 	}
 	return v, f.readColumns(&v)
 }
@@ -120,4 +120,11 @@ func (f *watchFlags) readColumns(v *view) (err error) {
 		return fmt.Errorf("--filter: %w", err)
 	}
 	return nil
+}
+
+func zone(utc bool) *time.Location {
+	if utc {
+		return time.UTC
+	}
+	return time.Local
 }

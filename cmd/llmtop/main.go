@@ -22,7 +22,7 @@ const (
 type jobError struct{ error }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := rootCommand().ExecuteContext(ctx)
 	stop()
 	if err == nil {
@@ -46,6 +46,8 @@ A TARGET is PORT, HOST:PORT, a URL, a saved page (- for standard input), or NAME
 		Example: `  llmtop 8000                        one server on this machine
   llmtop gpu1:8000 gpu2:8000         a fleet
   llmtop --once --json gpu1:8000     one frame, for a script
+  llmtop record gpu1:8000 &          keep the last 30 days
+  llmtop replay --from 03:00         see what happened then
   llmtop demo                        a simulated fleet`,
 		Args:                       cobra.ArbitraryArgs,
 		Version:                    version(),
@@ -55,12 +57,12 @@ A TARGET is PORT, HOST:PORT, a URL, a saved page (- for standard input), or NAME
 		RunE:                       func(cmd *cobra.Command, args []string) error { return watchTargets(cmd, &flags, args) },
 	}
 	flags.register(root)
-	flags.connection.register(root)
-	root.Flags().StringArrayVar(&flags.gpus, "gpus", nil, "say which GPUs a server uses, as `TARGET=0,1` or TARGET=UUID")
+	flags.registerLive(root)
+	flags.sourceFlags.register(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
+	root.AddCommand(demoCommand(), recordCommand(), replayCommand(), reportCommand(), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
 	return root
 }
 

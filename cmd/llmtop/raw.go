@@ -28,7 +28,7 @@ func rawCommand() *cobra.Command {
 				return jobError{err}
 			}
 			if skipped > 0 {
-				fmt.Fprintf(os.Stderr, "llmtop: warning: lines that could not be read and are left out: %d\n", skipped)
+				warn(fmt.Sprint("lines that could not be read and are left out: ", skipped))
 			}
 			return nil
 		},

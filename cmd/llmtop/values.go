@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -8,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -76,5 +79,25 @@ func (f *sizeFlag) Set(text string) error {
 		return errors.New("write a size from 64KiB to 1TiB, such as 64MiB")
 	}
 	*f = sizeFlag(number)
+	return nil
+}
+
+// percentilesFlag is a way to place percentiles. Its zero value is the default.
+type percentilesFlag model.Percentiles
+
+func (f *percentilesFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Var(f, "percentiles", "sharp, or prometheus for what histogram_quantile gives")
+}
+
+func (f *percentilesFlag) value() model.Percentiles {
+	return cmp.Or(model.Percentiles(*f), model.Sharp)
+}
+func (f *percentilesFlag) String() string { return string(f.value()) }
+func (f *percentilesFlag) Type() string   { return "method" }
+
+func (f *percentilesFlag) Set(text string) error {
+	if *f = percentilesFlag(text); text != string(model.Sharp) && text != string(model.Prometheus) {
+		return errors.New("write sharp or prometheus")
+	}
 	return nil
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/llmtop/llmtop/internal/monitor"
+	"github.com/llmtop/llmtop/internal/replay"
 	"github.com/llmtop/llmtop/internal/report"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
@@ -20,21 +23,12 @@ import (
 )
 
 func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
-	if len(args) == 0 {
-		return errors.New("name a server to watch, as in `llmtop 8000` or `llmtop gpu1:8000 gpu2:8000`, or try `llmtop demo`")
-	}
-	targets, err := scrape.ParseTargets(args)
+	targets, err := flags.targets(cmd, args)
 	if err != nil {
-		if commands := cmd.SuggestionsFor(args[0]); len(commands) > 0 && args[0] != "" {
-			return fmt.Errorf("%w; or did you mean `llmtop %s`?", err, commands[0])
-		}
 		return err
 	}
 	w, err := newWatch(cmd, flags)
 	if err != nil {
-		return err
-	}
-	if err := assignGPUs(targets, flags.gpus); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(targets, func(t scrape.Target) bool { return !t.Saved() }) {
@@ -44,12 +38,13 @@ func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
 			w.iterations = max(w.iterations, 1)
 		}
 	}
-	if !flags.noLocal {
-		sources, stop := localSources(targets, flags.interval.value)
-		defer stop()
-		targets = append(targets, sources...)
+	targets, stop := flags.withLocalSources(targets, flags.interval.value)
+	defer stop()
+	m, err := w.monitor(targets)
+	if err != nil {
+		return err
 	}
-	return w.run(cmd.Context(), w.monitor(targets))
+	return w.run(cmd.Context(), m)
 }
 
 // watch is a checked set of flags, ready to run.
@@ -82,13 +77,19 @@ func newWatch(cmd *cobra.Command, flags *watchFlags) (*watch, error) {
 	return w, err
 }
 
-func (w *watch) monitor(targets []scrape.Target) *monitor.Monitor {
-	return monitor.New(targets, w.scrape, int(w.flags.historySize))
+func (w *watch) monitor(targets []scrape.Target) (*monitor.Monitor, error) {
+	m := monitor.New(targets, w.scrape, int(w.flags.historySize))
+	if w.flags.record != "" {
+		// The dashboard shows the failure and goes on; a script has nobody to show it to.
+		if err := m.Recording.Start(w.flags.record); err != nil && (w.batch || errors.Is(err, fs.ErrExist)) {
+			return nil, jobError{err}
+		}
+	}
+	return m, nil
 }
 
 func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	m.Start(ctx)
 	var err error
 	if w.batch {
@@ -96,35 +97,45 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 		if w.saved {
 			schedule.Patience = w.scrape.Timeout
 		}
+		go warnOfRecording(ctx, m.Recording)
 		err = report.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule)
 	} else {
-		err = w.dashboard(ctx, m)
+		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording})
 	}
-	if err != nil {
+	stop()
+	if err = errors.Join(err, m.Recording.Stop()); err != nil {
 		return jobError{err}
 	}
 	return nil
 }
 
-func (w *watch) dashboard(ctx context.Context, m *monitor.Monitor) error {
+// warnOfRecording tells of a recording's failure as soon as it happens.
+func warnOfRecording(ctx context.Context, recording *monitor.Recording) {
+	for tick := time.Tick(time.Second); ctx.Err() == nil; <-tick {
+		if _, err := recording.Status(); err != nil {
+			warn(err.Error())
+			return
+		}
+	}
+}
+
+func warn(text string) { fmt.Fprintln(os.Stderr, "llmtop: warning:", text) }
+
+// dashboard completes the options from the flags, and runs it.
+func (w *watch) dashboard(ctx context.Context, o ui.Options) error {
 	if w.iterations > 0 {
 		var stop context.CancelFunc
-		ctx, stop = context.WithTimeout(ctx, time.Duration(w.iterations)*m.Interval())
+		ctx, stop = context.WithTimeout(ctx, time.Duration(w.iterations)*o.Source.Interval())
 		defer stop()
 	}
-	var order model.Order
 	if w.Sort != nil {
-		order = *w.Sort
+		o.Sort = *w.Sort
 	} else if len(w.Columns) == 0 {
-		order = model.Order{Column: w.Catalog.MustColumn("waiting"), Descending: true} // trouble first
+		o.Sort = model.Order{Column: w.Catalog.MustColumn("waiting"), Descending: true} // trouble first
 	}
-	theme := w.flags.theme
-	if theme == "" {
-		theme = w.themes[0].Name()
-	}
-	return ui.Run(ctx, ui.Options{
-		Source: m, Catalog: w.Catalog, Question: w.question, Columns: w.Columns, Sort: order, Filter: w.Filter,
-		Themes: w.themes, Theme: theme, Location: w.Location,
-		ASCII: w.flags.ascii || !localeIsUTF8(), NoColor: os.Getenv("NO_COLOR") != "", NoMouse: w.flags.noMouse,
-	})
+	o.Catalog, o.Question, o.Columns, o.Filter = w.Catalog, w.question, w.Columns, w.Filter
+	o.Themes, o.Theme, o.Location = w.themes, cmp.Or(w.flags.theme, w.themes[0].Name()), w.Location
+	o.ASCII, o.NoColor, o.NoMouse = w.flags.ascii || !localeIsUTF8(), os.Getenv("NO_COLOR") != "", w.flags.noMouse
+	o.ParseTime = func(text string, now time.Time) (time.Time, error) { return replay.ParseTime(text, now.In(w.Location)) }
+	return ui.Run(ctx, o)
 }

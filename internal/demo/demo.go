@@ -70,16 +70,21 @@ func (f *Fleet) ScrapePast(ctx context.Context, targets []scrape.Target, options
 	}
 	at := f.start
 	options.Now, options.Interval = func() time.Time { return at }, pastInterval
+	pool := f.inProcessPool(targets, options)
+	for ; at.Before(time.Now().Add(-pastInterval/4)) && ctx.Err() == nil; at = at.Add(pastInterval) {
+		pool.ScrapeEach(ctx, deliver)
+	}
+}
+
+// inProcessPool scrapes the servers at the times of the options' clock.
+func (f *Fleet) inProcessPool(targets []scrape.Target, options scrape.Options) *scrape.Pool {
 	handlers := inProcess{}
 	for i, url := range slices.Concat(f.URLs, f.ExporterURLs) {
 		host, _, _ := strings.Cut(strings.TrimPrefix(url, "http://"), "/")
 		handlers[host] = f.endpoints[i].Handler(options.Now)
 	}
 	options.Transport = handlers
-	pool := scrape.NewPool(targets, options)
-	for ; at.Before(time.Now().Add(-pastInterval/4)) && ctx.Err() == nil; at = at.Add(pastInterval) {
-		pool.ScrapeEach(ctx, deliver)
-	}
+	return scrape.NewPool(targets, options)
 }
 
 // inProcess answers requests without the network, by host and port.

@@ -14,7 +14,8 @@ type clock struct {
 // The monotonic clock stands still while a laptop sleeps. A gain this large is followed: the model takes it for a gap.
 const sleepLeap = 35 * time.Second
 
-func newClock() *clock { return &clock{began: time.Now()} }
+// SteadyClock returns the clock by which samples are dated.
+func SteadyClock() func() time.Time { return (&clock{began: time.Now()}).now }
 
 func (c *clock) now() time.Time {
 	now := time.Now()

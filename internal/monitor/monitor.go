@@ -2,6 +2,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -13,7 +14,9 @@ import (
 // Monitor watches a list of targets.
 type Monitor struct {
 	*scrape.Pool
-	clock *clock
+	Recording *Recording
+	catalog   *model.Catalog
+	now       func() time.Time
 
 	mu    sync.Mutex
 	store *model.Store
@@ -21,7 +24,7 @@ type Monitor struct {
 
 // New prepares to watch targets, with a history of at most historyBytes. It sets the options' clock.
 func New(targets []scrape.Target, options scrape.Options, historyBytes int) *Monitor {
-	m := &Monitor{clock: newClock(), store: model.NewStore(options.Catalog, historyBytes)}
+	m := &Monitor{Recording: &Recording{catalog: options.Catalog}, catalog: options.Catalog, now: SteadyClock(), store: model.NewStore(options.Catalog, historyBytes)}
 	options.Now = m.Now
 	m.Pool = scrape.NewPool(targets, options)
 	return m
@@ -40,10 +43,47 @@ func (m *Monitor) Add(sample model.Sample) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.store.Add(sample)
+	m.Recording.add(sample)
+}
+
+// Span is how far back the history reaches, and now.
+func (m *Monitor) Span() (from, to time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return cmp.Or(m.store.Oldest(), m.Now()), m.Now()
+}
+
+// Events returns what has happened so far.
+func (m *Monitor) Events() []model.Event {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	events, _ := m.store.Events(0)
+	return events
+}
+
+// Activity returns the requests running, at so many times spread evenly over Span.
+func (m *Monitor) Activity(points int) []float64 {
+	from, to := m.Span()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return Activity(m.store, m.catalog, from, to, points)
+}
+
+// Activity returns the requests running in a store, at so many times spread evenly over a span.
+func Activity(store *model.Store, catalog *model.Catalog, from, to time.Time, points int) []float64 {
+	span := max(to.Sub(from), time.Second)
+	question := model.Question{At: to, Range: span, Columns: []model.Column{catalog.MustColumn("running")}}
+	chart := store.Chart(model.ChartQuestion{Question: question, Points: points})
+	line, activity := chart.Lines[0].Points, make([]float64, points)
+	for i := range activity {
+		at := from.Add(span / time.Duration(points) * time.Duration(i+1))
+		activity[i] = line[min(max(int((at.Sub(chart.From)+chart.Step-1)/chart.Step), 0), len(line)-1)]
+	}
+	return activity
 }
 
 // Now is the time by the clock that dates the samples.
-func (m *Monitor) Now() time.Time { return m.clock.now() }
+func (m *Monitor) Now() time.Time { return m.now() }
 
 // Snapshot answers a question.
 func (m *Monitor) Snapshot(q model.Question) model.Snapshot {

@@ -31,7 +31,7 @@ func csvCell(in *model.Instance, c model.Column) string {
 		return asText(c.Text(in))
 	}
 	if v := in.Value(c); v.Status == model.Known {
-		return string(number(v.Number))
+		return string(appendNumber(nil, v.Number))
 	}
 	return ""
 }

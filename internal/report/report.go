@@ -36,6 +36,7 @@ type Writer struct {
 	Options
 	out          *bufio.Writer
 	devices      bool // the table has GPUs and hosts under it
+	encoder      encoder
 	frames       int
 	whenExported []model.Column // join the table once some instance has them
 }
@@ -100,7 +101,7 @@ func (w *Writer) Write(snap model.Snapshot) error {
 	}
 	switch w.Format {
 	case JSON:
-		w.write(string(append(w.jsonFrame(snap).close(), '\n')))
+		w.jsonFrame(snap)
 	case CSV:
 		w.csvFrame(snap)
 	default:

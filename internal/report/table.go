@@ -71,7 +71,7 @@ func (w *Writer) instanceTable(instances []model.Instance) {
 		}
 		columns = append(columns, col)
 	}
-	w.writeColumns(columns)
+	w.write(aligned(columns, notExported))
 }
 
 func deviceName(d model.Device) string {
@@ -98,7 +98,7 @@ func (w *Writer) deviceTable(devices []model.Device, names string) {
 		}
 		columns = append(columns, col)
 	}
-	w.writeColumns(columns)
+	w.write(aligned(columns, notExported))
 }
 
 func (w *Writer) heading(snap model.Snapshot) string {
@@ -146,8 +146,8 @@ type column struct {
 	cells    []string
 }
 
-// writeColumns aligns texts to the left and figures to the right.
-func (w *Writer) writeColumns(columns []column) {
+// aligned writes columns with texts to the left and figures to the right, and blank in place of an empty cell.
+func aligned(columns []column, blank string) string {
 	lines := make([]string, len(columns[0].cells)+1)
 	for _, col := range columns {
 		cells, width := append([]string{col.header}, col.cells...), 0
@@ -155,7 +155,7 @@ func (w *Writer) writeColumns(columns []column) {
 			width = 6 // most figures fit, so that frames line up
 		}
 		for i := range cells {
-			cells[i] = cmp.Or(cells[i], notExported)
+			cells[i] = cmp.Or(cells[i], blank)
 			width = max(width, ansi.StringWidth(cells[i]))
 		}
 		for i, text := range cells {
@@ -166,7 +166,8 @@ func (w *Writer) writeColumns(columns []column) {
 			}
 		}
 	}
-	for _, line := range lines {
-		w.write(strings.TrimRight(line, " ") + "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ") + "\n"
 	}
+	return strings.Join(lines, "")
 }

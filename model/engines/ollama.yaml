@@ -3,7 +3,7 @@ title: Ollama
 # Ollama exports no metrics. These names are those of its list of loaded models, flattened.
 recognise:
   - models_size_vram
-  - models_length + llmtop_document{path=~".*/api/ps"}
+  - models_length + llmtop_document{path=~"|.*/api/ps"}
 json_labels:
   models_name: model
 model: model

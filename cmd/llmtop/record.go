@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llmtop/llmtop/internal/monitor"
+	"github.com/llmtop/llmtop/internal/record"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/scrape"
+)
+
+type recordFlags struct {
+	sourceFlags
+	output                               string
+	interval, duration, keep, fullDetail spanFlag
+	maxSize                              sizeFlag
+}
+
+func recordCommand() *cobra.Command {
+	flags := recordFlags{
+		interval: spanFlag{value: time.Second, least: shortest}, duration: spanFlag{least: shortest}, maxSize: 2 << 30,
+		keep: spanFlag{value: 30 * 24 * time.Hour, least: time.Second}, fullDetail: spanFlag{value: 24 * time.Hour, least: time.Second},
+	}
+	cmd := &cobra.Command{
+		Use:   "record [-o PATH] TARGET...",
+		Short: "Record servers, with no screen",
+		Long: `Records servers' raw series, for llmtop replay and llmtop report.
+
+PATH is a new file, or a folder (one that exists, or a path that ends in /), in which files rotate and old data is thinned and deleted.`,
+		RunE: func(cmd *cobra.Command, args []string) error { return runRecord(cmd, &flags, args) },
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.StringVarP(&flags.output, "output", "o", "", "`path` to record to (default: the folder $XDG_STATE_HOME/llmtop)")
+	set.VarP(&flags.interval, "interval", "d", "time between scrapes; a bare number is seconds")
+	set.Var(&flags.duration, "duration", "stop after this long")
+	set.Lookup("duration").DefValue = "0" // so that help shows none
+	set.Var(&flags.keep, "keep", "in a folder, delete data that is older")
+	set.Var(&flags.fullDetail, "full-detail", "in a folder, thin data that is older to one sample a minute")
+	set.Var(&flags.maxSize, "max-size", "the most that a folder may hold; it wins over --keep")
+	flags.registerCommon(cmd)
+	flags.register(cmd)
+	return cmd
+}
+
+func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
+	path := cmp.Or(flags.output, stateFolder())
+	info, err := os.Stat(path)
+	isFolder := err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1])
+	for _, name := range []string{"keep", "full-detail", "max-size"} {
+		if cmd.Flags().Changed(name) && !isFolder {
+			return fmt.Errorf("--%s goes with a folder; end the path of -o in /", name)
+		}
+	}
+	targets, err := flags.targets(cmd, args)
+	if err != nil {
+		return err
+	}
+	catalog, err := loadCatalog()
+	if err != nil {
+		return err
+	}
+	options, err := flags.connection.options(catalog)
+	if err != nil {
+		return err
+	}
+	recorder, err := record.Create(path, record.Options{Catalog: catalog, Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize)})
+	if err != nil {
+		return jobError{err}
+	}
+	targets, stopSources := flags.withLocalSources(targets, flags.interval.value)
+	defer stopSources()
+
+	ctx, stop := context.WithCancel(cmd.Context())
+	defer stop()
+	if flags.duration.value > 0 {
+		time.AfterFunc(flags.duration.value, stop)
+	}
+	go func() {
+		select {
+		case <-recorder.Failed():
+			stop()
+		case <-ctx.Done():
+		}
+	}()
+	fmt.Fprintln(os.Stderr, "llmtop: recording to", path)
+	options.Interval, options.Now = flags.interval.value, monitor.SteadyClock()
+	pool, log := scrape.NewPool(targets, options), &stateLog{states: map[string]model.State{}}
+	pool.Announce(recorder.Add)
+	pool.Run(ctx, func(sample model.Sample) {
+		recorder.Add(sample)
+		log.note(sample)
+	})
+	if err := recorder.Close(); err != nil {
+		return jobError{err}
+	}
+	if !log.gaveMetrics {
+		return jobError{errors.New("no target gave metrics, so the recording holds only their failures")}
+	}
+	return nil
+}
+
+// stateLog tells when a target stops or starts answering, since nothing else shows it.
+type stateLog struct {
+	mu          sync.Mutex
+	states      map[string]model.State
+	gaveMetrics bool
+}
+
+func (l *stateLog) note(sample model.Sample) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	id := sample.Target.ID
+	l.gaveMetrics = l.gaveMetrics || !sample.Target.DevicesOnly && (sample.State == model.Up || sample.State == model.Asleep)
+	if was := cmp.Or(l.states[id], model.Up); was != sample.State && (!sample.Target.DevicesOnly || sample.State != model.NoMetrics) {
+		line := fmt.Sprintf("llmtop: %s %s: %s: %s", sample.End.Format(time.DateTime), id, sample.State, model.Printable(sample.Cause))
+		fmt.Fprintln(os.Stderr, strings.TrimSuffix(line, ": "))
+	}
+	l.states[id] = sample.State
+}

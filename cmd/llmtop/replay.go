@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llmtop/llmtop/internal/monitor"
+	"github.com/llmtop/llmtop/internal/replay"
+	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/ui"
+)
+
+const sourceHelp = `A SOURCE is a recording, a folder of recordings or a folder of saved pages; by default, the folder that llmtop record writes to.
+A time is 03:00, '2026-12-24 03:00', RFC 3339, or -15m or 2d for so long before the recording's end.`
+
+// rangeFlags pick a range of a recording.
+type rangeFlags struct{ from, to string }
+
+func (f *rangeFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.from, "from", "", "the `time` to start at")
+	cmd.Flags().StringVar(&f.to, "to", "", "the `time` to end at")
+}
+
+func (f *rangeFlags) in(player *replay.Player, zone *time.Location) (from, to time.Time, err error) {
+	first, last := player.Span()
+	from, to, err = replay.ParseRange(f.from, f.to, first, last.In(zone))
+	return from.In(zone), to.In(zone), err
+}
+
+func sourceOf(args []string) string {
+	if len(args) == 0 {
+		return stateFolder()
+	}
+	return args[0]
+}
+
+func openSource(ctx context.Context, path string, catalog *model.Catalog, budget sizeFlag) (*replay.Player, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, jobError{fmt.Errorf("%s does not exist; name a recording, or make one with `llmtop record`", path)}
+	}
+	player, err := replay.Open(ctx, path, catalog, int(budget))
+	if err != nil {
+		return nil, jobError{err}
+	}
+	return player, nil
+}
+
+type replayFlags struct {
+	watchFlags
+	span   rangeFlags
+	speed  float64
+	output string
+}
+
+func replayCommand() *cobra.Command {
+	var flags replayFlags
+	cmd := &cobra.Command{
+		Use:   "replay [SOURCE]",
+		Short: "The dashboard, or batch output, on the past",
+		Long:  "Plays a recording. In batch mode it prints a frame for each interval of recorded time, as fast as it can.\n\n" + sourceHelp,
+		Args:  cobra.MaximumNArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return runReplay(cmd, &flags, sourceOf(args)) },
+	}
+	flags.span.register(cmd)
+	cmd.Flags().Float64Var(&flags.speed, "speed", 1, "play this many `times` as fast")
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "save the range to this new `file` instead")
+	flags.register(cmd)
+	cmd.Flags().BoolVar(&flags.noLocal, "no-local", false, "a replay never reads this machine")
+	cmd.Flags().Lookup("no-local").Hidden = true
+	return cmd
+}
+
+func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
+	if valid := flags.speed > 0 && flags.speed <= 1e6; !valid {
+		return errors.New("--speed must be above 0, such as 0.5 or 60")
+	}
+	w, err := newWatch(cmd, &flags.watchFlags)
+	if err != nil {
+		return err
+	}
+	player, err := openSource(cmd.Context(), source, w.Catalog, flags.historySize)
+	if err != nil {
+		return err
+	}
+	defer player.Close()
+	from, to, err := flags.span.in(player, w.Location)
+	if err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("interval") {
+		player.SetInterval(flags.interval.value)
+	}
+	switch {
+	case flags.output != "":
+		err = player.SaveClip(flags.output, from, to)
+	case w.batch:
+		first, _ := player.Span()
+		// As when live, the first frame waits for a second sample, and frames keep clear of the moments at which samples came.
+		if flags.span.from == "" {
+			from = first.Add(max(player.FirstRates(), w.watchFirst))
+		}
+		err = report.NewWriter(os.Stdout, w.Options).Replay(cmd.Context(), player, report.Schedule{Question: w.question, Frames: w.iterations}, from, to)
+	default:
+		if flags.span.to == "" {
+			to = time.Time{}
+		}
+		err = w.dashboard(cmd.Context(), ui.Options{Source: player, Replay: &ui.Replay{
+			Name: model.Printable(filepath.Base(source)), Start: from, End: to, Speed: flags.speed, Problems: player.Problems(),
+			SaveClip: func(from, to time.Time) (string, error) {
+				path := monitor.FileName(from.In(w.Location))
+				return path, player.SaveClip(path, from, to)
+			},
+		}})
+	}
+	for _, problem := range player.Problems() {
+		warn(problem)
+	}
+	if err != nil {
+		return jobError{err}
+	}
+	return nil
+}

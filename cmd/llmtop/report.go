@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/llmtop/llmtop/internal/replay"
+	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/model"
+)
+
+type reportFlags struct {
+	span            rangeFlags
+	against, format string
+	offset          spanFlag
+	percentiles     percentilesFlag
+	historySize     sizeFlag
+	utc, json       bool
+}
+
+func reportCommand() *cobra.Command {
+	flags := reportFlags{offset: spanFlag{least: time.Second}, historySize: defaultHistorySize}
+	cmd := &cobra.Command{
+		Use:   "report [SOURCE]",
+		Short: "Sum up a range of a recording",
+		Long:  "Sums up requests, tokens, peaks, latency, GPUs and events, for the fleet and each instance.\n\n" + sourceHelp,
+		Example: `  llmtop report --from 02:30 --to 04:00 --format html > incident.html
+  llmtop report --from -1h --offset 1d      the last hour, beside the same hour a day earlier`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return runReport(cmd.Context(), &flags, sourceOf(args)) },
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	flags.span.register(cmd)
+	set.StringVar(&flags.against, "against", "", "compare with this other `SOURCE`")
+	set.Var(&flags.offset, "offset", "compare with the same range this much earlier")
+	set.Lookup("offset").DefValue = "0" // so that help shows none
+	set.StringVar(&flags.format, "format", "text", "`one` of "+strings.Join(report.Formats, ", "))
+	set.BoolVar(&flags.json, "json", false, "--format json")
+	flags.percentiles.register(cmd)
+	set.BoolVar(&flags.utc, "utc", false, "read and show times in UTC")
+	set.Var(&flags.historySize, "history-size", "memory for each range")
+	return cmd
+}
+
+func runReport(ctx context.Context, flags *reportFlags, source string) error {
+	if flags.json {
+		flags.format = "json"
+	}
+	if !slices.Contains(report.Formats, flags.format) {
+		return fmt.Errorf("--format %q is not known; write one of %s", flags.format, strings.Join(report.Formats, ", "))
+	}
+	catalog, err := loadCatalog()
+	if err != nil {
+		return err
+	}
+	summary, err := flags.summarise(ctx, catalog, source, flags.span)
+	if err != nil {
+		return err
+	}
+	var against *report.Summary
+	if flags.against != "" || flags.offset.value > 0 {
+		var span rangeFlags // the whole of the other source
+		if back := -flags.offset.value; back < 0 {
+			span = rangeFlags{summary.From.Add(back).Format(time.RFC3339Nano), summary.To.Add(back).Format(time.RFC3339Nano)}
+		}
+		if against, err = flags.summarise(ctx, catalog, cmp.Or(flags.against, source), span); err != nil {
+			return fmt.Errorf("the period to compare with: %w", err)
+		}
+	}
+	out := bufio.NewWriter(os.Stdout)
+	if err := errors.Join(summary.Write(out, flags.format, against), out.Flush()); err != nil {
+		return jobError{fmt.Errorf("cannot write the report: %w", err)}
+	}
+	return nil
+}
+
+func (f *reportFlags) summarise(ctx context.Context, catalog *model.Catalog, source string, span rangeFlags) (*report.Summary, error) {
+	player, err := openSource(ctx, source, catalog, f.historySize)
+	if err != nil {
+		return nil, err
+	}
+	defer player.Close()
+	period := report.Period{Source: source, Events: player.Events()}
+	if period.From, period.To, err = span.in(player, zone(f.utc)); err != nil {
+		return nil, err
+	}
+	if period.Store, period.Thinned = loadPeriod(ctx, player, period); ctx.Err() != nil {
+		return nil, jobError{errors.New("stopped before the report was made")}
+	}
+	period.Problems = player.Problems()
+	return report.Summarise(period, catalog, f.percentiles.value()), nil
+}
+
+// loadPeriod reads a period, and shows its progress once that has taken a while.
+func loadPeriod(ctx context.Context, player *replay.Player, period report.Period) (store *model.Store, thinned bool) {
+	every, lineEnd := 5*time.Second, "\n"
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		every, lineEnd = time.Second/4, "\r"
+		defer fmt.Fprint(os.Stderr, strings.Repeat(" ", len("llmtop: reading, 100%"))+"\r")
+	}
+	next := time.Now().Add(time.Second)
+	return player.Load(period.From, period.To, func(done float64) bool {
+		if time.Now().After(next) {
+			fmt.Fprintf(os.Stderr, "llmtop: reading, %.0f%%%s", 100*done, lineEnd)
+			next = time.Now().Add(every)
+		}
+		return ctx.Err() == nil
+	})
+}

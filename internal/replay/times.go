@@ -1,0 +1,91 @@
+package replay
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var withDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
+
+// ParseTime reads RFC 3339, "2026-12-24 03:00", "03:00" (the latest that is not after now),
+// or a span before now such as -15m or 2d. A time with no zone is in now's.
+func ParseTime(text string, now time.Time) (time.Time, error) {
+	text = strings.TrimSpace(text)
+	if at, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1)); err == nil {
+		return at, nil
+	}
+	for _, layout := range []string{time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if at, err := time.ParseInLocation(layout, strings.Replace(text, "T", " ", 1), now.Location()); err == nil {
+			return at, nil
+		}
+	}
+	if clock, ok := timeOfDay(text); ok {
+		at := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), now.Location())
+		if at.After(now) {
+			at = at.AddDate(0, 0, -1)
+		}
+		return at, nil
+	}
+	rest, days := strings.TrimPrefix(text, "-"), 0.0
+	if match := withDays.FindStringSubmatch(rest); match != nil {
+		days, _ = strconv.ParseFloat(match[1], 64) // the pattern has checked it
+		rest = "0s" + match[2]
+	}
+	if ago, err := time.ParseDuration(rest); err == nil && ago >= 0 && days < 1e4 {
+		return now.Add(-ago - time.Duration(days*24*float64(time.Hour))), nil
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time; write 03:00, '2026-12-24 03:00', RFC 3339, or -15m or 2d for so long before the end", text)
+}
+
+func timeOfDay(text string) (time.Time, bool) {
+	for _, layout := range []string{time.TimeOnly, "15:04"} {
+		if clock, err := time.Parse(layout, text); err == nil {
+			return clock, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// ParseRange reads the ends of a range of a recording that runs from first to last. An empty one is the recording's own.
+func ParseRange(fromText, toText string, first, last time.Time) (from, to time.Time, err error) {
+	from, to = first, last
+	if fromText != "" {
+		if from, err = ParseTime(fromText, last); err != nil {
+			return from, to, fmt.Errorf("--from: %w", err)
+		}
+	}
+	if toText != "" {
+		if to, err = ParseTime(toText, last); err != nil {
+			return from, to, fmt.Errorf("--to: %w", err)
+		}
+		// 03:10 means today's even if the recording ends at 03:05.
+		if _, isClock := timeOfDay(strings.TrimSpace(toText)); isClock && (to.Before(from) || to.Before(first)) && to.AddDate(0, 0, 1).Sub(from) < 12*time.Hour {
+			to = to.AddDate(0, 0, 1)
+		}
+	}
+	const layout = "2006-01-02 15:04:05 MST"
+	switch in := last.Location(); {
+	case to.Before(first) || from.After(last):
+		return from, to, fmt.Errorf("that range lies outside the recording, which runs from %s to %s", first.In(in).Format(layout), last.Format(layout))
+	case to.Before(from):
+		return from, to, fmt.Errorf("--from (%s) is after --to (%s)", from.In(in).Format(layout), to.In(in).Format(layout))
+	}
+	return later(from, first), earlier(to, last), nil
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,38 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// Recording is a source of the past.
+type Recording interface {
+	Interval() time.Duration
+	Snapshot(model.Question) model.Snapshot
+	NextSample() time.Time
+}
+
+// Replay writes a frame for each interval from one time to another, as fast as it can. The last is of the end itself.
+func (w *Writer) Replay(ctx context.Context, source Recording, s Schedule, from, to time.Time) error {
+	const longestSilence = 5 * time.Minute // where nothing was recorded for longer, frames are left out
+	q, interval := w.Complete(s.Question), source.Interval()
+	for q.At = from; ctx.Err() == nil; q.At = q.At.Add(interval) {
+		isLast := !q.At.Before(to)
+		if isLast {
+			q.At = to
+		}
+		if err := w.Write(source.Snapshot(q)); err != nil {
+			return fmt.Errorf("cannot write the output: %w", err)
+		}
+		if isLast || w.frames == s.Frames {
+			break
+		}
+		if silence := source.NextSample().Sub(q.At); silence > longestSilence {
+			q.At = q.At.Add((silence - 1).Truncate(interval))
+		}
+	}
+	return nil
+}

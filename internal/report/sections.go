@@ -1,0 +1,208 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// section is a titled table. Text, Markdown and HTML all show the same ones.
+type section struct {
+	Title, Note string
+	Header      []string
+	Rows        [][]string
+	Texts       int // how many columns, from the left, are not figures
+}
+
+const (
+	marksLegend = "~ an estimate, > above the last bucket, <= an upper bound, - no data, n/a not exported."
+	mostEvents  = 200
+)
+
+func (s *Summary) clock(t time.Time) string {
+	if s.From.Format(time.DateOnly) == s.To.In(s.From.Location()).Format(time.DateOnly) {
+		return t.In(s.From.Location()).Format(time.TimeOnly)
+	}
+	return t.In(s.From.Location()).Format(time.DateTime)
+}
+
+// about says what the summary is of, and what limits it.
+func (s *Summary) about() []string {
+	lines := []string{fmt.Sprintf("%s, from %s to %s %s (%s)", model.Printable(s.Source), s.From.Format(time.DateTime), s.clock(s.To),
+		s.From.Format("MST"), model.FormatSpan(s.To.Sub(s.From)))}
+	if s.simulated {
+		lines = append(lines, "SIMULATED: these figures come from llmtop's simulator.")
+	}
+	if s.Thinned {
+		lines = append(lines, "Read from one sample a minute, which keeps totals, restarts and peaks.")
+	}
+	for _, problem := range s.Problems {
+		lines = append(lines, "Missing: "+model.Printable(problem))
+	}
+	return lines
+}
+
+// cell writes a figure, and a count in full.
+func cell(v model.Value, unit model.Unit) string {
+	text := v.Format(unit)
+	if v.Status == model.Absent {
+		return notExported
+	}
+	if v.Status == model.Known && unit == model.Count && v.Number >= 1000 {
+		digits := strconv.FormatFloat(math.Round(v.Number), 'f', 0, 64)
+		for i := len(digits) - 3; i > 0; i -= 3 {
+			digits = digits[:i] + "," + digits[i:]
+		}
+		return text[:strings.IndexAny(text, "0123456789")] + digits
+	}
+	return text
+}
+
+func (s *Summary) sections(other *Summary) []section {
+	all := []section{s.instanceSection()}
+	if other != nil {
+		all = append(all, s.comparison(other)...)
+	}
+	all = append(all,
+		s.measureSection("Requests and tokens", slices.Concat(outcomes, tokens)), s.statusSection(), s.daySection(),
+		s.measureSection("Load", loads), s.latencySection(), s.measureSection("GPUs", gpuUse), s.eventSection())
+	return slices.DeleteFunc(all, func(sec section) bool { return len(sec.Rows) == 0 && sec.Title != "Events" })
+}
+
+func (s *Summary) instanceSection() section {
+	sec := section{Title: "Instances", Header: []string{"Instance", "Engine", "Model", "Restarts", "Peak running", "at", "Peak waiting", "at"}, Texts: 3}
+	for _, sub := range s.subjects() {
+		row := []string{sub.name(), sub.engine, sub.model, strconv.Itoa(sub.restarts)}
+		for _, name := range peaked {
+			p, when := sub.peaks[name], ""
+			if p.Number > 0 {
+				when = s.clock(p.at)
+			}
+			row = append(row, cell(p.Value, model.Count), when)
+		}
+		sec.Rows = append(sec.Rows, row)
+	}
+	return sec
+}
+
+// measureSection leaves out the figures that nothing exports, and subjects that have none.
+func (s *Summary) measureSection(title string, all []measure) section {
+	sec := section{Title: title, Header: []string{"Instance"}, Texts: 1}
+	exports := func(sub subject, m measure) bool { v, _ := s.value(sub, m); return v.Status != model.Absent }
+	shown := slices.DeleteFunc(slices.Clone(all), func(m measure) bool {
+		return !slices.ContainsFunc(s.subjects(), func(sub subject) bool { return exports(sub, m) })
+	})
+	for _, m := range shown {
+		sec.Header = append(sec.Header, m.title)
+	}
+	for _, sub := range s.subjects() {
+		row := []string{sub.name()}
+		for _, m := range shown {
+			row = append(row, cell(s.value(sub, m)))
+		}
+		if slices.ContainsFunc(shown, func(m measure) bool { return exports(sub, m) }) {
+			sec.Rows = append(sec.Rows, row)
+		}
+	}
+	return sec
+}
+
+func (s *Summary) statusSection() section {
+	sec := section{Title: "HTTP answers", Header: []string{"Instance", "Status", "Answers"}, Texts: 2}
+	for _, sub := range s.subjects() {
+		for _, c := range s.statuses(sub) {
+			sec.Rows = append(sec.Rows, []string{sub.name(), c.status, cell(model.Value{Number: c.count, Status: model.Known}, model.Count)})
+		}
+	}
+	return sec
+}
+
+func (s *Summary) daySection() section {
+	sec := section{Title: "By day", Header: []string{"Instance", "Day"}, Texts: 2}
+	for _, m := range daily {
+		sec.Header = append(sec.Header, m.title)
+	}
+	for _, sub := range s.subjects() {
+		if len(s.fleet.days) < 2 && len(sec.Rows) > 0 {
+			break // each instance's one day is in the table above
+		}
+		for _, d := range sub.days {
+			row := []string{sub.name(), d.date}
+			for _, m := range daily {
+				row = append(row, cell(s.value(subject{Figures: d.Figures}, m)))
+			}
+			sec.Rows = append(sec.Rows, row)
+		}
+	}
+	return sec
+}
+
+func (s *Summary) latencySection() section {
+	sec := section{
+		Title: "Latency", Note: "Under the load and with the lengths of the table above.", Texts: 3,
+		Header: []string{"Instance", "Latency", "Measured at", "Count", "Mean", "p50", "p90", "p95", "p99"},
+	}
+	for _, sub := range s.subjects() {
+		for _, f := range s.latencies(sub) {
+			row := []string{sub.name(), f.Title, string(f.Where)}
+			for _, statistic := range sec.Header[sec.Texts:] {
+				row = append(row, cell(s.value(sub, measure{column: f.Name + "." + strings.ToLower(statistic)})))
+			}
+			sec.Rows = append(sec.Rows, row)
+		}
+	}
+	return sec
+}
+
+func (s *Summary) eventSection() section {
+	sec := section{Title: "Events", Header: []string{"Time", "Instance", "What happened"}, Texts: 3}
+	if len(s.Events) == 0 {
+		sec.Note = "None."
+	} else if len(s.Events) > mostEvents {
+		sec.Note = fmt.Sprintf("The last %d of %d; --format json has them all.", mostEvents, len(s.Events))
+	}
+	for _, e := range s.Events[max(len(s.Events)-mostEvents, 0):] {
+		sec.Rows = append(sec.Rows, []string{s.clock(e.Time), e.Instance, e.Summary()})
+	}
+	return sec
+}
+
+func (s *Summary) comparison(other *Summary) (sections []section) {
+	for _, pair := range s.pairs(other) {
+		sec := section{Title: "Compared: " + pair[0].name(), Header: []string{"Figure", "This", "Against", "Difference", "Change"}, Texts: 1}
+		if sections == nil {
+			sec.Note = "Against " + strings.Join(other.about(), " ")
+		}
+		for _, d := range s.compare(pair[0], other, pair[1]) {
+			row := []string{d.title, cell(d.now, d.unit), cell(d.before, d.unit), "", ""}
+			if by, ratio := d.change(); !math.IsNaN(by) {
+				sign := map[bool]string{true: "-", false: "+"}[by < 0]
+				if row[3] = sign + cell(model.Value{Number: math.Abs(by), Status: model.Known}, d.unit); by == 0 {
+					row[3] = "0"
+				} else if !math.IsInf(ratio, 0) {
+					row[4] = fmt.Sprintf("%+.0f%%", 100*ratio)
+				}
+			}
+			sec.Rows = append(sec.Rows, row)
+		}
+		sections = append(sections, sec)
+	}
+	return sections
+}
+
+// change is NaN unless both figures are known.
+func (d difference) change() (by, ratio float64) {
+	if d.now.Status != model.Known || d.before.Status != model.Known {
+		return math.NaN(), math.NaN()
+	}
+	by = d.now.Number - d.before.Number
+	if by == 0 {
+		return 0, 0
+	}
+	return by, by / d.before.Number
+}
