@@ -80,7 +80,7 @@ func (r region) first(file io.ReaderAt) (block, bool) {
 func (r *region) next(file io.ReaderAt) (block, bool) {
 	b, ok := r.first(file)
 	for at := r.start; !ok && at+blockHeaderSize <= r.end; at += searchWindow {
-		for _, mark := range marks(file, region{at, min(at+searchWindow, r.end)}) {
+		for _, mark := range search(file, region{at, min(at+searchWindow, r.end)}, []byte(blockMark)) {
 			if b, ok = (region{mark, r.end}).first(file); ok {
 				break
 			}
@@ -103,9 +103,9 @@ func (r region) blocks(file io.ReaderAt) iter.Seq[block] {
 // lastSummary searches the region from its end.
 func (r region) lastSummary(file io.ReaderAt) (block, bool) {
 	for at := r.end; at > r.start; at -= searchWindow {
-		found := marks(file, region{max(at-searchWindow, r.start), at})
+		found := search(file, region{max(at-searchWindow, r.start), at}, append([]byte(blockMark), byte(summaryBlock)))
 		for i := len(found) - 1; i >= 0; i-- {
-			if b, ok := (region{found[i], r.end}).first(file); ok && b.kind == summaryBlock {
+			if b, ok := (region{found[i], r.end}).first(file); ok {
 				return b, true
 			}
 		}
@@ -113,12 +113,12 @@ func (r region) lastSummary(file io.ReaderAt) (block, bool) {
 	return block{}, false
 }
 
-// marks returns the offsets in a window at which a block may begin.
-func marks(file io.ReaderAt, window region) (offsets []int64) {
-	data := make([]byte, window.end-window.start+int64(len(blockMark))-1)
+// search returns the offsets in a window at which mark begins.
+func search(file io.ReaderAt, window region, mark []byte) (offsets []int64) {
+	data := make([]byte, window.end-window.start+int64(len(mark))-1)
 	n, _ := file.ReadAt(data, window.start) // what cannot be read is damage like any other
 	for at := 0; ; at++ {
-		i := bytes.Index(data[at:n], []byte(blockMark))
+		i := bytes.Index(data[at:n], mark)
 		if i < 0 {
 			return offsets
 		}

@@ -65,7 +65,7 @@ func (d *decoder) sample(f *fields) model.Sample {
 		s.Start = s.End.Add(-time.Duration(f.signed()))
 	}
 	if flags&hasStatus != 0 {
-		t.status = status{model.State(f.text()), f.text(), time.Duration(f.signed()), int(f.signed()), int(f.signed())}
+		t.status = status{model.State(f.name()), f.text(), time.Duration(f.signed()), int(f.signed()), int(f.signed())}
 	}
 	s.State, s.Cause, s.Interval = t.status.state, t.status.cause, t.status.interval
 	s.Bytes, s.Skipped, s.Scrapes = t.bytes, t.status.skipped, t.status.scrapes

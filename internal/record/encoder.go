@@ -19,7 +19,7 @@ const (
 	isSaved
 )
 
-// A few bytes can stand for much memory, so both sides reckon what decoding a chunk takes.
+// A few bytes can stand for much memory, so both sides reckon what decoding or summarising a chunk takes.
 // A reader gives up at mostMemory, and a writer starts a new chunk long before.
 const (
 	mostMemory        = 1 << 30

@@ -3,6 +3,8 @@ package record
 import (
 	"encoding/binary"
 	"math"
+	"strings"
+	"unicode"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -82,6 +84,15 @@ func (f *fields) take(n int) (taken []byte) {
 
 func (f *fields) text() string { return string(f.take(f.upTo(len(f.data)))) }
 
+// name reads a text that the model shows as it is, because it is normally llmtop's own. In a file it may be anyone's.
+func (f *fields) name() string {
+	text := f.text()
+	if strings.ContainsFunc(text, func(r rune) bool { return r == unicode.ReplacementChar || !unicode.IsGraphic(r) }) {
+		return model.Printable(text)
+	}
+	return text
+}
+
 func (f *fields) float() float64 {
 	if bits := f.take(8); bits != nil {
 		return math.Float64frombits(le.Uint64(bits))
@@ -111,7 +122,7 @@ func appendTarget(out []byte, t model.Target) []byte {
 }
 
 func (f *fields) target() model.Target {
-	t := model.Target{ID: f.text(), Name: f.text(), URL: f.text(), Host: f.text(), GPUs: f.text(), Port: int(f.signed())}
+	t := model.Target{ID: f.name(), Name: f.name(), URL: f.name(), Host: f.name(), GPUs: f.name(), Port: int(f.signed())}
 	flags := f.unsigned()
 	t.Local, t.DevicesOnly = flags&localFlag != 0, flags&devicesOnlyFlag != 0
 	return t

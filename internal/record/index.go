@@ -36,6 +36,7 @@ type file struct {
 	read     int64    // the end of the last intact block
 	tail     *rebuild // of the last chunk, while it has no summary
 	expected uint32   // the number of the next chunk
+	admitted int
 	closed   bool
 	writing  bool
 	problems []problem
@@ -84,7 +85,7 @@ func (f *file) index(handle *os.File) {
 		f.info = info // so that a recorder that has just let go is seen to have finished
 	}
 	unread := region{f.read, f.info.Size()}
-	for _, c := range summaries(handle, unread) {
+	for _, c := range f.summaries(handle, unread) {
 		if c.number != f.expected && (f.tail == nil || f.tail.number != c.number) {
 			f.scan(handle, region{f.read, c.summaryAt})
 		}
@@ -102,25 +103,25 @@ func (f *file) index(handle *os.File) {
 
 // summaries follows the links back from a region's last summary, and searches where one is broken.
 // Each chunk's blocks end, for now, where its summary does.
-func summaries(handle io.ReaderAt, r region) (found []*chunk) {
+func (f *file) summaries(handle io.ReaderAt, r region) (found []*chunk) {
 	var shared []model.Target
 	for b, ok := r.lastSummary(handle); ok; {
 		back, packed := splitLinks(b.payload)
 		if s, intact := decodeSummary(packed); intact {
-			if !slices.Equal(s.targets, shared) {
-				shared = s.targets
+			if slices.Equal(s.targets, shared) {
+				s.targets = shared
+				f.admit(&s, 0)
+			} else {
+				f.admit(&s, len(s.targets))
 			}
-			s.targets = shared
+			shared = s.targets
 			found = append(found, &chunk{
 				summary: s, number: b.chunk, parts: b.part, blocks: region{end: b.end()},
 				thinnedAt: b.offset - back.thinned, summaryAt: b.offset,
 			})
 		}
 		r.end = b.offset
-		if back.previous == 0 || b.offset-back.previous < r.start {
-			break // a scan will find whatever lies before
-		}
-		if b, ok = (region{b.offset - back.previous, r.end}).first(handle); !ok || b.kind != summaryBlock {
+		if b, ok = (region{max(b.offset-back.previous, r.start), r.end}).first(handle); !ok || b.kind != summaryBlock {
 			b, ok = r.lastSummary(handle)
 		}
 	}
@@ -131,15 +132,14 @@ func summaries(handle io.ReaderAt, r region) (found []*chunk) {
 // scan reads a region block by block, and rebuilds the summaries of the chunks in it.
 func (f *file) scan(handle io.ReaderAt, r region) {
 	for b := range r.blocks(handle) {
-		if f.tail != nil && (b.chunk != f.tail.number || b.kind == closingBlock) {
-			f.endTail()
-		}
 		switch b.kind {
 		case closingBlock:
+			f.endTail()
 			f.expect(b.chunk, 0)
 			f.closed, f.expected = true, b.chunk
 		case detailBlock, thinnedBlock:
-			if f.tail == nil {
+			if f.tail == nil || f.tail.number != b.chunk {
+				f.endTail()
 				f.beginTail(handle, b)
 			}
 			f.tail.add(b)
@@ -147,6 +147,14 @@ func (f *file) scan(handle io.ReaderAt, r region) {
 		f.read = b.end()
 	}
 	f.showTail()
+}
+
+// admit counts what a summary adds to the index, and empties it once the index is full. A few packed bytes can list a great deal.
+func (f *file) admit(s *summary, newTargets int) {
+	if f.admitted += len(s.events) + newTargets; f.admitted > mostListed {
+		s.events, s.targets = nil, nil
+		f.report(f.name() + " has more events than can be listed")
+	}
 }
 
 func (f *file) append(c *chunk) {

@@ -2,48 +2,82 @@ package record
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"maps"
+	"slices"
 	"weak"
 
 	"github.com/llmtop/llmtop/model"
 )
 
+// slots holds the word that each place of a series last had: its name, its type, and then each label's name and value.
+// A series mostly has the words of the one before it, or the next ones, so the differences pack well.
+type slots []int64
+
+func (s *slots) at(i int) *int64 {
+	if i == len(*s) {
+		*s = append(*s, 0)
+	}
+	return &(*s)[i]
+}
+
 // encodeLayout spells each distinct text out once. The result refers to nothing outside itself,
 // so that a reader can tell a layout that it has already built by its bytes.
 func encodeLayout(l *model.Layout) []byte {
-	out := appendCount(nil, len(l.Series()))
-	numbers := map[string]int{}
-	word := func(text string) {
-		n := numbers[text]
-		if out = appendCount(out, n); n == 0 {
-			out, numbers[text] = appendText(out, text), len(numbers)+1
+	var words, series []byte
+	var last slots
+	numbers := map[string]int64{}
+	word := func(slot int, text string) {
+		n, known := numbers[text]
+		if !known {
+			n = int64(len(numbers))
+			words, numbers[text] = appendText(words, text), n
+			series = append(series, newWord)
+		} else if step := n - *last.at(slot); step >= 0 {
+			series = binary.AppendVarint(series, step+1)
+		} else {
+			series = binary.AppendVarint(series, step)
 		}
+		*last.at(slot) = n
 	}
 	for _, s := range l.Series() {
-		word(s.Name)
-		word(s.Type)
-		out = appendCount(out, len(s.Labels))
-		for _, label := range s.Labels {
-			word(label.Name)
-			word(label.Value)
+		word(0, s.Name)
+		word(1, s.Type)
+		series = appendCount(series, len(s.Labels))
+		for i, label := range s.Labels {
+			word(2+2*i, label.Name)
+			word(3+2*i, label.Value)
 		}
 	}
-	return out
+	return slices.Concat(appendCount(nil, len(words)), words, appendCount(nil, len(l.Series())), series)
 }
+
+const newWord = 0
 
 func (f *fields) series() (all []model.Series) {
 	var words []string
-	word := func() string {
-		if n := f.upTo(len(words)); n > 0 {
-			return words[n-1]
+	var last slots
+	unused := fields{data: f.take(f.upTo(len(f.data)))}
+	word := func(slot int) string {
+		n := last.at(slot)
+		switch step := f.signed(); {
+		case step == newWord:
+			*n, words = int64(len(words)), append(words, unused.text())
+		case step > 0:
+			*n += step - 1
+		default:
+			*n += step
 		}
-		words = append(words, f.text())
-		return words[len(words)-1]
+		if unused.broken || *n < 0 || *n >= int64(len(words)) {
+			f.fail()
+			return ""
+		}
+		return words[*n]
 	}
 	for n := f.upTo(len(f.data)); n > 0 && !f.broken; n-- {
-		s := model.Series{Name: word(), Type: word()}
-		for labels := f.upTo(len(f.data)); labels > 0 && !f.broken; labels-- {
-			s.Labels = append(s.Labels, model.Label{Name: word(), Value: word()})
+		s := model.Series{Name: word(0), Type: word(1)}
+		for i, labels := 0, f.upTo(len(f.data)); i < labels && !f.broken; i++ {
+			s.Labels = append(s.Labels, model.Label{Name: word(2 + 2*i), Value: word(3 + 2*i)})
 		}
 		all = append(all, s)
 	}

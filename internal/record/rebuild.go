@@ -39,7 +39,9 @@ func (f *file) beginTail(handle io.ReaderAt, first block) {
 func (r *rebuild) feed(d *decoder, payload []byte, seen map[string]time.Time) (tookAny bool) {
 	d.feed(payload)
 	for s, ok := d.next(); ok; s, ok = d.next() {
-		if s.End.After(seen[s.Target.ID]) || seen == nil {
+		if r.summariser.memory > mostMemory {
+			d.records.fail()
+		} else if s.End.After(seen[s.Target.ID]) || seen == nil {
 			r.summariser.add(s)
 			tookAny = true
 		}
@@ -95,7 +97,7 @@ func (f *file) dropTail() {
 func (f *file) endTail() {
 	if f.showTail(); f.tail != nil && f.tail.shown {
 		c := f.chunks[len(f.chunks)-1]
-		if f.tail.thinned == nil {
+		if f.admit(&c.summary, len(c.targets)); f.tail.thinned == nil {
 			f.reportAt(c.to, "any samples after %s in that minute are lost to damage in %s", clock(c.to), f.name())
 		} else {
 			f.reportAt(c.from, "%s is damaged between %s and %s, where some detail may be missing", f.name(), clock(c.from), clock(c.to))

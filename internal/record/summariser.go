@@ -6,8 +6,10 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-// The summariser's store is only ever asked about the last minute.
-const summariserHistory = 2 << 20
+const (
+	summariserHistory = 2 << 20 // its store is only ever asked about the last minute
+	memoryAKeptSeries = 64      // in a sample that is not thinned, and in the span before it
+)
 
 // summariser works out each chunk's summary and thinned samples, for the writer, and for a reader that finds none.
 type summariser struct {
@@ -19,6 +21,7 @@ type summariser struct {
 	open      summary
 	listed    map[model.Target]bool
 	intervals map[time.Duration]int
+	memory    int
 }
 
 func newSummariser(catalog *model.Catalog) *summariser {
@@ -45,7 +48,10 @@ func (s *summariser) add(sample model.Sample) {
 	var events []model.Event
 	events, s.nextEvent = s.store.Events(s.nextEvent)
 	s.open.events = append(s.open.events, events...)
-	s.thinner.add(sample, events)
+	s.memory += memoryARecord * len(events)
+	if s.thinner.add(sample, events) {
+		s.memory += memoryARecord + memoryAKeptSeries*len(sample.Values)
+	}
 }
 
 func (s *summariser) isEmpty() bool { return len(s.open.targets) == 0 }
@@ -72,5 +78,6 @@ func (s *summariser) thinned(next time.Time) []byte {
 
 func (s *summariser) nextChunk(next time.Time) {
 	s.open, s.listed, s.intervals = summary{}, map[model.Target]bool{}, map[time.Duration]int{}
+	s.memory = 0
 	s.thinner.nextChunk(next)
 }

@@ -15,6 +15,9 @@ type Activity struct {
 	Running, Waiting, OutputRate float64
 }
 
+// mostListed bounds the events and targets that a reader takes from one file's summaries.
+const mostListed = 1 << 20
+
 // summary tells of a chunk without its samples.
 type summary struct {
 	from, to int64 // the ends of its first and last sample
@@ -50,7 +53,6 @@ func (s summary) encode() []byte {
 }
 
 func decodeSummary(packed []byte) (s summary, ok bool) {
-	const mostRecords = 1 << 20
 	s.load = [3]float64{math.NaN(), math.NaN(), math.NaN()}
 	for records := unpack(packed); records.more(); {
 		t, f := records.record()
@@ -64,14 +66,14 @@ func decodeSummary(packed []byte) (s summary, ok bool) {
 			s.targets = append(s.targets, f.target())
 		case eventTag:
 			e := model.Event{
-				Time: time.UnixMilli(f.signed()), Kind: model.EventKind(f.text()), Instance: f.text(), State: model.State(f.text()),
+				Time: time.UnixMilli(f.signed()), Kind: model.EventKind(f.text()), Instance: f.name(), State: model.State(f.name()),
 				Cause: model.Printable(f.text()), Lasted: time.Duration(f.signed()), Undoes: int(f.signed()),
 			}
 			if slices.Contains(knownEvents, e.Kind) {
 				s.events = append(s.events, e)
 			}
 		}
-		if f.broken || len(s.targets)+len(s.events) > mostRecords {
+		if f.broken || len(s.targets)+len(s.events) > mostListed {
 			return summary{}, false
 		}
 	}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -19,8 +20,8 @@ const (
 
 // thinner reduces each target's samples in a chunk to one, but for those around which something changed.
 type thinner struct {
-	runs []*run
-	byID map[string]*run
+	runs []*run          // of this chunk, in the order of their first samples
+	byID map[string]*run // also of the chunk before
 }
 
 // run is one target's place in the thinning.
@@ -37,14 +38,17 @@ type run struct {
 	means, weights, peaks []float64
 }
 
-// add takes a target's next sample, with the events that it caused.
-func (t *thinner) add(s model.Sample, events []model.Event) {
+// add takes a target's next sample, with the events that it caused. It reports whether the sample is kept as it is.
+func (t *thinner) add(s model.Sample, events []model.Event) (alone bool) {
 	r := t.byID[s.Target.ID]
 	if r == nil {
 		r = &run{}
-		t.runs, t.byID[s.Target.ID] = append(t.runs, r), r
+		t.byID[s.Target.ID] = r
 	}
-	alone := r.watched > 0 || len(events) > 0 || r.breaksAt(s)
+	if r.isIdle() {
+		t.runs = append(t.runs, r)
+	}
+	alone = r.watched > 0 || len(events) > 0 || r.breaksAt(s)
 	if r.watched = max(r.watched-1, 0); slices.ContainsFunc(events, func(e model.Event) bool { return e.Kind == model.Restart }) {
 		r.watched = pagesWatched
 	}
@@ -68,7 +72,10 @@ func (t *thinner) add(s model.Sample, events []model.Event) {
 	if r.last = copyInto(r.last, s); s.State == model.Up {
 		r.lastUp = s.End
 	}
+	return alone
 }
+
+func (r *run) isIdle() bool { return len(r.kept) == 0 && r.samples == 0 }
 
 func (r *run) unbridged(since time.Time, s model.Sample) bool {
 	return s.Start.Sub(since) > max(longestBridge, intervalsUntilSlow*r.last.Interval)
@@ -144,9 +151,8 @@ func (r *run) thinned() []model.Sample {
 // samples returns the chunk's thinned samples so far, in order. Until is the time up to which targets have had their say.
 func (t *thinner) samples(until time.Time) (all []model.Sample) {
 	for _, r := range t.runs {
-		own := r.thinned()
-		all = append(all, own...)
-		if len(own) > 0 && r.silentUntil(until) {
+		all = append(all, r.thinned()...)
+		if r.silentUntil(until) {
 			all[len(all)-1].Interval = r.last.Interval // a silence has begun, and may be too long to bridge
 		}
 	}
@@ -156,14 +162,11 @@ func (t *thinner) samples(until time.Time) (all []model.Sample) {
 
 // nextChunk forgets the samples kept, and the targets that gave none.
 func (t *thinner) nextChunk(until time.Time) {
-	t.runs = slices.DeleteFunc(t.runs, func(r *run) bool {
-		if r.silentUntil(until) {
+	maps.DeleteFunc(t.byID, func(_ string, r *run) bool { return r.isIdle() })
+	for _, r := range t.runs {
+		if r.kept, r.samples = nil, 0; r.silentUntil(until) {
 			r.watched = max(r.watched, 1)
 		}
-		idle := len(r.kept) == 0 && r.samples == 0
-		if r.kept, r.samples = nil, 0; idle {
-			delete(t.byID, r.last.Target.ID)
-		}
-		return idle
-	})
+	}
+	t.runs = nil
 }

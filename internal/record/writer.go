@@ -89,7 +89,8 @@ func minuteOf(unixMilli int64) int64 { return (unixMilli - 1) / time.Minute.Mill
 // startsChunk reports whether a sample that ends then cannot join an open chunk.
 func (w *writer) startsChunk(end int64) bool {
 	e := w.encoder
-	return e == nil || end < e.end || minuteOf(end) != minuteOf(e.end) || w.chunkBytes > largestChunk || e.memory > mostMemory/2
+	return e == nil || end < e.end || minuteOf(end) != minuteOf(e.end) ||
+		w.chunkBytes > largestChunk || max(e.memory, w.summariser.memory) > mostMemory/2
 }
 
 func (w *writer) add(s model.Sample) error {
