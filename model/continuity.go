@@ -52,6 +52,8 @@ const (
 	pagesToWatch = 30
 	// A start time is worked out from the boot time, which can drift by a second.
 	startJitter = 1.5
+	// Counters that keep more than this share of their values have hardly begun again.
+	farFromZero = 0.25
 )
 
 func (c *continuity) judge(o observation) verdict {
@@ -93,7 +95,7 @@ func (c *continuity) leapsBack(o, before observation) bool {
 }
 
 func (c *continuity) fall(o, before observation, sinceJump int) verdict {
-	const farFromZero, soonerThanAnyRestart = 0.25, 3
+	const soonerThanAnyRestart = 3
 	returned := otherProcess(o, before) && slices.ContainsFunc(c.starts, func(start float64) bool { return sameStart(start, o.began()) })
 	again := c.falls > 0 && o.fell && min(o.left, c.to.left) > farFromZero || c.falls > 1 && sinceJump < soonerThanAnyRestart
 	if c.ambiguous = c.ambiguous || returned || again || c.leaptBack; c.ambiguous {
@@ -104,6 +106,15 @@ func (c *continuity) fall(o, before observation, sinceJump int) verdict {
 	c.starts = append(c.starts[max(len(c.starts)-pagesToWatch, 0):], before.began())
 	c.watching, c.from, c.to, c.falls = pagesToWatch, before, o, c.falls+1
 	return restarted
+}
+
+// beganAnew reports whether the latest fall was to a process that started since the page before, and not to an older one.
+func (c *continuity) beganAnew() bool {
+	const clockSkew = 60
+	if began := c.to.began(); !isUnknown(began) && otherProcess(c.to, c.from) {
+		return began > c.from.now-clockSkew
+	}
+	return c.to.afterFailure || c.to.left < farFromZero
 }
 
 // began is when the process started, by whichever signal there is.

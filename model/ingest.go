@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Increases are not taken across a silence longer than this, or than three intervals:
 // they would describe the outage, not the window that follows it.
@@ -125,16 +128,35 @@ func (s *Store) addReadings(in *instance, page pageValues, sample Sample, v verd
 		in.restartTimes = in.restartTimes[:max(len(in.restartTimes)-(in.status.restarts-in.continuity.restarts), 0)]
 	}
 	measured := v == steady && bridged
+	var inGap *step
 	if !measured {
+		inGap = s.countedInGap(in, page, v)
 		page.increases, in.trackers = nil, nil
 	}
 	st := s.builder.build(in.plan, page, in)
-	st.start = end
+	st.start, st.inGap = end, inGap
 	if measured {
 		st.start, st.covered = in.sampled, page.elapsed
 	}
 	in.sampled = end
 	s.append(in, st, sample, state, cause)
+}
+
+// countedInGap returns what is known to have been counted since the last good sample, if anything is.
+func (s *Store) countedInGap(in *instance, page pageValues, v verdict) *step {
+	c := &in.continuity
+	if v != steady && (v != restarted || !c.beganAnew()) {
+		return nil
+	}
+	page.increases = slices.Clone(page.increases)
+	for i, rise := range page.increases {
+		if v == restarted && (rise < 0 || otherProcess(c.to, c.from)) {
+			page.increases[i] = page.values[i]
+		}
+	}
+	counted := s.builder.build(in.plan, page, nil)
+	counted.start, counted.gauges = in.sampled, nil
+	return &counted
 }
 
 // append finishes a step and adds it to the instance's history.

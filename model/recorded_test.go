@@ -165,3 +165,18 @@ func TestRecordedParts(t *testing.T) {
 		return errors.Join(err, r.expect("a", fmt.Sprint("kv_usage=", (first+second)/2), fmt.Sprint("kv_usage_max=", max(first, second))))
 	})
 }
+
+func TestRecordedTotalsAreTheClientsThroughARestart(t *testing.T) {
+	rec, r := openRecording(t, "vllm-0.10.2"), newRig(t, []string{"a"})
+	rec.play(r, func(string) {})
+	var in, out float64
+	requests := rec.table("client.tsv")
+	for _, row := range requests {
+		in, out = in+number(row[3]), out+number(row[4])
+	}
+	r.question.From = r.store.Oldest()
+	count := strconv.Itoa(len(requests))
+	if err := r.expect("a", fmt.Sprint("input_tokens_per_second.total=", in), fmt.Sprint("output_tokens_per_second.total=", out), "requests_per_second.total="+count, "ttft.count="+count); err != nil {
+		t.Error(err)
+	}
+}

@@ -63,6 +63,8 @@ type step struct {
 	gauges     []gaugeCell
 	sums       []sumCell
 	buckets    []bucketCell
+	// What was counted in a gap, since a restart or during a long silence. It is in no window, only in the totals of a period.
+	inGap *step
 }
 
 type gaugeCell struct {
@@ -152,11 +154,19 @@ func (s *step) absorb(later *step) {
 	}
 	s.status, s.end, s.sampled = later.status, later.end, later.sampled
 	s.covered += later.covered
+	if s.inGap == nil {
+		s.inGap = later.inGap
+	} else if later.inGap != nil {
+		s.inGap.absorb(later.inGap)
+	}
 	s.gauges, s.sums, s.buckets = mergeCells(s.gauges, later.gauges), mergeCells(s.sums, later.sums), mergeCells(s.buckets, later.buckets)
 }
 
 // size is the memory that the step takes, with the spare room of the list that holds it.
 func (s *step) size() int {
-	return int(unsafe.Sizeof(*s))*3/2 + cap(s.gauges)*int(unsafe.Sizeof(gaugeCell{})) +
+	if s == nil {
+		return 0
+	}
+	return s.inGap.size() + int(unsafe.Sizeof(*s))*3/2 + cap(s.gauges)*int(unsafe.Sizeof(gaugeCell{})) +
 		cap(s.sums)*int(unsafe.Sizeof(sumCell{})) + cap(s.buckets)*int(unsafe.Sizeof(bucketCell{}))
 }

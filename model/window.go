@@ -56,6 +56,9 @@ func (r *reader) readWindow(readings []reading, h *history, last int, length int
 	newest, _ := h.step(last)
 	for i := r.first(h, last, length); i <= last; i++ {
 		s, _ := h.step(i)
+		if wanted && r.from != 0 && s.inGap != nil && s.inGap.start >= r.from {
+			r.addStep(readings, s.inGap, 1, pass, part)
+		}
 		if s.covered == 0 {
 			continue
 		}

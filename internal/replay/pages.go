@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -59,7 +60,7 @@ func listPages(ctx context.Context, root string, catalog *model.Catalog) ([]save
 			return nil, err
 		}
 		name := model.Printable(filepath.Base(folder))
-		server := &savedServer{model.Target{ID: name, Name: name, URL: model.Printable(folder), Host: name}, usualGap(pages), scrape.NewSavedPages(catalog)}
+		server := &savedServer{model.Target{ID: name, Name: name, URL: name + "/", Host: name}, usualGap(pages), scrape.NewSavedPages(catalog)}
 		for _, page := range pages {
 			page.server = server
 			all = append(all, page)
@@ -160,6 +161,18 @@ func usualGap(pages []savedPage) time.Duration {
 
 func samplesOf(ctx context.Context, pages []savedPage) iter.Seq[model.Sample] {
 	return func(yield func(model.Sample) bool) {
+		// Servers are announced first, so that they are listed by name.
+		announced := map[string]*savedServer{}
+		for _, page := range pages {
+			if page.at.Sub(pages[0].at) < 3*page.server.interval {
+				announced[page.server.target.ID] = page.server
+			}
+		}
+		for _, id := range slices.Sorted(maps.Keys(announced)) {
+			if server := announced[id]; !yield(model.Sample{Target: server.target, Start: pages[0].at, End: pages[0].at, Interval: server.interval, State: model.Starting}) {
+				return
+			}
+		}
 		for _, page := range pages {
 			sample := model.Sample{State: model.Down, Cause: page.failure}
 			if page.failure == "" {

@@ -185,7 +185,7 @@ func (s *Summary) comparison(other *Summary) (sections []section) {
 				if row[3] = sign + cell(model.Value{Number: math.Abs(by), Status: model.Known}, d.unit); by == 0 {
 					row[3] = "0"
 				} else if !math.IsInf(ratio, 0) {
-					row[4] = fmt.Sprintf("%+.0f%%", 100*ratio)
+					row[4] = fmt.Sprintf("%+.1f%%", 100*ratio)
 				}
 			}
 			sec.Rows = append(sec.Rows, row)
