@@ -58,6 +58,9 @@ func (d *dashboard) drawComparison(c canvas.Canvas, compared comparison) {
 	for i, box := range tile(c, len(compared.instances), compared.across) {
 		in := &compared.instances[i]
 		value := figure(in.Figures, column, themes.Title, in.State == model.Slow)
+		if answer := d.feed.compared[in.ID]; !d.readout.IsZero() {
+			value = pointFigure(in.Figures, column, pointAt(answer, firstLine(answer), d.readoutTime()))
+		}
 		note := slices.Concat(line{muted(column.Header() + " ")}, line{value}.padLeft(figureWidth(column)))
 		name := canvas.Abridge(in.Name, max(box.Width()-note.width()-6, box.Width()/4))
 		d.palette.box(box, line{strong(name)}, note, line{value})

@@ -35,11 +35,15 @@ type dashboard struct {
 	themeIndex    int
 
 	// What the user asks for: which scope, at what time, over which spans.
-	opened   string    // an instance's id; empty for the fleet
-	pausedAt time.Time // zero while live
-	window   time.Duration
-	span     time.Duration // the range of the charts
-	interval time.Duration
+	opened    string // an instance's id; empty for the fleet
+	clock     clock
+	window    time.Duration
+	span      time.Duration // the range of the charts
+	interval  time.Duration
+	readout   time.Time // of the cursor on the charts; zero for none
+	overlaid  bool      // the charts also show the day before
+	eventStep int       // a jump to an event, which waits for the events
+	recording recording
 
 	tabs    []tab
 	tab     int                  // the one in view
@@ -68,10 +72,10 @@ func newDashboard(o Options) *dashboard {
 		options: o, width: defaultWidth, height: defaultHeight,
 		window:   cmp.Or(o.Question.Window, model.DefaultWindow),
 		span:     cmp.Or(o.Question.Range, model.DefaultRange),
-		interval: o.Source.Interval(),
-		table:    table{chosen: o.Columns, order: o.Sort, filter: o.Filter, marked: map[string]bool{}},
-		found:    map[*deviceKind]bool{},
-		feed:     feed{due: true, started: o.Source.Now(), every: tea.Every},
+		interval: o.Source.Interval(), clock: newClock(o.Replay),
+		table: table{chosen: o.Columns, order: o.Sort, filter: o.Filter, marked: map[string]bool{}},
+		found: map[*deviceKind]bool{},
+		feed:  feed{due: true, started: o.Source.Now(), every: tea.Every},
 	}
 	d.tabs = d.newTabs()
 	if d.table.order.Column == (model.Column{}) {
@@ -95,8 +99,7 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	tab := d.tab
 	switch msg := msg.(type) {
 	case tickMsg:
-		d.feed.due = d.feed.due || msg.number == d.feed.ticks
-		return d, d.ask()
+		return d, d.takeTick(msg)
 	case snapshotMsg:
 		cmd = tea.Batch(d.takeSnapshot(msg), d.settle())
 		// The frame waits for the charts that go with the snapshot, to change all at once.
@@ -106,6 +109,8 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return d, cmd
 	case chartsMsg:
 		d.takeCharts(msg)
+	case clipMsg:
+		d.takeClip(msg)
 	case tea.WindowSizeMsg:
 		d.width, d.height = cmp.Or(msg.Width, defaultWidth), cmp.Or(msg.Height, defaultHeight)
 	case tea.KeyPressMsg:
@@ -146,12 +151,21 @@ func (d *dashboard) View() tea.View {
 	return view
 }
 
-// body is the rows between the header and the key bar.
+// body is the rows between the header and the foot.
 func (d *dashboard) body() band {
-	if d.height < 5 {
-		return band{1, d.height - 1}
+	trouble, _, _ := d.foot()
+	return band{1, trouble.top - 1}
+}
+
+// foot is the rows under the body.
+func (d *dashboard) foot() (trouble, timeline, keyBar band) {
+	keyBar = band{d.height, 0}
+	if d.height >= 5 {
+		keyBar = band{d.height - 1, 1}
 	}
-	return band{1, d.height - 2}
+	timeline = band{keyBar.top - d.timelineRows(), d.timelineRows()}
+	rows := min(len(d.fileTroubles()), d.height/8, 1)
+	return band{timeline.top - rows, rows}, timeline, keyBar
 }
 
 func (d *dashboard) draw() string {
@@ -165,6 +179,9 @@ func (d *dashboard) draw() string {
 	default:
 		d.view().draw(c)
 	}
-	d.drawKeyBar(c.Row(d.body().bottom()))
+	trouble, timeline, keyBar := d.foot()
+	d.palette.write(trouble.of(c), 0, 0, slices.Concat(d.troubleLines(d.fileTroubles(), 1)...))
+	d.drawTimeline(timeline.of(c))
+	d.drawKeyBar(keyBar.of(c))
 	return c.String()
 }

@@ -68,6 +68,9 @@ func users(device *model.Device, names map[string]string) string {
 	for _, id := range device.Instances {
 		all = append(all, cmp.Or(names[id], id))
 	}
+	if len(all) > 2 {
+		return fmt.Sprintf("%s +%d", all[0], len(all)-1)
+	}
 	return strings.Join(all, ", ")
 }
 

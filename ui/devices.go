@@ -49,7 +49,10 @@ type deviceView struct {
 }
 
 func (v *deviceView) layOut(p *plan, room band) {
-	v.list.take(v.kind.of(v.feed.snapshot), v.dashboard)
+	// Another view's snapshot has no devices, and keys may come before this one's.
+	if slices.Contains(v.feed.question.Columns, v.column(v.kind.sign)) {
+		v.list.take(v.kind.of(v.feed.snapshot), v.dashboard)
+	}
 	v.summary, v.placed, v.cards, v.facts = nil, nil, cardGrid{}, nil
 	v.summaryBand, v.listBand, v.factBand = band{}, band{}, band{}
 	for _, name := range append(v.kind.always, v.kind.sign) {

@@ -62,6 +62,7 @@ func (d *driver) advance(by time.Duration) {
 
 var namedKeys = map[string]rune{
 	"enter": tea.KeyEnter, "esc": tea.KeyEscape, "space": tea.KeySpace, "pgdown": tea.KeyPgDown, "right": tea.KeyRight, "tab": tea.KeyTab,
+	"left": tea.KeyLeft,
 }
 
 // keys presses named keys, and types anything else.

@@ -15,10 +15,11 @@ import (
 type feed struct {
 	snapshotMsg
 	chartsMsg
-	tops map[string]float64 // each panel's axis, by its title
+	tops map[model.Column]float64 // each panel's axis, by its first column
 
 	busy    bool // a question is on its way
 	due     bool // it is time for a new snapshot
+	ticked  bool // and a replay moves on with it
 	ticks   int  // the number of the only tick that still counts
 	started time.Time
 	every   func(time.Duration, func(time.Time) tea.Msg) tea.Cmd // tea.Every, outside tests
@@ -29,11 +30,14 @@ type tickMsg struct{ number int }
 type snapshotMsg struct {
 	question model.Question
 	snapshot model.Snapshot
+	asked    time.Time // a replay's question may have had to move into its reach
+	reach    period
 }
 
 type chartsMsg struct {
 	request          chartRequest
-	chart            model.Chart
+	chart, earlier   model.Chart
+	history          history
 	heatmap          model.Heatmap
 	trends, compared map[string]model.Chart // by instance id
 	listing          listing
@@ -42,10 +46,11 @@ type chartsMsg struct {
 
 // chartRequest asks for all that a screen needs beyond its snapshot. A question with no columns is not put.
 type chartRequest struct {
-	panels, heatmap  model.ChartQuestion
-	trends, compared chartOfEach
-	listing          listingRequest
-	device           model.Question
+	panels, earlier, heatmap model.ChartQuestion
+	history                  historyRequest
+	trends, compared         chartOfEach
+	listing                  listingRequest
+	device                   model.Question
 }
 
 // chartOfEach asks for the same chart of several instances.
@@ -59,35 +64,47 @@ func (d *dashboard) ask() tea.Cmd {
 		return nil
 	}
 	source := d.options.Source
-	question, request, last := d.question(), d.plan.request, d.feed.listing
+	question, request, last := d.question(), d.plan.request, d.feed.chartsMsg
 	switch {
 	// Charts go before the next tick's snapshot, or a slow source would never get to them.
 	case !d.feed.question.At.IsZero() && reflect.DeepEqual(question, d.feed.question) && !reflect.DeepEqual(request, d.feed.request):
 		d.feed.busy = true
 		return func() tea.Msg { return request.answer(source, last) }
 	case d.feed.due || !reflect.DeepEqual(question, d.feed.question):
-		d.feed.busy, d.feed.due = true, false
-		live := d.pausedAt.IsZero()
-		return func() tea.Msg {
-			if live {
-				question.At = source.Now()
-			}
-			return snapshotMsg{question, source.Snapshot(question)}
+		if d.feed.ticked && d.clock.playing {
+			d.play()
 		}
+		d.feed.busy, d.feed.due, d.feed.ticked = true, false, false
+		return d.askSnapshot()
 	}
 	return nil
+}
+
+func (d *dashboard) askSnapshot() tea.Cmd {
+	source, msg := d.options.Source, snapshotMsg{question: d.question(), asked: d.clock.at}
+	live, replay, following := d.live(), d.replaying(), d.clock.following
+	return func() tea.Msg {
+		msg.reach.from, msg.reach.to = source.Span()
+		switch {
+		case live:
+			msg.question.At = source.Now()
+		case following:
+			msg.question.At = msg.reach.to
+		case replay:
+			msg.question.At = msg.reach.clamp(msg.asked)
+		}
+		msg.snapshot = source.Snapshot(msg.question)
+		return msg
+	}
 }
 
 // question is what the screen needs, at the time that it shows.
 func (d *dashboard) question() model.Question {
 	q := d.options.Question
-	q.At, q.Window, q.Range, q.Columns = d.feed.question.At, d.window, d.span, d.plan.needs
+	q.At, q.Window, q.Range, q.Columns = d.position(), d.window, d.span, d.plan.needs
 	q.Scope, q.Detail = nil, d.plan.detail || d.opened != "" || d.plan.instance != nil && len(d.feed.question.Scope) == 0
 	if d.opened != "" {
 		q.Scope = []string{d.opened}
-	}
-	if !d.pausedAt.IsZero() {
-		q.At = d.pausedAt
 	}
 	return q
 }
@@ -99,10 +116,10 @@ func (d *dashboard) chartQuestion(points int, columns ...model.Column) model.Cha
 	return model.ChartQuestion{Question: q, Points: points}
 }
 
-func (r chartRequest) answer(source Source, last listing) chartsMsg {
+func (r chartRequest) answer(source Source, last chartsMsg) chartsMsg {
 	msg := chartsMsg{
 		request: r, trends: r.trends.answer(source), compared: r.compared.answer(source),
-		listing: r.listing.answer(source, last),
+		listing: r.listing.answer(source, last.listing), history: r.history.answer(source, last.history),
 	}
 	if len(r.panels.Columns) > 0 {
 		msg.chart = source.Chart(r.panels)
@@ -112,6 +129,9 @@ func (r chartRequest) answer(source Source, last listing) chartsMsg {
 	}
 	if len(r.heatmap.Columns) > 0 {
 		msg.heatmap = source.Heatmap(r.heatmap)
+	}
+	if len(r.earlier.Columns) > 0 {
+		msg.earlier = source.Chart(r.earlier)
 	}
 	return msg
 }
@@ -130,8 +150,9 @@ func (d *dashboard) answered() bool { return slices.Equal(d.feed.question.Column
 
 func (d *dashboard) takeSnapshot(msg snapshotMsg) tea.Cmd {
 	if !slices.Equal(msg.question.Scope, d.feed.question.Scope) {
-		d.feed.chartsMsg, d.feed.tops = chartsMsg{}, nil
+		d.feed.chartsMsg, d.feed.tops = chartsMsg{history: d.feed.history}, nil
 	}
+	d.arrive(msg)
 	d.feed.snapshotMsg, d.feed.busy = msg, false
 	if len(msg.question.Scope) == 0 {
 		d.table.show(msg.snapshot.Instances)
@@ -139,24 +160,46 @@ func (d *dashboard) takeSnapshot(msg snapshotMsg) tea.Cmd {
 		d.opened = "" // it has gone
 	}
 	d.findDevices(msg.snapshot)
-	d.notice.expire(msg.question.At)
+	d.notice.expire(d.options.Source.Now())
+	d.checkRecorder()
 	return d.nextTick()
 }
 
 func (d *dashboard) takeCharts(msg chartsMsg) {
 	d.feed.chartsMsg, d.feed.busy = msg, false
 	d.rescale()
+	if step := d.eventStep; step != 0 && msg.history.loaded {
+		d.eventStep = 0
+		d.seekEvent(step)
+	}
+}
+
+// takeTick asks for the next frame. While paused it only keeps an eye on the recorder.
+func (d *dashboard) takeTick(msg tickMsg) tea.Cmd {
+	switch {
+	case msg.number != d.feed.ticks:
+		return nil
+	case !d.paused():
+		d.feed.due, d.feed.ticked = true, true
+		return d.ask()
+	case d.checkRecorder():
+		d.frame = ""
+		return tea.Batch(d.settle(), d.nextTick())
+	}
+	return d.nextTick()
 }
 
 // nextTick replaces the pending tick. Ticks fall on the clock's multiples of
 // the interval, so the clock in the header skips no second.
 func (d *dashboard) nextTick() tea.Cmd {
 	d.feed.ticks++
-	if !d.pausedAt.IsZero() {
+	if d.paused() && d.options.Recorder == nil {
 		return nil
 	}
 	wait, tick := d.interval, tickMsg{d.feed.ticks}
-	if d.warmingUp() {
+	if d.replaying() {
+		wait = d.frameTime()
+	} else if d.live() && d.warmingUp() {
 		wait = min(wait, max(wait/5, 100*time.Millisecond), 500*time.Millisecond)
 	}
 	return d.feed.every(wait, func(time.Time) tea.Msg { return tick })

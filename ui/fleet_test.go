@@ -145,5 +145,5 @@ func watching(t testing.TB, history time.Duration, servers ...server) Options {
 			source.Add(s.sample(at))
 		}
 	}
-	return Options{Source: source, Catalog: catalog, Location: time.UTC, Question: model.Question{Percentiles: model.Prometheus}}
+	return Options{Source: source, Catalog: catalog, Location: time.UTC, ParseTime: parseTime, Question: model.Question{Percentiles: model.Prometheus}}
 }

@@ -110,6 +110,8 @@ func (d *dashboard) fillByXid(p *plan, s *sheet) {
 	}
 }
 
+var sliceLabels = strings.NewReplacer("GPU_I_ID=", "", ",GPU_I_PROFILE=", "  ")
+
 func (d *dashboard) fillBySlice(p *plan, s *sheet, exported []stat) {
 	if p.device == nil {
 		return
@@ -119,6 +121,7 @@ func (d *dashboard) fillBySlice(p *plan, s *sheet, exported []stat) {
 	}
 	for _, slice := range p.device.Parts {
 		if slice.Name != "" {
+			slice.Name = sliceLabels.Replace(slice.Name)
 			s.rows = append(s.rows, d.partRow(slice, exported, p.stale()))
 		}
 	}

@@ -12,6 +12,9 @@ import (
 
 func (d *dashboard) drawHeader(c canvas.Canvas) {
 	parts := []part{{line: line{accent("llmtop")}}}
+	if d.replaying() {
+		parts = append(parts, part{line: line{{" REPLAY ", themes.Badge}}}, part{line: line{muted(canvas.Tail(d.options.Replay.Name, d.width/5))}, rank: 10})
+	}
 	if d.feed.snapshot.Simulated {
 		parts = append(parts, part{line: line{{" SIMULATED ", themes.Badge}}, rank: 1})
 	}
@@ -68,15 +71,54 @@ func (d *dashboard) timeHeading() []part {
 	if step := d.coarseStep(); step > 0 {
 		parts = append(parts, setting("resolution", model.FormatSpan(step), 8))
 	}
-	if d.pausedAt.IsZero() {
+	if d.live() {
 		parts = append(parts, setting("every", model.FormatSpan(d.interval), 9))
-	} else {
-		parts = append(parts, part{line: line{{" PAUSED ", themes.Badge}}, right: true})
 	}
-	if at := d.feed.snapshot.Time; !at.IsZero() {
-		parts = append(parts, part{line: line{strong(at.In(d.options.Location).Format(time.TimeOnly))}, rank: 5, right: true})
+	if d.overlaid && !d.reachesDayBefore() {
+		parts = append(parts, setting("day before", "not kept", 6))
 	}
-	return parts
+	if !d.readout.IsZero() {
+		parts = append(parts, part{line: line{muted("cursor "), accent(d.timeText(d.readoutTime()))}, rank: 1, right: true})
+	}
+	if d.recording.path != "" {
+		parts = append(parts, part{line: line{{"●", themes.Critical}, plain(" rec")}, rank: 1, right: true})
+	}
+	if !d.live() && d.feed.busy {
+		parts = append(parts, part{line: line{muted("loading")}, rank: 3, right: true})
+	}
+	return append(append(parts, d.playHeading()), d.clockHeading()...)
+}
+
+func (d *dashboard) playHeading() part {
+	p := part{right: true, rank: 1}
+	switch {
+	case d.paused():
+		p.line, p.rank = line{{" PAUSED ", themes.Badge}}, 0
+	case d.clock.following && d.clock.growing:
+		p.line = line{accent("following")}
+	case d.clock.following:
+		p.line = line{accent("the end")}
+	case d.clock.playing:
+		p.line = line{accent("▶ " + d.speedText())}
+	}
+	return p
+}
+
+// clockHeading has the date in a replay, and where it is not today's.
+func (d *dashboard) clockHeading() []part {
+	at := d.position().In(d.options.Location)
+	if at.IsZero() {
+		return nil
+	}
+	clock := part{line: line{strong(at.Format(time.TimeOnly))}, rank: 5, right: true}
+	if !d.live() {
+		clock.rank = 0
+	}
+	date := at.Format(time.DateOnly)
+	if d.live() || !d.replaying() && date == d.feed.reach.to.In(d.options.Location).Format(time.DateOnly) {
+		return []part{clock}
+	}
+	return []part{{line: line{plain(date)}, rank: 3, right: true}, clock}
 }
 
 // windowText is the window, after the span really covered where that is far from it.

@@ -25,6 +25,7 @@ var legend = []struct{ mark, meaning string }{
 	{"┃", "On a meter, the fullest instance, part or card; for heat, where the card slows down"},
 	{"shared", "Several instances run on the machine, and nothing says which uses this GPU or host"},
 	{"R ┊", "On a chart, a restart. A gap is a time with no data"},
+	{"R ✕ ● + -", "On the timeline and in Events: a restart, an outage, a recovery, an instance that came or went"},
 	{"░▒▓█", "On a heatmap, few to many observations; a row reaches up to its label"},
 }
 
@@ -89,9 +90,12 @@ func (d *dashboard) helpEntries() (entries []helpEntry) {
 	}
 	add("Sources", accent("GPU"), "The view, meter and column appear with nvidia-smi or amdgpu on this machine, or a GPU exporter as a target: HOST:9400")
 	add("Sources", accent("Host"), "The view appears with a server on this machine, or a node exporter or cAdvisor as a target: HOST:9100")
+	for _, trouble := range d.fileTroubles() {
+		add("Recording", stateMark(trouble.look), trouble.text)
+	}
 	if !d.options.NoMouse {
 		add("Mouse", accent("Wheel"), "Scroll")
-		add("Mouse", accent("Click"), "Go to a view, sort by a heading, select a row, or open the selected row. Hold Shift to select text")
+		add("Mouse", accent("Click"), "Go to a view or to a time on the timeline, sort by a heading, select a row, or open the selected row. Hold Shift to select text")
 	}
 	for _, l := range legend {
 		add("Figures", accent(l.mark), l.meaning)
@@ -119,8 +123,9 @@ func describe(field *model.Field, in *model.Instance) []string {
 	return append(paragraphs, lead+in.Name+": "+strings.Trim(origin.Series+"; "+origin.Note, "; "))
 }
 
-func (e helpEntry) matches(search string) bool {
-	text := strings.ToLower(e.term.text + " " + strings.Join(e.paragraphs, " "))
+// hasWords reports whether every word of a search occurs in a text, whatever its case.
+func hasWords(text, search string) bool {
+	text = strings.ToLower(text)
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(search)), func(word string) bool { return !strings.Contains(text, word) })
 }
 
@@ -128,7 +133,7 @@ func (e helpEntry) matches(search string) bool {
 func (d *dashboard) helpLines() (lines []line, asked int) {
 	section := ""
 	for _, e := range d.helpEntries() {
-		if !e.matches(d.help.search) {
+		if !hasWords(e.term.text+" "+strings.Join(e.paragraphs, " "), d.help.search) {
 			continue
 		}
 		if len(lines) > 0 && (e.section != section || e.field != nil) {

@@ -57,10 +57,6 @@ type actionGroup struct {
 // with no help of its own is described with the one before it.
 func (d *dashboard) actionGroups() []actionGroup {
 	listed := d.plan.tableBand.height > 0
-	pause := "pause"
-	if !d.pausedAt.IsZero() {
-		pause = "resume"
-	}
 	back := "back"
 	if d.opened == "" {
 		back = "show all"
@@ -75,7 +71,7 @@ func (d *dashboard) actionGroups() []actionGroup {
 		own = append(own, actionGroup{t.name, enabledIf(i == d.tab, t.keys())})
 	}
 	// A view's own keys come first, so that they can take over a general one.
-	return slices.Concat([]actionGroup{{"Views", d.tabActions()}}, own, []actionGroup{
+	return slices.Concat([]actionGroup{{"Views", d.tabActions()}, {"Cursor", d.readoutActions()}}, own, []actionGroup{
 		{"Move", append(d.moveActions(),
 			bind("Enter", "Open the selected instance", d.openSelected, "enter").when(listed).hinted("Enter", "open", 3),
 			bind("Esc", "Go back to the fleet, or drop the filter", d.back, "esc").
@@ -83,15 +79,7 @@ func (d *dashboard) actionGroups() []actionGroup {
 			bind("/ F4", "Filter by words or comparisons: qwen waiting>0 ttft.p95>500ms", filter, "/", "f4").
 				when(listed).hinted("/", "filter", 4),
 		)},
-		{"Time", enabledIf(!d.saved(), []action{
-			bind("Space", "Pause or resume the screen; scraping goes on", d.togglePause, "space").hinted("Space", pause, 6),
-			bind("z Z", "Next or previous range of the charts, 5m to 7d", func() { d.stepRange(1) }, "z").hinted("z", "range", 7),
-			bind("", "", func() { d.stepRange(-1) }, "Z"),
-			bind("w W", "Next or previous window of percentiles and ratios", func() { d.stepWindow(1) }, "w").hinted("w", "window", 8),
-			bind("", "", func() { d.stepWindow(-1) }, "W"),
-			bind("+ -", "Longer or shorter interval between scrapes", func() { d.stepInterval(1) }, "+", "=").hinted("+-", "interval", 10),
-			bind("", "", func() { d.stepInterval(-1) }, "-"),
-		})},
+		{"Time", d.timeActions()},
 		{"Program", slices.Concat([]action{
 			bind("C", "Next colour theme", d.nextTheme, "C").when(!d.options.NoColor).hinted("C", "theme", 11),
 			bind("i", "Explain the selected field: its meaning, and its series on this server", func() { d.explain(d.view().field()) }, "i").
@@ -184,13 +172,25 @@ func (d *dashboard) drawKeyBar(c canvas.Canvas) {
 	} else if d.mode == browsing {
 		c = d.drawTabs(c)
 	}
-	parts := []part{{line: line{strong(d.notice.text)}, rank: -1, right: true}}
-	for _, a := range d.actions() {
+	parts := hints(d.actions())
+	if d.prompt == nil && d.timelineRows() > 1 {
+		above := hints(slices.Concat(d.readoutActions(), d.timeActions()))
+		parts = slices.DeleteFunc(parts, func(p part) bool { return hintsAt(above, p) })
+	}
+	d.palette.bar(c, append(parts, part{line: line{strong(canvas.Abridge(d.notice.text, c.Width()-2))}, rank: -1, right: true}))
+}
+
+func hints(actions []action) (parts []part) {
+	for _, a := range actions {
 		// Of two actions on one key, only the first would run.
-		taken := func(p part) bool { return len(a.hint.line) > 0 && len(p.line) > 0 && p.line[0] == a.hint.line[0] }
-		if a.Enabled() && !slices.ContainsFunc(parts, taken) {
+		if a.Enabled() && len(a.hint.line) > 0 && !hintsAt(parts, a.hint) {
 			parts = append(parts, a.hint)
 		}
 	}
-	d.palette.bar(c, parts)
+	return parts
+}
+
+// hintsAt reports whether one of the parts is about the same key as a hint.
+func hintsAt(parts []part, hint part) bool {
+	return slices.ContainsFunc(parts, func(p part) bool { return p.line[0] == hint.line[0] })
 }

@@ -14,13 +14,17 @@ func (d *dashboard) wheel(mouse tea.Mouse) {
 }
 
 func (d *dashboard) click(mouse tea.Mouse) {
+	_, timeline, keyBar := d.foot()
 	switch {
 	case mouse.Button != tea.MouseLeft:
 	case d.mode == choosingColumns:
 		d.clickChooser(mouse.Y - d.body().top - 1)
 	case d.mode != browsing || d.prompt != nil:
-	case mouse.Y == d.body().bottom():
+	case mouse.Y == keyBar.top:
 		d.clickTabs(mouse.X)
+	case mouse.Y == timeline.top:
+		d.clickTimeline(mouse.X)
+	case mouse.Y >= d.body().bottom(), d.clickChart(mouse.X, mouse.Y):
 	default:
 		d.view().clickAt(mouse.X, mouse.Y)
 	}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"image"
 	"math"
 	"slices"
 
@@ -104,8 +105,10 @@ func (d *dashboard) planGrid(p *plan, panels []panel, height int) grid {
 	return g
 }
 
-func (d *dashboard) points(column model.Column) []float64 {
-	for _, l := range d.feed.chart.Lines {
+func (d *dashboard) points(column model.Column) []float64 { return lineOf(d.feed.chart, column) }
+
+func lineOf(c model.Chart, column model.Column) []float64 {
+	for _, l := range c.Lines {
 		if l.Column == column {
 			return l.Points
 		}
@@ -138,13 +141,16 @@ func axisTop(unit model.Unit, peak, previous float64) float64 {
 
 // rescale fits each panel's axis to its new lines.
 func (d *dashboard) rescale() {
-	tops := map[string]float64{}
+	tops := map[model.Column]float64{}
 	for _, p := range d.plan.grid.asked {
 		peak := leastTops[p.columns[0].Unit()]
+		if len(d.feed.earlier.Lines) > 0 {
+			p.columns, peak = p.columns[:1], max(peak, chart.Peak(lineOf(d.feed.earlier, p.columns[0])))
+		}
 		for _, column := range p.columns {
 			peak = max(peak, chart.Peak(d.points(column)))
 		}
-		tops[p.title] = axisTop(p.columns[0].Unit(), peak, d.feed.tops[p.title])
+		tops[p.columns[0]] = axisTop(p.columns[0].Unit(), peak, d.feed.tops[p.columns[0]])
 	}
 	d.feed.tops = tops
 }
@@ -158,16 +164,21 @@ func (d *dashboard) drawGrid(c canvas.Canvas) {
 
 // tile shares a canvas evenly between rows, and each row between at most across of count tiles.
 func tile(c canvas.Canvas, count, across int) (tiles []canvas.Canvas) {
+	for _, r := range tileRects(c.Width(), c.Height(), count, across) {
+		tiles = append(tiles, c.Sub(r.Min.X, r.Min.Y, r.Dx(), r.Dy()))
+	}
+	return tiles
+}
+
+func tileRects(width, height, count, across int) (tiles []image.Rectangle) {
 	if count == 0 {
 		return nil
 	}
 	down := (count + across - 1) / across
 	for y := range down {
 		inRow := (count - len(tiles)) / (down - y)
-		top, bottom := c.Height()*y/down, c.Height()*(y+1)/down
 		for x := range inRow {
-			left, right := c.Width()*x/inRow, c.Width()*(x+1)/inRow
-			tiles = append(tiles, c.Sub(left, top, right-left, bottom-top))
+			tiles = append(tiles, image.Rect(width*x/inRow, height*y/down, width*(x+1)/inRow, height*(y+1)/down))
 		}
 	}
 	return tiles

@@ -92,6 +92,16 @@ func (d *dashboard) planScreen() plan {
 	if p.grid.scope != nil {
 		p.request.panels.Scope = p.grid.scope
 	}
+	if d.overlaid && d.reachesDayBefore() {
+		p.request.earlier = p.request.panels
+		p.request.earlier.At = p.request.earlier.At.Add(-day)
+	}
+	if d.timelineRows() > 0 {
+		_, p.request.history.points = d.track()
+	}
+	if p.request.history.loaded = p.request.history.loaded || !d.live(); p.request.history.loaded {
+		p.request.history.reach = d.feed.reach
+	}
 	// While there are no such devices, asking for them costs nothing.
 	for _, t := range d.tabs {
 		if !d.offered(t) {

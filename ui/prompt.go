@@ -10,12 +10,13 @@ import (
 
 const longestPrompt = 200
 
-// prompt is a filter or a search being typed in the key bar.
+// prompt is a filter, a search or a time being typed in the key bar.
 type prompt struct {
 	input   textinput.Model
 	example string
 	apply   func(text string) error // on an error, the last text that made sense stays in force
 	err     error
+	onEnter bool // the text is a time, which is applied only once it is whole
 }
 
 func (d *dashboard) startPrompt(text, example string, apply func(string) error) {
@@ -26,6 +27,14 @@ func (d *dashboard) startPrompt(text, example string, apply func(string) error) 
 }
 
 func (d *dashboard) promptActions() []action {
+	if d.prompt.onEnter {
+		enter := func() {
+			if d.prompt.err = d.prompt.apply(d.prompt.input.Value()); d.prompt.err == nil {
+				d.prompt = nil
+			}
+		}
+		return []action{bind("", "", enter, "enter").hinted("Enter", "go", 0), bind("", "", func() { d.prompt = nil }, "esc").hinted("Esc", "cancel", 1)}
+	}
 	drop := func() {
 		_ = d.prompt.apply("") // no text always makes sense
 		d.prompt = nil
@@ -44,13 +53,18 @@ func (d *dashboard) editPrompt(msg tea.Msg) {
 	}
 	// The input's commands only blink its own cursor and read the clipboard.
 	d.prompt.input, _ = d.prompt.input.Update(msg)
-	d.prompt.err = d.prompt.apply(d.prompt.input.Value())
+	if d.prompt.err = nil; !d.prompt.onEnter {
+		d.prompt.err = d.prompt.apply(d.prompt.input.Value())
+	}
 }
 
 // drawPrompt returns the room that is left for hints.
 func (d *dashboard) drawPrompt(c canvas.Canvas) canvas.Canvas {
 	text, at := []rune(d.prompt.input.Value()+" "), d.prompt.input.Position()
 	prompt := line{accent("/"), plain(string(text[:at])), {string(text[at]), themes.Badge}}
+	if d.prompt.onEnter {
+		prompt[0].text = "@"
+	}
 	start := min(c.Width()-prompt.width(), 0)
 	x := d.palette.write(c, start, 0, append(prompt, plain(string(text[at+1:])))) + 2
 	switch {

@@ -60,6 +60,10 @@ func TestScreens(t *testing.T) {
 		{"gpu-card", equipped, 80, 24, []string{"4", "enter"}},
 		{"gpu-512", watching(t, 2*time.Second, cards("big", 512, 300)), 80, 24, nil},
 		{"host-80x24", equipped, 80, 24, []string{"5"}},
+		{"events", fleet, 80, 24, []string{"6"}},
+		{"rewound", fleet, 80, 24, []string{"[Tx", "right"}},
+		{"replay-40x10", replaying(fleet), 40, 10, []string{"n"}},
+		{"replay-80x24", replaying(equipped), 80, 24, []string{"]]]]+"}},
 		{"raw-40x10", rich, 40, 10, []string{"7", "enter"}},
 		{"raw-fleet", fleet, 80, 24, []string{"7jj"}},
 		{"raw-search", watching(t, time.Minute, richFleet[0]), 80, 24, []string{"7/ttft", "enter", "j"}},
@@ -95,6 +99,7 @@ func TestEverySizeFillsTheTerminalExactly(t *testing.T) {
 		{fleet, nil}, {fleet, []string{"enter"}}, {fleet, []string{"?G"}}, {fleet, []string{"cG"}},
 		{fleet, []string{"/waiting>"}}, {watching(t, 0), []string{"jr>", "enter"}},
 		{equipped, []string{"4G"}}, {equipped, []string{"4a", "enter", "G"}}, {equipped, []string{"5"}}, {equipped, []string{"7G", "enter"}},
+		{replaying(fleet), []string{"]x"}}, {fleet, []string{"N6G"}}, {replaying(watching(t, 0)), []string{"tn@"}},
 		{rich, []string{">>sm"}}, {rich, []string{"2G"}}, {rich, []string{"3G"}}, {rich, []string{"7G"}},
 		{rich, []string{"enter", "2"}}, {rich, []string{"enter", "3"}}, {rich, []string{"enter", "7G/e"}},
 		{fleet, []string{"j", "enter", "2i"}}, {fleet, []string{"j", "enter", "3"}}, {watching(t, 0), []string{"2j3j7j", "enter"}},
@@ -139,7 +144,7 @@ var styleSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")
 func tour(d *driver, check func(frame string)) {
 	for _, keys := range []string{"", "?", "pgdown", "G", "esc", "c", "esc", "/千é", "esc", "enter", "esc", "G", "enter", "space",
 		"2", "3", "G", "7", "G", "i", "esc", "esc", "7", "3", "G", "2", "1", "s", "g", "enter", "3", "G", "7", "G", "i",
-		"esc", "esc", "4", "enter", "a", "5", "enter"} {
+		"esc", "esc", "4", "enter", "a", "5", "enter", "6", "G", "enter", "N", "x", "@千é", "enter"} {
 		d.keys(keys)
 		check(d.View().Content)
 	}
@@ -167,7 +172,7 @@ func TestASCIIHasASignForEveryGlyph(t *testing.T) {
 	options := watching(t, fullCharts, slices.Concat(richFleet, mixedFleet[3:], equippedFleet[3:])...)
 	options.ASCII = true
 	d := start(t, options, 160, 200)
-	for _, keys := range []string{"", "2", "3", "4", "5", "7", "?"} {
+	for _, keys := range []string{"", "2", "3", "4", "5", "6", "7", "1Tx", "?"} {
 		d.keys(keys)
 		known := strings.NewReplacer("? help", "", "? h F1", "", "address?", "")
 		if strings.Contains(known.Replace(d.screen()), "?") {

@@ -87,7 +87,11 @@ func (v *rawView) drawChart(c canvas.Canvas, series model.PageSeries) {
 		v.palette.box(c, line{strong(title)}, line{now})
 		return
 	}
-	points, notes := firstLine(answer), []line{{now}}
+	points := firstLine(answer)
+	if point := pointAt(answer, points, v.readoutTime()); !v.readout.IsZero() {
+		now = accent(strings.Replace(exact(point), "NaN", "-", 1))
+	}
+	notes := []line{{now}}
 	if math.IsNaN(points[0]) {
 		notes = slices.Insert(notes, 0, line{muted("history starts when an instance is opened  "), now})
 	}

@@ -72,14 +72,6 @@ func (d *dashboard) stepInterval(step int) {
 	d.announce("every " + model.FormatSpan(d.interval))
 }
 
-func (d *dashboard) togglePause() {
-	if d.pausedAt.IsZero() {
-		d.pausedAt = d.feed.question.At
-		return
-	}
-	d.pausedAt, d.feed.due = time.Time{}, true
-}
-
 func (d *dashboard) nextTheme() {
 	d.useTheme((d.themeIndex + 1) % len(d.options.Themes))
 	d.announce("theme " + d.palette.theme.Name())

@@ -35,6 +35,7 @@ func (d *dashboard) newTabs() []tab {
 		{"3", "Engine", &engineView{dashboard: d}, nil},
 		{"4", "GPU", &deviceView{dashboard: d, kind: &gpuKind}, &gpuKind},
 		{"5", "Host", &deviceView{dashboard: d, kind: &hostKind}, &hostKind},
+		{"6", "Events", &eventsView{dashboard: d}, nil},
 		{"7", "Raw", &rawView{dashboard: d}, nil},
 	}
 }

@@ -74,7 +74,9 @@ func TestViewScopeAndTimeAreIndependent(t *testing.T) {
 	d.clickOn("Raw")
 	d.keys("j", "enter")
 	d.want("qwen-2", "PAUSED", "vllm:num_requests_running")
-	d.send(tea.KeyPressMsg{Code: tea.KeyTab, Mod: tea.ModShift})
+	for range 2 {
+		d.send(tea.KeyPressMsg{Code: tea.KeyTab, Mod: tea.ModShift})
+	}
 	d.want("qwen-2", "How requests ended")
 	d.wantNo("Speculation")
 	d.keys("esc")

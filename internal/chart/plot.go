@@ -25,8 +25,9 @@ type Plot struct {
 	Label    func(float64) string
 	Series   []Series    // later ones are drawn over earlier ones
 	Marks    []time.Time // restarts
+	Cursor   time.Time   // zero for none
 
-	AxisStyle, MarkStyle canvas.Style
+	AxisStyle, MarkStyle, CursorStyle canvas.Style
 }
 
 // Gutter is the width that the value axis takes.
@@ -61,6 +62,9 @@ func (p Plot) Draw(c canvas.Canvas) {
 		if x, ok := p.column(mark, area.Width()); ok {
 			p.drawMark(area.Sub(x, 0, 1, area.Height()))
 		}
+	}
+	if x, ok := p.column(p.Cursor, area.Width()); ok {
+		area.Sub(x, 0, 1, area.Height()).Fill('│', p.CursorStyle)
 	}
 }
 

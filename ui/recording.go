@@ -1,0 +1,85 @@
+package ui
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// recording is what the Recorder last said.
+type recording struct{ path, failure string }
+
+type clipMsg struct {
+	path string
+	err  error
+}
+
+// checkRecorder reports whether there is news.
+func (d *dashboard) checkRecorder() bool {
+	if d.options.Recorder == nil {
+		return false
+	}
+	was := d.recording
+	path, err := d.options.Recorder.Status()
+	if d.recording = (recording{path: path}); err != nil {
+		d.recording.failure = err.Error()
+	}
+	switch {
+	case path == was.path || err != nil:
+	case path != "":
+		d.announceFile("recording to " + path)
+	default:
+		d.announceFile("recorded " + was.path)
+	}
+	return d.recording != was
+}
+
+func (d *dashboard) toggleRecording() {
+	d.options.Recorder.Toggle()
+	d.checkRecorder()
+}
+
+func (d *dashboard) recordHint() string {
+	if d.recording.path != "" {
+		return "stop rec"
+	}
+	return "record"
+}
+
+func (d *dashboard) saveClip() tea.Cmd {
+	replay, to := d.options.Replay, d.position()
+	from := d.feed.reach.clamp(to.Add(-d.span))
+	return func() tea.Msg {
+		path, err := replay.SaveClip(from, to)
+		return clipMsg{path, err}
+	}
+}
+
+func (d *dashboard) takeClip(msg clipMsg) {
+	if msg.err != nil {
+		d.announceFile("no clip: " + msg.err.Error())
+		return
+	}
+	d.announceFile("saved " + msg.path)
+}
+
+// announceFile leaves time to copy a path.
+func (d *dashboard) announceFile(text string) {
+	d.announce(text)
+	d.notice.until = d.notice.until.Add(7 * time.Second)
+}
+
+// fileTroubles is what is wrong with the recording that is being written or played.
+func (d *dashboard) fileTroubles() (problems []problem) {
+	if d.recording.failure != "" {
+		problems = append(problems, problem{model.Down, "recording", d.recording.failure})
+	}
+	if d.replaying() {
+		for _, text := range d.options.Replay.Problems {
+			problems = append(problems, problem{model.Slow, "recording", text})
+		}
+	}
+	return problems
+}
