@@ -41,7 +41,7 @@ var capturedFigures = map[string][]string{
 		"ttft.mean=18.3218* itl.mean=0.0132232* prefix_hit_ratio=null http_responses[,chat_completions,success]=370"},
 	"ollama/0.24.0-ps-cpu.json":            {"a#tiny:latest engine=ollama model_memory_bytes=27565056 model_gpu_memory_bytes=0 context_length=4096 running=absent"},
 	"llamacpp/b9222-busy.prom":             {"a engine=llamacpp running=2 waiting=1 output_tokens_total=50 input_tokens_total=~375 stream_tokens_per_second=308.642*"},
-	"llamacpp/b10406plus-speculative.prom": {"a input_tokens_total=2374285 prefix_hit_ratio=0.948905* tpot.mean=0.0137793* spec_acceptance_ratio=0.779042*"},
+	"llamacpp/b10406plus-speculative.prom": {"a input_tokens_total=2374285 prefix_hit_ratio=0.948905* tpot.mean=~0.0137793* spec_acceptance_ratio=0.779042*"},
 }
 
 func readCapture(t *testing.T, name string) string {

@@ -95,9 +95,11 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 	}
 	// A lifetime's figure never mixes with a window's.
 	total := reading{status: Empty, lifetime: !slices.ContainsFunc(readings, func(rd *reading) bool { return !rd.lifetime })}
+	// Nor does a mean of something slightly different mix with real histograms.
+	hasBuckets := slices.ContainsFunc(readings, func(rd *reading) bool { return rd.spread != nil && len(rd.spread.buckets) > 0 })
 	var known, unweighted, worst float64
 	for _, rd := range readings {
-		if rd.status != Known || rd.lifetime != total.lifetime && field.Combine == Merged {
+		if rd.status != Known || rd.lifetime != total.lifetime && field.Combine == Merged || hasBuckets && rd.spread == nil && rd.estimated {
 			continue
 		}
 		switch {

@@ -60,7 +60,7 @@ func (u Unit) Format(number float64) string {
 	case u == Hertz:
 		return strconv.FormatFloat(number/1e6, 'f', 0, 64) + "MHz"
 	case u == FLOPS:
-		return scaled(number/1e9, 1000, false, "GF", "TF", "PF", "EF")
+		return scaled(number/1e12, 1000, false, "TF", "PF", "EF")
 	case u == Bytes:
 		return scaled(number, 1024, true, "B", "KiB", "MiB", "GiB", "TiB", "PiB")
 	}

@@ -42,7 +42,9 @@ fields:
       estimated: true
   prefix_hit_ratio: llamacpp:prompt_tokens_cached_total / (llamacpp:prompt_tokens_cached_total + llamacpp:prompt_tokens_total)
 
-  tpot: llamacpp:tokens_predicted_seconds_total / llamacpp:tokens_predicted_total
+  tpot:
+    from: llamacpp:tokens_predicted_seconds_total / llamacpp:tokens_predicted_total
+    estimated: true # a mean over tokens, not over requests
 
   concurrency_limit: llamacpp:props@slots
   computed_tokens_per_second: llamacpp:prompt_tokens_total
