@@ -43,7 +43,7 @@ func (f *file) openCursor(c *chunk, thinned bool) *cursor {
 	}
 	cur := &cursor{file: f, chunk: c, handle: handle, decoder: decoder{cache: f.layouts}, unread: c.blocks, detailed: map[string]time.Time{}}
 	if thinned || c.parts == 0 && !c.lost {
-		cur.turnToThinned()
+		cur.turnToThinned() // if they are damaged, any detail stands in for them
 	}
 	return cur
 }
@@ -66,7 +66,7 @@ func (c *cursor) advance() bool {
 	for {
 		s, ok := c.decoder.next()
 		switch {
-		case ok && c.thinned && (s.End.Before(c.sample.End) && c.given || c.detailed[s.Target.ID].Equal(s.End)):
+		case ok && c.thinned && c.hasPassed(s):
 		case ok:
 			if c.sample, c.given = s, true; !c.thinned {
 				c.detailed[s.Target.ID] = s.End
@@ -87,6 +87,11 @@ func (c *cursor) advance() bool {
 			}
 		}
 	}
+}
+
+// hasPassed reports whether the detail that was read already covers a thinned sample.
+func (c *cursor) hasPassed(s model.Sample) bool {
+	return c.given && s.End.Before(c.sample.End) || c.detailed[s.Target.ID].Equal(s.End)
 }
 
 func (c *cursor) feedDetail() bool {
