@@ -68,13 +68,13 @@ func (v *deviceView) drawCards(c canvas.Canvas) {
 		return
 	}
 	key := line{
-		{"▪", themes.Good}, muted(" busy  · idle  "), stateMark(model.Slow), muted(" warning  "), stateMark(model.Down), muted(" failed or lost"),
+		{"▪", themes.Good}, muted(" busy  · idle  "), stateMark(model.Slow), muted(" warning  "), stateMark(model.Down), muted(" failed or lost"), muted("  ○ silent"),
 	}
 	title := line{strong("Fleet")}
 	if v.cards.each > 1 {
 		title = append(title, muted(fmt.Sprintf(" worst of %d", v.cards.each)))
 	}
-	inside, selected, busy := v.palette.box(c, title, key), v.list.device(), v.column("gpu_utilization")
+	inside, selected, busy := v.palette.box(c, title, key, key[:len(key)-1]), v.list.device(), v.column("gpu_utilization")
 	for _, cell := range v.cards.cells {
 		worst := cell.worst()
 		mark := stateMark(lookOf(worst))

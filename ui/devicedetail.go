@@ -45,7 +45,7 @@ func (v *deviceView) layOutDetail(p *plan, room band) {
 		// The charts keep still as the cursor moves.
 		facts = append(facts, make([]fact, v.kind.facts)...)[:min(2+room.height/10, v.kind.facts)]
 	}
-	v.factBand = room.take(len(facts))
+	v.factBand = room.take(min(len(facts), max(room.height-4, room.height/2, 1)))
 	v.facts = facts[:v.factBand.height]
 
 	const chartHeight, leastSheets = 8, 6
@@ -125,7 +125,7 @@ func (v *deviceView) heatFacts(p *plan) (facts []fact) {
 	if p.exported(v.column("gpu_throttle_mask")) {
 		words := muted("not held down")
 		if len(p.device.Throttle) > 0 {
-			words = plain("held down: " + strings.Join(p.device.Throttle, "; "))
+			words = plain(canvas.Truncate("held down: "+strings.Join(p.device.Throttle, "; "), v.width-summaryTitleWidth))
 		}
 		facts = append(facts, fact{parts: []part{{line: line{{"Clocks  ", themes.Header}, words}}}})
 	}

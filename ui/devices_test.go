@@ -3,8 +3,11 @@ package ui
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
+
+	tea "charm.land/bubbletea/v2"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -107,4 +110,29 @@ func TestALoneInstanceKeepsItsScreenBesideExporters(t *testing.T) {
 	d.want("http://qwen-1:8000", "n1:9100 down: connection refused", " busy")
 	d.keys("7", "right")
 	d.want("DCGM_FI_DEV_GPU_UTIL")
+}
+
+func TestCardsOfASilentExporterKeepTheirRowsAndCharts(t *testing.T) {
+	silent := cards("n2", 4, -1)
+	silent.fails = model.Down
+	d := start(t, watching(t, fullCharts, cards("n1", 8, -1), silent), 80, 24)
+	d.want("✕ n2:9400 down", "○ n2/0  down: connection refused", "╭ Utilisation", "⣿")
+	d.send(tea.MouseClickMsg{Button: tea.MouseLeft, X: 4, Y: d.view().(*deviceView).cards.band.top + 1})
+	d.want("● n1/2  healthy")
+}
+
+func TestOnlyTheSelectedCardIsReadInFull(t *testing.T) {
+	d := start(t, watching(t, 0, cards("big", 512, 300)), 160, 45)
+	ecc := d.column("gpu_ecc_single_aggregate")
+	if slices.Contains(d.feed.question.Columns, ecc) || !slices.Contains(d.feed.request.device.Columns, ecc) || len(d.feed.device.GPUs) != 1 {
+		t.Errorf("asked %v of all, and %v of %d", d.feed.question.Columns, d.feed.request.device.Columns, len(d.feed.device.GPUs))
+	}
+}
+
+func BenchmarkKeyWith1500Cards(b *testing.B) {
+	d := start(b, watching(b, 10*time.Second, cards("big", 1500, 300)), 160, 45)
+	d.feed.busy = true
+	for b.Loop() {
+		d.keys("j")
+	}
 }

@@ -73,6 +73,9 @@ var healthLooks = map[model.Health]model.State{model.Lost: model.Down, model.Fai
 
 // lookOf is the state whose mark and rank a device takes.
 func lookOf(device *model.Device) model.State {
+	if device.Kind == "gpu" && device.Health == "" && !device.State.HasFigures() {
+		return model.Pending // the cards of a silent exporter must not bury one that has failed
+	}
 	return cmp.Or(healthLooks[device.Health], device.State)
 }
 

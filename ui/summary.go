@@ -20,7 +20,9 @@ type summaryLine struct {
 	meter bool // ends in a meter of the first stat, with a tick at the second if that is the worst
 	rank  int  // the highest is left out first
 
-	figures model.Figures // once it is planned
+	// Once it is planned:
+	figures model.Figures
+	stale   bool
 }
 
 var loadLines = []summaryLine{
@@ -111,11 +113,15 @@ func (d *dashboard) planSummary(p *plan, height int) summary {
 
 // planGPULine falls back on the scope's cards for an instance that has none of its own, and says so.
 func (d *dashboard) planGPULine(p *plan) []summaryLine {
-	p.needs = append(p.needs, d.column("gpu_healthy"))
+	p.needs = append(p.needs, d.column("gpu_healthy"), d.column("gpu_count"))
 	l, figures := gpuLine, p.figures
+	l.stats = slices.Clone(l.stats)
 	if in := p.instance; in != nil && (in.GPUsJoinedBy == "" || in.GPUsJoinedBy == model.Shared) {
-		l.stats, figures = slices.Clone(l.stats), d.feed.snapshot.Fleet.Figures
+		figures = d.feed.snapshot.Fleet.Figures
 		l.stats[2].label += ", " + cmp.Or(string(in.GPUsJoinedBy), "not joined")
+	}
+	if figures.Value(d.column("gpu_count")).Number == 1 {
+		l.stats = slices.Delete(l.stats, 1, 2) // one card has no worst
 	}
 	return d.exportedLines(p, figures, []summaryLine{l}, 1)
 }
@@ -128,7 +134,7 @@ func (d *dashboard) exportedLines(p *plan, figures model.Figures, lines []summar
 			break
 		}
 		l.stats = slices.DeleteFunc(slices.Clone(l.stats), func(s stat) bool { return !own.shows(d.column(s.column)) })
-		if l.figures = figures; len(l.stats) > 0 {
+		if l.figures, l.stale = figures, p.stale(); len(l.stats) > 0 {
 			kept = append(kept, l)
 		}
 	}
@@ -175,7 +181,7 @@ func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
 			room -= leastMeterWidth
 		}
 		for i, s := range l.stats {
-			value := figure(l.figures, d.column(s.column), themes.Title, d.plan.stale())
+			value := figure(l.figures, d.column(s.column), themes.Title, l.stale)
 			text, x := line{value, muted(" " + s.label)}, max(starts[i]+statValueWidth-len(value.text), end+1)
 			if x+text.width() > room && i > 0 {
 				break
@@ -237,7 +243,7 @@ func (d *dashboard) drawSummaryMeter(c canvas.Canvas, l summaryLine) {
 		worst = l.figures.Value(d.column(l.stats[1].column)).Number
 	}
 	d.meterOf(column, c, mean.Number, worst)
-	if d.plan.stale() {
+	if l.stale {
 		c.Restyle(d.palette.style(themes.Muted))
 	}
 }

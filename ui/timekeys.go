@@ -18,6 +18,10 @@ func (d *dashboard) timeActions() []action {
 	if d.paused() {
 		pause = "resume"
 	}
+	start := 14
+	if d.clock.following {
+		start = 6
+	}
 	by := func(step time.Duration) func() { return func() { d.seek(d.position().Add(step)) } }
 	small := max(d.interval, (d.span / 300).Round(time.Second))
 	step := func(by time.Duration) func() { return func() { d.pauseAt(d.position().Add(by)) } }
@@ -32,7 +36,7 @@ func (d *dashboard) timeActions() []action {
 		bind("n N", "Next or previous event", func() { d.seekEvent(1) }, "n").hinted("nN", "event", 9),
 		bind("", "", func() { d.seekEvent(-1) }, "N"),
 		bind("@", "Go to a time, or show a range: 03:00, -15m, 03:00 to 03:20", d.askTime, "@").when(d.options.ParseTime != nil).hinted("@", "go to", 8),
-		bind("0", "Go to the oldest time that is kept", func() { d.seek(d.feed.reach.from) }, "0"),
+		bind("0", "Go to the oldest time that is kept", func() { d.seek(d.feed.reach.from) }, "0").hinted("0", "start", start),
 		bind("F", "Back to now; in a replay, follow the end of the recording", d.follow, "F").when(!d.live()).hinted("F", end, 8),
 		bind("+ -", "In a replay, faster or slower", func() { d.stepSpeed(1) }, "+", "=").when(replay).hinted("+-", "speed", 8),
 		bind("", "", func() { d.stepSpeed(-1) }, "-").when(replay),

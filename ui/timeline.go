@@ -107,7 +107,9 @@ func (d *dashboard) drawTimeline(c canvas.Canvas) {
 	chart.Sparkline(bar, d.feed.history.activity, d.palette.style(themes.Muted))
 	// The range of the charts stands out.
 	first, last := column(d.position().Add(-d.span)), column(d.position())
-	bar.Sub(first, 0, last-first, 1).Restyle(d.palette.style(themes.Chart1))
+	shown := d.palette.style(themes.Chart2)
+	shown.Dim = true
+	bar.Sub(first, 0, last-first, 1).Restyle(shown)
 
 	ranks := map[int]int{}
 	for _, e := range d.scopeEvents() {
