@@ -63,7 +63,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 // registerLive adds the flags that have no meaning for a recording.
 func (f *watchFlags) registerLive(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.record, "record", "", "also record to this `path`, a new file or a folder")
-	f.sourceFlags.registerCommon(cmd)
+	f.registerCommon(cmd)
 }
 
 // view is what the flags ask to be shown, checked against the catalog.

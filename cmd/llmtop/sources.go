@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/llmtop/llmtop/internal/local"
 	"github.com/llmtop/llmtop/scrape"
@@ -37,6 +38,9 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 func (f *sourceFlags) targets(cmd *cobra.Command, args []string) ([]scrape.Target, error) {
 	if len(args) == 0 {
 		return nil, fmt.Errorf("name a server, as in `%s 8000` or `%[1]s gpu1:8000 gpu2:8000`, or try `llmtop demo`", cmd.CommandPath())
+	}
+	if slices.Contains(args, "-") && term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil, errors.New("- reads a page from standard input, which is the terminal; pipe one in, as in `curl -s HOST/metrics | llmtop -`")
 	}
 	targets, err := scrape.ParseTargets(args)
 	if err == nil {
