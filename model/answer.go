@@ -17,7 +17,7 @@ func (s *Store) Snapshot(q Question) Snapshot {
 	figuresOf := map[*instance]Figures{}
 	for _, in := range s.scope(q.Scope) {
 		now, ok := r.moment(in, at)
-		if !ok || now.state == gone {
+		if !ok || now.state.hidden() {
 			continue
 		}
 		out := r.instance(in, now)
@@ -34,6 +34,9 @@ func (s *Store) Snapshot(q Question) Snapshot {
 	snap.Fleet.Figures = r.total(members, eq, figuresOf)
 	r.equip(snap.Instances, shown, eq, figuresOf)
 	r.addPeaks(&snap, shown, at)
+	if q.GroupBy != (Column{}) {
+		snap.Groups = r.groups(q.GroupBy, snap.Instances, shown, eq, figuresOf, at)
+	}
 	for _, d := range eq.devices {
 		if described := r.describe(d, eq.figures[d]); d.subject == gpuSubject {
 			snap.GPUs = append(snap.GPUs, described)
@@ -87,7 +90,7 @@ func (s *Store) addTargets(snap *Snapshot, narrow bool, at int64) {
 			if narrow && !drawnOn[t.ID] || best.state == Up {
 				break
 			}
-			if now, ok := in.history.moment(at); ok && now.state != gone && (best.state == "" || now.state == Up) {
+			if now, ok := in.history.moment(at); ok && !now.state.hidden() && (best.state == "" || now.state == Up) {
 				best = now
 			}
 		}

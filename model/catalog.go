@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -19,10 +20,12 @@ var recognitionOrder = []string{
 
 // Catalog holds what llmtop knows: the fields, and the engines that give them. It never changes.
 type Catalog struct {
-	fields  []*Field
-	byName  map[string]*Field
-	engines []*Engine
-	boards  map[string]map[string]float64 // peaks by board, then by the activity that they go with
+	fields     []*Field
+	byName     map[string]*Field
+	engines    []*Engine
+	labels     []string
+	openLabels bool
+	boards     map[string]map[string]float64 // peaks by board, then by the activity that they go with
 }
 
 // EngineFile is the text of an engine file, and its name for error messages.
@@ -107,4 +110,47 @@ func (c *Catalog) KeptString(path string) (label string) {
 		}
 	}
 	return ""
+}
+
+// SeriesNames lists every name, in every spelling, that an engine file makes use of.
+func (c *Catalog) SeriesNames() []string {
+	names := map[string]bool{simulatedSeries: true}
+	for _, e := range c.engines {
+		add := func(name string, suffixes ...string) {
+			for _, spelling := range e.spellings(name) {
+				for _, suffix := range append(suffixes, "") {
+					names[spelling+suffix] = true
+				}
+			}
+		}
+		addAll := func(expr *expression, suffixes ...string) {
+			if expr != nil {
+				for _, t := range slices.Concat(expr.left, expr.right) {
+					add(t.name, suffixes...)
+				}
+			}
+		}
+		for _, expr := range slices.Concat(append(slices.Collect(maps.Values(e.signals)), e.recognise)...) {
+			addAll(&expr)
+		}
+		for _, entry := range slices.Concat(append(slices.Collect(maps.Values(e.about)), e.model)...) {
+			if name, _, ofSeries := strings.Cut(entry, "@"); ofSeries {
+				add(name)
+			}
+		}
+		for field, sources := range e.sources {
+			for _, src := range sources {
+				if src.isHistogram(field) {
+					addAll(&src.expression, "_bucket", "_sum", "_count")
+				}
+				for _, expr := range []*expression{&src.expression, src.zeroWhen, src.unless, src.onlyIf, src.onceMoved, src.fallback} {
+					addAll(expr)
+				}
+				for _, reported := range src.quantiles {
+					addAll(&reported.expression)
+				}
+			}
+		}
+	}
+	return sortedKeys(names)
 }

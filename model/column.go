@@ -24,6 +24,7 @@ type Column struct {
 	Field *Field // nil for a text
 
 	name      string
+	label     string // the target's label that a text shows
 	statistic statistic
 	quantile  float64
 }
@@ -53,13 +54,16 @@ func (c *Catalog) Column(name string) (Column, error) {
 	}
 	base, suffix, hasSuffix := strings.Cut(name, ".")
 	field := c.byName[base]
+	label, isLabel := strings.CutPrefix(name, "label.")
 	switch {
+	case isLabel && label != "", field == nil && c.isLabel(name):
+		return Column{name: name, label: label}, nil
 	case field == nil:
 		var known []string
 		for _, col := range c.Columns() {
 			known = append(known, strings.Split(col.name, ".")[0])
 		}
-		return Column{}, fmt.Errorf("no field is called %q%s; `llmtop fields` lists them", base, suggest(base, known))
+		return Column{}, fmt.Errorf("no field is called %q%s; `llmtop fields` lists them, and label.NAME is any label", base, Suggest(base, known))
 	case suffix == "total" && field.Kind == Rate:
 		return Column{Field: field, name: name, statistic: increase}, nil
 	case suffix == "worst" && field.Worst != 0:
@@ -85,6 +89,29 @@ func (c *Catalog) Column(name string) (Column, error) {
 	return col, nil
 }
 
+// WithLabels returns a catalog in which these labels are columns too. With open, so is any name that is not
+// close to a field's: where targets are found while llmtop runs, their labels are not known beforehand.
+func (c *Catalog) WithLabels(names []string, open bool) *Catalog {
+	with := *c
+	with.labels, with.openLabels = slices.Compact(slices.Sorted(slices.Values(names))), open
+	return &with
+}
+
+func (c *Catalog) isLabel(name string) bool {
+	base, _, _ := strings.Cut(name, ".")
+	const shortestGuess = 5 // a shorter word is near to some field by chance
+	return slices.Contains(c.labels, name) || c.openLabels && name != "" && (len(base) < shortestGuess || Suggest(base, sortedKeys(c.byName)) == "")
+}
+
+// GroupBy finds what instances can be grouped by: a text such as model, engine or host, or else any label.
+func (c *Catalog) GroupBy(name string) (Column, error) {
+	column, err := c.WithLabels([]string{name}, false).Column(name)
+	if column.Field != nil {
+		return Column{}, fmt.Errorf("%s is a figure; group by model, engine, host or a label", name)
+	}
+	return column, err
+}
+
 // MustColumn is Column for names written in the program. It panics on a wrong one.
 func (c *Catalog) MustColumn(name string) Column {
 	col, err := c.Column(name)
@@ -99,6 +126,11 @@ func (c *Catalog) Columns() []Column {
 	var all []Column
 	for _, t := range texts {
 		all = append(all, Column{name: t.name})
+	}
+	for _, label := range c.labels {
+		if column, _ := c.Column(label); column.label != "" {
+			all = append(all, column)
+		}
 	}
 	for _, f := range c.fields {
 		if f.Kind != Distribution {
@@ -149,6 +181,9 @@ func (c Column) Help() string {
 			return t.help
 		}
 	}
+	if c.Field == nil {
+		return "A label of the instance's target."
+	}
 	return c.Field.Help
 }
 
@@ -173,7 +208,7 @@ func (c Column) Text(in *Instance) string {
 			return t.of(in)
 		}
 	}
-	return ""
+	return in.Target.Labels.Get(c.label)
 }
 
 // Order is a way to sort instances. Its zero value sorts by name.

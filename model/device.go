@@ -110,7 +110,7 @@ func (r *reader) devicesAt(at int64) []*device {
 			}
 			// A GPU that leaves its page is lost, and stays in view.
 			now, ok := r.moment(in, at)
-			if !ok || now.shape == nil || now.state == gone && in.subject != gpuSubject {
+			if !ok || now.shape == nil || now.state == Removed || now.state == gone && in.subject != gpuSubject {
 				continue
 			}
 			e := entityAt{in, now}

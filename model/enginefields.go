@@ -52,7 +52,7 @@ func (l *engineLoader) define(e *Engine, name, n *yaml.Node) {
 func (l *engineLoader) field(e *Engine, name, value *yaml.Node) {
 	field := l.catalog.byName[name.Value]
 	if field == nil {
-		l.fail(name, "no field is called %q%s; `llmtop fields` lists them, and `define:` adds your own", name.Value, suggest(name.Value, sortedKeys(l.catalog.byName)))
+		l.fail(name, "no field is called %q%s; `llmtop fields` lists them, and `define:` adds your own", name.Value, Suggest(name.Value, sortedKeys(l.catalog.byName)))
 		return
 	}
 	if !field.mapped() {

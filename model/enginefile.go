@@ -60,7 +60,7 @@ func (c *Catalog) load(file EngineFile, builtin bool) error {
 	case !plainName.MatchString(name):
 		l.fail(root, "the engine needs a name of small letters, digits, - and _; add a line such as `name: myserver`")
 	case len(e.recognise) == 0:
-		l.fail(root, "%s is a new engine%s, so it needs `recognise:` with a series that only its pages have", name, suggest(name, recognitionOrder))
+		l.fail(root, "%s is a new engine%s, so it needs `recognise:` with a series that only its pages have", name, Suggest(name, recognitionOrder))
 	case isNew && builtin:
 		c.engines = append(c.engines, e)
 	case isNew:
@@ -166,7 +166,7 @@ func (l *engineLoader) hint(e *Engine, pattern, hint *yaml.Node) {
 		}
 	}
 	if !matched {
-		l.fail(pattern, "no field matches %q%s; `llmtop fields` lists them", pattern.Value, suggest(pattern.Value, sortedKeys(l.catalog.byName)))
+		l.fail(pattern, "no field matches %q%s; `llmtop fields` lists them", pattern.Value, Suggest(pattern.Value, sortedKeys(l.catalog.byName)))
 	}
 }
 

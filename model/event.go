@@ -72,7 +72,7 @@ func (s *Store) noteChange(in *instance, was, now *status, at int64) {
 			event.State, event.Cause = Down, "stopped listing "+in.plan.suffix
 			note(Left)
 			return
-		case now.state == gone, t.DevicesOnly && now.state == NoMetrics, t.noted == at, t.served() > 0:
+		case now.state.hidden() && was.cause == "", now.state == gone, t.noted == at, t.served() > 0:
 			return // the exporter as a whole has one event
 		}
 		t.noted = at
@@ -80,6 +80,11 @@ func (s *Store) noteChange(in *instance, was, now *status, at int64) {
 	wasOut := was.cause != ""
 	switch {
 	case now.state == was.state:
+	case now.state == Removed && in.subject == instanceSubject:
+		event.State, event.Cause = "", "is no longer among the targets"
+		note(Left)
+	case in.subject == instanceSubject && (was.state == Removed || was.state == "" && at-s.began > 5e3 && in.plan == nil):
+		note(Joined)
 	case now.state == gone && was.shape != nil:
 		event.State, event.Cause = "", "is no longer listed by its server"
 		note(Left)

@@ -25,11 +25,11 @@ type clause struct {
 
 var (
 	spacedOperator = regexp.MustCompile(`\s*(<=|>=|!=|==|=|<|>)\s*`)
-	comparison     = regexp.MustCompile(`^([\w.]*)(<=|>=|!=|==|=|<|>)(.*)$`)
+	comparison     = regexp.MustCompile(`^([\w./-]*)(<=|>=|!=|==|=|<|>)(.*)$`)
 )
 
 // Filter reads terms that must all hold, parted by spaces or commas. A word is looked
-// for in the name, id, model, engine and state; a comparison is like waiting>0,
+// for in the name, id, model, engine, state and labels; a comparison is like waiting>0,
 // ttft.p95>=500ms, kv_usage>90% or engine=vllm.
 func (c *Catalog) Filter(text string) (Filter, error) {
 	f := Filter{text: text}
@@ -100,6 +100,9 @@ func (f Filter) Apply(instances []Instance) []Instance {
 func (f Filter) passes(in *Instance) bool {
 	for _, word := range f.words {
 		about := strings.Join([]string{in.Name, in.ID, in.Model, in.Engine, string(in.State)}, " ")
+		for _, value := range in.Target.Labels.All() {
+			about += " " + value
+		}
 		if !strings.Contains(strings.ToLower(about), word) {
 			return false
 		}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -19,12 +20,15 @@ const (
 func (s *Store) Add(sample Sample) {
 	t := s.target(sample.Target)
 	end := sample.End.UnixMilli()
-	if end < t.newest || end == t.newest && t.pages > 0 {
+	if end < t.newest || end == t.newest && t.pages > 0 && sample.State != Removed {
 		return
 	}
 	t.newest, t.Target = end, sample.Target
+	s.began = cmp.Or(s.began, end)
 	s.charts.noteSample(end)
-	if sample.State == Up {
+	// One of our own sources that has no series only tells how it is doing, and what it warns of.
+	onlyStatus := t.DevicesOnly && len(sample.Values) == 0
+	if sample.State == Up && !onlyStatus {
 		t.raw.add(sample, s.rawBudget(t))
 		if p := s.planFor(t, sample.Layout); len(p.instances) > 0 {
 			s.addPage(t, p, sample)
@@ -35,10 +39,11 @@ func (s *Store) Add(sample Sample) {
 	t.failed = true
 	t.settled = t.settled || sample.State != Starting || sample.Cause != ""
 	for _, in := range t.instances {
-		if !in.isGone() {
+		if was := in.status.state; was != sample.State && was == Removed || was != Removed && (was != gone || sample.State == Removed && in.subject == gpuSubject) {
 			s.append(in, step{start: end}, sample, sample.State, Printable(sample.Cause))
 		}
 	}
+	s.noteListing(t, sample.State == Removed)
 }
 
 func (s *Store) planFor(t *target, l *Layout) *plan {
@@ -80,6 +85,7 @@ func (s *Store) addPage(t *target, p *plan, sample Sample) {
 		page.thinned = new(sample)
 	}
 	t.plan, t.failed = p, false
+	s.noteListing(t, false)
 	t.pages++
 	t.settled = t.settled || t.pages > 1 || sample.Saved
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +38,7 @@ type placement struct {
 func (s *Store) join(devices []*device, at int64) {
 	j := joiner{byPod: map[string][]*entityAt{}, byPort: map[string][]*entityAt{}, byMachine: map[string][]*entityAt{}, placed: map[placement]bool{}}
 	for _, in := range s.scope(nil) {
-		if now, ok := in.history.moment(at); ok && now.state != gone {
+		if now, ok := in.history.moment(at); ok && !now.state.hidden() {
 			j.add(&entityAt{in, now})
 		}
 	}
@@ -75,7 +76,7 @@ func (j *joiner) add(e *entityAt) {
 		}
 	}
 	index(j.byMachine, t.machine(), t.Host, shortHost(t.Target))
-	index(j.byPod, t.Name, shortHost(t.Target))
+	index(j.byPod, t.Labels.Get("pod"), t.Name, shortHost(t.Target))
 	if e.shape != nil {
 		index(j.byPod, e.shape.facts[podFact]...)
 	}
@@ -135,7 +136,11 @@ func (j *joiner) inPod(d *device) (users []*entityAt) {
 	spaces := d.facts(namespaceFact)
 	for _, pod := range d.facts(podFact) {
 		for _, e := range j.byPod[pod] {
-			if e.shape == nil || len(spaces) == 0 || len(e.shape.facts[namespaceFact]) == 0 || slices.Contains(spaces, e.shape.facts[namespaceFact][0]) {
+			space := e.target.Labels.Get("namespace")
+			if space == "" && e.shape != nil {
+				space = cmp.Or(e.shape.facts[namespaceFact]...)
+			}
+			if space == "" || len(spaces) == 0 || slices.Contains(spaces, space) {
 				users = append(users, e)
 			}
 		}

@@ -18,24 +18,29 @@ const (
 	NoMetrics State = "no-metrics"
 	Ambiguous State = "ambiguous"
 	Asleep    State = "asleep"
+	// Removed is only for a sample: its target has gone, and no snapshot shows it.
+	Removed State = "removed"
 )
 
 // gone is the state of an instance that its page no longer lists. No snapshot shows it.
 const gone State = "gone"
+
+func (s State) hidden() bool { return s == gone || s == Removed }
 
 // HasFigures reports whether an instance in this state shows figures and counts in totals.
 func (s State) HasFigures() bool { return s == Up || s == Slow || s == Ambiguous }
 
 // Target names an endpoint. It holds no credentials, so it is safe to show.
 type Target struct {
-	ID    string // the user's name, or host:port[/path]
-	Name  string // the user's name, if any
-	URL   string
-	Host  string // or a saved page's file name
-	Port  int
-	Local bool   // it is on this machine
-	GPUs  string // the indexes or UUIDs of its GPUs, if the user has listed them; parted by commas
-	// DevicesOnly marks one of llmtop's own sources, which is no server even while it fails.
+	ID     string // the user's name, or host:port[/path]
+	Name   string // the user's name, if any
+	URL    string
+	Host   string // or a saved page's file name
+	Port   int
+	Local  bool   // it is on this machine
+	GPUs   string // the indexes or UUIDs of its GPUs, if the user has listed them; parted by commas
+	Labels Labels
+	// DevicesOnly marks one of llmtop's own sources or finders, which is no server even while it fails.
 	DevicesOnly bool
 }
 

@@ -32,6 +32,7 @@ type Question struct {
 	Range       time.Duration // of charts and peaks
 	Percentiles Percentiles
 	Columns     []Column // only their fields are computed; nil is every field
+	GroupBy     Column   // a text or a label; the zero value makes no groups
 	Detail      bool     // also each instance's parts, and the rows of fields that have them
 }
 
@@ -44,6 +45,7 @@ type Snapshot struct {
 	Simulated   bool          // some of the figures come from a simulator
 	Saved       bool          // every instance comes from a saved page, and so has no past
 	Fleet       Fleet         // the scope as a whole
+	Groups      []Group       // by value
 	Targets     []TargetStatus
 	Instances   []Instance // in the order in which their targets were given
 	GPUs, Hosts []Device   // those of the scope, if any of their fields was asked for

@@ -16,7 +16,9 @@ type Store struct {
 	instanceByID map[string]*instance
 	names        map[*instance]string // nil when instances have changed
 
-	opened        *target // the one whose raw series have a history
+	opened        *target   // the one whose raw series have a history
+	removed       []*target // the longest gone first
+	began         int64     // the end of its first sample
 	events        []Event
 	eventsDropped int
 	charts        chartCache
@@ -34,7 +36,8 @@ type target struct {
 	newest    int64 // the end of its newest sample
 	noted     int64 // when it last had an event as an exporter
 	pages     int   // good samples so far
-	failed    bool  // its newest sample gave no page
+	removed   bool
+	failed    bool // its newest sample gave no page
 	settled   bool
 }
 
@@ -69,7 +72,7 @@ func NewStore(catalog *Catalog, budget int) *Store {
 
 // Settled reports whether every target has given two pages, or has failed, or will give no more.
 func (s *Store) Settled() bool {
-	return !slices.ContainsFunc(s.targets, func(t *target) bool { return !t.settled })
+	return len(s.targets) > 0 && !slices.ContainsFunc(s.targets, func(t *target) bool { return !t.settled })
 }
 
 // Expect fixes the order of targets whose samples may come in any.
@@ -92,6 +95,26 @@ func (s *Store) target(about Target) *target {
 	return t
 }
 
+// noteListing keeps the past of targets that have gone, but not of more than so many.
+func (s *Store) noteListing(t *target, removed bool) {
+	const mostRemoved = 1000
+	if t.removed == removed {
+		return
+	}
+	t.removed, s.names = removed, nil
+	if s.removed = slices.DeleteFunc(s.removed, func(o *target) bool { return o == t }); removed {
+		s.removed = append(s.removed, t)
+	}
+	if len(s.removed) > mostRemoved {
+		oldest := s.removed[0]
+		s.removed, s.targets = s.removed[1:], slices.DeleteFunc(s.targets, func(o *target) bool { return o == oldest })
+		delete(s.targetByID, oldest.ID)
+		for _, in := range oldest.instances {
+			delete(s.instanceByID, in.id)
+		}
+	}
+}
+
 func (s *Store) addInstance(t *target, id string) *instance {
 	if t.plan != nil && len(t.instances) >= len(t.plan.instances)+mostInstancesAPage {
 		if i := slices.IndexFunc(t.instances, (*instance).isGone); i >= 0 {
@@ -105,7 +128,7 @@ func (s *Store) addInstance(t *target, id string) *instance {
 	return in
 }
 
-func (in *instance) isGone() bool { return in.status.state == gone }
+func (in *instance) isGone() bool { return in.status.state.hidden() }
 
 // instanceFor finds or adds the instance that a plan feeds. The target's plain id
 // goes to a model that has the page to itself, and stays with it when others join.

@@ -30,8 +30,8 @@ func leadingDigits(text string) int {
 	return n
 }
 
-// suggest returns ` (did you mean "x"?)` for the known word nearest to a mistyped one, or nothing.
-func suggest(typed string, known []string) string {
+// Suggest returns ` (did you mean "x"?)` for the known word nearest to a mistyped one, or nothing.
+func Suggest(typed string, known []string) string {
 	best, least := "", len(typed)/3+2
 	for _, word := range known {
 		distance := editDistance(strings.ToLower(typed), word)

@@ -87,7 +87,7 @@ func (l *engineLoader) mapping(n *yaml.Node, read readers) {
 			return
 		}
 		known := sortedKeys(read)
-		l.fail(key, "unknown key %q%s; the keys here are %s", key.Value, suggest(key.Value, known), strings.Join(known, ", "))
+		l.fail(key, "unknown key %q%s; the keys here are %s", key.Value, Suggest(key.Value, known), strings.Join(known, ", "))
 	})
 }
 
@@ -113,7 +113,7 @@ func choice[Word ~string](l *engineLoader, n *yaml.Node, words ...Word) Word {
 	}
 	text := l.text(n)
 	if !slices.Contains(options, text) {
-		l.fail(n, "%q is not known%s; write one of %s", text, suggest(text, options), strings.Join(options, ", "))
+		l.fail(n, "%q is not known%s; write one of %s", text, Suggest(text, options), strings.Join(options, ", "))
 	}
 	return Word(text)
 }

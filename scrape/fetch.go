@@ -90,6 +90,12 @@ func (p *page) grow(ctx context.Context) error {
 	return nil
 }
 
+// fetcher makes requests with one set of credentials.
+type fetcher struct {
+	options Options
+	client  *http.Client
+}
+
 func newClient(o Options) *http.Client {
 	transport := o.Transport
 	if transport == nil {
@@ -123,29 +129,29 @@ func plainHeader(u *url.URL) http.Header {
 	return header
 }
 
-func (p *Pool) newRequest(ctx context.Context, u *url.URL) *http.Request {
-	request := &http.Request{Method: http.MethodGet, URL: u, Header: plainHeader(u), Host: p.options.Header.Get("Host")}
+func (f *fetcher) newRequest(ctx context.Context, u *url.URL) *http.Request {
+	request := &http.Request{Method: http.MethodGet, URL: u, Header: plainHeader(u), Host: f.options.Header.Get("Host")}
 	if password, _ := u.User.Password(); u.User != nil {
 		request.SetBasicAuth(u.User.Username(), password)
-	} else if p.options.Token != nil {
-		request.Header.Set("Authorization", "Bearer "+p.options.Token())
+	} else if f.options.Token != nil {
+		request.Header.Set("Authorization", "Bearer "+f.options.Token())
 	}
-	for name, values := range p.options.Header {
+	for name, values := range f.options.Header {
 		request.Header[name] = slices.Clip(values)
 	}
 	return request.WithContext(ctx)
 }
 
 // fetch reads the body at a URL into a page. An answer other than 200 is a *failure.
-func (p *Pool) fetch(ctx context.Context, u *url.URL, into *page, limit int) error {
-	response, err := p.client.Do(p.newRequest(ctx, u))
+func (f *fetcher) fetch(ctx context.Context, u *url.URL, into *page, limit int) error {
+	response, err := f.client.Do(f.newRequest(ctx, u))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
 		body, _ := io.ReadAll(io.LimitReader(response.Body, mostErrorBytes)) // the status says enough without it
-		return statusFailure(response, body, p.options.Catalog)
+		return statusFailure(response, body, f.options.Catalog)
 	}
 	if response.ContentLength > int64(limit) {
 		return errTooLarge
@@ -157,7 +163,7 @@ func (p *Pool) fetch(ctx context.Context, u *url.URL, into *page, limit int) err
 			return err
 		}
 	}
-	into.path, into.answered = u.Path, p.options.Now()
+	into.path, into.answered = u.Path, f.options.Now()
 	into.unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && response.ProtoMajor == 1 && !compressed
 	if err = into.read(ctx, body, limit); err != nil && !errors.Is(err, errTooManyLarge) {
 		return cmp.Or(ctx.Err(), err)

@@ -66,10 +66,10 @@ func (p *llamaProgress) UnmarshalJSON(data []byte) error {
 }
 
 // fetchJSON decodes a side document. An answer that is no such document is errUnknownJSON.
-func fetchJSON[T any](ctx context.Context, pool *Pool, u *url.URL, limit int, into *T) error {
+func fetchJSON[T any](ctx context.Context, f *fetcher, u *url.URL, limit int, into *T) error {
 	p := newPage()
 	defer p.release()
-	if err := pool.fetch(ctx, u, p, limit); err != nil {
+	if err := f.fetch(ctx, u, p, limit); err != nil {
 		return err
 	}
 	if json.Unmarshal(p.bytes, into) != nil {
@@ -81,7 +81,7 @@ func fetchJSON[T any](ctx context.Context, pool *Pool, u *url.URL, limit int, in
 // askProps returns a llama.cpp's description of itself. Any other server gives an error.
 func (s *scraper) askProps(ctx context.Context, metrics *url.URL) (*llamaProps, error) {
 	var props llamaProps
-	if err := fetchJSON(ctx, s.pool, sibling(metrics, "/props"), mostPropsBytes, &props); err != nil {
+	if err := fetchJSON(ctx, s.fetcher, sibling(metrics, "/props"), mostPropsBytes, &props); err != nil {
 		return nil, err
 	}
 	if props.Slots == 0 && props.Sleeping == nil && props.Role != "router" && props.Alias == "" {
@@ -94,7 +94,7 @@ func (s *scraper) askProps(ctx context.Context, metrics *url.URL) (*llamaProps, 
 func (s *scraper) readLlama(ctx context.Context, metrics *url.URL, props *llamaProps, p *page) error {
 	p.bytes, p.unframed = p.bytes[:0], false
 	if !props.asleep() {
-		if err := s.pool.fetch(ctx, metrics, p, mostPageBytes); err != nil {
+		if err := s.fetch(ctx, metrics, p, mostPageBytes); err != nil {
 			return err
 		}
 		if err := s.addSlots(ctx, metrics, p); err != nil {
@@ -129,7 +129,7 @@ func (s *scraper) addSlots(ctx context.Context, metrics *url.URL, p *page) (err 
 		s.server.llamas[id] = &llamaServer{}
 	}
 	server := s.server.llamas[id]
-	if err := server.refreshSlots(ctx, s.pool, metrics, p.bytes); err != nil {
+	if err := server.refreshSlots(ctx, s.fetcher, metrics, p.bytes); err != nil {
 		return err
 	}
 	p.bytes, p.answered = server.appendSlots(p.bytes), time.Time{} // the slots were read last
@@ -148,7 +148,7 @@ func (p *llamaProps) appendSeries(text []byte) []byte {
 }
 
 // refreshSlots reads the slots only after the engine has worked, since each read restarts the timer that sends it to sleep.
-func (l *llamaServer) refreshSlots(ctx context.Context, pool *Pool, metrics *url.URL, text []byte) error {
+func (l *llamaServer) refreshSlots(ctx context.Context, f *fetcher, metrics *url.URL, text []byte) error {
 	steps := lineValue(text, "llamacpp:n_decode_total")
 	idle := l.slots != nil && steps != "" && steps == l.slotsAfter && lineValue(text, "llamacpp:requests_processing") == "0"
 	for _, slot := range l.slots {
@@ -158,7 +158,7 @@ func (l *llamaServer) refreshSlots(ctx context.Context, pool *Pool, metrics *url
 		return nil
 	}
 	l.slots, l.slotsAfter = nil, steps
-	err := fetchJSON(ctx, pool, sibling(metrics, "/slots"), mostSlotsBytes, &l.slots)
+	err := fetchJSON(ctx, f, sibling(metrics, "/slots"), mostSlotsBytes, &l.slots)
 	if isTimeout(err) {
 		return err
 	}

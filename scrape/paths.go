@@ -35,7 +35,7 @@ func sibling(u *url.URL, other string) *url.URL {
 func (s *scraper) findPage(ctx context.Context, p *page) error {
 	search := &s.server.pathSearch
 	if search.found != nil {
-		return s.pool.fetch(ctx, search.found, p, mostPageBytes)
+		return s.fetch(ctx, search.found, p, mostPageBytes)
 	}
 	if s.target.searchPath && !search.triedFirst {
 		if found, err := s.tryPaths(ctx, p, true); found || err != nil {
@@ -46,7 +46,7 @@ func (s *scraper) findPage(ctx context.Context, p *page) error {
 	if search.queueAtMetrics {
 		return errQueue
 	}
-	err := s.pool.fetch(ctx, s.target.url, p, mostPageBytes)
+	err := s.fetch(ctx, s.target.url, p, mostPageBytes)
 	if s.target.searchPath && !search.triedOther && hasStatus(err, http.StatusNotFound) {
 		if found, err := s.tryPaths(ctx, p, false); found || err != nil {
 			return err
@@ -65,7 +65,7 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 		}
 		u := sibling(s.target.url, engine.Path)
 		probe, cancel := s.probing(ctx)
-		err := s.pool.fetch(probe, u, p, mostPageBytes)
+		err := s.fetch(probe, u, p, mostPageBytes)
 		cancel()
 		if isDialError(err) || hasStatus(err, http.StatusServiceUnavailable) || !first && hasStatus(err, http.StatusUnauthorized) {
 			return false, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,10 +26,13 @@ type Options struct {
 
 // Pool scrapes a list of targets.
 type Pool struct {
-	options  Options
-	client   *http.Client
-	scrapers []*scraper
-	pace     atomic.Pointer[pace]
+	options    Options
+	fetcher    *fetcher
+	finders    []*finder
+	feeds      []Feed
+	localPorts atomic.Pointer[[]int]
+	scrapers   []*scraper
+	pace       atomic.Pointer[pace]
 }
 
 // pace is an interval, for as long as it is in force.
@@ -41,12 +43,23 @@ type pace struct {
 
 // NewPool prepares to scrape targets.
 func NewPool(targets []Target, o Options) *Pool {
-	p := &Pool{options: o, client: newClient(o)}
+	p := &Pool{options: o, fetcher: &fetcher{o, newClient(o)}}
 	p.pace.Store(&pace{o.Interval, make(chan struct{})})
 	for _, t := range targets {
-		p.scrapers = append(p.scrapers, &scraper{pool: p, target: t})
+		p.scrapers = append(p.scrapers, p.newScraper(t))
 	}
+	p.noteLocalPorts(nil)
 	return p
+}
+
+func (p *Pool) newScraper(t Target) *scraper {
+	return &scraper{fetcher: p.fetcherFor(t), pool: p, target: t}
+}
+
+// bare is a sample that gives a target's state and nothing else.
+func (p *Pool) bare(t Target, state model.State) model.Sample {
+	now := p.options.Now()
+	return model.Sample{Target: t.about, Start: now, End: now, Interval: p.Interval(), State: state}
 }
 
 // Interval is the time between two scrapes of a target.
@@ -59,9 +72,13 @@ func (p *Pool) SetInterval(interval time.Duration) {
 
 // Announce delivers, in order, a sample for each target that says that its first scrape is under way.
 func (p *Pool) Announce(deliver func(model.Sample)) {
-	now := p.options.Now()
 	for _, s := range p.scrapers {
-		deliver(model.Sample{Target: s.target.about, Start: now, End: now, Interval: p.Interval(), State: model.Starting})
+		deliver(p.bare(s.target, model.Starting))
+	}
+	for _, f := range p.finders {
+		if f.name != "" {
+			deliver(p.status(f, model.Starting, ""))
+		}
 	}
 }
 
@@ -75,18 +92,24 @@ func (p *Pool) ScrapeEach(ctx context.Context, deliver func(model.Sample)) {
 
 // Run scrapes until ctx ends. It calls deliver from many goroutines, and a sample's Values hold only during the call.
 func (p *Pool) Run(ctx context.Context, deliver func(model.Sample)) {
-	// First scrapes follow one another closely, so that the first figures come soon.
-	const firstSpacing = time.Millisecond
 	count := time.Duration(max(len(p.scrapers), 1))
-	began := time.Now()
-	var loops sync.WaitGroup
+	r := &roster{pool: p, deliver: deliver, began: time.Now(), running: map[string]*entry{}}
 	for i, s := range p.scrapers {
-		l := &loop{scraper: s, began: began, phase: float64(i) / float64(count)}
-		loops.Go(func() { l.run(ctx, began.Add(time.Duration(i)*min(firstSpacing, p.Interval()/count)), deliver) })
+		l := &loop{scraper: s, began: r.began, phase: float64(i) / float64(count)}
+		r.loops.Go(func() { l.run(ctx, r.began.Add(time.Duration(i)*min(firstSpacing, p.Interval()/count)), deliver) })
 	}
-	loops.Wait()
-	p.client.CloseIdleConnections()
+	for _, f := range p.finders {
+		r.loops.Go(func() { f.find(ctx, func(targets []Target, err error) { r.update(ctx, f, targets, err) }) })
+	}
+	for _, feed := range p.feeds {
+		r.loops.Go(func() { feed(ctx, p.Interval, deliver) })
+	}
+	r.loops.Wait()
+	p.fetcher.client.CloseIdleConnections()
 }
+
+// First scrapes follow one another closely, so that the first figures come soon.
+const firstSpacing = time.Millisecond
 
 // loop times the scrapes of one target.
 type loop struct {
@@ -102,6 +125,9 @@ type loop struct {
 func (l *loop) run(ctx context.Context, due time.Time, deliver func(model.Sample)) {
 	timer := time.NewTimer(time.Until(due))
 	defer timer.Stop()
+	if l.fetcher != l.pool.fetcher {
+		defer l.client.CloseIdleConnections()
+	}
 	pace := l.pool.pace.Load()
 	for {
 		select {

@@ -138,7 +138,8 @@ func (p *Pool) WriteRaw(ctx context.Context, out io.Writer) (skipped int, err er
 	defer cancel()
 	body := newPage()
 	defer body.release()
-	s := &scraper{pool: p, target: p.scrapers[0].target, bare: true}
+	s := p.newScraper(p.scrapers[0].target)
+	s.bare = true
 	var text []byte
 	if err = s.read(ctx, body); err == nil {
 		text, _, err = asText(body, p.options.Catalog)

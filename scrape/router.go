@@ -23,7 +23,7 @@ type routerModels struct {
 // readRouter joins the pages of a llama.cpp router's loaded models into one.
 func (s *scraper) readRouter(ctx context.Context, p *page) error {
 	var models routerModels
-	if err := fetchJSON(ctx, s.pool, sibling(s.target.url, "/models"), mostSlotsBytes, &models); err != nil {
+	if err := fetchJSON(ctx, s.fetcher, sibling(s.target.url, "/models"), mostSlotsBytes, &models); err != nil {
 		return err
 	}
 	p.bytes, p.unframed = p.bytes[:0], false

@@ -52,11 +52,11 @@ func savedTarget(text string) (t Target, isSaved bool, err error) {
 }
 
 // SavedPages reads the pages that were saved from one server, one after another.
-type SavedPages struct{ scraper scraper }
+type SavedPages struct{ scraper *scraper }
 
 // NewSavedPages prepares to read a server's pages.
 func NewSavedPages(catalog *model.Catalog) *SavedPages {
-	return &SavedPages{scraper{pool: NewPool(nil, Options{Catalog: catalog, Timeout: time.Minute, Now: time.Now})}}
+	return &SavedPages{NewPool(nil, Options{Catalog: catalog, Timeout: time.Minute, Now: time.Now}).newScraper(Target{})}
 }
 
 // Read returns a page as a sample that has no target and no times yet. Status is the HTTP status that the page came with.

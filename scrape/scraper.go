@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -12,6 +13,7 @@ import (
 
 // scraper takes the samples of one target, one at a time.
 type scraper struct {
+	*fetcher
 	pool       *Pool
 	target     Target
 	scanner    scanner
@@ -82,7 +84,9 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 
 func isDialError(err error) bool {
 	operation, ok := errors.AsType[*net.OpError](err)
-	return ok && operation.Op == "dial"
+	_, ofTransport := errors.AsType[*url.Error](err)
+	_, worded := errors.AsType[*failure](err)
+	return ok && operation.Op == "dial" || ofTransport && worded && !errors.Is(err, errRedirectLoop)
 }
 
 // probing limits a request for a path that may not be there, so that one that hangs leaves time for the page.
@@ -101,21 +105,26 @@ func hasStatus(err error, status int) bool {
 
 // read fetches the target's page, with whatever its engine keeps elsewhere.
 func (s *scraper) read(ctx context.Context, p *page) error {
+	if s.target.pending != "" {
+		return Failure(model.Pending, s.target.pending)
+	}
 	if s.target.file != "" {
 		return s.readSaved(ctx, p)
 	}
 	if s.target.read != nil {
 		text, err := s.target.read(ctx)
-		if p.bytes = append(p.bytes[:0], text...); err != nil {
-			return &failure{state: model.Down, cause: err.Error()}
-		} else if len(text) == 0 {
-			return &failure{state: model.NoMetrics, cause: "it finds nothing on this machine"}
+		p.bytes = append(p.bytes[:0], text...)
+		switch _, worded := errors.AsType[*failure](err); {
+		case err != nil && !worded:
+			return Failure(model.Down, err.Error())
+		case err == nil && len(text) == 0:
+			return Failure(model.Removed, "") // a machine with no GPU is no trouble
 		}
-		return nil
+		return err
 	}
 	u := s.target.url
 	if !isMetricsPath(u) {
-		return s.pool.fetch(ctx, u, p, mostPageBytes)
+		return s.fetch(ctx, u, p, mostPageBytes)
 	}
 	// This goes first: /metrics would wake a sleeping llama.cpp, and /props does not.
 	if !s.server.notLlama {
@@ -149,7 +158,7 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 func (s *scraper) readInfo(ctx context.Context) []byte {
 	p := newPage()
 	defer p.release()
-	if s.pool.fetch(ctx, sibling(s.target.url, s.engine.Info), p, mostPropsBytes) == nil {
+	if s.fetch(ctx, sibling(s.target.url, s.engine.Info), p, mostPropsBytes) == nil {
 		if text, err := flatten(p.bytes, s.pool.options.Catalog); err == nil && text != nil {
 			return text
 		}
@@ -167,5 +176,5 @@ func (s *scraper) healthy(ctx context.Context) bool {
 	defer cancel()
 	p := newPage()
 	defer p.release()
-	return s.pool.fetch(ctx, sibling(s.target.url, s.engine.Health), p, mostPropsBytes) == nil
+	return s.fetch(ctx, sibling(s.target.url, s.engine.Health), p, mostPropsBytes) == nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
@@ -30,6 +31,11 @@ type Target struct {
 	searchPath bool                                  // the user gave no path but the usual one, so an engine's own may be tried
 	file       string                                // of a saved page, which has no URL
 	read       func(context.Context) ([]byte, error) // of a Source, which has neither
+
+	access     *Access
+	transport  http.RoundTripper
+	serverName string
+	pending    string // why it is not scraped yet
 }
 
 // Source makes a target of a function that writes a page about this machine's GPUs or processes.
@@ -37,9 +43,6 @@ func Source(name string, read func(context.Context) ([]byte, error)) Target {
 	host, _ := os.Hostname() // the name is only for show
 	return Target{read: read, about: model.Target{ID: "local:" + name, URL: "local:" + name, Host: cmp.Or(host, "localhost"), Local: true, DevicesOnly: true}}
 }
-
-// LocalPort returns the target's port, if it is on this machine.
-func (t Target) LocalPort() (port int, isLocal bool) { return t.about.Port, t.about.Local }
 
 // WithGPUs returns the target with the user's word for which GPUs it uses: indexes on its host, or UUIDs.
 func (t Target) WithGPUs(gpus []string) Target {
@@ -72,10 +75,7 @@ func ParseTargets(texts []string) ([]Target, error) {
 		if err != nil {
 			return nil, fmt.Errorf("target %q: %w", model.Printable(withoutSecrets(text)), err)
 		}
-		address := t.file
-		if !t.Saved() {
-			address = hostAndPort(t.url) + t.url.RequestURI()
-		}
+		address := t.address()
 		first, twice := byAddress[address]
 		switch {
 		case twice && (t.about.Name == "" || t.about.Name == targets[first].about.Name):

@@ -31,11 +31,17 @@ func New(targets []scrape.Target, options scrape.Options, historyBytes int) *Mon
 }
 
 // Start lists the targets as starting, unless they have a past already, and scrapes them until ctx ends.
-func (m *Monitor) Start(ctx context.Context) {
+// The channel is closed once every loop and finder has ended.
+func (m *Monitor) Start(ctx context.Context) (ended <-chan struct{}) {
 	if len(m.Snapshot(model.Question{At: m.Now(), Columns: []model.Column{}}).Targets) == 0 {
 		m.Announce(m.Add)
 	}
-	go m.Run(ctx, m.Add)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		m.Run(ctx, m.Add)
+	}()
+	return done
 }
 
 // Add takes in a sample.

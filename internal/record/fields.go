@@ -118,6 +118,9 @@ func appendTarget(out []byte, t model.Target) []byte {
 	}
 	body = binary.AppendVarint(body, int64(t.Port))
 	body = binary.AppendUvarint(body, flagIf(t.Local, localFlag)|flagIf(t.DevicesOnly, devicesOnlyFlag))
+	for name, value := range t.Labels.All() {
+		body = appendText(appendText(appendCount(body, 1), name), value)
+	}
 	return appendRecord(out, targetTag, body)
 }
 
@@ -125,5 +128,11 @@ func (f *fields) target() model.Target {
 	t := model.Target{ID: f.name(), Name: f.name(), URL: f.name(), Host: f.name(), GPUs: f.name(), Port: int(f.signed())}
 	flags := f.unsigned()
 	t.Local, t.DevicesOnly = flags&localFlag != 0, flags&devicesOnlyFlag != 0
+	labels := map[string]string{}
+	for f.more() && f.unsigned() == 1 {
+		name := f.text()
+		labels[name] = f.text()
+	}
+	t.Labels = model.NewLabels(labels)
 	return t
 }

@@ -54,7 +54,7 @@ func (w *Writer) Follow(ctx context.Context, source Source, s Schedule) error {
 	if gaveMetrics || len(snap.Targets) == 0 {
 		return nil
 	}
-	first := snap.Targets[0]
+	first := snap.Targets[max(slices.IndexFunc(snap.Targets, func(t model.TargetStatus) bool { return t.Cause != "" }), 0)]
 	if first.Cause == "" {
 		return errors.New("no target gave metrics within three intervals; if they are slow, raise --interval")
 	}

@@ -18,12 +18,10 @@ func (w *Writer) jsonFrame(snap model.Snapshot) {
 		if snap.Simulated {
 			e.literal("simulated", "true")
 		}
-		e.object("fleet", func() {
-			fleet := snap.Fleet
-			e.count("instances", fleet.Instances).count("up", fleet.States[model.Up]).count("available", fleet.Available).count("pending", fleet.Pending)
-			e.figures(fields, fleet.Figures)
+		e.object("fleet", func() { e.fleet(fields, &snap.Fleet) })
+		objects(e, "groups", snap.Groups, func(g *model.Group) {
+			e.string("key", g.Key).literal("value", string(appendQuoted(nil, g.Value))).fleet(fields, &g.Fleet)
 		})
-		e.literal("groups", "[]")
 		objects(e, "targets", snap.Targets, e.target)
 		objects(e, "instances", snap.Instances, func(in *model.Instance) { e.instance(fields, in) })
 		objects(e, "gpus", snap.GPUs, func(d *model.Device) { e.gpu(gpuFields, d) })
@@ -31,6 +29,11 @@ func (w *Writer) jsonFrame(snap model.Snapshot) {
 		e.literal("findings", "[]")
 	})
 	_, _ = w.out.Write(append(e.text, '\n')) // Flush returns the error too
+}
+
+func (e *encoder) fleet(fields jsonFields, f *model.Fleet) {
+	e.count("instances", f.Instances).count("up", f.States[model.Up]).count("available", f.Available).count("pending", f.Pending)
+	e.figures(fields, f.Figures)
 }
 
 func (e *encoder) span(key string, d time.Duration) *encoder {
@@ -64,7 +67,12 @@ func (e *encoder) target(t *model.TargetStatus) {
 
 func (e *encoder) instance(fields jsonFields, in *model.Instance) {
 	e.string("id", in.ID).string("name", in.Name).string("url", in.Target.URL).string("engine", in.Engine).string("model", in.Model)
-	e.literal("labels", "{}").given("role", in.Role).given("gpus_joined_by", string(in.GPUsJoinedBy)).given("host_joined_by", string(in.HostJoinedBy))
+	e.object("labels", func() {
+		for name, value := range in.Target.Labels.All() {
+			e.string(name, value)
+		}
+	})
+	e.given("role", in.Role).given("gpus_joined_by", string(in.GPUsJoinedBy)).given("host_joined_by", string(in.HostJoinedBy))
 	e.string("state", string(in.State)).string("error", in.Cause).time("sampled", in.Sampled).count("restarts", in.Restarts)
 	e.figures(fields, in.Figures)
 	e.parts(fields, in.Parts)

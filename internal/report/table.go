@@ -32,6 +32,9 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 			w.Columns = append(w.Columns, c)
 		}
 	}
+	if len(snap.Groups) > 0 {
+		w.groupTable(snap.Groups)
+	}
 	if len(snap.Instances) > 0 {
 		w.instanceTable(snap.Instances)
 	}
@@ -51,7 +54,7 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 		}
 	}
 	for _, t := range snap.Targets {
-		if t.DevicesOnly && t.State == model.Down || t.Cause != "" && !t.DevicesOnly && w.isExporter(t) {
+		if t.Cause != "" && (t.DevicesOnly || w.isExporter(t)) {
 			w.write(fmt.Sprintf("%s: %s: %s\n", t.ID, t.State, t.Cause))
 		}
 	}
@@ -68,6 +71,23 @@ func (w *Writer) instanceTable(instances []model.Instance) {
 		col := column{header: c.Header(), isFigure: c.Field != nil}
 		for i := range instances {
 			col.cells = append(col.cells, c.Text(&instances[i]))
+		}
+		columns = append(columns, col)
+	}
+	w.write(aligned(columns, notExported))
+}
+
+func (w *Writer) groupTable(groups []model.Group) {
+	columns := []column{{header: strings.ToUpper(groups[0].Key)}, {header: "TOTAL", isFigure: true}, {header: "AVAIL", isFigure: true}, {header: "PENDING", isFigure: true}}
+	for _, g := range groups {
+		for i, text := range []string{g.Value, fmt.Sprint(g.Instances), fmt.Sprint(g.Available), fmt.Sprint(g.Pending)} {
+			columns[i].cells = append(columns[i].cells, text)
+		}
+	}
+	for _, c := range slices.DeleteFunc(slices.Clone(w.Columns), func(c model.Column) bool { return c.Field == nil }) {
+		col := column{header: c.Header(), isFigure: true}
+		for _, g := range groups {
+			col.cells = append(col.cells, g.Figures.Value(c).Format(c.Unit()))
 		}
 		columns = append(columns, col)
 	}

@@ -1,0 +1,108 @@
+package scrape
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// Access is how one target is reached. What it leaves out comes from the pool's options.
+type Access struct {
+	Token  func() string
+	Header http.Header
+	TLS    *tls.Config
+}
+
+// About describes the target.
+func (t Target) About() model.Target { return t.about }
+
+// WithAbout returns the target under another description.
+func (t Target) WithAbout(about model.Target) Target {
+	t.about = about
+	return t
+}
+
+// WithAccess returns the target with credentials of its own.
+func (t Target) WithAccess(access *Access) Target {
+	t.access = access
+	return t
+}
+
+// Through returns the target with its requests sent through a transport, which must be comparable.
+func (t Target) Through(transport http.RoundTripper) Target {
+	t.transport = transport
+	return t
+}
+
+// WithServerName returns the target with the name that it has in the Host header and in TLS.
+func (t Target) WithServerName(name string) Target {
+	t.serverName = name
+	return t
+}
+
+// Pending returns the target as one that is listed and not scraped.
+func (t Target) Pending(cause string) Target {
+	t.pending = cause
+	return t
+}
+
+// address is the same for targets that would fetch the same page.
+func (t Target) address() string {
+	switch {
+	case t.Saved():
+		return t.file
+	case t.url == nil || t.transport != nil || t.pending != "":
+		return t.ID() // its URL does not say where it is
+	}
+	return hostAndPort(t.url) + t.url.RequestURI()
+}
+
+func (t Target) same(other Target) bool {
+	return t.about == other.about && fmt.Sprint(t.url) == fmt.Sprint(other.url) && t.access == other.access &&
+		t.transport == other.transport && t.serverName == other.serverName && t.pending == other.pending
+}
+
+// fetcherFor returns the pool's fetcher, or one of the target's own.
+func (p *Pool) fetcherFor(t Target) *fetcher {
+	if t.access == nil && t.transport == nil && t.serverName == "" {
+		return p.fetcher
+	}
+	o := p.options
+	o.Header = o.Header.Clone()
+	if o.Header == nil {
+		o.Header = http.Header{}
+	}
+	if a := t.access; a != nil {
+		if a.Token != nil {
+			o.Token = a.Token
+			o.Header.Del("Authorization")
+		}
+		if a.TLS != nil {
+			o.TLS = a.TLS
+		}
+		for name, values := range a.Header {
+			o.Header[name] = values
+		}
+	}
+	if t.serverName != "" {
+		if o.TLS = o.TLS.Clone(); o.TLS == nil {
+			o.TLS = &tls.Config{}
+		}
+		o.TLS.ServerName = portSuffix.ReplaceAllString(t.serverName, "")
+		o.Header.Set("Host", o.TLS.ServerName+":"+fmt.Sprint(t.about.Port))
+	}
+	if t.transport != nil {
+		o.Transport = t.transport
+	}
+	return &fetcher{o, newClient(o)}
+}
+
+var (
+	portSuffix  = regexp.MustCompile(`:\d+$`)
+	credentials = regexp.MustCompile(`[^/+]*:[^/]*@`)
+)
+
+func withoutCredentials(text string) string { return credentials.ReplaceAllString(text, "") }
