@@ -66,7 +66,7 @@ func (r fakeRoot) exit(pid int) { must(r.t, os.RemoveAll(string(r.process(pid)))
 
 // watch returns the proc source, and its clock.
 func (r fakeRoot) watch(ports ...int) (proc, *time.Time) {
-	now, watched := time.Unix(1700001000, 0), newServers(r.tree, ports, time.Second)
+	now, watched := time.Unix(1700001000, 0), newServers(r.tree, func() []int { return ports }, time.Second)
 	watched.now = func() time.Time { return now }
 	return proc{r.tree, watched}, &now
 }

@@ -48,6 +48,17 @@ func (t tree) list(name string) []string {
 	return names
 }
 
+// listSome returns a folder's first names, in the kernel's order.
+func (t tree) listSome(name string, most int) []string {
+	folder, err := os.Open(t.path(name))
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = folder.Close() }()
+	names, _ := folder.Readdirnames(most)
+	return names
+}
+
 // after returns the rest of the first line that starts with a key.
 func after(text, key string) string {
 	for line := range strings.Lines(text) {

@@ -121,7 +121,7 @@ func startRig(root fakeRoot, d fakesmi.Driver, deadline time.Duration, ports ...
 	var running sync.WaitGroup
 	log := &kernelLog{}
 	log.open(t.Context(), root.tree, &running)
-	p := newPoller(program.Path(), shortestInterval, newNvidia(root.tree, newServers(root.tree, ports, time.Second), log))
+	p := newPoller(program.Path(), shortestInterval, newNvidia(root.tree, newServers(root.tree, func() []int { return ports }, time.Second), log))
 	p.deadline = deadline
 	p.start(t.Context(), &running)
 	t.Cleanup(running.Wait)

@@ -15,8 +15,8 @@ const stopWait = time.Second
 
 // Options says where to read, and what.
 type Options struct {
-	Root     string // what /proc, /sys and /dev/kmsg are under; "/" if empty
-	Ports    []int  // of the watched servers that are on this machine
+	Root     string       // what /proc, /sys and /dev/kmsg are under; "/" if empty
+	Ports    func() []int // of the watched servers that are on this machine now
 	Interval time.Duration
 }
 

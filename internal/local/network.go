@@ -1,6 +1,9 @@
 package local
 
 import (
+	"encoding/binary"
+	"encoding/hex"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -66,27 +69,39 @@ func establishedCount(root tree) float64 {
 type sockets struct {
 	listening   map[int][]string // as they appear in a process's fd folder
 	established map[int]float64
+	listeners   []Listener
 }
 
 func readSockets(proc tree) sockets {
 	const established, listening = "01", "0A"
-	s := sockets{map[int][]string{}, map[int]float64{}}
+	s := sockets{listening: map[int][]string{}, established: map[int]float64{}}
 	for _, file := range []string{"net/tcp", "net/tcp6"} {
 		for line := range strings.Lines(proc.text(file)) {
 			words := strings.Fields(line)
 			if len(words) < 10 {
 				continue
 			}
-			_, hex, _ := strings.Cut(words[1], ":")
-			port, err := strconv.ParseUint(hex, 16, 16)
+			address, portDigits, _ := strings.Cut(words[1], ":")
+			port, err := strconv.ParseUint(portDigits, 16, 16)
 			switch {
 			case err != nil:
 			case words[3] == established:
 				s.established[int(port)]++
 			case words[3] == listening:
-				s.listening[int(port)] = append(s.listening[int(port)], "socket:["+words[9]+"]")
+				l := Listener{Address: netip.AddrPortFrom(socketAddress(address), uint16(port)), socket: "socket:[" + words[9] + "]", user: words[7]}
+				s.listening[int(port)], s.listeners = append(s.listening[int(port)], l.socket), append(s.listeners, l)
 			}
 		}
 	}
 	return s
+}
+
+// socketAddress reads an address that the kernel has printed as 32-bit words in the machine's byte order.
+func socketAddress(digits string) netip.Addr {
+	raw, _ := hex.DecodeString(digits) // a wrong length gives the zero address
+	for i := 0; i+4 <= len(raw); i += 4 {
+		binary.NativeEndian.PutUint32(raw[i:], binary.BigEndian.Uint32(raw[i:]))
+	}
+	address, _ := netip.AddrFromSlice(raw)
+	return address.Unmap()
 }

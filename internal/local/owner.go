@@ -3,8 +3,6 @@ package local
 import (
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // relays listen on behalf of a server that is elsewhere, so their figures are not the server's.
@@ -38,26 +36,18 @@ func holds(folder tree, sockets []string) bool {
 
 // behindProxy follows a port that Docker publishes to the container, through files that need no root.
 func behindProxy(root tree, oldestFirst []process, proxy process, port int) (owner, bool) {
-	args := strings.Split(root.process(proxy.pid).text("cmdline"), "\x00")
-	option := func(name string) string {
-		if i := slices.Index(args, name); i >= 0 && i+1 < len(args) {
-			return args[i+1]
-		}
-		return ""
-	}
-	innerPort, err := strconv.Atoi(option("-container-port"))
-	if err != nil || option("-host-port") != strconv.Itoa(port) || option("-proto") != "tcp" {
+	outer, inner := published(arguments(root.process(proxy.pid)))
+	if int(outer.Port()) != port || inner.Port() == 0 {
 		return owner{}, false
 	}
-	hasAddress := regexp.MustCompile(`-- ` + regexp.QuoteMeta(option("-container-ip")) + `\s+/32 host LOCAL`)
 	tried := map[string]bool{}
 	for _, p := range oldestFirst {
 		folder := root.process(p.pid)
 		// The first process of each container stands for it.
 		if group := folder.text("cgroup"); containerPath.MatchString(group) && !tried[group] {
 			tried[group] = true
-			if hasAddress.MatchString(folder.text("net/fib_trie")) {
-				return owner{p, innerPort}, true
+			if slices.Contains(ownAddresses(folder), inner.Addr()) {
+				return owner{p, int(inner.Port())}, true
 			}
 		}
 	}

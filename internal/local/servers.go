@@ -12,6 +12,7 @@ const familyInterval = 5 * time.Second
 // servers tracks the processes behind the watched ports, for the proc and nvidia-smi sources.
 type servers struct {
 	root     tree
+	wanted   func() []int
 	interval time.Duration
 	now      func() time.Time
 
@@ -31,17 +32,30 @@ type watchedPort struct {
 	backOff   time.Duration
 }
 
-func newServers(root tree, ports []int, interval time.Duration) *servers {
-	s := &servers{root: root, interval: interval, now: time.Now, table: processTable{}}
-	for _, number := range slices.Compact(slices.Sorted(slices.Values(ports))) {
-		s.ports = append(s.ports, &watchedPort{number: number})
+func newServers(root tree, wanted func() []int, interval time.Duration) *servers {
+	return &servers{root: root, wanted: wanted, interval: interval, now: time.Now, table: processTable{}}
+}
+
+// followPorts takes up the ports that are watched now, and keeps what is known of those that stay.
+func (s *servers) followPorts() {
+	if s.wanted == nil {
+		return
 	}
-	return s
+	before := s.ports
+	s.ports = nil
+	for _, number := range slices.Compact(slices.Sorted(slices.Values(s.wanted()))) {
+		port := &watchedPort{number: number}
+		if i := slices.IndexFunc(before, func(w *watchedPort) bool { return w.number == number }); i >= 0 {
+			port = before[i]
+		}
+		s.ports = append(s.ports, port)
+	}
 }
 
 // survey finds out which servers have gone, come or gained workers.
 func (s *servers) survey() {
 	s.surveyed = true
+	s.followPorts()
 	if len(s.ports) == 0 {
 		return
 	}

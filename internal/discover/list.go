@@ -1,0 +1,104 @@
+package discover
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"sort"
+	"strings"
+
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/scrape"
+)
+
+// entry is a target as a list gives it.
+type entry struct {
+	line   int
+	text   string
+	labels model.Labels
+}
+
+var comment = regexp.MustCompile(`(^|\s)#.*`)
+
+// parseList reads a list in either form. An error starts with the file's name and the line.
+func parseList(name string, content []byte) ([]scrape.Target, error) {
+	targets, err := listedTargets(plainText(content))
+	if err != nil {
+		return nil, fmt.Errorf("%s:%w", name, err)
+	}
+	return targets, nil
+}
+
+func atLine(line int, err error) error { return fmt.Errorf("%d: %w", line, err) }
+
+func listedTargets(text string) ([]scrape.Target, error) {
+	entries := lineEntries(text)
+	var err error
+	if len(entries) > 0 && startsFileSD.MatchString(entries[0].text) {
+		if entries, err = fileSDEntries(text); err != nil {
+			return nil, err
+		}
+	}
+	if entries, err = expandEntries(entries); err != nil {
+		return nil, err
+	}
+	return parseEntries(entries)
+}
+
+func lineEntries(text string) []entry {
+	var entries []entry
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(comment.ReplaceAllString(line, "")); line != "" {
+			entries = append(entries, entry{line: i + 1, text: line})
+		}
+	}
+	return entries
+}
+
+func expandEntries(entries []entry) ([]entry, error) {
+	var expanded []entry
+	for _, e := range entries {
+		texts, err := Expand(e.text)
+		if err != nil {
+			return nil, atLine(e.line, err)
+		}
+		if len(expanded)+len(texts) > mostTargets {
+			return nil, atLine(e.line, errTooMany)
+		}
+		for _, text := range texts {
+			expanded = append(expanded, entry{e.line, text, e.labels})
+		}
+	}
+	return expanded, nil
+}
+
+func parseEntries(entries []entry) ([]scrape.Target, error) {
+	texts, labels := make([]string, len(entries)), map[string]model.Labels{}
+	for i, e := range entries {
+		alone, err := scrape.ParseTargets([]string{e.text})
+		if err == nil && alone[0].Saved() {
+			err = errors.New("it names a file, not a server; write HOST:PORT or a URL")
+		}
+		if err != nil {
+			return nil, atLine(e.line, err)
+		}
+		if _, twice := labels[alone[0].ID()]; !twice {
+			labels[alone[0].ID()] = e.labels
+		}
+		texts[i] = e.text
+	}
+	targets, err := scrape.ParseTargets(texts)
+	if err != nil { // two entries clash
+		second := sort.Search(len(texts), func(i int) bool {
+			_, err := scrape.ParseTargets(texts[:i+1])
+			return err != nil
+		})
+		return nil, atLine(entries[second].line, err)
+	}
+	for i, t := range targets {
+		about := t.About()
+		about.Labels = labels[t.ID()]
+		targets[i] = t.WithAbout(about)
+	}
+	return targets, nil
+}

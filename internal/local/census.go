@@ -1,0 +1,113 @@
+package local
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const (
+	// Reading every process each time would be costly. One is read while it is new, and then in its turn.
+	newRounds, roundsPerTurn = 3, 15
+	// mostGPUFiles bounds the search for a GPU among a process's files; it is among the first to be opened.
+	mostGPUFiles = 1024
+)
+
+// computeDevices are opened by CUDA and ROCm, and not by programs that only draw.
+var computeDevices = []string{"/dev/nvidia-uvm", "/dev/kfd"}
+
+// Program is a running process, as the search for servers needs it.
+type Program struct {
+	PID, Parent int
+	Args        []string // or its title, if it has renamed itself
+	UsesGPU     bool     // as far as its files may be read
+
+	process process
+	folder  tree
+	since   int // the round in which it was first seen
+}
+
+// Census lists this machine's programs again and again, cheaply.
+type Census struct {
+	root     tree
+	round    int
+	table    processTable
+	programs map[int]*Program
+	ours     *sockets // of llmtop's own network namespace, once read in this round
+}
+
+// NewCensus returns nil if there is no /proc under root.
+func NewCensus(root string) *Census {
+	c := &Census{root: tree(cmp.Or(root, "/")), table: processTable{}, programs: map[int]*Program{}}
+	if len(c.root.list("proc")) == 0 {
+		return nil
+	}
+	return c
+}
+
+// Programs starts a round, and returns what runs now, oldest first.
+func (c *Census) Programs() []*Program {
+	c.round++
+	c.ours = nil
+	for pid, p := range c.programs {
+		// A launcher may exec its server at any time.
+		if c.round-p.since < newRounds || (pid+c.round)%roundsPerTurn == 0 || launchers.MatchString(p.process.name) {
+			delete(c.table, pid)
+		}
+	}
+	kept := maps.Clone(c.table)
+	c.table.update(c.root)
+	maps.DeleteFunc(c.programs, func(pid int, _ *Program) bool { return c.table[pid].pid == 0 })
+	hasGPU := slices.ContainsFunc(computeDevices, c.root.has)
+	var programs []*Program
+	for _, p := range c.table.oldestFirst() {
+		if _, unchanged := kept[p.pid]; !unchanged {
+			c.read(p, hasGPU)
+		}
+		programs = append(programs, c.programs[p.pid])
+	}
+	return programs
+}
+
+func (c *Census) read(p process, hasGPU bool) {
+	folder := c.root.process(p.pid)
+	program := &Program{PID: p.pid, Parent: p.parent, Args: arguments(folder), process: p, folder: folder, since: c.round}
+	if before := c.programs[p.pid]; before != nil && before.process.started == p.started {
+		program.since = before.since
+	}
+	program.UsesGPU = hasGPU && slices.ContainsFunc(folder.listSome("fd", mostGPUFiles), func(fd string) bool {
+		return slices.Contains(computeDevices, folder.link("fd/"+fd))
+	})
+	c.programs[p.pid] = program
+}
+
+// Option returns the value that the program was last given for a flag with one of some names, or "".
+func (p *Program) Option(names ...string) string { return option(p.Args, names...) }
+
+// Getenv returns a variable of the program's environment, or "" if it may not be read.
+func (p *Program) Getenv(name string) string {
+	for variable := range strings.SplitSeq(p.folder.text("environ"), "\x00") {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+func arguments(folder tree) []string {
+	return strings.FieldsFunc(folder.text("cmdline"), func(r rune) bool { return r == 0 })
+}
+
+func option(args []string, names ...string) (value string) {
+	for i, arg := range args {
+		switch name, joined, isJoined := strings.Cut(arg, "="); {
+		case !slices.Contains(names, name):
+		case isJoined:
+			value = joined
+		case i+1 < len(args):
+			value = args[i+1]
+		}
+	}
+	return value
+}
