@@ -20,6 +20,7 @@ var errMissedDeadline = errors.New("no answer in time")
 type child struct {
 	cmd       *exec.Cmd
 	output    *os.File
+	lifeline  io.Closer // the input of a relay
 	lines     chan string
 	gone      chan struct{}
 	ticker    *time.Ticker
@@ -28,12 +29,31 @@ type child struct {
 
 // startChild starts a program. The caller must call end.
 func startChild(program string, args ...string) (*child, error) {
+	return startCommand(exec.Command(program, args...))
+}
+
+// startRelay starts a command that runs a program elsewhere for as long as its input is open.
+// It is ended by closing that, so that it is gone only once the program is.
+func startRelay(command []string) (*child, error) {
+	cmd := exec.Command(command[0], command[1:]...)
+	lifeline, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	c, err := startCommand(cmd)
+	if err == nil {
+		c.lifeline = lifeline
+	}
+	return c, err
+}
+
+func startCommand(cmd *exec.Cmd) (*child, error) {
 	output, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = input.Close() }()
-	c := &child{cmd: exec.Command(program, args...), output: output, lines: make(chan string, 64), gone: make(chan struct{})}
+	c := &child{cmd: cmd, output: output, lines: make(chan string, 64), gone: make(chan struct{})}
 	c.cmd.Stdout, c.cmd.Stderr = input, input
 	tieToParent(c.cmd)
 	started := make(chan error)
@@ -93,13 +113,15 @@ func (c *child) next(ctx context.Context) (string, error) {
 // end kills the program and waits until it is gone, which is never if it is stuck in a driver.
 func (c *child) end() {
 	c.ticker.Stop()
-	if !isClosed(c.gone) {
+	if c.lifeline != nil {
+		_ = c.lifeline.Close()
+	} else if !isClosed(c.gone) {
 		killGroup(c.cmd.Process)
 	}
-	<-c.gone
-	_ = c.output.Close()
 	go func() {
 		for range c.lines { // lets the reader finish
 		}
 	}()
+	<-c.gone
+	_ = c.output.Close()
 }

@@ -30,6 +30,7 @@ var (
 // smi runs nvidia-smi.
 type smi struct {
 	program string
+	relay   func(args []string) []string // if set, gives the command line that runs it on another machine
 
 	mu     sync.Mutex
 	killed []*child // and perhaps not gone yet
@@ -51,11 +52,18 @@ func (s *smi) start(ctx context.Context, deadline time.Duration, onHang func(), 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	c, err := startChild(s.program, args...)
+	c, err := s.launch(args)
 	if err != nil {
 		return nil, fmt.Errorf("cannot run nvidia-smi (%w); repair it, or use --no-local", err)
 	}
 	return c, nil
+}
+
+func (s *smi) launch(args []string) (*child, error) {
+	if s.relay != nil {
+		return startRelay(s.relay(args))
+	}
+	return startChild(s.program, args...)
 }
 
 func (s *smi) end(c *child) {

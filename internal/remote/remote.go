@@ -1,0 +1,91 @@
+// Package remote watches servers on other hosts' loopback, and those hosts' GPUs, through the user's own ssh.
+package remote
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/scrape"
+)
+
+// Hosts keeps one ssh connection for each host. Its zero value, with Interval set, is ready.
+type Hosts struct {
+	Interval time.Duration // between readings of GPUs
+
+	mu    sync.Mutex
+	links []*link
+}
+
+// Targets checks ssh://[user@]host[:ssh-port]/PORT[/path]. It returns the server's target and, the first
+// time that a host is seen, a source of its GPUs. Nothing starts until a target is scraped.
+func (h *Hosts) Targets(text string) ([]scrape.Target, error) {
+	if runtime.GOOS == "windows" {
+		return nil, errors.New("ssh:// needs connection sharing, which ssh lacks on Windows; run llmtop in WSL, or forward the port with ssh -L")
+	}
+	a, err := parseAddress(text)
+	if err != nil {
+		return nil, fmt.Errorf("target %q: %w", withoutSecrets(text), err)
+	}
+	local := "localhost:" + a.server
+	targets, err := scrape.ParseTargets([]string{"http://" + local + a.path})
+	if err != nil {
+		return nil, fmt.Errorf("target %q: its path cannot be read; write it as in a URL", withoutSecrets(text))
+	}
+	l, isNewHost := h.linkTo(a.login)
+	about := targets[0].About()
+	path := strings.TrimPrefix(about.ID, local) // as it is safe to show
+	about.ID, about.URL = net.JoinHostPort(l.name, a.server)+path, a.url()+"/"+a.server+path
+	about.Host, about.Local = l.name, false
+	targets[0] = targets[0].WithAbout(about).Through(newTunnel(l, a.server))
+	if isNewHost {
+		gpus := scrape.Source("nvidia-smi", (&gpuSource{link: l}).read)
+		targets = append(targets, gpus.WithAbout(model.Target{ID: l.name + ":nvidia-smi", URL: a.url(), Host: l.name, DevicesOnly: true}))
+	}
+	return targets, nil
+}
+
+func (h *Hosts) linkTo(to login) (found *link, isNewHost bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	name, isNewHost := to.host, true
+	for _, l := range h.links {
+		switch {
+		case l.login == to:
+			return l, false
+		case l.host == to.host && l.port == to.port:
+			name, isNewHost = l.name, false
+		case l.host == to.host && isNewHost:
+			name = to.host + "+" + cmp.Or(to.port, "22") // GPU clouds put many machines behind the ports of one name
+		}
+	}
+	found = newLink(to, name, h.Interval)
+	h.links = append(h.links, found)
+	return found, isNewHost
+}
+
+// Close ends every connection, and leaves no process or socket behind.
+func (h *Hosts) Close() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var closing sync.WaitGroup
+	for _, l := range h.links {
+		closing.Go(l.close)
+	}
+	closing.Wait()
+}
+
+// withoutSecrets is for text that could not be parsed, so it cuts out all that might be one.
+func withoutSecrets(text string) string {
+	if at := strings.LastIndex(text, "@"); at >= 0 {
+		text = "ssh://" + text[at+1:]
+	}
+	text, _, _ = strings.Cut(text, "?")
+	return model.Printable(text)
+}
