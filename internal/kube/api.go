@@ -1,0 +1,134 @@
+package kube
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/scrape"
+)
+
+const mostStatusBytes = 16 << 10
+
+// api is the only holder of the cluster's credentials. It follows no redirect, so they reach no other server.
+type api struct {
+	options Options
+	server  *url.URL
+
+	mu        sync.Mutex
+	transport http.RoundTripper
+	reloaded  time.Time
+}
+
+// status is the API server's account of a failure.
+type status struct {
+	Kind, Message string
+	Code          int
+}
+
+// access is what a request needs permission for.
+type access struct{ verb, resource, namespace string }
+
+// refusal is a failure that the API server reported.
+type refusal struct {
+	code  int
+	cause string
+}
+
+func (r *refusal) Error() string { return r.cause }
+
+func (r *refusal) Is(target error) bool {
+	return target == scrape.ErrDenied && (r.code == http.StatusUnauthorized || r.code == http.StatusForbidden)
+}
+
+func hasCode(err error, code int) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && r.code == code
+}
+
+func (a *api) get(ctx context.Context, path, rawQuery string, header http.Header) (*http.Response, error) {
+	u := *a.server
+	u.Path, u.RawPath, u.RawQuery = strings.TrimSuffix(u.Path, "/")+path, "", rawQuery
+	a.mu.Lock()
+	transport := a.transport
+	a.mu.Unlock()
+	response, err := transport.RoundTrip((&http.Request{Method: http.MethodGet, URL: &u, Header: header}).WithContext(ctx))
+	if err != nil {
+		return nil, a.unreachable(err)
+	}
+	return response, nil
+}
+
+// refuse explains a failure. After a 401 it also renews the credentials, for the next request.
+func (a *api) refuse(s status, need access) error {
+	r := &refusal{code: s.Code}
+	where := "namespace " + need.namespace
+	if need.namespace == allNamespaces {
+		where = "all namespaces"
+	}
+	switch said := model.Printable(s.Message); {
+	case s.Code == http.StatusUnauthorized: // its text could echo a token
+		a.renew()
+		r.cause = "the Kubernetes API server does not accept the credentials; log in to the cluster again"
+	case s.Code == http.StatusForbidden:
+		r.cause = fmt.Sprintf("no permission to %s %s in %s; ask for a role that allows it", need.verb, need.resource, where)
+	case s.Code == http.StatusBadRequest && need.resource == "pods":
+		r.cause = fmt.Sprintf("the Kubernetes API server rejects the request: %s; check the selector", said)
+	default:
+		r.cause = strings.TrimSpace(fmt.Sprintf("the Kubernetes API server answers HTTP %d %s", s.Code, said)) + "; check the cluster with kubectl get pods"
+	}
+	return r
+}
+
+func (a *api) renew() {
+	const leastGap = time.Second // every pod's scrape can be refused at once
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if time.Since(a.reloaded) < leastGap {
+		return
+	}
+	a.reloaded = time.Now()
+	if transport, ok := a.reload(); ok {
+		a.transport = transport
+	}
+}
+
+func (a *api) unreachable(err error) error {
+	text, remedy := err.Error(), "check the network and --context"
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		remedy = "check the certificate authority in the kubeconfig"
+	}
+	if _, plugin, ok := strings.Cut(text, "getting credentials: "); ok {
+		plugin, _, _ = strings.Cut(plugin, "\n")
+		return &refusal{http.StatusUnauthorized, "the kubeconfig's credential plugin failed: " + model.Printable(plugin) + "; run kubectl get pods to log in or see why"}
+	}
+	return fmt.Errorf("cannot reach the Kubernetes API server %s: %s; %s", a.server.Host, model.Printable(text), remedy)
+}
+
+func (a *api) silent() error {
+	return fmt.Errorf("no answer from the Kubernetes API server %s; check the network, and whether kubectl get pods waits for a login", a.server.Host)
+}
+
+// peekStatus reports whether a failure is in the API server's own words, and leaves the body to be read again.
+func peekStatus(response *http.Response) (s status, fromAPI bool) {
+	start, _ := io.ReadAll(io.LimitReader(response.Body, mostStatusBytes)) // the code says enough without it
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), response.Body), response.Body}
+	if json.Unmarshal(start, &s) != nil || s.Kind != "Status" {
+		return status{Code: response.StatusCode}, false
+	}
+	s.Code = response.StatusCode
+	return s, true
+}

@@ -1,0 +1,117 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"path"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// Outside the cluster a pod's address is usually a black hole, and the first frame must not wait for it.
+	quickDial = 150 * time.Millisecond
+	// For a slow path, when the proxy is no help.
+	patientDial = time.Second
+	// How long a proxy that works is used before the pod's address is tried again.
+	proxySpan = 30 * time.Second
+)
+
+var errElsewhere = errors.New("the pod redirects to another address, which llmtop does not follow")
+
+// endpoint is a pod's port.
+type endpoint struct{ namespace, pod, scheme, address string }
+
+// route carries the requests for one endpoint: directly if it can, else through the API server.
+// Each decides for itself, since network policies differ from pod to pod.
+type route struct {
+	endpoint
+	via    way
+	api    *api
+	direct http.RoundTripper
+
+	proxiedSince atomic.Pointer[time.Time] // nil unless the proxy is what last worked
+}
+
+func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Host != r.address || request.URL.Scheme != r.scheme {
+		return nil, errElsewhere
+	}
+	if r.via == viaDirect {
+		return r.direct.RoundTrip(request)
+	}
+	if since := r.proxiedSince.Load(); r.via != viaProxy && (since == nil || time.Since(*since) > proxySpan) {
+		r.proxiedSince.Store(nil)
+		if response, err := r.directWithin(quickDial, request); !isDialError(err) {
+			return response, err
+		}
+	}
+	response, proxyErr := r.proxy(request)
+	if proxyErr == nil {
+		r.proxiedSince.CompareAndSwap(nil, new(time.Now()))
+		return response, nil
+	}
+	r.proxiedSince.Store(nil)
+	if r.via != viaProxy && !hasCode(proxyErr, http.StatusServiceUnavailable) {
+		// A refusal comes from the pod, and says more than the proxy's failure does.
+		if response, err := r.directWithin(patientDial, request); !isDialError(err) || strings.Contains(err.Error(), "refused") {
+			return response, err
+		}
+	}
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+	// As a dial error, it tells the scraper that the pod has not been asked.
+	return nil, &net.OpError{Op: "dial", Err: proxyErr}
+}
+
+type dialTimeoutKey struct{}
+
+func (r *route) directWithin(timeout time.Duration, request *http.Request) (*http.Response, error) {
+	return r.direct.RoundTrip(request.WithContext(context.WithValue(request.Context(), dialTimeoutKey{}, timeout)))
+}
+
+func isDialError(err error) bool {
+	operation, ok := errors.AsType[*net.OpError](err)
+	return ok && operation.Op == "dial"
+}
+
+type dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+var dialPod dialer = new(net.Dialer).DialContext
+
+// directTransport knows nothing of the cluster's credentials. It uses no HTTP proxy, which would pass for the pod.
+func directTransport(config *tls.Config, dial dialer) *http.Transport {
+	const longestDial = 10 * time.Second
+	return &http.Transport{
+		TLSClientConfig: config, DisableCompression: true, IdleConnTimeout: 2 * time.Minute,
+		MaxResponseHeaderBytes: 256 << 10, TLSHandshakeTimeout: longestDial,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			// No pod has such an address, but a cloud's metadata service does.
+			if to, err := netip.ParseAddrPort(address); err != nil || to.Addr().Unmap().IsLinkLocalUnicast() {
+				return nil, &net.OpError{Op: "dial", Net: network, Err: errors.New("not a pod's address")}
+			}
+			timeout, ok := ctx.Value(dialTimeoutKey{}).(time.Duration)
+			if !ok {
+				timeout = longestDial
+			}
+			ctx, cancel := context.WithTimeout(ctx, timeout)
+			defer cancel()
+			return dial(ctx, network, address)
+		},
+	}
+}
+
+// cleanPath keeps a path that a pod chose from climbing out of its proxy, into the rest of the API.
+func cleanPath(text string) string {
+	clean := path.Clean("/" + text)
+	if strings.HasSuffix(text, "/") && clean != "/" {
+		clean += "/"
+	}
+	return clean
+}

@@ -1,0 +1,189 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+)
+
+const (
+	firstPause, longestPause = 200 * time.Millisecond, 15 * time.Second
+
+	podsPerPage = 500
+	pageTimeout = 30 * time.Second
+	watchSpan   = 5 * time.Minute // the server is asked to end a watch after this, so a dead one is noticed
+	mostBytes   = 64 << 20        // of a page or an event
+)
+
+// watch keeps a set up to date with the pods of one namespace and selector.
+type watch struct {
+	api                 *api
+	namespace, selector string
+	wanted              func(*pod) bool
+	into                *podSet
+
+	version string // where to go on from; empty when a list is needed
+}
+
+// run lists and watches until ctx ends, or until retry, which is told of each failure, returns false.
+func (w *watch) run(ctx context.Context, retry func(error) bool) {
+	var last error
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		began := time.Now()
+		err := w.follow(ctx)
+		if err != nil {
+			w.version = ""
+		}
+		// A watch or a token that has expired is routine, unless it happens again at once.
+		if time.Since(began) > longestPause {
+			pause, last = firstPause, nil
+		}
+		routine := last == nil && (hasCode(err, http.StatusGone) || hasCode(err, http.StatusUnauthorized))
+		if ctx.Err() != nil || err != nil && !routine && !retry(err) {
+			return
+		}
+		if last = err; !sleep(ctx, pause/2+rand.N(pause/2)) {
+			return
+		}
+	}
+}
+
+// follow returns nil when the server ends the watch in good order.
+func (w *watch) follow(ctx context.Context) error {
+	if w.version == "" {
+		if err := w.list(ctx); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, watchSpan+pageTimeout)
+	defer cancel()
+	body, err := w.open(ctx, "watch", url.Values{
+		"watch": {"true"}, "resourceVersion": {w.version}, "allowWatchBookmarks": {"true"},
+		"timeoutSeconds": {strconv.Itoa(int(watchSpan.Seconds()))},
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = body.Close() }()
+	w.into.fail(nil)
+	limited := &io.LimitedReader{R: body}
+	for events := json.NewDecoder(limited); ; {
+		var e event
+		limited.N = mostBytes
+		if err := events.Decode(&e); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return w.unreadable(err)
+		}
+		if err := w.apply(e); err != nil {
+			return err
+		}
+	}
+}
+
+type event struct {
+	Type   string
+	Object json.RawMessage
+}
+
+func (w *watch) apply(e event) error {
+	if e.Type == "ERROR" {
+		var s status
+		if err := json.Unmarshal(e.Object, &s); err != nil {
+			return w.unreadable(err)
+		}
+		return w.api.refuse(s, access{"watch", "pods", w.namespace})
+	}
+	p := new(pod)
+	if err := json.Unmarshal(e.Object, p); err != nil {
+		return w.unreadable(err)
+	}
+	switch w.version = p.Metadata.ResourceVersion; {
+	case e.Type == "BOOKMARK":
+	case e.Type != "DELETED" && w.keeps(p):
+		w.into.put(w, p)
+	default:
+		w.into.remove(w, p)
+	}
+	return nil
+}
+
+func (w *watch) keeps(p *pod) bool { return !p.hasLeft() && w.wanted(p) }
+
+type podPage struct {
+	Metadata struct{ ResourceVersion, Continue string }
+	Items    []*pod
+}
+
+func (w *watch) list(ctx context.Context) error {
+	pods := map[string]*pod{}
+	for next := ""; ; {
+		page, err := w.readPage(ctx, next)
+		if err != nil {
+			return err
+		}
+		for _, p := range page.Items {
+			if p != nil && w.keeps(p) {
+				pods[p.key()] = p
+			}
+		}
+		if next = page.Metadata.Continue; next == "" {
+			w.version = page.Metadata.ResourceVersion
+			w.into.replace(w, pods)
+			return nil
+		}
+	}
+}
+
+func (w *watch) readPage(ctx context.Context, next string) (page podPage, err error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	values := url.Values{"limit": {strconv.Itoa(podsPerPage)}}
+	if next != "" {
+		values.Set("continue", next)
+	}
+	body, err := w.open(ctx, "list", values)
+	if err != nil {
+		return page, err
+	}
+	defer func() { _ = body.Close() }()
+	if err := json.NewDecoder(io.LimitReader(body, mostBytes)).Decode(&page); err != nil {
+		return page, w.unreadable(err)
+	}
+	return page, nil
+}
+
+func (w *watch) open(ctx context.Context, verb string, values url.Values) (io.ReadCloser, error) {
+	path := "/api/v1/namespaces/" + w.namespace + "/pods"
+	if w.namespace == allNamespaces {
+		path = "/api/v1/pods"
+	}
+	if w.selector != "" {
+		values.Set("labelSelector", w.selector)
+	}
+	response, err := w.api.get(ctx, path, values.Encode(), http.Header{"Accept": {"application/json"}})
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		defer func() { _ = response.Body.Close() }()
+		s, _ := peekStatus(response)
+		return nil, w.api.refuse(s, access{verb, "pods", w.namespace})
+	}
+	return response.Body, nil
+}
+
+func (w *watch) unreadable(err error) error {
+	_, notJSON := errors.AsType[*json.SyntaxError](err)
+	if _, notPods := errors.AsType[*json.UnmarshalTypeError](err); notJSON || notPods {
+		return fmt.Errorf("%s does not answer as a Kubernetes API server does; check the kubeconfig, and any login proxy on the way", w.api.server.Host)
+	}
+	return w.api.unreachable(err)
+}
