@@ -12,7 +12,7 @@ import (
 
 var (
 	// targetParts are the name, the scheme and credentials, the address, and the query. Only the first and third hold ranges.
-	targetParts = regexp.MustCompile(`(?s)^(?:([\w.,\[\] -]+)=)?((?:[\w+]+://)?(?:[^/?]*@)?)([^?]*)(.*)$`)
+	targetParts = regexp.MustCompile(`(?s)^(?:([\w.,\[\] -]+)=)?((?:[\w+]+://)?(?:[^?]*@)?)([^?]*)(.*)$`)
 	bracket     = regexp.MustCompile(`\[[\d, -]+\]`)
 	spanText    = regexp.MustCompile(`^(\d{1,9})(?:-(\d{1,9}))?$`)
 
@@ -22,7 +22,7 @@ var (
 // Expand returns the targets that a text with Slurm ranges stands for, such as gpu[01-16]:8000.
 // Ranges in a name go in step with those in the address. Any other text comes back alone.
 func Expand(text string) ([]string, error) {
-	if !bracket.MatchString(text) || exists(text) {
+	if !bracket.MatchString(text) || strings.HasPrefix(text, "@") || exists(text) {
 		return []string{text}, nil
 	}
 	parts := targetParts.FindStringSubmatch(text)

@@ -74,6 +74,20 @@ func TestProcessTreeCPUNeitherFallsNorJumps(t *testing.T) {
 	wantPage(t, source.read, figures{treeInfo: absent})
 }
 
+func TestPortsAreFollowed(t *testing.T) {
+	t.Parallel()
+	root := newMachine(t)
+	root.listen(8000)
+	root.spawn(fakeProcess{pid: 10, parent: 1, name: "vllm", port: 8000})
+	var ports []int
+	source := proc{root.tree, newServers(root.tree, func() []int { return ports }, time.Second)}
+	wantPage(t, source.read, figures{treeInfo: absent})
+	ports = []int{8000}
+	wantPage(t, source.read, figures{treeInfo: 1})
+	ports = []int{8001}
+	wantPage(t, source.read, figures{treeInfo: absent})
+}
+
 func TestSearchForAnOwnerBacksOff(t *testing.T) {
 	t.Parallel()
 	root := newMachine(t)
