@@ -117,5 +117,5 @@ func scrapeURL(target string, labels map[string]string) string {
 		}
 	}
 	rest := url.URL{Path: "/" + strings.TrimPrefix(labels["__metrics_path__"], "/"), RawQuery: query.Encode()}
-	return cmp.Or(labels["__scheme__"], "http") + "://" + target + rest.RequestURI()
+	return cmp.Or(strings.TrimSpace(labels["__scheme__"]), "http") + "://" + target + rest.RequestURI()
 }

@@ -66,8 +66,10 @@ func candidates(programs []*local.Program) []candidate {
 			raise(all[p.Parent], workerParent)
 			inEngine[p.PID] = true
 		} else if p.UsesGPU {
-			raise(c, gpuUser)
 			raise(all[p.Parent], gpuUser)
+			if parent := all[p.Parent]; parent == nil || !slices.Equal(parent.Args, p.Args) { // forks are many, and add nothing
+				raise(c, gpuUser)
+			}
 		}
 		all[p.PID] = c
 	}
