@@ -82,7 +82,9 @@ func (a *api) refuse(s status, need access) error {
 		r.cause = "the Kubernetes API server does not accept the credentials; log in to the cluster again"
 	case s.Code == http.StatusForbidden:
 		r.cause = fmt.Sprintf("no permission to %s %s in %s; ask for a role that allows it", need.verb, need.resource, where)
-	case s.Code == http.StatusBadRequest && need.resource == "pods":
+	case s.Code == http.StatusServiceUnavailable && need.resource == proxyResource:
+		r.cause = fmt.Sprintf("the Kubernetes API server cannot reach the pod: %s; check that it listens on this port, or give port=", said)
+	case s.Code == http.StatusBadRequest && need.resource != proxyResource:
 		r.cause = fmt.Sprintf("the Kubernetes API server rejects the request: %s; check the selector", said)
 	default:
 		r.cause = strings.TrimSpace(fmt.Sprintf("the Kubernetes API server answers HTTP %d %s", s.Code, said)) + "; check the cluster with kubectl get pods"

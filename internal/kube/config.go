@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"sync"
 
@@ -62,14 +61,12 @@ func (a *api) reload() (http.RoundTripper, bool) {
 	if err != nil || config.ExecProvider != nil {
 		return nil, false
 	}
-	if server, _, err := rest.DefaultServerUrlFor(config); err != nil || !sameServer(server, a.server) {
+	if server, _, err := rest.DefaultServerUrlFor(config); err != nil || server.String() != a.server.String() {
 		return nil, false
 	}
 	transport, err := newTransport(config)
 	return transport, err == nil
 }
-
-func sameServer(a, b *url.URL) bool { return a.String() == b.String() }
 
 func newLoader(o Options) clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -29,6 +30,10 @@ const (
 // New checks a target such as k8s://NAMESPACE?selector=app=vllm&port=8000 and loads the config. It does no network I/O.
 // It replaces os.Stderr for a moment, so nothing else may be using that.
 func New(text string, o Options) (scrape.Finder, error) {
+	return newFinder(text, o, new(net.Dialer).DialContext)
+}
+
+func newFinder(text string, o Options, dialPod dialer) (scrape.Finder, error) {
 	q, err := parseQuery(text)
 	if err != nil {
 		return nil, fmt.Errorf("target %q: %w", model.Printable(text), err)

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -41,7 +42,7 @@ type container struct {
 	Command, Args []string
 	Env           []struct{ Name, Value string }
 	Ports         []containerPort
-	Resources     struct{ Limits map[string]string }
+	Resources     struct{ Limits map[string]json.RawMessage }
 }
 
 type containerPort struct {

@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const proxyResource = "pods/proxy"
+
 func isProxyPath(path string) bool {
 	_, afterPods, _ := strings.Cut(path, "/pods/")
 	return strings.Contains(afterPods, "/proxy/")
@@ -33,7 +35,7 @@ func (r *route) proxy(request *http.Request) (*http.Response, error) {
 	if response.StatusCode >= http.StatusBadRequest {
 		if s, fromAPI := peekStatus(response); fromAPI {
 			_ = response.Body.Close()
-			return nil, r.api.refuse(s, access{"get", "pods/proxy", r.namespace})
+			return nil, r.api.refuse(s, access{"get", proxyResource, r.namespace})
 		}
 	}
 	// The API server rewrites a redirect to point at its proxy.

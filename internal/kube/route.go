@@ -11,6 +11,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/scrape"
 )
 
 const (
@@ -22,7 +25,7 @@ const (
 	proxySpan = 30 * time.Second
 )
 
-var errElsewhere = errors.New("the pod redirects to another address, which llmtop does not follow")
+var errElsewhere = scrape.Failure(model.Down, "the pod redirects to another address; give port= and path= of the metrics page itself")
 
 // endpoint is a pod's port.
 type endpoint struct{ namespace, pod, scheme, address string }
@@ -57,7 +60,7 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 	r.proxiedSince.Store(nil)
-	if r.via != viaProxy && !hasCode(proxyErr, http.StatusServiceUnavailable) {
+	if r.via != viaProxy {
 		// A refusal comes from the pod, and says more than the proxy's failure does.
 		if response, err := r.directWithin(patientDial, request); !isDialError(err) || strings.Contains(err.Error(), "refused") {
 			return response, err
@@ -66,8 +69,10 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := request.Context().Err(); err != nil {
 		return nil, err
 	}
-	// As a dial error, it tells the scraper that the pod has not been asked.
-	return nil, &net.OpError{Op: "dial", Err: proxyErr}
+	if errors.Is(proxyErr, scrape.ErrDenied) {
+		return nil, scrape.Failure(model.Denied, proxyErr.Error())
+	}
+	return nil, scrape.Failure(model.Down, proxyErr.Error())
 }
 
 type dialTimeoutKey struct{}
@@ -82,8 +87,6 @@ func isDialError(err error) bool {
 }
 
 type dialer func(ctx context.Context, network, address string) (net.Conn, error)
-
-var dialPod dialer = new(net.Dialer).DialContext
 
 // directTransport knows nothing of the cluster's credentials. It uses no HTTP proxy, which would pass for the pod.
 func directTransport(config *tls.Config, dial dialer) *http.Transport {
