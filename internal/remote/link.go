@@ -96,8 +96,8 @@ func (l *link) connect() (model.State, string) {
 	case <-m.gone:
 	case <-l.ctx.Done():
 	}
-	m.end()
 	l.set(nil, errDropped)
+	m.end()
 	stopGPUs()
 	return model.Down, dropped
 }

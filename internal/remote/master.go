@@ -23,7 +23,9 @@ const loginDeadline = 30 * time.Second
 var masterOptions = []string{
 	"-M", "-N", "-T", "-a", "-x",
 	"-o", "BatchMode=yes", "-o", "ControlPersist=no", "-o", "ClearAllForwardings=yes", "-o", "PermitLocalCommand=no",
-	"-o", "ConnectTimeout=15", "-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=3", "-o", "Compression=yes",
+	"-o", "ConnectTimeout=15", "-o", "Compression=yes",
+	// A dead link must be noticed (in 8 s) before nvidia-smi's silence is taken for a hung driver (in 10 s).
+	"-o", "ServerAliveInterval=2", "-o", "ServerAliveCountMax=3",
 	"-o", "LogLevel=INFO", // at which ssh says why a forward failed
 }
 
