@@ -101,7 +101,7 @@ func newClient(o Options) *http.Client {
 	if transport == nil {
 		transport = &http.Transport{
 			Proxy: http.ProxyFromEnvironment, TLSClientConfig: o.TLS, DisableCompression: true,
-			MaxIdleConnsPerHost: mostTargets, IdleConnTimeout: 2 * time.Minute, MaxResponseHeaderBytes: 256 << 10,
+			MaxIdleConnsPerHost: MostTargets, IdleConnTimeout: 2 * time.Minute, MaxResponseHeaderBytes: 256 << 10,
 			TLSHandshakeTimeout: o.Timeout,
 		}
 	}

@@ -1,8 +1,10 @@
 package scrape
 
 import (
+	"cmp"
 	"crypto/tls"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 
@@ -14,6 +16,22 @@ type Access struct {
 	Token  func() string
 	Header http.Header
 	TLS    *tls.Config
+}
+
+// Over returns options with this access in place of theirs, and a header of their own. A nil Access changes nothing else.
+func (a *Access) Over(o Options) Options {
+	header := http.Header{}
+	maps.Copy(header, o.Header)
+	if o.Header = header; a == nil {
+		return o
+	}
+	if a.Token != nil {
+		o.Token = a.Token
+		header.Del("Authorization")
+	}
+	maps.Copy(header, a.Header)
+	o.TLS = cmp.Or(a.TLS, o.TLS)
+	return o
 }
 
 // About describes the target.
@@ -70,23 +88,7 @@ func (p *Pool) fetcherFor(t Target) *fetcher {
 	if t.access == nil && t.transport == nil && t.serverName == "" {
 		return p.fetcher
 	}
-	o := p.options
-	o.Header = o.Header.Clone()
-	if o.Header == nil {
-		o.Header = http.Header{}
-	}
-	if a := t.access; a != nil {
-		if a.Token != nil {
-			o.Token = a.Token
-			o.Header.Del("Authorization")
-		}
-		if a.TLS != nil {
-			o.TLS = a.TLS
-		}
-		for name, values := range a.Header {
-			o.Header[name] = values
-		}
-	}
+	o := t.access.Over(p.options)
 	if t.serverName != "" {
 		if o.TLS = o.TLS.Clone(); o.TLS == nil {
 			o.TLS = &tls.Config{}

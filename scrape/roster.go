@@ -70,7 +70,7 @@ func (r *roster) update(ctx context.Context, f *finder, targets []Target, err er
 	if ctx.Err() != nil {
 		return
 	}
-	if len(targets) > mostTargets {
+	if len(targets) > MostTargets {
 		err = fmt.Errorf("it finds %d targets, which is over the limit of 20,000; narrow it", len(targets))
 	}
 	said, isFailure := errors.AsType[*failure](err)

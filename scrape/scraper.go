@@ -51,7 +51,7 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 		Target: s.target.about, Start: start, End: o.Now(), Interval: s.pool.Interval(),
 		State: model.Up, Bytes: len(p.bytes), Saved: s.target.file != "",
 	}
-	if s.server.found != nil {
+	if s.server.found != nil && s.target.transport == nil {
 		sample.Target.URL = shownURL(s.server.found)
 	}
 	if err == nil {

@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	mostTargets = 20_000
+	// MostTargets is how many one llmtop watches at most.
+	MostTargets = 20_000
 	metricsPath = "/metrics"
 )
 
@@ -44,9 +45,9 @@ func Source(name string, read func(context.Context) ([]byte, error)) Target {
 	return Target{read: read, about: model.Target{ID: "local:" + name, URL: "local:" + name, Host: cmp.Or(host, "localhost"), Local: true, DevicesOnly: true}}
 }
 
-// WithGPUs returns the target with the user's word for which GPUs it uses: indexes on its host, or UUIDs.
+// WithGPUs returns the target with the user's word for more GPUs that it uses: indexes on its host, or UUIDs.
 func (t Target) WithGPUs(gpus []string) Target {
-	t.about.GPUs = strings.Join(gpus, ",")
+	t.about.GPUs = strings.Trim(t.about.GPUs+","+strings.Join(gpus, ","), ",")
 	return t
 }
 
@@ -63,18 +64,26 @@ var (
 	hostName    = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{N}._-]*$`)
 )
 
-// ParseTargets reads targets as users write them. One that is given twice counts once.
+// ParseTargets reads addresses and saved pages as users write them. One that is given twice counts once.
 func ParseTargets(texts []string) ([]Target, error) {
-	if len(texts) > mostTargets {
-		return nil, fmt.Errorf("%d targets are over the limit of 20,000; watch fewer at a time", len(texts))
+	targets := make([]Target, len(texts))
+	for i, text := range texts {
+		var err error
+		if targets[i], err = parseTarget(strings.TrimSpace(text)); err != nil {
+			return nil, fmt.Errorf("target %q: %w", model.Printable(withoutSecrets(text)), err)
+		}
+	}
+	return Distinct(targets)
+}
+
+// Distinct leaves out targets that repeat others, and refuses two of one name, or too many.
+func Distinct(all []Target) ([]Target, error) {
+	if len(all) > MostTargets {
+		return nil, fmt.Errorf("%d targets are over the limit of 20,000; watch fewer at a time", len(all))
 	}
 	var targets []Target
 	byAddress, ids := map[string]int{}, map[string]bool{}
-	for _, text := range texts {
-		t, err := parseTarget(strings.TrimSpace(text))
-		if err != nil {
-			return nil, fmt.Errorf("target %q: %w", model.Printable(withoutSecrets(text)), err)
-		}
+	for _, t := range all {
 		address := t.address()
 		first, twice := byAddress[address]
 		switch {
@@ -83,7 +92,7 @@ func ParseTargets(texts []string) ([]Target, error) {
 		case ids[t.ID()] && t.about.Name != "":
 			return nil, fmt.Errorf("two targets are named %q; give each a name of its own", t.ID())
 		case ids[t.ID()]:
-			return nil, fmt.Errorf("two targets differ only in a query that llmtop does not show (%s); name them, as in a=URL b=URL", t.ID())
+			return nil, fmt.Errorf("two different targets would both be called %s; name them, as in a=URL b=URL", t.ID())
 		case twice && targets[first].about.Name == "":
 			targets[first] = t
 		default:

@@ -8,6 +8,12 @@ import (
 	"github.com/llmtop/llmtop/themes"
 )
 
+// The chooser clips the labels that are longer than these.
+const (
+	longestHeading = 14
+	longestName    = 36
+)
+
 // chooser is the list from which the table's columns are picked.
 type chooser struct {
 	columns []model.Column
@@ -21,13 +27,17 @@ func (d *dashboard) tableChoice() []model.Column {
 	}
 	var columns []model.Column
 	for _, placed := range d.plan.columns.placed {
-		columns = append(columns, placed.column)
+		if !placed.count {
+			columns = append(columns, placed.column)
+		}
 	}
 	return columns
 }
 
 func (d *dashboard) startChooser() {
 	columns := d.options.Catalog.Columns()
+	labels := slices.DeleteFunc(d.labelColumns(), func(c model.Column) bool { return slices.Contains(columns, c) })
+	columns = slices.Insert(columns, slices.IndexFunc(columns, func(c model.Column) bool { return c.Field != nil }), labels...)
 	// Flags can name percentiles that the catalog does not list.
 	for _, column := range d.tableChoice() {
 		if !slices.Contains(columns, column) {
@@ -73,12 +83,13 @@ func (d *dashboard) drawChooser(c canvas.Canvas) {
 	for _, column := range columns {
 		headerWidth, nameWidth = max(headerWidth, canvas.Width(column.Header())), max(nameWidth, canvas.Width(column.Name()))
 	}
+	headerWidth, nameWidth = min(headerWidth, longestHeading), min(nameWidth, longestName)
 	for y, column := range columns[at.top:min(at.top+inside.Height(), len(columns))] {
 		tick := muted(" [ ] ")
 		if slices.Contains(chosen, column) {
 			tick = accent(" [x] ")
 		}
-		row := slices.Concat(line{tick}, line{strong(column.Header())}.padRight(headerWidth+1), line{plain(column.Name())}.padRight(nameWidth+1))
+		row := slices.Concat(line{tick}, line{strong(canvas.Abridge(column.Header(), headerWidth))}.padRight(headerWidth+1), line{plain(canvas.Abridge(column.Name(), nameWidth))}.padRight(nameWidth+1))
 		d.palette.write(inside, 0, y, append(row, muted(canvas.Truncate(column.Help(), inside.Width()-row.width()))))
 		if at.top+y == at.index {
 			inside.Row(y).Restyle(d.palette.style(themes.Selected))

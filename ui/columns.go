@@ -49,6 +49,7 @@ type placedColumn struct {
 	column   model.Column
 	x, width int
 	meter    bool
+	count    bool // of a group's replicas
 }
 
 // tableColumns is the table's layout from left to right. The name comes first.
@@ -65,17 +66,22 @@ func (d *dashboard) planColumns(p *plan, width int) tableColumns {
 		p.needs = append(p.needs, d.column(s.column))
 	}
 	name := d.measure(d.column("name"), width)
-	room := width - name.width
+	leading := append([]placedColumn{name}, d.countColumns(width)...)
+	left := width
+	for _, placed := range leading {
+		left -= placed.width
+	}
+	room := left
 	if width >= widthForTrend {
 		room -= columnGap + width/11
 	}
 	var layout tableColumns
 	if len(d.table.chosen) > 0 {
-		layout = d.fitChosen(p, width, width-name.width)
+		layout = d.fitChosen(p, width, left)
 	} else {
 		layout.placed = d.fitAutomatic(p, width, room)
 	}
-	layout.placed = slices.Insert(layout.placed, 0, name)
+	layout.placed = append(leading, layout.placed...)
 	x := 0
 	for i := range layout.placed {
 		layout.placed[i].x = x
@@ -112,7 +118,7 @@ func (d *dashboard) fitAutomatic(p *plan, width, room int) []placedColumn {
 	kept := map[string]placedColumn{}
 	for _, candidate := range byRank(candidates) {
 		column := d.column(candidate.name)
-		if column.Field != nil && !p.shows(column) || column.Field == nil && !d.anyText(column) {
+		if column.Field != nil && !p.shows(column) || column.Field == nil && !d.tellsApart(column) {
 			continue
 		}
 		placed := d.measure(column, width)
@@ -134,7 +140,11 @@ func byRank(columns []automaticColumn) []automaticColumn {
 	return slices.SortedStableFunc(slices.Values(columns), func(a, b automaticColumn) int { return cmp.Compare(a.rank, b.rank) })
 }
 
-func (d *dashboard) anyText(column model.Column) bool {
+// tellsApart reports whether some row has a text that its group does not already name.
+func (d *dashboard) tellsApart(column model.Column) bool {
+	if column == d.feed.scope.groupBy && (d.listsGroups() || d.feed.scope.inGroup) {
+		return false
+	}
 	for i := range d.table.all {
 		if column.Text(&d.table.all[i]) != "" {
 			return true
@@ -145,7 +155,7 @@ func (d *dashboard) anyText(column model.Column) bool {
 
 // measure gives a column its width in a table of the given width.
 func (d *dashboard) measure(column model.Column, tableWidth int) placedColumn {
-	placed := placedColumn{column: column, width: canvas.Width(column.Header())}
+	placed := placedColumn{column: column, width: canvas.Width(d.headingOf(column))}
 	if column.Field != nil {
 		placed.width = max(placed.width, figureWidth(column))
 		if column.Field.Subject != model.OfInstance && d.tab == 0 && slices.ContainsFunc(d.table.all, func(in model.Instance) bool { return column.Text(&in) == string(model.Shared) }) {
@@ -159,12 +169,21 @@ func (d *dashboard) measure(column model.Column, tableWidth int) placedColumn {
 		if column.Name() != "model" {
 			most = tableWidth / 3
 		}
+		placed.width = min(placed.width, max(most, len("MODEL")))
 		for i := range d.table.all {
 			placed.width = max(placed.width, min(canvas.Width(column.Text(&d.table.all[i])), most))
 		}
 	}
 	placed.width += columnGap
 	return placed
+}
+
+// headingOf heads the names of groups with what they are grouped by.
+func (d *dashboard) headingOf(column model.Column) string {
+	if d.listsGroups() && column.Name() == "name" {
+		return d.feed.scope.groupBy.Header()
+	}
+	return column.Header()
 }
 
 // trendRange gives a trend's cell a sixtieth of the range at most, so that a

@@ -42,10 +42,7 @@ func (d *dashboard) planComparison(p *plan) comparison {
 		c.instances = d.table.visible(len(d.table.rows))
 	}
 	c.instances = c.instances[:min(len(c.instances), c.across*max(p.gridBand.height/leastComparedHeight, 1))]
-	p.request.compared.ChartQuestion = d.chartQuestion(2*plotWidth(d.width/c.across), c.column)
-	for _, in := range c.instances {
-		p.request.compared.ids = append(p.request.compared.ids, in.ID)
-	}
+	p.request.compared = d.chartOfEach(d.chartQuestion(2*plotWidth(d.width/c.across), c.column), c.instances)
 	return c
 }
 
@@ -57,7 +54,7 @@ func (d *dashboard) drawComparison(c canvas.Canvas, compared comparison) {
 	}
 	for i, box := range tile(c, len(compared.instances), compared.across) {
 		in := &compared.instances[i]
-		value := figure(in.Figures, column, themes.Title, in.State == model.Slow)
+		value := figure(in.Figures, column, themes.Title, in.State == model.Slow && !d.listsGroups())
 		if answer := d.feed.compared[in.ID]; !d.readout.IsZero() {
 			value = pointFigure(in.Figures, column, pointAt(answer, firstLine(answer), d.readoutTime()))
 		}

@@ -35,7 +35,7 @@ type dashboard struct {
 	themeIndex    int
 
 	// What the user asks for: which scope, at what time, over which spans.
-	opened    string // an instance's id; empty for the fleet
+	scope
 	clock     clock
 	window    time.Duration
 	span      time.Duration // the range of the charts
@@ -44,15 +44,18 @@ type dashboard struct {
 	overlaid  bool      // the charts also show the day before
 	eventStep int       // a jump to an event, which waits for the events
 	recording recording
+	clips     []*clip // that are being saved
 
 	tabs    []tab
 	tab     int                  // the one in view
 	found   map[*deviceKind]bool // the kinds of device that have been seen
 	touched bool                 // the user has pressed a key or clicked
 
-	feed  feed
-	table table
-	plan  plan
+	feed     feed
+	replicas table
+	groups   groupList
+	table    *table // whichever of those is in view
+	plan     plan
 
 	mode    mode
 	prompt  *prompt // has the keyboard, unless it is nil
@@ -73,14 +76,16 @@ func newDashboard(o Options) *dashboard {
 		window:   cmp.Or(o.Question.Window, model.DefaultWindow),
 		span:     cmp.Or(o.Question.Range, model.DefaultRange),
 		interval: o.Source.Interval(), clock: newClock(o.Replay),
-		table: table{chosen: o.Columns, order: o.Sort, filter: o.Filter, marked: map[string]bool{}},
+		scope: scope{groupBy: o.Question.GroupBy},
 		found: map[*deviceKind]bool{},
 		feed:  feed{due: true, started: o.Source.Now(), every: tea.Every},
 	}
 	d.tabs = d.newTabs()
-	if d.table.order.Column == (model.Column{}) {
-		d.table.order.Column = d.column("name")
+	o.Sort.Column = cmp.Or(o.Sort.Column, d.column("name"))
+	newTable := func() table {
+		return table{chosen: o.Columns, order: o.Sort, filter: o.Filter, marked: map[string]bool{}}
 	}
+	d.replicas, d.groups, d.table = newTable(), groupList{table: newTable(), valueOf: map[string]string{}}, &d.replicas
 	d.useTheme(max(slices.IndexFunc(o.Themes, func(t themes.Theme) bool { return t.Name() == o.Theme }), 0))
 	return d
 }
@@ -109,7 +114,7 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return d, cmd
 	case chartsMsg:
 		d.takeCharts(msg)
-	case clipMsg:
+	case *clip:
 		d.takeClip(msg)
 	case tea.WindowSizeMsg:
 		d.width, d.height = cmp.Or(msg.Width, defaultWidth), cmp.Or(msg.Height, defaultHeight)
@@ -135,6 +140,7 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 // settle lays the screen out again and asks for whatever it lacks.
 func (d *dashboard) settle() tea.Cmd {
+	d.pickTable()
 	d.plan = d.planScreen()
 	return d.ask()
 }

@@ -55,7 +55,7 @@ func (l *deviceList) device() *model.Device {
 // instanceNames holds the display names of the instances that are known, by id.
 func (d *dashboard) instanceNames() map[string]string {
 	names := map[string]string{}
-	for _, instances := range [][]model.Instance{d.table.all, d.feed.snapshot.Instances} {
+	for _, instances := range [][]model.Instance{d.replicas.all, d.feed.snapshot.Instances} {
 		for i := range instances {
 			names[instances[i].ID] = instances[i].Name
 		}

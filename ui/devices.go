@@ -114,7 +114,7 @@ func (v *deviceView) draw(c canvas.Canvas) {
 		if room := v.body(); v.answered() {
 			room.take(v.plan.statusBand.height)
 			text := "None is reported at this time."
-			if v.opened != "" {
+			if v.narrowed() {
 				text = v.kind.lacking
 			}
 			v.palette.note(v.palette.box(room.of(c), line{strong(v.kind.title)}), text)

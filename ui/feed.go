@@ -28,6 +28,9 @@ type feed struct {
 type tickMsg struct{ number int }
 
 type snapshotMsg struct {
+	scope    scope
+	gone     bool // there is nothing in it, and no snapshot
+	damage   []string
 	question model.Question
 	snapshot model.Snapshot
 	asked    time.Time // a replay's question may have had to move into its reach
@@ -39,7 +42,7 @@ type chartsMsg struct {
 	chart, earlier   model.Chart
 	history          history
 	heatmap          model.Heatmap
-	trends, compared map[string]model.Chart // by instance id
+	trends, compared map[string]model.Chart // by the row's id
 	listing          listing
 	device           model.Snapshot
 }
@@ -53,10 +56,10 @@ type chartRequest struct {
 	device                   model.Question
 }
 
-// chartOfEach asks for the same chart of several instances.
+// chartOfEach asks for the same chart of several instances or groups.
 type chartOfEach struct {
 	model.ChartQuestion
-	ids []string
+	scopes map[string][]string // by the row's id
 }
 
 func (d *dashboard) ask() tea.Cmd {
@@ -64,13 +67,14 @@ func (d *dashboard) ask() tea.Cmd {
 		return nil
 	}
 	source := d.options.Source
-	question, request, last := d.question(), d.plan.request, d.feed.chartsMsg
+	request, last := d.plan.request, d.feed.chartsMsg
+	same := d.scope == d.feed.scope && reflect.DeepEqual(d.question(), d.feed.question)
 	switch {
 	// Charts go before the next tick's snapshot, or a slow source would never get to them.
-	case !d.feed.question.At.IsZero() && reflect.DeepEqual(question, d.feed.question) && !reflect.DeepEqual(request, d.feed.request):
+	case !d.feed.question.At.IsZero() && same && !reflect.DeepEqual(request, d.feed.request):
 		d.feed.busy = true
 		return func() tea.Msg { return request.answer(source, last) }
-	case d.feed.due || !reflect.DeepEqual(question, d.feed.question):
+	case d.feed.due || !same:
 		if d.feed.ticked && d.clock.playing {
 			d.play()
 		}
@@ -81,8 +85,8 @@ func (d *dashboard) ask() tea.Cmd {
 }
 
 func (d *dashboard) askSnapshot() tea.Cmd {
-	source, msg := d.options.Source, snapshotMsg{question: d.question(), asked: d.clock.at}
-	live, replay, following := d.live(), d.replaying(), d.clock.following
+	source, msg := d.options.Source, snapshotMsg{scope: d.scope, question: d.question(), asked: d.clock.at}
+	live, replay, following := d.live(), d.options.Replay, d.clock.following
 	return func() tea.Msg {
 		msg.reach.from, msg.reach.to = source.Span()
 		switch {
@@ -90,10 +94,13 @@ func (d *dashboard) askSnapshot() tea.Cmd {
 			msg.question.At = source.Now()
 		case following:
 			msg.question.At = msg.reach.to
-		case replay:
+		case replay != nil:
 			msg.question.At = msg.reach.clamp(msg.asked)
 		}
-		msg.snapshot = source.Snapshot(msg.question)
+		msg.scope.answer(source, &msg)
+		if replay != nil && replay.Problems != nil {
+			msg.damage = replay.Problems()
+		}
 		return msg
 	}
 }
@@ -102,9 +109,15 @@ func (d *dashboard) askSnapshot() tea.Cmd {
 func (d *dashboard) question() model.Question {
 	q := d.options.Question
 	q.At, q.Window, q.Range, q.Columns = d.position(), d.window, d.span, d.plan.needs
-	q.Scope, q.Detail = nil, d.plan.detail || d.opened != "" || d.plan.instance != nil && len(d.feed.question.Scope) == 0
-	if d.opened != "" {
+	q.Scope, q.GroupBy = nil, model.Column{}
+	q.Detail = d.plan.detail || d.opened != "" || d.plan.instance != nil && !d.feed.scope.narrowed()
+	switch {
+	case d.opened != "":
 		q.Scope = []string{d.opened}
+	case d.inGroup:
+		q.Scope = d.feed.question.Scope // until the answer brings the members up to date
+	default:
+		q.GroupBy = d.groupBy
 	}
 	return q
 }
@@ -112,7 +125,7 @@ func (d *dashboard) question() model.Question {
 // chartQuestion asks for columns over the range that ends at the snapshot.
 func (d *dashboard) chartQuestion(points int, columns ...model.Column) model.ChartQuestion {
 	q := d.feed.question
-	q.Columns, q.Detail = columns, false
+	q.Columns, q.Detail, q.GroupBy = columns, false, model.Column{}
 	return model.ChartQuestion{Question: q, Points: points}
 }
 
@@ -136,10 +149,18 @@ func (r chartRequest) answer(source Source, last chartsMsg) chartsMsg {
 	return msg
 }
 
+func (d *dashboard) chartOfEach(question model.ChartQuestion, rows []model.Instance) chartOfEach {
+	scopes := map[string][]string{}
+	for _, row := range rows {
+		scopes[row.ID] = d.scopeOf(row)
+	}
+	return chartOfEach{question, scopes}
+}
+
 func (r chartOfEach) answer(source Source) map[string]model.Chart {
 	charts := map[string]model.Chart{}
-	for _, id := range r.ids {
-		r.Scope = []string{id}
+	for id, scope := range r.scopes {
+		r.Scope = scope
 		charts[id] = source.Chart(r.ChartQuestion)
 	}
 	return charts
@@ -149,15 +170,20 @@ func (r chartOfEach) answer(source Source) map[string]model.Chart {
 func (d *dashboard) answered() bool { return slices.Equal(d.feed.question.Columns, d.plan.needs) }
 
 func (d *dashboard) takeSnapshot(msg snapshotMsg) tea.Cmd {
-	if !slices.Equal(msg.question.Scope, d.feed.question.Scope) {
+	if msg.gone {
+		if msg.scope == d.scope {
+			d.leave()
+		}
+		d.feed.busy, d.feed.due = false, true
+		return nil
+	}
+	if msg.scope != d.feed.scope {
 		d.feed.chartsMsg, d.feed.tops = chartsMsg{history: d.feed.history}, nil
 	}
 	d.arrive(msg)
 	d.feed.snapshotMsg, d.feed.busy = msg, false
-	if len(msg.question.Scope) == 0 {
-		d.table.show(msg.snapshot.Instances)
-	} else if len(msg.snapshot.Instances) == 0 {
-		d.opened = "" // it has gone
+	if msg.scope.opened == "" {
+		d.takeRows(msg.scope, msg.snapshot)
 	}
 	d.findDevices(msg.snapshot)
 	d.notice.expire(d.options.Source.Now())

@@ -18,6 +18,7 @@ const refused = "connection refused; is the server running, and listening on thi
 type server struct {
 	name, model string
 	host        string // if it is not its name
+	labels      map[string]string
 	size        float64
 	llamacpp    bool
 	idle        bool
@@ -32,7 +33,7 @@ type adder func(name string, value float64, labels ...model.Label)
 
 func (s server) sample(at time.Time) model.Sample {
 	sample := model.Sample{
-		Target: model.Target{ID: s.name, Name: s.name, URL: "http://" + s.name + ":8000/metrics", Host: cmp.Or(s.host, s.name)},
+		Target: model.Target{ID: s.name, Name: s.name, URL: "http://" + s.name + ":8000/metrics", Host: cmp.Or(s.host, s.name), Labels: model.NewLabels(s.labels)},
 		Start:  at, End: at, Interval: time.Second, State: model.Up, Saved: s.saved,
 	}
 	left := testEnd.Sub(at).Seconds()

@@ -28,13 +28,20 @@ func (d *dashboard) drawHeader(c canvas.Canvas) {
 
 func (d *dashboard) instanceHeading(in *model.Instance) []part {
 	name := line{strong(canvas.Abridge(in.Name, d.width/3))}
-	if len(d.feed.question.Scope) > 0 && d.width >= 100 {
+	serves := in.Model
+	switch s := d.feed.scope; {
+	case s.inGroup && d.width >= defaultWidth:
+		name = slices.Concat(line{muted("fleet › " + canvas.Abridge(s.groupName(), d.width/3) + " › ")}, name)
+		if s.group == serves {
+			serves = ""
+		}
+	case s.narrowed() && d.width >= 100:
 		name = slices.Concat(line{muted("fleet › ")}, name)
 	}
 	return []part{
 		{line: name, rank: 2},
 		{line: line{stateMark(in.State), plain(" " + string(in.State))}, rank: 4},
-		{line: line{plain(canvas.Abridge(in.Model, d.width/3))}, rank: 3},
+		{line: line{plain(canvas.Abridge(serves, d.width/3))}, rank: 3},
 		{line: line{muted(in.Engine)}, rank: 6},
 	}
 }
@@ -47,6 +54,15 @@ func (d *dashboard) fleetHeading() []part {
 	parts := []part{
 		{line: line{strong("fleet")}, rank: 5},
 		{line: line{plain(fmt.Sprint(fleet.Instances)), muted(" instances")}, rank: 10},
+	}
+	if s := d.feed.scope; s.inGroup {
+		parts[0] = part{line: line{strong(canvas.Abridge(s.groupName(), d.width*2/5))}, rank: 1}
+		if d.width >= widthForTrend {
+			parts[0].line = slices.Concat(line{muted("fleet › ")}, parts[0].line)
+		}
+	}
+	if fleet.Instances == 1 {
+		parts[1].line[1].text = " instance"
 	}
 	for _, look := range slices.Backward(stateLooks) {
 		if n := fleet.States[look.state]; n > 0 {

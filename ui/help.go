@@ -103,7 +103,10 @@ func (d *dashboard) helpEntries() (entries []helpEntry) {
 	for _, mark := range stateMarks() {
 		add("States", mark, strings.Join(statesMarked(mark), ", "))
 	}
-	in := cmp.Or(d.plan.instance, d.table.selected())
+	in := d.plan.instance
+	if in == nil && !d.listsGroups() {
+		in = d.table.selected()
+	}
 	for _, field := range d.options.Catalog.Fields() {
 		entries = append(entries, helpEntry{"Fields", accent(field.Header), describe(field, in), field})
 	}

@@ -58,10 +58,10 @@ type actionGroup struct {
 func (d *dashboard) actionGroups() []actionGroup {
 	listed := d.plan.tableBand.height > 0
 	back := "back"
-	if d.opened == "" {
+	if d.dropsFilter() {
 		back = "show all"
 	}
-	filter := func() { d.startFilter(&d.table, "a word, or like waiting>0 or state!=up") }
+	filter := func() { d.startFilter(d.table, "a word, or like waiting>0 or state!=up") }
 	quit := "quit"
 	if d.width-slices.Concat(d.tabLabels()...).width() < len(" Enter open  ? help  q quit") {
 		quit = ""
@@ -73,9 +73,9 @@ func (d *dashboard) actionGroups() []actionGroup {
 	// A view's own keys come first, so that they can take over a general one.
 	return slices.Concat([]actionGroup{{"Views", d.tabActions()}, {"Cursor", d.readoutActions()}}, own, []actionGroup{
 		{"Move", append(d.moveActions(),
-			bind("Enter", "Open the selected instance", d.openSelected, "enter").when(listed).hinted("Enter", "open", 3),
-			bind("Esc", "Go back to the fleet, or drop the filter", d.back, "esc").
-				when(d.opened != "" || listed && d.table.filter.String() != "").hinted("Esc", back, 2),
+			bind("Enter", "Open the selected group or instance", d.openSelected, "enter").when(listed).hinted("Enter", "open", 3),
+			bind("Esc", "Drop the filter, or go back to the group or the fleet", d.back, "esc").
+				when(d.narrowed() || d.dropsFilter()).hinted("Esc", back, 2),
 			bind("/ F4", "Filter by words or comparisons: qwen waiting>0 ttft.p95>500ms", filter, "/", "f4").
 				when(listed).hinted("/", "filter", 4),
 		)},

@@ -135,7 +135,7 @@ func TestOnlyWhatIsShownIsAskedFor(t *testing.T) {
 	if slices.ContainsFunc(d.feed.question.Columns, func(c model.Column) bool { return c.Field.Name == "e2e" }) {
 		t.Error("asked for e2e")
 	}
-	if got := len(d.feed.request.trends.ids); got != d.plan.tableRows() {
+	if got := len(d.feed.request.trends.scopes); got != d.plan.tableRows() {
 		t.Errorf("asked for %d trends for %d rows", got, d.plan.tableRows())
 	}
 }

@@ -47,11 +47,9 @@ func (v *overview) layOutFleet(p *plan, room band) {
 	v.table.cursor.reveal(p.tableRows(), len(v.table.rows))
 
 	if width := p.columns.trendWidth; width > 0 {
-		p.request.trends.ChartQuestion = v.chartQuestion(width, v.column(p.columns.trend.column))
-		p.request.trends.Range = v.trendRange(width)
-		for _, in := range v.table.visible(p.tableRows()) {
-			p.request.trends.ids = append(p.request.trends.ids, in.ID)
-		}
+		question := v.chartQuestion(width, v.column(p.columns.trend.column))
+		question.Range = v.trendRange(width)
+		p.request.trends = v.chartOfEach(question, v.table.visible(p.tableRows()))
 	}
 	if v.comparing && len(p.grid.shown) > 0 {
 		v.comparison, p.grid.asked = v.planComparison(p), nil
@@ -60,6 +58,9 @@ func (v *overview) layOutFleet(p *plan, room band) {
 
 func (v *overview) draw(c canvas.Canvas) {
 	p := &v.plan
+	if v.drawSearch(v.body().of(c)) {
+		return
+	}
 	if in := p.instance; in != nil && !in.State.HasFigures() && len(p.grid.shown) == 0 && v.drawOutage(v.body().of(c), in) {
 		return
 	}
@@ -80,6 +81,7 @@ func (v *overview) keys() []action {
 		compare = "fleet charts"
 	}
 	return []action{
+		bind("b", "Group by model, engine, host, each label, or nothing", v.stepGroupBy, "b").when(fleet && !v.narrowed()).hinted("b", "group", 6),
 		bind("< > F6", "Sort by the previous or next column", func() { v.stepSort(-1) }, "<", ",").when(fleet).hinted("<>", "sort", 5),
 		bind("", "", func() { v.stepSort(1) }, ">", ".", "f6").when(fleet),
 		bind("r R I", "Reverse the order", func() { v.table.sortBy(v.table.order.Column) }, "r", "R", "I").

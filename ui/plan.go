@@ -25,7 +25,7 @@ func (b *band) take(rows int) band {
 // plan is the layout of a view for one snapshot and one terminal size.
 // Drawing, the mouse and the next questions all go by it.
 type plan struct {
-	instance *model.Instance // nil at fleet scope
+	instance *model.Instance // nil for a fleet or a group
 	figures  model.Figures   // of the scope
 	device   *model.Device   // the one that the figures are of instead, if any
 	several  bool            // they are of several devices, and so have a worst
@@ -80,7 +80,7 @@ func (d *dashboard) planScreen() plan {
 	snapshot := d.feed.snapshot
 	// The table keeps its order in every view, so that the selection stays put.
 	p := plan{figures: snapshot.Fleet.Figures, saved: d.saved(), needs: append([]model.Column{d.table.order.Column}, d.table.filter.Columns()...)}
-	if len(snapshot.Instances) == 1 {
+	if len(snapshot.Instances) == 1 && (d.feed.scope.opened != "" || !d.feed.scope.grouped()) {
 		p.instance = &snapshot.Instances[0]
 		p.figures = p.instance.Figures
 	}

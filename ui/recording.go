@@ -3,18 +3,11 @@ package ui
 import (
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/llmtop/llmtop/model"
 )
 
 // recording is what the Recorder last said.
 type recording struct{ path, failure string }
-
-type clipMsg struct {
-	path string
-	err  error
-}
 
 // checkRecorder reports whether there is news.
 func (d *dashboard) checkRecorder() bool {
@@ -48,23 +41,6 @@ func (d *dashboard) recordHint() string {
 	return "record"
 }
 
-func (d *dashboard) saveClip() tea.Cmd {
-	replay, to := d.options.Replay, d.position()
-	from := d.feed.reach.clamp(to.Add(-d.span))
-	return func() tea.Msg {
-		path, err := replay.SaveClip(from, to)
-		return clipMsg{path, err}
-	}
-}
-
-func (d *dashboard) takeClip(msg clipMsg) {
-	if msg.err != nil {
-		d.announceFile("no clip: " + msg.err.Error())
-		return
-	}
-	d.announceFile("saved " + msg.path)
-}
-
 // announceFile leaves time to copy a path.
 func (d *dashboard) announceFile(text string) {
 	d.announce(text)
@@ -76,10 +52,8 @@ func (d *dashboard) fileTroubles() (problems []problem) {
 	if d.recording.failure != "" {
 		problems = append(problems, problem{model.Down, "recording", d.recording.failure})
 	}
-	if d.replaying() {
-		for _, text := range d.options.Replay.Problems {
-			problems = append(problems, problem{model.Slow, "recording", text})
-		}
+	for _, text := range d.feed.damage {
+		problems = append(problems, problem{model.Slow, "recording", text})
 	}
 	return problems
 }

@@ -34,7 +34,7 @@ func (p *plan) tableInside(width int) int { return width - 2*p.tableMargin(width
 func (p *plan) tableRows() int { return max(p.tableBand.height-2*p.tableBorder()-1, 0) }
 
 func (d *dashboard) drawTable(c canvas.Canvas) {
-	p, t := &d.plan, &d.table
+	p, t := &d.plan, d.table
 	if c.Height() == 0 {
 		return
 	}
@@ -58,8 +58,12 @@ func (d *dashboard) drawTable(c canvas.Canvas) {
 }
 
 func (d *dashboard) drawTableBox(c canvas.Canvas) {
-	t, fleet, rows := &d.table, d.feed.snapshot.Fleet, d.plan.tableRows()
-	d.palette.box(c, line{strong("Replicas")}, line{
+	t, fleet, rows := d.table, d.feed.snapshot.Fleet, d.plan.tableRows()
+	title := line{strong("Replicas")}
+	if d.listsGroups() {
+		title = append(title, muted(" by "), accent(canvas.Abridge(d.feed.scope.groupBy.Name(), d.width/4)))
+	}
+	d.palette.box(c, title, line{
 		plain(fmt.Sprint(fleet.Instances)), muted(" total  "),
 		plain(fmt.Sprint(fleet.Available)), muted(" available  "),
 		plain(fmt.Sprint(fleet.Pending)), muted(" pending"),
@@ -105,7 +109,11 @@ func (t *table) heading(column model.Column, text string) span {
 func (d *dashboard) drawHeadings(c canvas.Canvas) {
 	layout := d.plan.columns
 	for _, placed := range layout.placed {
-		d.drawCell(c, placed, d.table.heading(placed.column, placed.column.Header()))
+		heading := d.table.heading(placed.column, canvas.Abridge(d.headingOf(placed.column), placed.width-columnGap))
+		if placed.count && placed.column == d.table.order.Column {
+			heading.text = d.table.sortArrow() + placed.column.Header()
+		}
+		d.drawCell(c, placed, heading)
 	}
 	if layout.trendWidth > 0 {
 		heading := line{{"TREND", themes.Header}}
@@ -118,7 +126,7 @@ func (d *dashboard) drawHeadings(c canvas.Canvas) {
 
 // drawCell puts text to the left and figures to the right.
 func (d *dashboard) drawCell(c canvas.Canvas, placed placedColumn, text span) {
-	if placed.column.Field == nil {
+	if placed.column.Field == nil && !placed.count {
 		d.palette.write(c, placed.x+columnGap, 0, line{text})
 		return
 	}
@@ -129,9 +137,13 @@ func (d *dashboard) drawCell(c canvas.Canvas, placed placedColumn, text span) {
 func (d *dashboard) drawRow(c canvas.Canvas, in *model.Instance, selected bool) {
 	layout := d.plan.columns
 	highlighted := c.Sub(markWidth-1, 0, c.Width(), 1)
+	mark := stateMark(in.State)
+	if d.listsGroups() && d.groups.byRow[in.ID].Available > 0 {
+		whole := *in
+		whole.State, in = model.Up, &whole // the worst member gives the group only its mark
+	}
 	if figures := d.modelFigures(in); len(figures) > 0 {
-		d.drawText(c, layout.placed[0], in)
-		d.palette.bar(c.Sub(layout.placed[0].width+columnGap, 0, c.Width(), 1), figures)
+		d.palette.bar(c.Sub(d.drawLeading(c, in), 0, c.Width(), 1), figures)
 	} else if in.State.HasFigures() {
 		d.drawCells(c, in)
 		if layout.trendWidth > 0 {
@@ -141,7 +153,7 @@ func (d *dashboard) drawRow(c canvas.Canvas, in *model.Instance, selected bool) 
 	} else {
 		d.drawTrouble(c, in)
 	}
-	d.palette.write(c, 0, 0, line{stateMark(in.State)})
+	d.palette.write(c, 0, 0, line{mark})
 	if d.table.marked[in.ID] {
 		d.palette.write(c, 1, 0, line{accent("›")})
 	}
@@ -199,17 +211,26 @@ func (d *dashboard) drawCellMeter(c canvas.Canvas, placed placedColumn, value mo
 
 func (d *dashboard) drawText(c canvas.Canvas, placed placedColumn, in *model.Instance) {
 	text := muted(canvas.Abridge(placed.column.Text(in), placed.width-columnGap))
-	if placed.x == 0 && in.State != model.Slow {
+	if (placed.x == 0 || placed.count) && in.State != model.Slow {
 		text.role = themes.Text
 	}
 	d.drawCell(c, placed, text)
 }
 
+// drawLeading draws the name, and a group's counts, and returns where the rest of the row begins.
+func (d *dashboard) drawLeading(c canvas.Canvas, in *model.Instance) (x int) {
+	for i, placed := range d.plan.columns.placed {
+		if i == 0 || placed.count {
+			d.drawText(c, placed, in)
+			x += placed.width
+		}
+	}
+	return x + columnGap
+}
+
 // drawTrouble gives the room of an instance's figures to the reason why it has none.
 func (d *dashboard) drawTrouble(c canvas.Canvas, in *model.Instance) {
-	name := d.plan.columns.placed[0]
-	d.drawText(c, name, in)
-	x := d.palette.write(c, name.width+columnGap, 0, line{{d.stateAge(in), stateMark(in.State).role}})
+	x := d.palette.write(c, d.drawLeading(c, in), 0, line{{d.stateAge(in), stateMark(in.State).role}})
 	if in.Cause != "" {
 		d.palette.write(c, x, 0, line{plain(canvas.Truncate(": "+in.Cause, c.Width()-x))})
 	}

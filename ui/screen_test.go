@@ -40,6 +40,11 @@ func TestScreens(t *testing.T) {
 		{"fleet-80x24", fleet, 80, 24, nil},
 		{"fleet-160x45", fleet, 160, 45, nil},
 		{"fleet-ascii", ascii, 80, 24, nil},
+		{"groups-40x10", byModel(fleet), 40, 10, nil},
+		{"groups-80x24", byModel(fleet), 80, 24, nil},
+		{"groups-160x45", byModel(fleet), 160, 45, nil},
+		{"group-80x24", byModel(fleet), 80, 24, []string{"G", "enter"}},
+		{"searching", finding(watching(t, 0), model.Pending, nothingFound), 80, 24, nil},
 		{"instance-40x10", fleet, 40, 10, []string{"jjj", "enter"}},
 		{"instance-80x24", fleet, 80, 24, []string{"jjj", "enter"}},
 		{"instance-slow", fleet, 80, 24, []string{"enter"}},
@@ -96,6 +101,7 @@ func TestEverySizeFillsTheTerminalExactly(t *testing.T) {
 		options Options
 		keys    []string
 	}{
+		{byModel(fleet), []string{">s"}}, {byModel(fleet), []string{"enter"}}, {finding(watching(t, 0), model.Down, nothingFound), nil},
 		{fleet, nil}, {fleet, []string{"enter"}}, {fleet, []string{"?G"}}, {fleet, []string{"cG"}},
 		{fleet, []string{"/waiting>"}}, {watching(t, 0), []string{"jr>", "enter"}},
 		{equipped, []string{"4G"}}, {equipped, []string{"4a", "enter", "G"}}, {equipped, []string{"5"}}, {equipped, []string{"7G", "enter"}},
@@ -142,7 +148,7 @@ var styleSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // tour calls check with what the dashboard writes in each of its modes.
 func tour(d *driver, check func(frame string)) {
-	for _, keys := range []string{"", "?", "pgdown", "G", "esc", "c", "esc", "/千é", "esc", "enter", "esc", "G", "enter", "space",
+	for _, keys := range []string{"", "b", "enter", "enter", "esc", "esc", "bbb", "?", "pgdown", "G", "esc", "c", "esc", "/千é", "esc", "enter", "esc", "G", "enter", "space",
 		"2", "3", "G", "7", "G", "i", "esc", "esc", "7", "3", "G", "2", "1", "s", "g", "enter", "3", "G", "7", "G", "i",
 		"esc", "esc", "4", "enter", "a", "5", "enter", "6", "G", "enter", "N", "x", "@千é", "enter"} {
 		d.keys(keys)
@@ -172,7 +178,7 @@ func TestASCIIHasASignForEveryGlyph(t *testing.T) {
 	options := watching(t, fullCharts, slices.Concat(richFleet, mixedFleet[3:], equippedFleet[3:])...)
 	options.ASCII = true
 	d := start(t, options, 160, 200)
-	for _, keys := range []string{"", "2", "3", "4", "5", "6", "7", "1Tx", "?"} {
+	for _, keys := range []string{"", "2", "3", "4", "5", "6", "7", "1b", "enter", "1Tx", "?"} {
 		d.keys(keys)
 		known := strings.NewReplacer("? help", "", "? h F1", "", "address?", "")
 		if strings.Contains(known.Replace(d.screen()), "?") {

@@ -108,7 +108,7 @@ func (d *dashboard) drawStatus(c canvas.Canvas) {
 // drawNothing fills a view whose scope exports none of what it shows.
 func (d *dashboard) drawNothing(c canvas.Canvas, what string) {
 	c, in := d.body().of(c), d.plan.instance
-	if !d.answered() || in != nil && !in.State.HasFigures() && d.drawOutage(c, in) {
+	if d.drawSearch(c) || !d.answered() || in != nil && !in.State.HasFigures() && d.drawOutage(c, in) {
 		return
 	}
 	text := "No " + what + " are exported here. Press i to see what would turn each field on."

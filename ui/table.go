@@ -6,8 +6,8 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-// table is the state of the list of instances. It works on the latest snapshot
-// of the fleet, so that keys never wait for the source.
+// table is the state of the list of instances or groups. It works on the latest snapshot
+// of the fleet or a group, so that keys never wait for the source.
 type table struct {
 	all, rows []model.Instance // before and after the filter and the order
 	order     model.Order
@@ -84,7 +84,7 @@ func (d *dashboard) clickRow(y int) {
 
 func (d *dashboard) startFilter(t *table, example string) {
 	d.startPrompt(t.filter.String(), example, func(text string) error {
-		filter, err := d.options.Catalog.Filter(text)
+		filter, err := d.readFilter(text, t.all)
 		if err == nil && filter.String() != t.filter.String() {
 			t.rearrange(t.order, filter)
 		}
@@ -102,20 +102,4 @@ func (d *dashboard) stepSort(step int) {
 	}
 	i := slices.IndexFunc(placed, func(p placedColumn) bool { return p.column == d.table.order.Column })
 	d.table.sortBy(placed[(max(i, 0)+step+len(placed))%len(placed)].column)
-}
-
-func (d *dashboard) openSelected() {
-	d.table.selectRow(d.table.cursor.index)
-	if len(d.table.rows) > 0 {
-		d.opened = d.table.followed
-	}
-}
-
-// back widens the scope, or at the widest drops the filter.
-func (d *dashboard) back() {
-	if d.opened != "" {
-		d.opened = ""
-		return
-	}
-	d.table.rearrange(d.table.order, model.Filter{})
 }

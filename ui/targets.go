@@ -36,8 +36,8 @@ func (v *rawView) findTargets(p *plan) {
 	if p.instance != nil {
 		v.targets, v.target.index = []model.Instance{*p.instance}, 0
 	}
-	if v.opened != "" {
-		// An instance's scope lists only the exporters that it draws on.
+	if v.narrowed() {
+		// A narrow scope lists only the exporters that it draws on.
 		p.needs = append(p.needs, v.column(gpuKind.sign), v.column(hostKind.sign))
 	}
 	exporters := v.exporters()

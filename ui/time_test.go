@@ -81,7 +81,7 @@ func TestTypedTimesAndRanges(t *testing.T) {
 func TestReplayPlaysPausesAndFollows(t *testing.T) {
 	options := replaying(watching(t, time.Minute, mixedFleet[0]))
 	options.Replay.Start, options.Replay.End = testEnd.Add(-20*time.Second), testEnd.Add(-15*time.Second)
-	options.Replay.Problems = []string{"40s are missing after 03:13:00"}
+	options.Replay.Problems = func() []string { return []string{"40s are missing after 03:13:00"} }
 	d := start(t, options, 100, 24)
 	d.want("REPLAY", "2026-12-25  03:13:47", "▶ 1x", "40s are missing")
 	d.send(d.tick)

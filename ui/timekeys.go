@@ -49,8 +49,7 @@ func (d *dashboard) timeActions() []action {
 		bind("x", "Put a cursor on the charts, whose legends then read off its time", d.toggleReadout, "x").hinted("x", "cursor", 11),
 		bind("y", "Lay the same time of the day before over the charts", d.toggleOverlay, "y").hinted("y", "day before", 13),
 		bind("S", "Live, start or stop recording", d.toggleRecording, "S").when(d.options.Recorder != nil).hinted("S", d.recordHint(), 9),
-		bind("S", "In a replay, save the range of the charts as a clip", func() { d.announce("saving the clip") }, "S").
-			sending(d.saveClip()).when(replay && d.options.Replay.SaveClip != nil).hinted("S", "clip", 10),
+		d.clipAction().when(replay && d.options.Replay.SaveClip != nil).hinted("S", "clip", 10),
 	})
 }
 

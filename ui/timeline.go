@@ -55,7 +55,7 @@ func withoutUndone(events []model.Event) (kept []model.Event) {
 
 // scopeEvents goes from the oldest to the newest.
 func (d *dashboard) scopeEvents() []model.Event {
-	return slices.DeleteFunc(slices.Clone(d.feed.history.events), func(e model.Event) bool { return d.opened != "" && e.Instance != d.opened })
+	return slices.DeleteFunc(slices.Clone(d.feed.history.events), func(e model.Event) bool { return !d.concerns(e.Instance) })
 }
 
 // eventMark also ranks events, the gravest first.

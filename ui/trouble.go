@@ -3,7 +3,9 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/model"
@@ -31,12 +33,44 @@ func (d *dashboard) exporters() (exporters []model.Instance) {
 
 func (d *dashboard) sourceTroubles() (problems []problem) {
 	for _, in := range d.exporters() {
-		// A machine with no GPU is not in trouble.
-		if in.State != model.Up && in.Cause != "" && (!in.Target.DevicesOnly || in.State != model.NoMetrics) {
+		switch {
+		case in.Cause == "", lacksDevices(in):
+		case in.State == model.Up:
+			problems = append(problems, problem{model.Slow, in.Name, in.Cause}) // a warning
+		default:
 			problems = append(problems, problem{in.State, in.Name, d.trouble(&in)})
 		}
 	}
 	return problems
+}
+
+// lacksDevices reports whether a source only says that its machine has no GPU, which is no trouble.
+func lacksDevices(in model.Instance) bool {
+	return in.Target.DevicesOnly && in.State == model.NoMetrics && (in.Target.Local || strings.HasSuffix(in.ID, ":nvidia-smi"))
+}
+
+// drawSearch gives the screen to what the sources have to say, if they have found nothing to show.
+func (d *dashboard) drawSearch(c canvas.Canvas) bool {
+	problems := d.sourceTroubles()
+	if len(d.feed.snapshot.Instances) > 0 || len(d.found) > 0 || len(problems) == 0 {
+		return false
+	}
+	tell := func(width int) (lines []line) {
+		for _, p := range problems {
+			lines = append(lines, nil, line{stateMark(p.look), blank(1), strong(canvas.Abridge(p.name, width-markWidth))})
+			lines = append(lines, hang(line{blank(markWidth)}, p.text, width, math.MaxInt)...)
+		}
+		return lines[1:]
+	}
+	lines := tell(c.Width())
+	if boxed := tell(min(c.Width()-6, readableWidth)); len(boxed)+2 <= c.Height() {
+		c, lines = d.palette.box(c, nil), boxed
+	}
+	width := slices.MaxFunc(lines, func(a, b line) int { return a.width() - b.width() }).width()
+	for y, l := range lines {
+		d.palette.write(c, max(c.Width()-width, 0)/2, max(c.Height()-len(lines), 0)/2+y, l)
+	}
+	return true
 }
 
 // equipmentTroubles has the sick cards only if the snapshot was asked for their health.

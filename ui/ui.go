@@ -4,6 +4,8 @@ package ui
 
 import (
 	"context"
+	"errors"
+	"os"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -34,7 +36,7 @@ type Source interface {
 type Options struct {
 	Source   Source
 	Catalog  *model.Catalog
-	Question model.Question // the starting Window, RateWindow, Range and Percentiles
+	Question model.Question // the starting Window, RateWindow, Range, Percentiles and GroupBy
 	Columns  []model.Column // of the table; if empty, the most useful ones that fit
 	Sort     model.Order
 	Filter   model.Filter
@@ -55,7 +57,8 @@ type Replay struct {
 	Name       string
 	Start, End time.Time // the range that was asked for; End is zero to follow to the end
 	Speed      float64   // recorded seconds to the second; 0 means 1
-	Problems   []string  // damage, to show
+	// Problems lists the damage found so far. It is called with each snapshot, and may be nil.
+	Problems func() []string
 	// SaveClip writes a range to a new file. It may be slow, or nil.
 	SaveClip func(from, to time.Time) (path string, err error)
 }
@@ -69,7 +72,9 @@ type Recorder interface {
 
 // Run shows the dashboard on standard output. It returns nil when the user
 // quits, ctx ends, the process gets SIGINT, SIGTERM or SIGHUP, or the terminal
-// goes away, and it leaves the terminal as it found it.
+// goes away, and it leaves the terminal as it found it. A clip that is being saved is finished first.
 func Run(ctx context.Context, o Options) error {
-	return runOnTerminal(ctx, newDashboard(o))
+	d := newDashboard(o)
+	err := runOnTerminal(ctx, d)
+	return errors.Join(err, d.finishClips(os.Stderr))
 }

@@ -56,6 +56,10 @@ func underRaceDetector() bool {
 func llmtop(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
 	cmd.Dir = t.TempDir()
+	// With no /proc at all, llmtop would try the engines' default ports.
+	if err := os.MkdirAll(filepath.Join(cmd.Dir, "proc", "self"), 0o755); err != nil {
+		t.Fatal(err)
+	}
 	cmd.Env = []string{
 		"HOME=" + cmd.Dir, "XDG_CONFIG_HOME=" + cmd.Dir, "LLMTOP_ROOT=" + cmd.Dir, "LANG=C.UTF-8", "TERM=xterm-256color",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",

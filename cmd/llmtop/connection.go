@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
@@ -33,8 +34,7 @@ func (f *connectionFlags) registerTimeout(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.timeout, "timeout", "for one scrape")
 }
 
-func (f *connectionFlags) register(cmd *cobra.Command) {
-	set := cmd.Flags()
+func (f *connectionFlags) register(set *pflag.FlagSet) {
 	set.StringVar(&f.tokenFile, "token-file", "", "`file` with a bearer token; LLMTOP_TOKEN works too")
 	set.StringArrayVar(&f.headers, "header", nil, "add a `'Name: value'` to every request")
 	set.StringVar(&f.ca, "tls-ca", "", "`file` of CA certificates to trust")

@@ -39,7 +39,11 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if flags.instances < 1 || flags.instances > 20_000 {
 		return errors.New("--instances must be from 1 to the limit of 20,000 targets")
 	}
-	w, err := newWatch(cmd, &flags.watchFlags)
+	options, err := flags.scrapeOptions(flags.interval.value)
+	if err != nil {
+		return err
+	}
+	w, err := newWatch(cmd, &flags.watchFlags, options.Catalog)
 	if err != nil {
 		return err
 	}
@@ -58,10 +62,10 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if err != nil {
 		return jobError{err}
 	}
-	m, err := w.monitor(targets)
+	m, err := w.monitor(targets, options)
 	if err != nil {
 		return err
 	}
-	fleet.ScrapePast(ctx, targets, w.scrape, m.Add)
+	fleet.ScrapePast(ctx, targets, options, m.Add)
 	return w.run(ctx, m)
 }

@@ -66,7 +66,7 @@ func loadThemes(wanted string) ([]themes.Theme, error) {
 		names = append(names, t.Name())
 	}
 	if wanted != "" && !slices.Contains(names, wanted) {
-		return nil, fmt.Errorf("no theme is called %q; choose from %s, or add a file to %s", wanted, strings.Join(names, ", "), configPath("themes"))
+		return nil, fmt.Errorf("--theme: no theme is called %q%s; choose from %s, or add a file to %s", wanted, model.Suggest(wanted, names), strings.Join(names, ", "), configPath("themes"))
 	}
 	return all, nil
 }

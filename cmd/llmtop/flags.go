@@ -23,8 +23,8 @@ type watchFlags struct {
 	batch, json, csv, once bool
 	iterations             int
 
-	columns      []string
-	sort, filter string
+	columns               []string
+	sort, filter, groupBy string
 
 	theme               string
 	ascii, utc, noMouse bool
@@ -53,6 +53,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	set.StringSliceVar(&f.columns, "columns", nil, "`fields` to show, such as running,ttft.p99.9")
 	set.StringVar(&f.sort, "sort", "", "`field` to sort by, highest first; +field for lowest first")
 	set.StringVar(&f.filter, "filter", "", "list only instances that match this `text`, or a comparison such as 'waiting>0'")
+	set.StringVar(&f.groupBy, "group-by", "", "group instances by model, engine, host or any `label`")
 	set.StringVar(&f.theme, "theme", "", "`name` of the colours; llmtop themes lists them")
 	set.BoolVar(&f.ascii, "ascii", false, "draw with ASCII only")
 	set.BoolVar(&f.utc, "utc", false, "show times in UTC")
@@ -115,6 +116,11 @@ func (f *watchFlags) readColumns(v *view) (err error) {
 			return fmt.Errorf("--sort: %w", err)
 		}
 		v.Sort = &order
+	}
+	if f.groupBy != "" {
+		if v.question.GroupBy, err = v.Catalog.GroupBy(f.groupBy); err != nil {
+			return fmt.Errorf("--group-by: %w", err)
+		}
 	}
 	if v.Filter, err = v.Catalog.Filter(f.filter); err != nil {
 		return fmt.Errorf("--filter: %w", err)

@@ -54,7 +54,7 @@ func fieldsCommand() *cobra.Command {
 		},
 	}
 	connection.registerTimeout(cmd)
-	connection.register(cmd)
+	connection.register(cmd.Flags())
 	return cmd
 }
 

@@ -27,26 +27,34 @@ func main() {
 		endings = append(endings, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), endings...)
-	err := rootCommand().ExecuteContext(ctx)
+	var config configuration
+	err := rootCommand(&config).ExecuteContext(ctx)
 	stop()
 	if err == nil {
 		return
 	}
-	fmt.Fprintln(os.Stderr, "llmtop:", err)
+	fmt.Fprintln(os.Stderr, "llmtop:", config.locate(err))
 	if _, failed := errors.AsType[jobError](err); failed {
 		os.Exit(exitFailed)
 	}
 	os.Exit(exitUsage)
 }
 
-func rootCommand() *cobra.Command {
-	var flags watchFlags
+func rootCommand(config *configuration) *cobra.Command {
+	flags := watchFlags{sourceFlags: sourceFlags{config: config}}
 	root := &cobra.Command{
 		Use:   "llmtop [TARGET...]",
 		Short: "top for LLM inference servers",
 		Long: `llmtop is top for LLM inference servers. It shows the load, speed and latency of one server or a fleet.
 
-A TARGET is PORT, HOST:PORT, a URL, a saved page (- for standard input), or NAME=one of those.`,
+With no TARGET it watches the config's targets, or else the servers that it finds on this machine. A TARGET is:
+  8000, gpu1:8000, a URL, NAME=one of those   one server or exporter
+  'gpu[01-16]:8000'                           a range
+  @FILE, dns+HOST:PORT, dnssrv+NAME           a list or a name, followed as it changes
+  k8s://NAMESPACE[?selector=app=vllm]         pods
+  ssh://[USER@]HOST/8000                      that host's own port, and its GPUs
+  prom+http://HOST:9090                       what Prometheus already scrapes
+  a file, or -                                a saved page`,
 		Example: `  llmtop 8000                        one server on this machine
   llmtop gpu1:8000 gpu2:8000         a fleet
   llmtop --once --json gpu1:8000     one frame, for a script
@@ -60,13 +68,15 @@ A TARGET is PORT, HOST:PORT, a URL, a saved page (- for standard input), or NAME
 		SuggestionsMinimumDistance: 2,
 		RunE:                       func(cmd *cobra.Command, args []string) error { return watchTargets(cmd, &flags, args) },
 	}
+	root.PersistentFlags().StringVar(&config.path, "config", "", "`file` of defaults, targets and fleets (default $XDG_CONFIG_HOME/llmtop/config.yaml)")
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return config.load(cmd) }
 	flags.register(root)
 	flags.registerLive(root)
 	flags.sourceFlags.register(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), recordCommand(), replayCommand(), reportCommand(), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
+	root.AddCommand(demoCommand(), recordCommand(config), replayCommand(), reportCommand(), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
 	return root
 }
 

@@ -34,6 +34,6 @@ func rawCommand() *cobra.Command {
 		},
 	}
 	connection.registerTimeout(cmd)
-	connection.register(cmd)
+	connection.register(cmd.Flags())
 	return cmd
 }

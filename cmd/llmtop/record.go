@@ -25,13 +25,14 @@ type recordFlags struct {
 	maxSize                              sizeFlag
 }
 
-func recordCommand() *cobra.Command {
+func recordCommand(config *configuration) *cobra.Command {
 	flags := recordFlags{
-		interval: spanFlag{value: time.Second, least: shortest}, duration: spanFlag{least: shortest}, maxSize: 2 << 30,
+		sourceFlags: sourceFlags{config: config},
+		interval:    spanFlag{value: time.Second, least: shortest}, duration: spanFlag{least: shortest}, maxSize: 2 << 30,
 		keep: spanFlag{value: 30 * 24 * time.Hour, least: time.Second}, fullDetail: spanFlag{value: 24 * time.Hour, least: time.Second},
 	}
 	cmd := &cobra.Command{
-		Use:   "record [-o PATH] TARGET...",
+		Use:   "record [-o PATH] [TARGET...]",
 		Short: "Record servers, with no screen",
 		Long: `Records servers' raw series, for llmtop replay and llmtop report.
 
@@ -61,24 +62,19 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 			return fmt.Errorf("--%s goes with a folder; end the path of -o in /", name)
 		}
 	}
-	targets, err := flags.targets(cmd, args)
+	options, err := flags.scrapeOptions(flags.interval.value)
 	if err != nil {
 		return err
 	}
-	catalog, err := loadCatalog()
+	sources, err := flags.open(cmd, args, options)
 	if err != nil {
 		return err
 	}
-	options, err := flags.connection.options(catalog)
-	if err != nil {
-		return err
-	}
-	recorder, err := record.Create(path, record.Options{Catalog: catalog, Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize)})
+	defer sources.close()
+	recorder, err := record.Create(path, record.Options{Catalog: options.Catalog, Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize)})
 	if err != nil {
 		return jobError{err}
 	}
-	targets, stopSources := flags.withLocalSources(targets, flags.interval.value)
-	defer stopSources()
 
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
@@ -93,8 +89,9 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 		}
 	}()
 	fmt.Fprintln(os.Stderr, "llmtop: recording to", path)
-	options.Interval, options.Now = flags.interval.value, monitor.SteadyClock()
-	pool, log := scrape.NewPool(targets, options), &stateLog{states: map[string]model.State{}}
+	options.Now = monitor.SteadyClock()
+	pool, log := scrape.NewPool(sources.targets, options), &stateLog{states: map[string]model.State{}}
+	sources.attach(pool)
 	pool.Announce(recorder.Add)
 	pool.Run(ctx, func(sample model.Sample) {
 		recorder.Add(sample)
@@ -121,7 +118,7 @@ func (l *stateLog) note(sample model.Sample) {
 	defer l.mu.Unlock()
 	id := sample.Target.ID
 	l.gaveMetrics = l.gaveMetrics || !sample.Target.DevicesOnly && (sample.State == model.Up || sample.State == model.Asleep)
-	if was := cmp.Or(l.states[id], model.Up); was != sample.State && (!sample.Target.DevicesOnly || sample.State != model.NoMetrics) {
+	if was := cmp.Or(l.states[id], model.Up); was != sample.State && (sample.Cause != "" || sample.State == model.Up && was != model.Starting) {
 		line := fmt.Sprintf("llmtop: %s %s: %s: %s", sample.End.Format(time.DateTime), id, sample.State, model.Printable(sample.Cause))
 		fmt.Fprintln(os.Stderr, strings.TrimSuffix(line, ": "))
 	}

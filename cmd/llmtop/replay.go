@@ -1,10 +1,7 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,46 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
-	"github.com/llmtop/llmtop/internal/replay"
 	"github.com/llmtop/llmtop/internal/report"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/ui"
 )
-
-const sourceHelp = `A SOURCE is a recording, a folder of recordings or a folder of saved pages; by default, the folder that llmtop record writes to.
-A time is 03:00, '2026-12-24 03:00', RFC 3339, or -15m or 2d for so long before the recording's end.`
-
-// rangeFlags pick a range of a recording.
-type rangeFlags struct{ from, to string }
-
-func (f *rangeFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.from, "from", "", "the `time` to start at")
-	cmd.Flags().StringVar(&f.to, "to", "", "the `time` to end at")
-}
-
-func (f *rangeFlags) in(player *replay.Player, zone *time.Location) (from, to time.Time, err error) {
-	first, last := player.Span()
-	from, to, err = replay.ParseRange(f.from, f.to, first, last.In(zone))
-	return from.In(zone), to.In(zone), err
-}
-
-func sourceOf(args []string) string {
-	if len(args) == 0 {
-		return stateFolder()
-	}
-	return args[0]
-}
-
-func openSource(ctx context.Context, path string, catalog *model.Catalog, budget sizeFlag) (*replay.Player, error) {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, jobError{fmt.Errorf("%s does not exist; name a recording, or make one with `llmtop record`", path)}
-	}
-	player, err := replay.Open(ctx, path, catalog, int(budget))
-	if err != nil {
-		return nil, jobError{err}
-	}
-	return player, nil
-}
 
 type replayFlags struct {
 	watchFlags
@@ -73,6 +34,8 @@ func replayCommand() *cobra.Command {
 	cmd.Flags().Float64Var(&flags.speed, "speed", 1, "play this many `times` as fast")
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "save the range to this new `file` instead")
 	flags.register(cmd)
+	flags.connection.registerTimeout(cmd)
+	flags.connection.register(cmd.Flags())
 	cmd.Flags().BoolVar(&flags.noLocal, "no-local", false, "a replay never reads this machine")
 	cmd.Flags().Lookup("no-local").Hidden = true
 	return cmd
@@ -82,11 +45,15 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 	if valid := flags.speed > 0 && flags.speed <= 1e6; !valid {
 		return errors.New("--speed must be above 0, such as 0.5 or 60")
 	}
-	w, err := newWatch(cmd, &flags.watchFlags)
+	options, err := flags.scrapeOptions(flags.interval.value)
 	if err != nil {
 		return err
 	}
-	player, err := openSource(cmd.Context(), source, w.Catalog, flags.historySize)
+	w, err := newWatch(cmd, &flags.watchFlags, options.Catalog.WithLabels(nil, true))
+	if err != nil {
+		return err
+	}
+	player, err := flags.span.open(cmd.Context(), source, options, w.Location, flags.historySize)
 	if err != nil {
 		return err
 	}
@@ -113,7 +80,7 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 			to = time.Time{}
 		}
 		err = w.dashboard(cmd.Context(), ui.Options{Source: player, Replay: &ui.Replay{
-			Name: model.Printable(filepath.Base(source)), Start: from, End: to, Speed: flags.speed, Problems: player.Problems(),
+			Name: model.Printable(filepath.Base(shownSource(source))), Start: from, End: to, Speed: flags.speed, Problems: player.Problems,
 			SaveClip: func(from, to time.Time) (string, error) {
 				path := monitor.FileName(from.In(w.Location))
 				return path, player.SaveClip(path, from, to)

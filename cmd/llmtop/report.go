@@ -12,14 +12,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"github.com/llmtop/llmtop/internal/replay"
 	"github.com/llmtop/llmtop/internal/report"
-	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/scrape"
 )
 
 type reportFlags struct {
+	sourceFlags
 	span            rangeFlags
 	against, format string
 	offset          spanFlag
@@ -50,6 +49,8 @@ func reportCommand() *cobra.Command {
 	flags.percentiles.register(cmd)
 	set.BoolVar(&flags.utc, "utc", false, "read and show times in UTC")
 	set.Var(&flags.historySize, "history-size", "memory for each range")
+	flags.connection.registerTimeout(cmd)
+	flags.connection.register(set)
 	return cmd
 }
 
@@ -60,11 +61,11 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 	if !slices.Contains(report.Formats, flags.format) {
 		return fmt.Errorf("--format %q is not known; write one of %s", flags.format, strings.Join(report.Formats, ", "))
 	}
-	catalog, err := loadCatalog()
+	options, err := flags.scrapeOptions(time.Second)
 	if err != nil {
 		return err
 	}
-	summary, err := flags.summarise(ctx, catalog, source, flags.span)
+	summary, err := flags.summarise(ctx, options, source, flags.span)
 	if err != nil {
 		return err
 	}
@@ -74,7 +75,7 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 		if back := -flags.offset.value; back < 0 {
 			span = rangeFlags{summary.From.Add(back).Format(time.RFC3339Nano), summary.To.Add(back).Format(time.RFC3339Nano)}
 		}
-		if against, err = flags.summarise(ctx, catalog, cmp.Or(flags.against, source), span); err != nil {
+		if against, err = flags.summarise(ctx, options, cmp.Or(flags.against, source), span); err != nil {
 			return fmt.Errorf("the period to compare with: %w", err)
 		}
 	}
@@ -85,36 +86,21 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 	return nil
 }
 
-func (f *reportFlags) summarise(ctx context.Context, catalog *model.Catalog, source string, span rangeFlags) (*report.Summary, error) {
-	player, err := openSource(ctx, source, catalog, f.historySize)
+func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, source string, span rangeFlags) (*report.Summary, error) {
+	player, err := span.open(ctx, source, options, zone(f.utc), f.historySize)
 	if err != nil {
 		return nil, err
 	}
 	defer player.Close()
-	period := report.Period{Source: source, Events: player.Events()}
+	period := report.Period{Source: shownSource(source), Events: player.Events()}
 	if period.From, period.To, err = span.in(player, zone(f.utc)); err != nil {
 		return nil, err
 	}
-	if period.Store, period.Thinned = loadPeriod(ctx, player, period); ctx.Err() != nil {
+	show, done := progress()
+	period.Store, period.Thinned = player.Load(ctx, period.From, period.To, show)
+	if done(); ctx.Err() != nil {
 		return nil, jobError{errors.New("stopped before the report was made")}
 	}
 	period.Problems = player.Problems()
-	return report.Summarise(period, catalog, f.percentiles.value()), nil
-}
-
-// loadPeriod reads a period, and shows its progress once that has taken a while.
-func loadPeriod(ctx context.Context, player *replay.Player, period report.Period) (store *model.Store, thinned bool) {
-	every, lineEnd := 5*time.Second, "\n"
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		every, lineEnd = time.Second/4, "\r"
-		defer fmt.Fprint(os.Stderr, strings.Repeat(" ", len("llmtop: reading, 100%"))+"\r")
-	}
-	next := time.Now().Add(time.Second)
-	return player.Load(period.From, period.To, func(done float64) bool {
-		if time.Now().After(next) {
-			fmt.Fprintf(os.Stderr, "llmtop: reading, %.0f%%%s", 100*done, lineEnd)
-			next = time.Now().Add(every)
-		}
-		return ctx.Err() == nil
-	})
+	return report.Summarise(period, options.Catalog, f.percentiles.value()), nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,62 +22,69 @@ import (
 )
 
 func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
-	targets, err := flags.targets(cmd, args)
+	options, err := flags.scrapeOptions(flags.interval.value)
 	if err != nil {
 		return err
 	}
-	w, err := newWatch(cmd, flags)
+	sources, err := flags.open(cmd, args, options)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(targets, func(t scrape.Target) bool { return !t.Saved() }) {
+	defer sources.close()
+	options.Catalog = options.Catalog.WithLabels(sources.labels, len(sources.finders)+len(sources.feeds) > 0)
+	w, err := newWatch(cmd, flags, options.Catalog)
+	if err != nil {
+		return err
+	}
+	if sources.allSaved() {
 		// Saved pages never change, and one may still be on its way through a pipe.
-		w.saved, w.watchFirst = true, 0
+		w.patience, w.watchFirst = options.Timeout, 0
 		if w.batch {
 			w.iterations = max(w.iterations, 1)
 		}
 	}
-	targets, stop := flags.withLocalSources(targets, flags.interval.value)
-	defer stop()
-	m, err := w.monitor(targets)
+	m, err := w.monitor(sources.targets, options)
 	if err != nil {
 		return err
 	}
+	sources.attach(m.Pool)
 	return w.run(cmd.Context(), m)
+}
+
+// scrapeOptions loads the catalog, and reads the flags that say how to reach servers.
+func (f *sourceFlags) scrapeOptions(interval time.Duration) (scrape.Options, error) {
+	catalog, err := loadCatalog()
+	if err != nil {
+		return scrape.Options{}, err
+	}
+	options, err := f.connection.options(catalog)
+	options.Interval = interval
+	return options, err
 }
 
 // watch is a checked set of flags, ready to run.
 type watch struct {
 	view
-	flags  *watchFlags
-	scrape scrape.Options
-	themes []themes.Theme
-	batch  bool
-	saved  bool // every target is a saved page
+	flags    *watchFlags
+	themes   []themes.Theme
+	batch    bool
+	patience time.Duration // for the first frame, if more than three intervals
 }
 
-func newWatch(cmd *cobra.Command, flags *watchFlags) (*watch, error) {
-	catalog, err := loadCatalog()
-	if err != nil {
-		return nil, err
-	}
-	w := &watch{flags: flags}
+func newWatch(cmd *cobra.Command, flags *watchFlags, catalog *model.Catalog) (w *watch, err error) {
+	w = &watch{flags: flags}
 	w.batch = flags.batch || flags.json || flags.csv || flags.once || !term.IsTerminal(int(os.Stdout.Fd())) || os.Getenv("TERM") == "dumb"
 	if w.view, err = flags.view(cmd, catalog); err != nil {
 		return nil, err
 	}
-	if w.scrape, err = flags.connection.options(catalog); err != nil {
-		return nil, err
-	}
-	w.scrape.Interval = flags.interval.value
 	if !w.batch || flags.theme != "" {
 		w.themes, err = loadThemes(flags.theme)
 	}
 	return w, err
 }
 
-func (w *watch) monitor(targets []scrape.Target) (*monitor.Monitor, error) {
-	m := monitor.New(targets, w.scrape, int(w.flags.historySize))
+func (w *watch) monitor(targets []scrape.Target, options scrape.Options) (*monitor.Monitor, error) {
+	m := monitor.New(targets, options, int(w.flags.historySize))
 	if w.flags.record != "" {
 		// The dashboard shows the failure and goes on; a script has nobody to show it to.
 		if err := m.Recording.Start(w.flags.record); err != nil && (w.batch || errors.Is(err, fs.ErrExist)) {
@@ -90,19 +96,20 @@ func (w *watch) monitor(targets []scrape.Target) (*monitor.Monitor, error) {
 
 func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	ctx, stop := context.WithCancel(ctx)
-	m.Start(ctx)
+	ended := m.Start(ctx)
 	var err error
 	if w.batch {
-		schedule := report.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst}
-		if w.saved {
-			schedule.Patience = w.scrape.Timeout
-		}
+		schedule := report.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst, Patience: w.patience}
 		go warnOfRecording(ctx, m.Recording)
 		err = report.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule)
 	} else {
 		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording})
 	}
 	stop()
+	select {
+	case <-ended:
+	case <-time.After(2 * time.Second): // a read of standard input cannot be interrupted
+	}
 	if err = errors.Join(err, m.Recording.Stop()); err != nil {
 		return jobError{err}
 	}

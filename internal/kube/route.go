@@ -77,7 +77,11 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 
 type dialTimeoutKey struct{}
 
+// directWithin leaves half of the request's time, so that the proxy can be tried or its failure told.
 func (r *route) directWithin(timeout time.Duration, request *http.Request) (*http.Response, error) {
+	if deadline, ok := request.Context().Deadline(); ok {
+		timeout = min(timeout, time.Until(deadline)/2)
+	}
 	return r.direct.RoundTrip(request.WithContext(context.WithValue(request.Context(), dialTimeoutKey{}, timeout)))
 }
 

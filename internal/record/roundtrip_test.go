@@ -62,7 +62,7 @@ func TestTheFirstFormatStillReads(t *testing.T) {
 
 func TestTheModelHasNoFieldThatIsNotRecorded(t *testing.T) {
 	for kind, recorded := range map[reflect.Type]int{
-		reflect.TypeFor[model.Sample](): 16, reflect.TypeFor[model.Target](): 8, reflect.TypeFor[model.Series](): 3, reflect.TypeFor[model.Event](): 7,
+		reflect.TypeFor[model.Sample](): 16, reflect.TypeFor[model.Target](): 9, reflect.TypeFor[model.Series](): 3, reflect.TypeFor[model.Event](): 7,
 	} {
 		if kind.NumField() != recorded {
 			t.Errorf("%v has %d fields and %d are recorded; add the new one at the end of its record", kind, kind.NumField(), recorded)

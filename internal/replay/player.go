@@ -3,6 +3,7 @@ package replay
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -255,7 +256,7 @@ func (p *Player) NextSample() time.Time {
 
 // Load returns a store with all of a range, which grows coarser with age as live history does.
 // A range that would take long to read is read from its thinned samples. Progress is told the share that is done.
-func (p *Player) Load(from, to time.Time, progress func(done float64) (goOn bool)) (store *model.Store, thinned bool) {
+func (p *Player) Load(ctx context.Context, from, to time.Time, progress func(done float64)) (store *model.Store, thinned bool) {
 	const mostQuickSpans = 20
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -271,7 +272,8 @@ func (p *Player) Load(from, to time.Time, progress func(done float64) (goOn bool
 		if sample.End.Before(last[sample.Target.ID]) {
 			continue
 		}
-		if store.Add(sample); !progress(max(sample.End.Sub(from).Seconds()/to.Sub(from).Seconds(), 0)) {
+		store.Add(sample)
+		if progress(max(sample.End.Sub(from).Seconds()/to.Sub(from).Seconds(), 0)); ctx.Err() != nil {
 			break
 		}
 	}

@@ -1,0 +1,220 @@
+// Package config reads the config file: defaults for flags, targets and named fleets.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// File is what a config file says.
+type File struct {
+	Path     string
+	Settings []Setting
+	Targets  []Target
+	Fleets   map[string][]Target
+}
+
+// Setting gives a flag its values; most flags take one.
+type Setting struct {
+	Flag   string
+	Values []string
+	Line   int
+}
+
+// Target is a target in any form, with what applies to it alone.
+type Target struct {
+	URL, Name string
+	Labels    map[string]string
+	GPUs      []string
+	Settings  []Setting // of the flags for tokens and TLS
+	Line      int       // 0 for one from the command line
+}
+
+var (
+	targetFlags = []string{"token-file", "header", "tls-ca", "tls-cert", "tls-key", "insecure"}
+	pathFlags   = []string{"token-file", "tls-ca", "tls-cert", "tls-key", "kubeconfig", "record", "output"}
+	listFlags   = []string{"columns", "header", "gpus"}
+	complaint   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+)
+
+// parser keeps the first mistake.
+type parser struct {
+	path string
+	err  error
+}
+
+// Parse reads a file's text. Flags are the names that its top level may have besides targets and fleets.
+func Parse(path string, text []byte, flags []string) (*File, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		line := cmp.Or(append(complaint.FindStringSubmatch(err.Error()), "", "")[1], "1")
+		return nil, fmt.Errorf("%s:%s: %s; save it as UTF-8, indent with spaces, and put 'quotes' round a target with [ or @",
+			path, line, complaint.ReplaceAllString(err.Error(), ""))
+	}
+	file, p := &File{Path: path, Fleets: map[string][]Target{}}, &parser{path: path}
+	if len(document.Content) == 0 {
+		return file, nil
+	}
+	p.pairs(document.Content[0], func(key, value *yaml.Node) {
+		switch {
+		case key.Value == "targets":
+			file.Targets = p.targets(value)
+		case key.Value == "fleets":
+			p.pairs(value, func(name, targets *yaml.Node) { file.Fleets[name.Value] = p.targets(targets) })
+		case slices.Contains(flags, key.Value):
+			file.Settings = append(file.Settings, p.setting(key, value))
+		default:
+			p.fail(key, "unknown key %q%s; the keys are targets, fleets and the long names of flags", key.Value, model.Suggest(key.Value, append(flags, "targets", "fleets")))
+		}
+	})
+	return file, p.err
+}
+
+// Fleet returns the targets of a named fleet.
+func (f *File) Fleet(name string) ([]Target, error) {
+	names := slices.Sorted(maps.Keys(f.Fleets))
+	switch targets, ok := f.Fleets[name]; {
+	case len(targets) > 0:
+		return targets, nil
+	case ok:
+		return nil, fmt.Errorf("--fleet: %s has no targets in %s; list some under it", name, f.Path)
+	case len(names) == 0:
+		return nil, fmt.Errorf("--fleet: %s has no fleets; add %s under `fleets:`", f.Path, name)
+	}
+	return nil, fmt.Errorf("--fleet: no fleet is called %q%s; %s has %s", name, model.Suggest(name, names), f.Path, strings.Join(names, ", "))
+}
+
+func (p *parser) targets(n *yaml.Node) (targets []Target) {
+	for _, item := range items(n) {
+		t := Target{Line: item.Line}
+		if item.Kind != yaml.MappingNode {
+			t.URL = p.text(item)
+		} else {
+			p.pairs(item, func(key, value *yaml.Node) { p.targetKey(&t, key, value) })
+		}
+		if t.URL == "" {
+			p.fail(item, "this target needs a `url:`")
+		}
+		if file, isList := strings.CutPrefix(t.URL, "@"); isList {
+			t.URL = "@" + p.resolve(file)
+		}
+		targets = append(targets, t)
+	}
+	return targets
+}
+
+func (p *parser) targetKey(t *Target, key, value *yaml.Node) {
+	switch key.Value {
+	case "url":
+		t.URL = p.text(value)
+	case "name":
+		t.Name = p.text(value)
+	case "gpus":
+		t.GPUs = p.setting(key, value).Values
+	case "labels":
+		t.Labels = map[string]string{}
+		p.pairs(value, func(name, value *yaml.Node) { t.Labels[name.Value] = p.text(value) })
+	default:
+		if known := append([]string{"url", "name", "labels", "gpus"}, targetFlags...); !slices.Contains(known, key.Value) {
+			p.fail(key, "unknown key %q%s; a target has %s", key.Value, model.Suggest(key.Value, known), strings.Join(known, ", "))
+		}
+		t.Settings = append(t.Settings, p.setting(key, value))
+	}
+}
+
+// YAML's older words for true and false, which flags do not know.
+var switches = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+func (p *parser) setting(key, value *yaml.Node) Setting {
+	s := Setting{Flag: key.Value, Line: key.Line}
+	if value.Kind == yaml.SequenceNode && !slices.Contains(listFlags, s.Flag) {
+		p.fail(value, "%s takes one value, not a list", s.Flag)
+	}
+	for _, item := range items(value) {
+		switch {
+		case item.Kind == yaml.MappingNode && s.Flag == "header": // Name: value, without quotes
+			p.pairs(item, func(name, value *yaml.Node) { s.Values = append(s.Values, name.Value+": "+p.text(value)) })
+		case slices.Contains(pathFlags, s.Flag):
+			s.Values = append(s.Values, p.resolve(p.text(item)))
+		default:
+			s.Values = append(s.Values, p.text(item))
+		}
+	}
+	if len(s.Values) == 0 && !slices.Contains(listFlags, s.Flag) {
+		p.fail(key, "%s has no value; give it one, or remove the line", s.Flag)
+	}
+	return s
+}
+
+// Switch returns a value as a flag that is on or off understands it.
+func Switch(value string) string { return cmp.Or(switches[strings.ToLower(value)], value) }
+
+// resolve reads a path as its writer meant it: ~ is their home, and a relative one starts at the config's folder.
+func (p *parser) resolve(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return home + path[1:]
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Dir(p.path) + string(filepath.Separator) + path // Join would drop the / that marks a folder
+}
+
+func resolved(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+// items returns a list's items; nothing is an empty list, and anything else a list of one.
+func items(n *yaml.Node) (list []*yaml.Node) {
+	if n.Tag == "!!null" {
+		return nil
+	}
+	if n.Kind != yaml.SequenceNode {
+		return []*yaml.Node{n}
+	}
+	for _, item := range n.Content {
+		list = append(list, resolved(item))
+	}
+	return list
+}
+
+func (p *parser) pairs(n *yaml.Node, read func(key, value *yaml.Node)) {
+	if n.Kind != yaml.MappingNode {
+		if n.Tag != "!!null" {
+			p.fail(n, "expected lines of `key: value` here, with a space after the colon")
+		}
+		return
+	}
+	seen := map[string]int{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		if line, twice := seen[pair[0].Value]; twice {
+			p.fail(pair[0], "%s is also on line %d; keep one", pair[0].Value, line)
+		}
+		seen[pair[0].Value] = pair[0].Line
+		read(pair[0], resolved(pair[1]))
+	}
+}
+
+func (p *parser) text(n *yaml.Node) string {
+	if n.Kind != yaml.ScalarNode || n.Tag == "!!null" {
+		p.fail(n, "expected one value here; put 'quotes' round one that starts with [ or holds \": \"")
+	}
+	return strings.TrimSpace(n.Value)
+}
+
+func (p *parser) fail(n *yaml.Node, format string, args ...any) {
+	p.err = cmp.Or(p.err, fmt.Errorf("%s:%d: %s", p.path, n.Line, fmt.Sprintf(format, args...)))
+}
