@@ -48,6 +48,7 @@ type Snapshot struct {
 	Groups      []Group       // by value
 	Targets     []TargetStatus
 	Instances   []Instance // in the order in which their targets were given
+	Findings    []Finding  // the worst first
 	GPUs, Hosts []Device   // those of the scope, if any of their fields was asked for
 }
 
@@ -91,6 +92,7 @@ type Instance struct {
 	Sampled  time.Time // of the newest good sample; zero if there is none
 	Restarts int
 	Parts    []Part
+	Finding  *Finding // its worst, if it has any
 	// How its devices were found, if their fields were asked for. Of Shared ones it has no figures.
 	GPUsJoinedBy, HostJoinedBy Join
 	Figures

@@ -94,6 +94,7 @@ func TestAGroupFollowsItsMembers(t *testing.T) {
 	d.keys("1")
 	d.scrape(model.Removed, servers[1])
 	d.want("model=Qwen3-32B has left", "Replicas by model")
+	d.scrape(model.Up, mixedFleet[5])
 	d.scrape(model.Pending, server{name: "pod"})
 	d.want("1 pending", "no node has a free GPU")
 }

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestGroupsSumUpTheirInstancesByLabel(t *testing.T) {
+	t.Parallel()
+	config := "targets:\n"
+	for i, pool := range []string{"shared", "shared", "dedicated"} {
+		config += fmt.Sprintf("  - {url: '%s', labels: {pool: %s}}\n", fleet(t)[i], pool)
+	}
+	args := []string{"--no-local", "--once", "-d", "200ms", "--config", writeFile(t, "config.yaml", config)}
+
+	type group struct {
+		Key, Value                    string
+		Instances, Available, Running int
+	}
+	p := run(t, 0, append(args, "--json", "--group-by", "pool")...)
+	got := decode[struct{ Groups []group }](p, p.stdout.lines()[0]).Groups
+	if want := []group{{"pool", "dedicated", 1, 1, 2}, {"pool", "shared", 2, 2, 37}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("groups are %v, want %v", got, want)
+	}
+
+	rows := run(t, 0, append(args, "--csv", "--columns", "pool,waiting", "--filter", "pool=shared waiting>0")...).stdout.lines()
+	if len(rows) != 2 || !strings.HasSuffix(rows[1], ",beta,up,shared,7") {
+		t.Errorf("want beta alone, got %q", rows)
+	}
+}
+
+func TestAListIsFollowedAndATargetNamedTwiceCountsOnce(t *testing.T) {
+	t.Parallel()
+	servers := fleet(t)
+	list := writeFile(t, "targets.txt", "# the fleet\n"+servers[0]+"\n "+servers[1]+" \n")
+	p := start(t, llmtop(t, "--no-local", "--json", "-d", "50ms", servers[0], "@"+list))
+	p.awaitFrame("alpha and beta", func(f frame) bool { return slices.Equal(f.ids(), []string{"alpha", "beta"}) && f.Fleet.Running == 37 })
+	if err := os.WriteFile(list, []byte(servers[2]), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p.awaitFrame("alpha and gamma", func(f frame) bool { return slices.Equal(f.ids(), []string{"alpha", "gamma"}) && f.Fleet.Running == 7 })
+}

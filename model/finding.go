@@ -1,0 +1,73 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Severity says how urgent a finding is.
+type Severity string
+
+// The severities.
+const (
+	SeverityInfo     Severity = "info"
+	SeverityWarning  Severity = "warning"
+	SeverityCritical Severity = "critical"
+)
+
+// Rank rises with urgency. It is 0 for no severity.
+func (s Severity) Rank() int {
+	return 1 + slices.Index([]Severity{SeverityInfo, SeverityWarning, SeverityCritical}, s)
+}
+
+// Finding is a cause of trouble that the figures show.
+type Finding struct {
+	ID       string // such as kv-exhausted; for a rule of the user's, alert:RULE
+	Severity Severity
+	Instance string // its id; that of an exporter's target; or empty for the whole fleet
+	GPU      string // the id of the card that it is about, if any
+	Since    time.Time
+	Title    string // the cause in a few words, the same for every instance that has it
+	Detail   string // its figures, in words
+	Evidence []Evidence
+	Advice   string
+}
+
+// Evidence is one figure behind a finding, in its base unit.
+type Evidence struct {
+	Name   string
+	Number float64
+	Unit   Unit
+}
+
+// Summary tells the finding in one line, without its instance and time.
+func (f Finding) Summary() string {
+	if f.Detail == "" {
+		return f.Title
+	}
+	return f.Title + ": " + f.Detail
+}
+
+// SetFindings gives a snapshot those findings that concern its scope, the worst and then the oldest first.
+func (s *Snapshot) SetFindings(findings []Finding, wholeFleet bool) {
+	if s.Findings = nil; len(findings) == 0 {
+		return
+	}
+	places := make(map[string]int, len(s.Instances))
+	for i := range s.Instances {
+		places[s.Instances[i].ID], s.Instances[i].Finding = i, nil
+	}
+	s.Findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool {
+		_, inScope := places[f.Instance]
+		return !wholeFleet && !inScope && !slices.ContainsFunc(s.GPUs, func(d Device) bool { return d.ID == f.GPU })
+	})
+	slices.SortFunc(s.Findings, func(a, b Finding) int {
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.Since.Compare(b.Since), cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.ID, b.ID), cmp.Compare(a.GPU, b.GPU))
+	})
+	for i := range slices.Backward(s.Findings) {
+		if place, ok := places[s.Findings[i].Instance]; ok {
+			s.Instances[place].Finding = &s.Findings[i]
+		}
+	}
+}
