@@ -1,4 +1,4 @@
-// Package config reads the config file: defaults for flags, targets and named fleets.
+// Package config reads the config file: defaults for flags, targets, named fleets and where alerts go.
 package config
 
 import (
@@ -22,6 +22,7 @@ type File struct {
 	Settings []Setting
 	Targets  []Target
 	Fleets   map[string][]Target
+	Notify   []Sink
 }
 
 // Setting gives a flag its values; most flags take one.
@@ -43,7 +44,7 @@ type Target struct {
 var (
 	targetFlags = []string{"token-file", "header", "tls-ca", "tls-cert", "tls-key", "insecure"}
 	pathFlags   = []string{"token-file", "tls-ca", "tls-cert", "tls-key", "kubeconfig", "record", "output"}
-	listFlags   = []string{"columns", "header", "gpus"}
+	listFlags   = []string{"columns", "header", "gpus", "alert", "webhook", "alertmanager"}
 	complaint   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 
@@ -53,7 +54,7 @@ type parser struct {
 	err  error
 }
 
-// Parse reads a file's text. Flags are the names that its top level may have besides targets and fleets.
+// Parse reads a file's text. Flags are the names that its top level may have besides targets, fleets and notify.
 func Parse(path string, text []byte, flags []string) (*File, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
@@ -71,10 +72,12 @@ func Parse(path string, text []byte, flags []string) (*File, error) {
 			file.Targets = p.targets(value)
 		case key.Value == "fleets":
 			p.pairs(value, func(name, targets *yaml.Node) { file.Fleets[name.Value] = p.targets(targets) })
+		case key.Value == "notify":
+			file.Notify = p.sinks(value)
 		case slices.Contains(flags, key.Value):
 			file.Settings = append(file.Settings, p.setting(key, value))
 		default:
-			p.fail(key, "unknown key %q%s; the keys are targets, fleets and the long names of flags", key.Value, model.Suggest(key.Value, append(flags, "targets", "fleets")))
+			p.fail(key, "unknown key %q%s; the keys are targets, fleets, notify and the long names of flags", key.Value, model.Suggest(key.Value, append(flags, "targets", "fleets", "notify")))
 		}
 	})
 	return file, p.err

@@ -1,0 +1,76 @@
+package alert
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+const (
+	postLimit    = 10 * time.Second
+	postAttempts = 15 // about 10 minutes
+	postBatch    = 500
+)
+
+// client shares nothing with the scrapers', so their credentials cannot reach a sink.
+// It follows no redirect, as most would turn the POST into a GET and lose the alert unnoticed.
+var client = &http.Client{
+	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 90 * time.Second},
+	Timeout:       postLimit,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// parseURL never quotes the text, which may be a secret.
+func parseURL(text, example string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("this is not an http:// or https:// URL; write one such as %s", example)
+	}
+	return u, nil
+}
+
+// post's errors quote neither the URL nor the answer, which may repeat it.
+func post(ctx context.Context, to *url.URL, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(body))
+	if err != nil {
+		return refusal{withoutURL(err)}
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "llmtop")
+	response, err := client.Do(request)
+	if err != nil {
+		return withoutURL(err)
+	}
+	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can serve again
+	_ = response.Body.Close()
+	status := fmt.Sprintf("it answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	switch code := response.StatusCode; {
+	case code/100 == 2:
+		return nil
+	case code/100 == 3:
+		return refusal{errors.New(status + "; give the URL that it redirects to")}
+	case code/100 == 4 && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests:
+		return refusal{errors.New(status + "; check the URL and its credentials")}
+	}
+	return errors.New(status)
+}
+
+func withoutURL(err error) error {
+	failure, ok := errors.AsType[*url.Error](err)
+	if !ok {
+		return err
+	}
+	if failure.Timeout() {
+		return fmt.Errorf("no answer in %s", postLimit)
+	}
+	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op != "proxyconnect" {
+		return network.Err // without the local port, which differs each time
+	}
+	return failure.Err
+}

@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package alert
+
+import "syscall"
+
+// dieWithParent does nothing here: only Linux offers it.
+func dieWithParent(*syscall.SysProcAttr) {}

@@ -1,0 +1,105 @@
+package alert
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	queueLimit   = 4096
+	dropsShowFor = 10 * time.Minute
+)
+
+// queue is what waits for one sink, and how that sink fares.
+type queue struct {
+	sink    Sink
+	arrived chan struct{}
+
+	mu       sync.Mutex
+	waiting  []Alert
+	firing   map[subject]Alert // kept apart from waiting, so that a dropped clearing still ends the repeats
+	failure  string
+	dropped  int
+	lastDrop time.Time
+}
+
+func newQueue(sink Sink) *queue {
+	return &queue{sink: sink, arrived: make(chan struct{}, 1), firing: map[subject]Alert{}}
+}
+
+// add drops the oldest alert of a full queue, since the newest tell how things stand.
+func (q *queue) add(a Alert) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if a.Firing && q.sink.repeat > 0 {
+		q.firing[a.subject()] = a
+	} else {
+		delete(q.firing, a.subject())
+	}
+	if len(q.waiting) == queueLimit {
+		q.waiting, q.dropped, q.lastDrop = q.waiting[1:], q.dropped+1, time.Now()
+	}
+	q.waiting = append(q.waiting, a)
+	select {
+	case q.arrived <- struct{}{}:
+	default:
+	}
+}
+
+// take removes the next delivery. No subject is in it twice, so the order within it does not matter.
+func (q *queue) take() (batch []Alert) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	seen := map[subject]bool{}
+	for _, a := range q.waiting {
+		if len(batch) == q.sink.batch || seen[a.subject()] {
+			break
+		}
+		batch, seen[a.subject()] = append(batch, a), true
+	}
+	q.waiting = q.waiting[len(batch):]
+	return batch
+}
+
+func (q *queue) stillFiring() []Alert {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.Collect(maps.Values(q.firing))
+}
+
+// note keeps an attempt's outcome, and returns whether it differs from the one before.
+func (q *queue) note(err error) (changed bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	was := q.failure
+	if q.failure = ""; err != nil {
+		q.failure = oneLine(err.Error())
+	}
+	return q.failure != was
+}
+
+func (q *queue) drop(count int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.dropped, q.lastDrop = q.dropped+count, time.Now()
+}
+
+func (q *queue) trouble() string {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	var parts []string
+	if q.failure != "" {
+		parts = append(parts, q.failure)
+	}
+	if q.dropped > 0 && (q.failure != "" || time.Since(q.lastDrop) < dropsShowFor) {
+		parts = append(parts, fmt.Sprintf("%d dropped", q.dropped))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "alerts to " + q.sink.name + ": " + strings.Join(parts, "; ")
+}

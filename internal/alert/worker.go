@@ -1,0 +1,101 @@
+package alert
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+const (
+	firstPause   = time.Second
+	longestPause = time.Minute
+)
+
+// refusal is a failure that another attempt would not mend.
+type refusal struct{ error }
+
+// worker empties one queue, a delivery at a time, so that a clearing never overtakes its firing.
+type worker struct {
+	*queue
+	closing <-chan struct{}
+	tell    func(string)
+}
+
+func (w worker) run(ctx context.Context) {
+	repeats := time.Tick(w.sink.repeat) // nil for 0
+	for {
+		select {
+		case <-w.arrived:
+			w.pause(w.sink.gather)
+			w.drain(ctx)
+		case <-repeats:
+			w.drain(ctx)
+			w.repeat(ctx)
+		case <-w.closing:
+			w.drain(ctx)
+			return
+		}
+	}
+}
+
+func (w worker) drain(ctx context.Context) {
+	dropped := false
+	for batch := w.take(); len(batch) > 0; batch = w.take() {
+		if ctx.Err() != nil || !w.deliver(ctx, batch) {
+			w.drop(len(batch))
+			dropped = true
+		}
+	}
+	if dropped {
+		w.tell(w.trouble())
+	}
+}
+
+func (w worker) deliver(ctx context.Context, batch []Alert) (delivered bool) {
+	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, min(2*pause, longestPause) {
+		lastChance := w.isClosing()
+		err := w.attempt(ctx, batch)
+		if _, refused := errors.AsType[refusal](err); err == nil || refused || lastChance || attempt >= w.sink.attempts {
+			return err == nil
+		}
+		w.pause(pause)
+	}
+}
+
+// repeat makes one attempt, since the next repeat is its retry.
+func (w worker) repeat(ctx context.Context) {
+	for batch := range slices.Chunk(w.stillFiring(), w.sink.batch) {
+		if w.attempt(ctx, batch) != nil {
+			return
+		}
+	}
+}
+
+func (w worker) attempt(ctx context.Context, batch []Alert) error {
+	err := w.sink.deliver(ctx, batch)
+	if err != nil && ctx.Err() != nil {
+		err = refusal{errors.New("no answer before llmtop ended")}
+	}
+	if w.note(err) {
+		w.tell(cmp.Or(w.trouble(), "alerts to "+w.sink.name+" are delivered again"))
+	}
+	return err
+}
+
+func (w worker) pause(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-w.closing:
+	}
+}
+
+func (w worker) isClosing() bool {
+	select {
+	case <-w.closing:
+		return true
+	default:
+		return false
+	}
+}
