@@ -16,7 +16,8 @@ func (p *planner) choose(field *Field, alternatives []*source) (*source, operand
 			left = []term{left[0].withSuffix("_count")}
 		}
 		found := operands{p.operands(field, left), p.operands(field, src.expression.right)}
-		if field.Subject == OfGPU && (field.Combine == Sum || field.Combine == Alone) && src.tally == "" {
+		ofSlices := field.perPart && p.split.engine.sliced
+		if field.Subject == OfGPU && (field.Combine == Sum || field.Combine == Alone || ofSlices) && src.tally == "" {
 			found.left = p.withoutRepeats(field, src, found.left)
 		}
 		// A ratio whose numerator may be missing, such as hits before the first, is then 0.

@@ -42,6 +42,9 @@ type device struct {
 	views   []entityAt
 	users   []*entityAt
 	join    Join
+
+	unlisted bool // a source has stopped listing it, and no other has figures of it
+	foreign  bool // it may be another pod's than its users'
 }
 
 type entityAt struct {
@@ -124,6 +127,9 @@ func (r *reader) devicesAt(at int64) []*device {
 	}
 	for _, d := range devices {
 		slices.SortStableFunc(d.views, func(a, b entityAt) int { return cmp.Compare(a.distrust(), b.distrust()) })
+		if d.unlisted = d.views[0].state == gone; r.from != 0 {
+			d.spanPeriod(at)
+		}
 	}
 	return devices
 }
@@ -172,6 +178,39 @@ func (r *reader) deviceFigures(d *device, part string) Figures {
 	return f
 }
 
+// slicesOf returns the MIG slices that an instance's pod holds, unless it has the card to itself.
+func (d *device) slicesOf(e *entityAt) (held []string) {
+	for _, v := range d.views {
+		for _, part := range v.shape.parts {
+			if slices.ContainsFunc(e.podNames(), func(pod string) bool { return slices.Contains(v.shape.podsOn[part], pod) }) {
+				held = append(held, part)
+			}
+		}
+		if len(held) == len(v.shape.parts) {
+			held = nil
+		} else if held != nil {
+			break
+		}
+	}
+	return held
+}
+
+// sliceFigures narrows a card's figures to some of its slices. Its power cannot be divided among them.
+func (r *reader) sliceFigures(d *device, card Figures, parts []string) Figures {
+	var members []member
+	for _, part := range parts {
+		members = append(members, member{r.deviceFigures(d, part), d.views[0].shape, d.place})
+	}
+	held, f := r.combine(members), Figures{r.asked, slices.Clone(card.readings)}
+	for slot, field := range r.asked.fields {
+		if field.perPart || field.Unit == Watts {
+			f.readings[slot] = held.readings[slot]
+		}
+	}
+	r.applyFormulas(f, OfGPU)
+	return f
+}
+
 // fillFrom takes over the readings that another has and that f lacks.
 func (f Figures) fillFrom(other Figures) {
 	for slot, rd := range other.readings {
@@ -193,7 +232,7 @@ func (r *reader) describe(d *device, figures Figures) Device {
 	if index, err := strconv.Atoi(d.fact(indexFact)); err == nil {
 		out.Index = index
 	}
-	if best.state == gone {
+	if d.unlisted {
 		out.State, out.Cause = Down, "its source has stopped listing it; look for Xid 79 in the kernel log"
 	}
 	for _, v := range d.views {

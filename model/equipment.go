@@ -19,7 +19,7 @@ func (r *reader) equipmentAt(scope []string, at int64, joined bool) equipment {
 	eq.devices = r.devicesAt(at)
 	hasInstances := slices.ContainsFunc(scope, func(id string) bool { return r.store.instanceByID[id] != nil })
 	if len(eq.devices) > 0 && (joined || hasInstances || r.asked.slot(r.field("gpu_tokens_per_joule")) >= 0) {
-		r.store.join(eq.devices, at)
+		r.join(eq.devices, at)
 	}
 	if eq.narrow {
 		eq.devices = slices.DeleteFunc(eq.devices, func(d *device) bool {
@@ -55,7 +55,7 @@ func (eq equipment) members(devices []*device, narrow bool) (members []member) {
 
 // total combines instances with the scope's devices.
 func (r *reader) total(instances []member, eq equipment, figuresOf map[*instance]Figures) Figures {
-	total := r.combine(append(instances, eq.members(eq.devices, eq.narrow)...))
+	total := r.combine(r.weighed(append(instances, eq.members(eq.devices, eq.narrow)...)))
 	r.setEfficiency(total, eq, eq.devices, figuresOf)
 	return total
 }
@@ -87,11 +87,27 @@ func (r *reader) equip(instances []Instance, entities []*instance, eq equipment,
 		if len(own) == 0 {
 			continue
 		}
-		figures := r.combine(eq.members(own, true))
-		r.setEfficiency(figures, eq, own, figuresOf)
+		its := r.heldBy(in, own, eq)
+		figures := r.combine(r.weighed(its.members(own, true)))
+		r.setEfficiency(figures, its, own, figuresOf)
 		figures.fillFrom(out.Figures)
 		out.Figures = figures
 	}
+}
+
+// heldBy returns an instance's own devices, with the figures of just its slices where it has part of a card.
+func (r *reader) heldBy(in *instance, own []*device, eq equipment) equipment {
+	its := equipment{own, make(map[*device]Figures, len(own)), true}
+	for _, d := range own {
+		its.figures[d] = eq.figures[d]
+		user := d.users[slices.IndexFunc(d.users, func(e *entityAt) bool { return e.instance == in })]
+		if d.isSliced() && eq.figures[d].readings != nil {
+			if parts := d.slicesOf(user); parts != nil {
+				its.figures[d] = r.sliceFigures(d, eq.figures[d], parts)
+			}
+		}
+	}
+	return its
 }
 
 // setEfficiency divides the tokens of the instances that use some GPUs by those GPUs' power.
@@ -101,21 +117,29 @@ func (r *reader) setEfficiency(into Figures, eq equipment, devices []*device, fi
 	if slot < 0 {
 		return
 	}
-	var tokens, watts float64
+	var cards, servers []member
 	counted := map[*instance]bool{}
 	for _, d := range devices {
-		power := r.number(eq.figures[d], "gpu_power_watts")
 		silent := func(e *entityAt) bool { return isUnknown(r.number(figuresOf[e.instance], "output_tokens_per_second")) }
-		if len(d.users) == 0 || isUnknown(power) || slices.ContainsFunc(d.users, silent) {
+		if len(d.users) == 0 || d.foreign || isUnknown(r.number(eq.figures[d], "gpu_power_watts")) || slices.ContainsFunc(d.users, silent) {
 			continue
 		}
-		watts += power
+		cards = append(cards, member{Figures: eq.figures[d], shape: d.views[0].shape})
 		for _, e := range d.users {
 			if !counted[e.instance] && e.shape.role != string(routerRole) {
-				counted[e.instance], tokens = true, tokens+r.number(figuresOf[e.instance], "output_tokens_per_second")
+				counted[e.instance], servers = true, append(servers, member{Figures: figuresOf[e.instance], shape: e.shape})
 			}
 		}
 	}
+	sum := func(members []member, name string, whole int64) (sum float64) {
+		for _, m := range members {
+			sum += r.number(m.Figures, name) * m.present.shareOf(whole)
+		}
+		return sum
+	}
+	// Cards draw power while their servers are away, too.
+	tokens := sum(servers, "output_tokens_per_second", anyPresent(slices.Concat(servers, cards)))
+	watts := sum(cards, "gpu_power_watts", anyPresent(cards))
 	if watts > 0 {
 		into.readings[slot] = reading{status: Known, number: tokens / watts, estimated: true}
 	}

@@ -38,12 +38,13 @@ func (r *reader) judge(f Figures, d *device) {
 	}
 	exactly := func(number float64) reading { return reading{status: Known, number: number} }
 	r.set(f, "gpu_count", exactly(1))
-	if d.views[0].state == gone {
+	reports, counted, known := r.xidsOf(f)
+	if d.unlisted || slices.ContainsFunc(reports, xidReport.isOffBus) {
 		r.set(f, "gpu_lost", exactly(1))
 	} else if isUnknown(r.number(f, "gpu_lost")) {
 		r.set(f, "gpu_lost", exactly(0))
 	}
-	if reports, counted, known := r.xidsOf(f); known {
+	if known {
 		count := func(which func(xidReport) bool) reading {
 			rd := reading{status: Known, estimated: !counted}
 			for _, report := range reports {
@@ -76,6 +77,8 @@ type xidReport struct {
 	count float64
 }
 
+func (x xidReport) isOffBus() bool { return x.code == 79 }
+
 // xidsOf returns a GPU's Xids. Unless they are counted, only the last is known.
 func (r *reader) xidsOf(f Figures) (reports []xidReport, counted, known bool) {
 	const companion = 154 // it only repeats what the Xid before it calls for
@@ -87,8 +90,10 @@ func (r *reader) xidsOf(f Figures) (reports []xidReport, counted, known bool) {
 		}
 	}
 	last := r.number(f, "gpu_xid_last")
-	if code := int(last); len(reports) == 0 && last > 0 {
-		return []xidReport{{code, xids[code].fatal, 1}}, false, true
+	// Counts can be of the last minutes only, or have begun after the last Xid.
+	isLast := func(x xidReport) bool { return x.code == int(last) }
+	if code := int(last); last > 0 && (len(reports) == 0 || xids[code].fatal && !slices.ContainsFunc(reports, isLast)) {
+		return append(reports, xidReport{code, xids[code].fatal, 1}), false, true
 	}
 	return reports, all.status == Known || last == 0, all.status == Known || last == 0
 }
@@ -104,11 +109,13 @@ func (r *reader) health(f Figures) (health Health, problems []string) {
 		}
 	}
 	health = Healthy
-	note(number("gpu_lost") > 0, Lost, "lost: it no longer answers; drain the machine and reboot it")
-	note(number("gpu_driver_hung") > 0, Failed, "driver hang: nvidia-smi does not answer")
 	reports, _, _ := r.xidsOf(f)
+	offBus := slices.ContainsFunc(reports, xidReport.isOffBus)
+	note(offBus, Lost, "Xid 79: "+XidMeaning(79))
+	note(number("gpu_lost") > 0 && !offBus, Lost, "lost: it no longer answers; drain the machine and reboot it")
+	note(number("gpu_driver_hung") > 0, Failed, "driver hang: nvidia-smi does not answer")
 	for _, x := range reports {
-		note(x.fatal, Failed, fmt.Sprintf("Xid %d: %s", x.code, XidMeaning(x.code)))
+		note(x.fatal && !x.isOffBus(), Failed, fmt.Sprintf("Xid %d: %s", x.code, XidMeaning(x.code)))
 	}
 	note(number("gpu_needs_recovery") > 0, Failed, "the driver asks for a reset")
 	note(number("gpu_ecc_double_volatile") > 0, Failed, "double-bit ECC errors since the driver was loaded; reset it")

@@ -34,6 +34,12 @@ func (s *Store) Add(sample Sample) {
 			s.addPage(t, p, sample)
 			return
 		}
+	}
+	if sample.State == Up && sample.Cause == "" && t.listedOnlyGPUs() {
+		s.loseCards(t, sample)
+		return
+	}
+	if sample.State == Up && !onlyStatus {
 		sample.State, sample.Cause = NoMetrics, s.catalog.unrecognised(sample)
 	}
 	t.failed = true
@@ -44,6 +50,24 @@ func (s *Store) Add(sample Sample) {
 		}
 	}
 	s.noteListing(t, sample.State == Removed)
+}
+
+func (t *target) listedOnlyGPUs() bool {
+	return t.plan != nil && !slices.ContainsFunc(t.plan.instances, func(p *instancePlan) bool { return p.shape.engine.subject != gpuSubject })
+}
+
+// loseCards takes in the page of an exporter that answers, and lists no GPU any more.
+func (s *Store) loseCards(t *target, sample Sample) {
+	t.failed, t.settled = true, true
+	s.noteListing(t, false)
+	for _, in := range t.instances {
+		if st := (step{start: t.newest}); in.plan == nil { // it stands for the target
+			in.subject = machineSubject
+			s.append(in, st, sample, Up, "")
+		} else if !in.isGone() {
+			s.append(in, st, sample, gone, "")
+		}
+	}
 }
 
 func (s *Store) planFor(t *target, l *Layout) *plan {
@@ -161,7 +185,9 @@ func (s *Store) countedInGap(in *instance, page pageValues, v verdict) *step {
 		}
 	}
 	counted := s.builder.build(in.plan, page, nil)
-	counted.start, counted.gauges = in.sampled, nil
+	if counted.start, counted.gauges = in.sampled, nil; v == steady {
+		counted.covered = page.elapsed
+	}
 	return &counted
 }
 

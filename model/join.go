@@ -35,10 +35,10 @@ type placement struct {
 }
 
 // join sets every device's users.
-func (s *Store) join(devices []*device, at int64) {
+func (r *reader) join(devices []*device, at int64) {
 	j := joiner{byPod: map[string][]*entityAt{}, byPort: map[string][]*entityAt{}, byMachine: map[string][]*entityAt{}, placed: map[placement]bool{}}
-	for _, in := range s.scope(nil) {
-		if now, ok := in.history.moment(at); ok && !now.state.hidden() {
+	for _, in := range r.store.scope(nil) {
+		if now, ok := r.moment(in, at); ok && !now.state.hidden() {
 			j.add(&entityAt{in, now})
 		}
 	}
@@ -49,10 +49,12 @@ func (s *Store) join(devices []*device, at int64) {
 		j.assign(devices, way.join, way.users)
 	}
 	// A machine goes with the instances whose pods or processes are on it.
-	residents := map[string][]*entityAt{}
+	residents, strangers := map[string][]*entityAt{}, map[string][]string{}
 	for _, d := range devices {
 		if d.subject.fields() == OfHost {
 			residents[d.place] = append(residents[d.place], d.users...)
+		} else if d.users == nil {
+			strangers[d.place] = append(strangers[d.place], d.facts(podFact)...)
 		}
 	}
 	for _, d := range devices {
@@ -62,6 +64,10 @@ func (s *Store) join(devices []*device, at int64) {
 				users = append(users, residents[d.place]...)
 			}
 			d.setUsers(users, ByHost)
+			// One pod's name can be the instance's own, or the exporter's. Of several, some are others'.
+			if pods := strangers[d.place]; d.subject == gpuSubject && d.users != nil && slices.ContainsFunc(pods, func(pod string) bool { return pod != pods[0] }) {
+				d.join, d.foreign = Shared, true
+			}
 		}
 	}
 }
@@ -76,16 +82,22 @@ func (j *joiner) add(e *entityAt) {
 		}
 	}
 	index(j.byMachine, t.machine(), t.Host, shortHost(t.Target))
-	index(j.byPod, t.Labels.Get("pod"), t.Name, shortHost(t.Target))
-	if e.shape != nil {
-		index(j.byPod, e.shape.facts[podFact]...)
-	}
+	index(j.byPod, e.podNames()...)
 	if t.Local {
 		index(j.byPort, strconv.Itoa(t.Port))
 	}
 	if t.GPUs != "" {
 		j.named, j.placed[placement{e.instance, OfGPU}] = append(j.named, e), true
 	}
+}
+
+// podNames lists what an instance's pod may be called.
+func (e *entityAt) podNames() []string {
+	names := []string{e.target.Labels.Get("pod"), e.target.Name, shortHost(e.target.Target)}
+	if e.shape != nil {
+		names = append(names, e.shape.facts[podFact]...)
+	}
+	return names
 }
 
 // assign tries one way on the devices that are still free, for the instances that have none of that sort yet.
@@ -133,8 +145,11 @@ func (j *joiner) byWord(d *device) (users []*entityAt) {
 }
 
 func (j *joiner) inPod(d *device) (users []*entityAt) {
-	spaces := d.facts(namespaceFact)
-	for _, pod := range d.facts(podFact) {
+	spaces, pods := d.facts(namespaceFact), d.facts(podFact)
+	for _, v := range d.views {
+		pods = append(pods, v.shape.formerPods...)
+	}
+	for _, pod := range pods {
 		for _, e := range j.byPod[pod] {
 			space := e.target.Labels.Get("namespace")
 			if space == "" && e.shape != nil {
@@ -165,8 +180,10 @@ func (j *joiner) onMachine(d *device) (users []*entityAt) {
 			users = append(users, j.byMachine[v.target.machine()]...)
 		}
 		for _, host := range v.shape.facts[hostFact] {
-			short, _, _ := strings.Cut(strings.ToLower(host), ".")
-			users = append(users, j.byMachine[short]...)
+			// Any machine that was never named calls itself localhost.
+			if short, _, _ := strings.Cut(strings.ToLower(host), "."); short != "localhost" {
+				users = append(users, j.byMachine[short]...)
+			}
 		}
 	}
 	return users

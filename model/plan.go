@@ -45,8 +45,13 @@ type shape struct {
 	prefix       string          // the page's spelling of the engine's
 	promised     map[*Field]bool // not on the page yet
 	parts        []string
+	podsOn       map[string][]string  // by MIG slice
 	sources      map[string][]*source // by part ("" is the whole), then by field index; nil where not exported
 	rows         map[*Field][]string
+
+	// These are set only in the shape of a period.
+	present    presence
+	formerPods []string
 }
 
 // binding ties one channel to series of the page.
@@ -125,9 +130,22 @@ func planInstance(view *pageView, c *Catalog, channels *channelTable) *instanceP
 		}
 	}
 	p.bindFields(c)
+	if engine.sliced {
+		sh.podsOn = view.podsByPart(sh.parts)
+	}
 	p.plan.counters = slices.Sorted(maps.Keys(p.counters))
 	p.plan.witnesses = slices.DeleteFunc(slices.Clone(p.plan.counters), func(i int32) bool { return !p.counters[i] })
 	return p.plan
+}
+
+func (v *pageView) podsByPart(parts []string) map[string][]string {
+	pods := map[string][]string{}
+	for _, part := range parts {
+		narrowed := *v
+		narrowed.telltales = slices.DeleteFunc(slices.Clone(v.telltales), func(i int32) bool { return v.partOf(i) != part })
+		pods[part] = narrowed.labelValues(v.split.engine.about[podFact])
+	}
+	return pods
 }
 
 func keyOf(s subject, suffix, model string) string {

@@ -69,6 +69,9 @@ func (c *Catalog) selection(q Question) *selection {
 		for _, name := range f.needs() {
 			add(c.MustColumn(name).Field)
 		}
+		if f.Name == "gpu_lost" { // a series can give it, and so can an Xid
+			add(c.byName["gpu_xids_fatal"])
+		}
 	}
 	for _, column := range q.Columns {
 		add(column.Field)

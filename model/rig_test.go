@@ -169,6 +169,11 @@ func (r *rig) describe(snap model.Snapshot, in *model.Instance, figures model.Fi
 			facts["host"], facts["joined_by"], facts["users"] = d.Host, d.JoinedBy, strings.Join(d.Instances, ",")
 		}
 	}
+	var states []string
+	for _, target := range snap.Targets {
+		states = append(states, string(target.State))
+	}
+	facts["targets"] = strings.Join(states, ",")
 	events, _ := r.store.Events(0)
 	var happened []string
 	for _, e := range events {

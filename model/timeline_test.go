@@ -22,7 +22,7 @@ import (
 //	refuse HOST                 refuses connections
 //	scrape N [SPACING]          scrapes every host N times, each a second after the last
 //	wait DURATION               lets time pass
-//	ask KEY=VALUE...            sets window, rate_window or percentiles
+//	ask KEY=VALUE...            sets window, rate_window, percentiles, or from (so long ago)
 //	expect SUBJECT WORD...      see rig.expect
 //	asked HOST/PATH N           checks how often a path was requested
 //
@@ -76,7 +76,7 @@ func runTimeline(t *testing.T, script string, files ...model.EngineFile) {
 		case "wait":
 			r.now = r.now.Add(duration(words[1]))
 		case "ask":
-			setQuestion(&r.question, words[1:])
+			setQuestion(&r.question, r.now, words[1:])
 		case "expect":
 			checks++
 			if err := r.expect(words[1], words[2:]...); err != nil {
@@ -95,11 +95,13 @@ func runTimeline(t *testing.T, script string, files ...model.EngineFile) {
 	}
 }
 
-func setQuestion(q *model.Question, settings []string) {
+func setQuestion(q *model.Question, now time.Time, settings []string) {
 	for _, setting := range settings {
 		switch key, value, _ := strings.Cut(setting, "="); key {
 		case "window":
 			q.Window = duration(value)
+		case "from":
+			q.From = now.Add(-duration(value))
 		case "rate_window":
 			q.RateWindow = duration(value)
 		default:

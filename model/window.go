@@ -39,6 +39,9 @@ func (r *reader) readGauges(readings []reading, h *history, last int, part strin
 		number := c.last
 		if r.gaugeWindow > 0 && c.samples > 1 {
 			number = float64(c.mean)
+			if r.from != 0 && ch.field.tellsOfFaults() {
+				number = float64(c.peak)
+			}
 		}
 		switch {
 		case rd == nil || isUnknown(number):
@@ -54,10 +57,12 @@ func (r *reader) readGauges(readings []reading, h *history, last int, part strin
 func (r *reader) readWindow(readings []reading, h *history, last int, length int64, pass span, part string) (covered int64) {
 	wanted := slices.Contains(r.spans, pass)
 	newest, _ := h.step(last)
+	var inGaps int64
 	for i := r.first(h, last, length); i <= last; i++ {
 		s, _ := h.step(i)
-		if wanted && r.from != 0 && s.inGap != nil && s.inGap.start >= r.from {
-			r.addStep(readings, s.inGap, 1, pass, part)
+		if wanted && r.from != 0 && s.inGap != nil {
+			r.addGap(readings, s.inGap, pass, part)
+			inGaps += s.inGap.covered
 		}
 		if s.covered == 0 {
 			continue
@@ -71,7 +76,17 @@ func (r *reader) readWindow(readings []reading, h *history, last int, length int
 			r.addStep(readings, s, 1, pass, part)
 		}
 	}
-	return covered
+	return covered + inGaps
+}
+
+// addGap counts a gap in the period in which it ends, so that periods add up. If it began earlier, that is an estimate.
+func (r *reader) addGap(readings []reading, gap *step, pass span, part string) {
+	r.addStep(readings, gap, 1, pass, part)
+	for _, c := range gap.sums {
+		if rd := r.target(readings, c.key, pass, part); rd != nil && gap.start < r.from {
+			rd.estimated = true
+		}
+	}
 }
 
 // readLifetime takes the newest page's values as increases from 0, less what came after the moment.
