@@ -78,6 +78,9 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 		if against, err = flags.summarise(ctx, options, cmp.Or(flags.against, source), span); err != nil {
 			return fmt.Errorf("the period to compare with: %w", err)
 		}
+		if warning := summary.Unequal(against); warning != "" {
+			warn(warning)
+		}
 	}
 	out := bufio.NewWriter(os.Stdout)
 	if err := errors.Join(summary.Write(out, flags.format, against), out.Flush()); err != nil {

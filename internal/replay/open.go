@@ -21,12 +21,20 @@ func Open(ctx context.Context, path string, catalog *model.Catalog, budget int) 
 		if err != nil {
 			return nil, err
 		}
-		return Import(ctx, path, samplesOf(ctx, pages), catalog, budget)
+		p, err := Import(ctx, path, samplesOf(ctx, pages), catalog, budget)
+		if n := untimed(pages); err == nil && n > 0 {
+			p.notes = []string{fmt.Sprintf("%d of the saved pages have the same time as the one before, and are left out; put a Unix time in each name, or list them in %s", n, indexName)}
+		}
+		return p, err
 	}
 	if err != nil {
 		return nil, err
 	}
-	return newPlayer(path, &Player{source: source, catalog: catalog, budget: budget, cleanUp: func() {}})
+	p := &Player{source: source, catalog: catalog, budget: budget, cleanUp: func() {}}
+	if pages, _ := listPages(ctx, path, catalog); len(pages) > 0 { // a file, or a folder with none, gives an error
+		p.notes = []string{fmt.Sprintf("%s holds a recording, so its %d saved pages are not read; move the recording out to read them", path, len(pages))}
+	}
+	return newPlayer(path, p)
 }
 
 // Import writes samples to a temporary recording and opens that, so that there is one kind of source.

@@ -113,7 +113,7 @@ func loosePages(ctx context.Context, folder string, catalog *model.Catalog) (pag
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
 		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
+		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") || filepath.Ext(path) == ".llmtop" {
 			continue
 		}
 		if sample := reader.Read(ctx, path, http.StatusOK); sample.State != model.Up || catalog.Recognise(sample.Layout) == nil {
@@ -141,6 +141,18 @@ func unixTime(text string) (time.Time, bool) {
 		}
 	}
 	return time.Time{}, false
+}
+
+// untimed counts the pages that have the same millisecond as their server's page before.
+func untimed(pages []savedPage) (n int) {
+	last := map[*savedServer]int64{}
+	for _, page := range pages {
+		if last[page.server] == page.at.UnixMilli() {
+			n++
+		}
+		last[page.server] = page.at.UnixMilli()
+	}
+	return n
 }
 
 func usualGap(pages []savedPage) time.Duration {

@@ -20,12 +20,15 @@ type Player struct {
 	catalog *model.Catalog
 	budget  int
 	cleanUp func()
+	notes   []string // problems that were found on opening
 
 	mu        sync.Mutex
 	source    *record.Source
 	interval  time.Duration
 	refreshed time.Time
-	stretches []*stretch // the latest used first
+	stretches []*stretch    // the latest used first
+	allEvents []model.Event // nil until asked for, and once the recording has grown
+	atSeams   map[seam][]model.Event
 	activity  struct {
 		to     time.Time
 		points []float64
@@ -87,7 +90,7 @@ func (p *Player) Snapshot(q model.Question) model.Snapshot {
 	snap := p.storeFor(q, "").Snapshot(q)
 	// What happened before the loaded stretch is known from the events.
 	restarts, changed := map[string]int{}, map[string]time.Time{}
-	for _, e := range p.source.Events() {
+	for _, e := range p.events() {
 		switch {
 		case e.Time.After(q.At):
 		case e.Kind == model.Restart:
@@ -99,7 +102,7 @@ func (p *Player) Snapshot(q model.Question) model.Snapshot {
 	start, _ := p.source.Span()
 	for i := range snap.Instances {
 		in := &snap.Instances[i]
-		in.Restarts = max(restarts[in.ID], 0)
+		in.Restarts = max(restarts[in.ID], in.Restarts)
 		if since := cmp.Or(changed[in.ID], start); in.Since.Sub(p.stretches[0].from) < 2*time.Minute && since.Before(p.stretches[0].from) {
 			in.Since = since
 		}
@@ -137,7 +140,7 @@ func (p *Player) SeriesChart(q model.ChartQuestion, series model.Series) model.C
 
 func (p *Player) targetOf(id string) string {
 	for _, t := range p.source.Targets() {
-		if id == t.ID || strings.HasPrefix(id, t.ID+"#") {
+		if isOf(id, t.ID) {
 			return t.ID
 		}
 	}
@@ -184,6 +187,7 @@ func (p *Player) Span() (from, to time.Time) {
 	defer p.mu.Unlock()
 	if time.Since(p.refreshed) > time.Second/2 {
 		if p.refreshed = time.Now(); p.source.Refresh() {
+			p.allEvents = nil
 			for _, s := range p.stretches {
 				s.stop() // so that it reads on into what is new
 			}
@@ -196,14 +200,14 @@ func (p *Player) Span() (from, to time.Time) {
 func (p *Player) Events() []model.Event {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Clone(p.source.Events())
+	return slices.Clone(p.events())
 }
 
 // Problems says what is known to be missing or damaged.
 func (p *Player) Problems() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Clone(p.source.Problems())
+	return slices.Concat(p.notes, p.source.Problems())
 }
 
 // Activity returns the requests running, at so many times spread evenly over Span.
@@ -255,21 +259,26 @@ func (p *Player) NextSample() time.Time {
 }
 
 // Load returns a store with all of a range, which grows coarser with age as live history does.
-// A range that would take long to read is read from its thinned samples. Progress is told the share that is done.
+// A range that would take long to read is read from its thinned samples, as is one whose detail is gone.
+// Progress is told the share that is done.
 func (p *Player) Load(ctx context.Context, from, to time.Time, progress func(done float64)) (store *model.Store, thinned bool) {
 	const mostQuickSpans = 20
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	thinned = to.Sub(from) > mostQuickSpans*p.quickSpan()
+	long := to.Sub(from) > mostQuickSpans*p.quickSpan()
 	store = model.NewStore(p.catalog, p.budget)
 	store.Expect(p.source.Targets())
+	p.recall(store, from)
 	// Of what came before, only each target's last sample is wanted: the first increase is taken from it.
-	before, last := from.Add(-max(2*time.Minute, 2*p.source.Interval())), map[string]time.Time{}
-	for sample := range p.source.Samples(before, from, thinned) {
+	before, last := from.Add(-p.sampleGap()), map[string]time.Time{}
+	for sample := range p.source.Samples(before, from, long) {
 		last[sample.Target.ID] = sample.End
 	}
-	for sample := range p.source.Samples(before, to, thinned) {
-		if sample.End.Before(last[sample.Target.ID]) {
+	thinned = long
+	// A thinned sample that ends after the range can stand for some of it.
+	for sample := range p.source.Samples(before, to.Add(time.Minute), long) {
+		thinned = thinned || sample.Scrapes > 1 && sample.End.After(from) && sample.Start.Before(to)
+		if sample.End.Before(last[sample.Target.ID]) || sample.End.After(to) {
 			continue
 		}
 		store.Add(sample)

@@ -31,6 +31,7 @@ func (p *Player) newStretch(from, detailFrom time.Time, target string) *stretch 
 	s.until, s.fed = s.detailFrom, s.detailFrom
 	s.store.Expect(p.source.Targets())
 	s.store.Page(target, from)
+	p.recall(s.store, s.from)
 	if s.from.Before(s.detailFrom) {
 		for sample := range p.source.Samples(s.from, s.detailFrom, true) {
 			s.store.Add(sample)

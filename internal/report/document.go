@@ -136,10 +136,14 @@ func (e *encoder) summary(s *Summary) {
 	fields := (&Writer{Options: Options{Catalog: s.catalog}}).jsonFields()
 	e.object("fleet", func() { e.count("instances", len(s.instances)).subject(s, fields, s.fleet) })
 	objects(e, "instances", s.instances, func(sub *subject) {
-		e.string("id", sub.id).string("engine", sub.engine).string("model", sub.model).subject(s, fields, *sub)
+		e.string("id", sub.id).string("engine", sub.engine).string("model", sub.model)
+		e.string("state", string(sub.state)).string("error", sub.cause).subject(s, fields, *sub)
 	})
 	gpuFields := fields.of(model.OfGPU)
-	objects(e, "gpus", s.gpus, func(d *model.Device) { e.string("uuid", d.UUID).device(gpuFields, d) })
+	objects(e, "gpus", s.gpus, func(d *model.Device) {
+		e.string("uuid", d.UUID).string("health", string(d.Health)).strings("problems", d.Problems)
+		e.device(gpuFields, d)
+	})
 	objects(e, "events", s.Events, func(event *model.Event) {
 		e.time("time", event.Time).string("kind", string(event.Kind)).string("instance", event.Instance).string("summary", event.Summary())
 	})

@@ -32,6 +32,8 @@ type Summary struct {
 // subject is the fleet or one instance, over a period.
 type subject struct {
 	id, engine, model string
+	state             model.State // up if it gave figures at any time
+	cause             string
 	model.Figures
 	seconds  float64
 	restarts int
@@ -100,7 +102,7 @@ func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) 
 	s.simulated, s.gpus = snap.Simulated, snap.GPUs
 	s.fleet = s.subject(subject{Figures: snap.Fleet.Figures})
 	for _, in := range snap.Instances {
-		s.instances = append(s.instances, s.subject(subject{id: in.ID, engine: in.Engine, model: in.Model, Figures: in.Figures}))
+		s.instances = append(s.instances, s.subject(subject{id: in.ID, engine: in.Engine, model: in.Model, state: in.State, cause: in.Cause, Figures: in.Figures}))
 	}
 	s.addDays()
 	return s
@@ -137,7 +139,7 @@ func (s *Summary) addDays() {
 		places[in.id] = i
 	}
 	for from := s.From; from.Before(s.To); {
-		to := time.Date(from.Year(), from.Month(), from.Day()+1, 0, 0, 0, 0, from.Location())
+		to := nextDay(from)
 		snap := s.Store.Snapshot(model.Question{From: from, At: slices.MinFunc([]time.Time{to, s.To}, time.Time.Compare), Columns: columns})
 		date := from.Format(time.DateOnly)
 		s.fleet.days = append(s.fleet.days, day{date, snap.Fleet.Figures})
@@ -148,6 +150,24 @@ func (s *Summary) addDays() {
 		}
 		from = to
 	}
+}
+
+// nextDay returns when the day after t's begins.
+func nextDay(t time.Time) time.Time {
+	next := time.Date(t.Year(), t.Month(), t.Day()+1, 0, 0, 0, 0, t.Location())
+	for next.Day() == t.Day() { // the clocks skip midnight
+		next = next.Add(15 * time.Minute)
+	}
+	return next
+}
+
+// Unequal warns, if two periods differ in length, that their totals do not compare.
+func (s *Summary) Unequal(other *Summary) string {
+	this, that := s.To.Sub(s.From), other.To.Sub(other.From)
+	if (this - that).Abs() <= this/100 {
+		return ""
+	}
+	return "the periods differ in length, " + model.FormatSpan(this) + " against " + model.FormatSpan(that) + "; compare their rates and means, not their totals"
 }
 
 // subjects lists the fleet and its instances, or a lone instance alone.

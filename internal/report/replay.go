@@ -2,7 +2,9 @@ package report
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -16,15 +18,21 @@ type Recording interface {
 }
 
 // Replay writes a frame for each interval from one time to another, as fast as it can. The last is of the end itself.
+// It fails if no frame had metrics from any target.
 func (w *Writer) Replay(ctx context.Context, source Recording, s Schedule, from, to time.Time) error {
 	const longestSilence = 5 * time.Minute // where nothing was recorded for longer, frames are left out
 	q, interval := w.Complete(s.Question), source.Interval()
+	gaveMetrics := false
 	for q.At = from; ctx.Err() == nil; q.At = q.At.Add(interval) {
 		isLast := !q.At.Before(to)
 		if isLast {
 			q.At = to
 		}
-		if err := w.Write(source.Snapshot(q)); err != nil {
+		snap := source.Snapshot(q)
+		gaveMetrics = gaveMetrics || snap.Fleet.Available > 0 || slices.ContainsFunc(snap.Targets, func(t model.TargetStatus) bool {
+			return !t.DevicesOnly && (t.State == model.Up || t.State == model.Asleep)
+		})
+		if err := w.Write(snap); err != nil {
 			return fmt.Errorf("cannot write the output: %w", err)
 		}
 		if isLast || w.frames == s.Frames {
@@ -33,6 +41,9 @@ func (w *Writer) Replay(ctx context.Context, source Recording, s Schedule, from,
 		if silence := source.NextSample().Sub(q.At); silence > longestSilence {
 			q.At = q.At.Add((silence - 1).Truncate(interval))
 		}
+	}
+	if !gaveMetrics && ctx.Err() == nil {
+		return errors.New("no target gave metrics in that range of the recording")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -39,7 +40,7 @@ func (s *Summary) about() []string {
 		lines = append(lines, "SIMULATED: these figures come from llmtop's simulator.")
 	}
 	if s.Thinned {
-		lines = append(lines, "Read from one sample a minute, which keeps totals, restarts and peaks.")
+		lines = append(lines, "Read from one sample a minute, which keeps totals, restarts and peaks; the range's ends are good only to a minute.")
 	}
 	for _, problem := range s.Problems {
 		lines = append(lines, "Missing: "+model.Printable(problem))
@@ -64,13 +65,13 @@ func cell(v model.Value, unit model.Unit) string {
 }
 
 func (s *Summary) sections(other *Summary) []section {
-	all := []section{s.instanceSection()}
+	all := []section{s.instanceSection(), s.absenceSection()}
 	if other != nil {
 		all = append(all, s.comparison(other)...)
 	}
 	all = append(all,
 		s.measureSection("Requests and tokens", slices.Concat(outcomes, tokens)), s.statusSection(), s.daySection(),
-		s.measureSection("Load", loads), s.latencySection(), s.measureSection("GPUs", gpuUse), s.eventSection())
+		s.measureSection("Load", loads), s.latencySection(), s.measureSection("GPUs", gpuUse), s.healthSection(), s.eventSection())
 	return slices.DeleteFunc(all, func(sec section) bool { return len(sec.Rows) == 0 && sec.Title != "Events" })
 }
 
@@ -86,6 +87,42 @@ func (s *Summary) instanceSection() section {
 			row = append(row, cell(p.Value, model.Count), when)
 		}
 		sec.Rows = append(sec.Rows, row)
+	}
+	return sec
+}
+
+func (s *Summary) absenceSection() section {
+	sec := section{Title: "No figures in the whole range", Header: []string{"Instance", "State", "Cause"}, Texts: 3}
+	for _, sub := range s.instances {
+		if !sub.state.HasFigures() {
+			sec.Rows = append(sec.Rows, []string{sub.id, string(sub.state), sub.cause})
+		}
+	}
+	return sec
+}
+
+// healthSection has a row for each card with something to tell, and one for all the others.
+func (s *Summary) healthSection() section {
+	sec := section{
+		Title: "GPU health", Note: "Each card's worst in the range. Xids count as far back as their source does.", Texts: 3,
+		Header: []string{"GPU", "Health", "Problems", "Fatal Xids", "Other Xids"},
+	}
+	for _, d := range s.gpus {
+		fatal, other := d.Value(s.catalog.MustColumn("gpu_xids_fatal")), d.Value(s.catalog.MustColumn("gpu_xids_nonfatal"))
+		if d.Health == model.Healthy && other.Number == 0 {
+			continue
+		}
+		name := cmp.Or(d.UUID, d.ID)
+		if d.Index >= 0 {
+			name = strconv.Itoa(d.Index)
+		}
+		sec.Rows = append(sec.Rows, []string{
+			d.Host + "/" + name, cmp.Or(string(d.Health), "unknown"), cmp.Or(strings.Join(d.Problems, "; "), d.Cause),
+			cell(fatal, model.Count), cell(other, model.Count),
+		})
+	}
+	if rest := len(s.gpus) - len(sec.Rows); rest > 0 {
+		sec.Rows = append(sec.Rows, []string{fmt.Sprintf("%d of %d", rest, len(s.gpus)), string(model.Healthy), "", "", ""})
 	}
 	return sec
 }
@@ -177,6 +214,9 @@ func (s *Summary) comparison(other *Summary) (sections []section) {
 		sec := section{Title: "Compared: " + pair[0].name(), Header: []string{"Figure", "This", "Against", "Difference", "Change"}, Texts: 1}
 		if sections == nil {
 			sec.Note = "Against " + strings.Join(other.about(), " ")
+			if warning := s.Unequal(other); warning != "" {
+				sec.Note += " Warning: " + warning + "."
+			}
 		}
 		for _, d := range s.compare(pair[0], other, pair[1]) {
 			row := []string{d.title, cell(d.now, d.unit), cell(d.before, d.unit), "", ""}
