@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/demo"
+	"github.com/llmtop/llmtop/internal/sim"
+	"github.com/llmtop/llmtop/model"
 )
 
 type demoFlags struct {
@@ -16,6 +19,7 @@ type demoFlags struct {
 	instances int
 	seed      uint64
 	serve     bool
+	scenario  string
 }
 
 func demoCommand() *cobra.Command {
@@ -27,15 +31,34 @@ func demoCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, &flags) },
 	}
-	cmd.Flags().IntVar(&flags.instances, "instances", 12, "`number` of servers")
+	cmd.Flags().IntVar(&flags.instances, "instances", 12, "`number` of servers; 3 with --scenario")
 	cmd.Flags().Uint64Var(&flags.seed, "seed", 1, "the same `number` gives the same traffic")
 	cmd.Flags().BoolVar(&flags.serve, "serve", false, "only serve the fleet, and print its URLs")
+	cmd.Flags().StringVar(&flags.scenario, "scenario", "", "show one cause of trouble, by the `name` of its finding")
+	_ = cmd.RegisterFlagCompletionFunc("scenario", cobra.FixedCompletions(sim.Scenarios(), cobra.ShellCompDirectiveNoFileComp))
 	flags.register(cmd)
 	flags.registerLive(cmd)
 	return cmd
 }
 
+// applyScenario checks the scenario's name and sets the defaults that go with it.
+func (f *demoFlags) applyScenario(cmd *cobra.Command) error {
+	if f.scenario == "" {
+		return nil
+	}
+	if names := sim.Scenarios(); !slices.Contains(names, f.scenario) {
+		return fmt.Errorf("unknown scenario %q%s; choose from %s", f.scenario, model.Suggest(f.scenario, names), strings.Join(names, ", "))
+	}
+	if !cmd.Flags().Changed("instances") {
+		f.instances = 3
+	}
+	return nil
+}
+
 func runDemo(cmd *cobra.Command, flags *demoFlags) error {
+	if err := flags.applyScenario(cmd); err != nil {
+		return err
+	}
 	if flags.instances < 1 || flags.instances > 20_000 {
 		return errors.New("--instances must be from 1 to the limit of 20,000 targets")
 	}
@@ -48,7 +71,7 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 		return err
 	}
 	ctx := cmd.Context()
-	fleet, err := demo.Serve(ctx, flags.instances, flags.seed)
+	fleet, err := demo.Serve(ctx, sim.Options{Instances: flags.instances, Seed: flags.seed, Scenario: flags.scenario})
 	if err != nil {
 		return jobError{err}
 	}

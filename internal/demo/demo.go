@@ -29,23 +29,29 @@ type Fleet struct {
 	start     time.Time
 }
 
-// Serve starts a fleet, which runs until ctx ends.
-func Serve(ctx context.Context, instances int, seed uint64) (*Fleet, error) {
-	f := &Fleet{start: time.Now()}
-	if instances <= mostWithPast {
-		f.start = f.start.Add(-pastLength)
+// Serve starts a fleet, which runs until ctx ends. It chooses the fleet's Start.
+func Serve(ctx context.Context, o sim.Options) (*Fleet, error) {
+	o.Start = time.Now()
+	if o.Instances <= mostWithPast {
+		o.Start = o.Start.Add(-pastLength)
 	}
-	servers := sim.NewFleet(sim.Options{Instances: instances, Seed: seed, Start: f.start})
-	for _, server := range servers {
-		f.endpoints = append(f.endpoints, server)
-	}
-	f.endpoints = append(f.endpoints, sim.NewExporters(servers)...)
+	f := newFleet(o)
 	urls, err := sim.Listen(ctx, f.endpoints, time.Now)
 	if err != nil {
 		return nil, err
 	}
-	f.URLs, f.ExporterURLs = urls[:instances:instances], urls[instances:]
+	f.URLs, f.ExporterURLs = urls[:o.Instances:o.Instances], urls[o.Instances:]
 	return f, nil
+}
+
+func newFleet(o sim.Options) *Fleet {
+	f := &Fleet{start: o.Start}
+	servers := sim.NewFleet(o)
+	for _, server := range servers {
+		f.endpoints = append(f.endpoints, server)
+	}
+	f.endpoints = append(f.endpoints, sim.NewExporters(servers)...)
+	return f
 }
 
 // Targets returns the servers and then the exporters as named targets.

@@ -3,10 +3,12 @@ package demo
 import (
 	"slices"
 	"testing"
+
+	"github.com/llmtop/llmtop/internal/sim"
 )
 
 func TestExportersComeAfterTheServers(t *testing.T) {
-	fleet, err := Serve(t.Context(), 2, 1)
+	fleet, err := Serve(t.Context(), sim.Options{Instances: 2, Seed: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

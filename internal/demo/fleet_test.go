@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/internal/sim"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -16,7 +17,7 @@ func BenchmarkFleet(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	fleet, err := Serve(b.Context(), 1000, 1)
+	fleet, err := Serve(b.Context(), sim.Options{Instances: 1000, Seed: 1})
 	if err != nil {
 		b.Fatal(err)
 	}

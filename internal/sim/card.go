@@ -27,11 +27,12 @@ const (
 	thermalLag   = 15.0 // seconds
 
 	// How far above the inlet a card would settle at its power limit.
-	soundRise, poorRise = 52.0, 140.0
+	soundRise, poorRise = 52.0, 160.0
 
-	// Of every so many servers, which hold about 200 cards, one has a card
-	// with poor cooling and one a card with corrected memory errors.
-	faultEvery, poorlyCooledServer, correctingServer = 140, 2, 7
+	// Of every so many servers, which hold about 200 cards, one has a card with corrected memory errors.
+	correctingEvery, correctingServer = 140, 7
+
+	xidDoubleBitError = 48
 
 	throttleIdle, throttleThermal = 0x01, 0x20
 )
@@ -41,6 +42,9 @@ type card struct {
 	*board
 	rise            float64
 	correctedErrors float64
+
+	poorCooling, badMemory bool
+	uncorrectedErrors      float64 // in the card's life
 
 	rate                         work // a second
 	usedMiB, watts, celsius, mhz float64
@@ -61,16 +65,28 @@ func newCards(p *profile, server int) []card {
 		// No two neighbours get quite the same air.
 		cards[i] = newCard(p.model.board, soundRise+float64((3*server+5*i)%8))
 	}
-	switch server % faultEvery {
-	case poorlyCooledServer:
-		cards[0] = newCard(p.model.board, poorRise)
-	case correctingServer:
+	if server%correctingEvery == correctingServer {
 		cards[0].correctedErrors = 3
 	}
 	return cards
 }
 
-func (c *card) settlesAt(watts float64) float64 { return inletCelsius + c.rise*watts/c.limitWatts }
+// undergo applies a change. Bad memory is one double-bit error, and ends with a reset.
+func (c *card) undergo(ch change) {
+	if ch.badMemory && !c.badMemory {
+		c.uncorrectedErrors++
+	}
+	c.poorCooling, c.badMemory = ch.poorCooling, ch.badMemory
+}
+
+func (c *card) degreesPerWatt() float64 {
+	if c.poorCooling {
+		return poorRise / c.limitWatts
+	}
+	return c.rise / c.limitWatts
+}
+
+func (c *card) settlesAt(watts float64) float64 { return inletCelsius + c.degreesPerWatt()*watts }
 
 // run moves the card on by one collection, with or without a model in its memory.
 func (c *card) run(rate work, loaded bool) {
@@ -93,7 +109,7 @@ func (c *card) run(rate work, loaded bool) {
 // shedHeat lowers the clock until the card draws only what its cooling removes.
 func (c *card) shedHeat() {
 	const clockStep = 15
-	bearable := (c.slowdown - inletCelsius) / c.rise * c.limitWatts
+	bearable := (c.slowdown - inletCelsius) / c.degreesPerWatt()
 	c.mhz = clockStep * math.Floor(c.mhz*bearable/c.watts/clockStep)
 	c.watts, c.celsius, c.throttle = bearable, c.slowdown, throttleThermal
 }

@@ -22,12 +22,11 @@ func (c cycle) latest(t float64) (count int, began float64) {
 	return int(earlier) + 1, c.first + earlier*c.period
 }
 
-// intensity is 0 outside an episode and 1 inside, with a ramp at each end.
-func (c cycle) intensity(t float64) float64 {
-	const ramp = 10
+// remaining is how long the episode under way at t has left, or 0.
+func (c cycle) remaining(t float64) float64 {
 	count, began := c.latest(t)
 	if count == 0 {
 		return 0
 	}
-	return max(0, min(1, (t-began)/ramp, (began+c.length-t)/ramp))
+	return max(0, began+c.length-t)
 }

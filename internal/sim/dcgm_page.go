@@ -24,14 +24,14 @@ var dcgmFields = []struct {
 	{"DEV_FB_USED", "gauge", "MiB of memory that programs hold.", func(c *card) float64 { return c.usedMiB }},
 	{"DEV_FB_RESERVED", "gauge", "MiB of memory that the driver holds.", func(c *card) float64 { return c.reservedMiB }},
 
-	{"DEV_XID_ERRORS", "gauge", "The code of the last Xid, or 0.", never},
+	{"DEV_XID_ERRORS", "gauge", "The code of the last Xid, or 0.", untilReset(xidDoubleBitError)},
 	{"DEV_ECC_SBE_VOL_TOTAL", "counter", "Memory errors corrected since the driver loaded.", func(c *card) float64 { return c.correctedErrors }},
-	{"DEV_ECC_DBE_VOL_TOTAL", "counter", "Memory errors not corrected since the driver loaded.", never},
+	{"DEV_ECC_DBE_VOL_TOTAL", "counter", "Memory errors not corrected since the driver loaded.", untilReset(1)},
 	{"DEV_ECC_SBE_AGG_TOTAL", "counter", "Memory errors corrected in the card's life.", func(c *card) float64 { return 4 * c.correctedErrors }},
-	{"DEV_ECC_DBE_AGG_TOTAL", "counter", "Memory errors not corrected in the card's life.", never},
+	{"DEV_ECC_DBE_AGG_TOTAL", "counter", "Memory errors not corrected in the card's life.", uncorrectedErrors},
 	{"DEV_CORRECTABLE_REMAPPED_ROWS", "counter", "Rows replaced after corrected errors.", never},
-	{"DEV_UNCORRECTABLE_REMAPPED_ROWS", "counter", "Rows replaced after errors that were not corrected.", never},
-	{"DEV_ROW_REMAP_PENDING", "gauge", "1 while a row's replacement awaits a reset.", never},
+	{"DEV_UNCORRECTABLE_REMAPPED_ROWS", "counter", "Rows replaced after errors that were not corrected.", uncorrectedErrors},
+	{"DEV_ROW_REMAP_PENDING", "gauge", "1 while a row's replacement awaits a reset.", untilReset(1)},
 	{"DEV_ROW_REMAP_FAILURE", "gauge", "1 if a row could not be replaced.", never},
 
 	{"PROF_GR_ENGINE_ACTIVE", "gauge", "Share of time with the graphics engine busy.", activity(1, 0, 0)},
@@ -47,6 +47,18 @@ var dcgmFields = []struct {
 }
 
 func never(*card) float64 { return 0 }
+
+func uncorrectedErrors(c *card) float64 { return c.uncorrectedErrors }
+
+// untilReset is v from a double-bit error until the card is reset, and otherwise 0.
+func untilReset(v float64) func(*card) float64 {
+	return func(c *card) float64 {
+		if c.badMemory {
+			return v
+		}
+		return 0
+	}
+}
 
 func thousandths(v float64) float64 { return math.Round(1e3*v) / 1e3 }
 

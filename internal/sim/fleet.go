@@ -17,11 +17,21 @@ type Options struct {
 	Seed      uint64
 	// Start is when the servers' clocks begin. They are already under load then.
 	Start time.Time
+
+	// Scenario is one of Scenarios. Any other name gives the default, mixed fleet.
+	Scenario string
+	// Size multiplies a scenario's limits, KV blocks, hardware and load. 0 means 1.
+	Size float64
+	// Speed divides a scenario's step times and multiplies its load. 0 means 1.
+	Speed float64
 }
 
 // NewFleet returns the servers of a fleet. A server's behaviour depends on the
 // seed and its index, so a bigger fleet begins with the servers of a smaller one.
 func NewFleet(o Options) []*Server {
+	if sc, found := findScenario(o.Scenario); found {
+		return sc.fleet(o)
+	}
 	profiles := defaultProfiles()
 	launchers := make([]launcher, len(profiles))
 	for i, p := range profiles {
@@ -33,22 +43,33 @@ func NewFleet(o Options) []*Server {
 	for i := range o.Instances {
 		round, kind := i/len(profiles), i%len(profiles)
 		p := profiles[kind]
-		// Multiples of the golden ratio spread evenly, so the copies of a
-		// profile do not all get into trouble at once.
-		_, shift := math.Modf(float64(round) * math.Phi)
-		servers = append(servers, &Server{
-			name:    p.model.family + "-" + strconv.Itoa(named[p.model.family]),
-			start:   o.Start,
-			seed:    o.Seed,
-			index:   i,
-			profile: p,
-			launch:  launchers[kind],
-			surges:  p.surges.delayed(shift),
-			outages: p.outages.delayed(shift),
-			cards:   newCards(p, i),
-			pod:     podReading{at: -warmUp},
-		})
+		shift := stagger(round)
+		s := newServer(o, i, replicaName(p, named[p.model.family]), p, launchers[kind])
+		s.episodes, s.outages = p.episodes.delayed(shift), p.outages.delayed(shift)
+		servers = append(servers, s)
 		named[p.model.family]++
 	}
 	return servers
+}
+
+// stagger is a fraction of a period. Multiples of the golden ratio spread
+// evenly, so the copies of a profile do not all get into trouble at once.
+func stagger(n int) float64 {
+	_, fraction := math.Modf(float64(n) * math.Phi)
+	return fraction
+}
+
+func replicaName(p *profile, replica int) string { return p.model.family + "-" + strconv.Itoa(replica) }
+
+func newServer(o Options, index int, name string, p *profile, launch launcher) *Server {
+	return &Server{
+		name:    name,
+		start:   o.Start,
+		seed:    o.Seed,
+		index:   index,
+		profile: p,
+		launch:  launch,
+		cards:   newCards(p, index),
+		pod:     podReading{at: -warmUp},
+	}
 }

@@ -11,8 +11,8 @@ type profile struct {
 	maxRunning  int
 	draftTokens int // speculated per request and step, up to maxDraftTokens
 
-	surges  cycle // when more and longer requests arrive
-	outages cycle // when the server is restarting
+	episodes episodes
+	outages  cycle // when the server is restarting
 }
 
 // A servedModel is a model together with the hardware that it runs on.
@@ -56,7 +56,7 @@ var (
 func chat(rate float64) workload {
 	return workload{
 		rate: rate, prompt: logNormal{480, 0.8}, output: logNormal{240, 0.7},
-		prefixShare: 0.85, prefixTokens: 960,
+		prefixShare: 0.85, prefixTokens: 960, drift: 1, patience: logNormal{25, 0.4},
 	}
 }
 
@@ -64,28 +64,33 @@ func chat(rate float64) workload {
 func tasks(rate float64) workload {
 	return workload{
 		rate: rate, prompt: logNormal{220, 0.7}, output: logNormal{150, 0.6},
-		prefixShare: 0.5, prefixTokens: 256,
+		prefixShare: 0.5, prefixTokens: 256, drift: 1, patience: logNormal{25, 0.4},
 	}
 }
 
-// defaultProfiles is the pattern that a fleet repeats.
+// defaultProfiles is the pattern that a fleet repeats. The replicas of a model
+// get the same load, and four of them get into trouble in turn.
 func defaultProfiles() []*profile {
-	adapted, unshared := chat(5), tasks(1.6)
+	const period = 480
+	spell := func(first float64, c change) episodes { return episodes{{cycle{first, period, 90}, c}} }
+	adapted, unshared := chat(6), tasks(1.6)
 	adapted.adapters = []string{"sql", "support", "legal"}
 	unshared.prefixShare = 0
 
 	return []*profile{
-		{engine: vllm, model: qwen, load: chat(3.8), ranks: 1, maxRunning: 128},
-		{engine: vllm, model: qwen, load: chat(3.5), ranks: 1, maxRunning: 128, draftTokens: 3},
 		{engine: vllm, model: qwen, load: chat(3.4), ranks: 1, maxRunning: 128},
-		{engine: vllm, model: qwen, load: chat(3.2), ranks: 1, maxRunning: 128,
-			surges: cycle{first: 305, period: 300, length: 90}},
+		{engine: vllm, model: qwen, load: chat(3.4), ranks: 1, maxRunning: 128, draftTokens: 3},
+		{engine: vllm, model: qwen, load: chat(3.4), ranks: 1, maxRunning: 128,
+			episodes: spell(430, change{poorCooling: true})},
+		{engine: vllm, model: qwen, load: chat(3.4), ranks: 1, maxRunning: 128,
+			episodes: spell(305, change{prompt: 2.5, output: 2.5})},
 		{engine: vllm, model: llama, load: adapted, ranks: 1, maxRunning: 128},
 		{engine: vllm, model: llama, load: chat(6), ranks: 1, maxRunning: 128,
-			outages: cycle{first: 180, period: 660, length: 15}},
-		{engine: vllm, model: llama, load: chat(4), ranks: 2, maxRunning: 128},
-		{engine: vllm, model: llama, load: chat(6.5), ranks: 1, maxRunning: 128},
-		{engine: sglang, model: mistral, load: chat(3.6), ranks: 1, maxRunning: 96},
+			outages: cycle{first: 180, period: period, length: 15}},
+		{engine: vllm, model: llama, load: chat(3), ranks: 2, maxRunning: 128},
+		{engine: vllm, model: llama, load: chat(6), ranks: 1, maxRunning: 128,
+			episodes: spell(540, change{errorShare: 0.25})},
+		{engine: sglang, model: mistral, load: chat(3.2), ranks: 1, maxRunning: 96},
 		{engine: sglang, model: mistral, load: chat(3.2), ranks: 1, maxRunning: 96},
 		{engine: furnace, model: phi, load: unshared, ranks: 1, maxRunning: 24},
 		{engine: llamaCpp, model: gemma, load: tasks(0.65), ranks: 1, maxRunning: 8},

@@ -28,8 +28,13 @@ type request struct {
 	chunk        int // the part of toPrefill in the current step
 	generated    int
 
+	intake float64 // seconds in the API server before it arrived
+
 	arrived, givesUp, scheduled, firstToken, lastToken float64
 }
+
+// sent is when the client began to wait.
+func (r *request) sent() float64 { return r.arrived - r.intake }
 
 // length is the number of tokens in the sequence so far.
 func (r *request) length() int { return r.prompt + r.generated }

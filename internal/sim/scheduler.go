@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 )
@@ -37,6 +38,7 @@ type scheduler struct {
 	*profile
 	recorder recorder
 	rng      *rand.Rand
+	episodes episodes
 	traffic  traffic
 	cache    kvCache
 
@@ -96,7 +98,11 @@ func (s *scheduler) planStep(now float64) {
 	if len(s.running) == wereRunning {
 		s.admit(now)
 	}
-	s.step.duration = s.stepTime()
+	c, remaining := s.episodes.at(now)
+	s.step.duration = s.stepTime() * cmp.Or(c.stepTime, 1)
+	if c.frozen {
+		s.step.duration += remaining
+	}
 	s.step.end = now + s.step.duration
 }
 

@@ -69,7 +69,7 @@ func TestHealthyServersHardlyQueue(t *testing.T) {
 
 func TestQueueStaysBoundedUnderEndlessOverload(t *testing.T) {
 	s := testFleet(1)[surgingVLLM]
-	s.surges = cycle{period: 3600, length: 3600}
+	s.episodes[0].cycle = cycle{period: 3600, length: 3600}
 	for second := 0; second < 1800; second += 37 {
 		if n := len(schedulersAt(s, second)[0].waiting); n > 200 {
 			t.Fatalf("%d waiting at %d s", n, second)

@@ -13,13 +13,14 @@ const warmUp = 30.0
 
 // A Server is one simulated inference server. It does no work between requests.
 type Server struct {
-	name            string
-	start           time.Time
-	seed            uint64
-	index           int
-	profile         *profile
-	launch          launcher
-	surges, outages cycle
+	name     string
+	start    time.Time
+	seed     uint64
+	index    int
+	profile  *profile
+	launch   launcher
+	episodes episodes
+	outages  cycle
 
 	mu       sync.Mutex
 	now      float64
@@ -47,7 +48,7 @@ func (s *Server) answer(dst []byte, path string, h http.Header, at time.Time) (b
 	defer s.mu.Unlock()
 
 	s.advance(at.Sub(s.start).Seconds())
-	if s.process == nil {
+	if c, _ := s.episodes.at(s.now); s.process == nil || c.unreachable {
 		return dst, http.StatusServiceUnavailable
 	}
 	body, found := s.process.exporter.answer(dst, path, h)
@@ -92,6 +93,8 @@ func (s *Server) runUntil(t float64) {
 // collect takes the readings of the GPUs and the pod.
 func (s *Server) collect(at float64) {
 	s.pod = s.readPod(at)
+	c, _ := s.episodes.at(at)
+	s.cards[0].undergo(c)
 	if s.process == nil {
 		for i := range s.cards {
 			s.cards[i].run(work{}, false)
@@ -116,7 +119,8 @@ func (s *Server) newProcess(started float64) *process {
 			profile:  p.profile,
 			recorder: p.exporter.recorder(rank),
 			rng:      rng,
-			traffic:  newTraffic(p.profile, s.surges, rng, started),
+			episodes: s.episodes,
+			traffic:  newTraffic(s, rng, started),
 			cache:    kvCache{total: p.model.kvBlocks},
 		})
 	}

@@ -1,8 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // A workload describes what clients send.
@@ -13,6 +15,10 @@ type workload struct {
 	prefixShare  float64 // of requests that begin with a shared prefix
 	prefixTokens int     // a whole number of blocks
 	adapters     []string
+	drift        float64 // of the rate, as a share of driftWaves
+	// patience is how long a client waits in the queue before it leaves. It
+	// bounds the queue under any overload.
+	patience logNormal
 }
 
 type logNormal struct {
@@ -27,38 +33,39 @@ const (
 	cancelShare = 0.01
 	errorShare  = 0.0005
 
-	// What a surge adds at its height, as shares of the usual.
-	surgeRate   = 0.25
-	surgePrompt = 1.2
-	surgeOutput = 1.1
+	longPromptSteps = 8 // that one long prompt fills
 )
 
 var (
-	// patience is how long a client waits in the queue before it leaves. It
-	// bounds the queue under any overload.
-	patience = logNormal{25, 0.4}
-
 	maxTokenChoices = [...]int{512, 1024, 2048, 2048}
 
 	// The rate drifts as a sum of waves whose periods share no factor.
 	driftWaves = [...]struct{ period, amplitude float64 }{{53, 0.08}, {139, 0.14}, {367, 0.12}}
 )
 
-// traffic is an endless stream of requests with Poisson arrivals.
-type traffic struct {
-	load       *workload
-	surges     cycle
-	contextLen int
-	rng        *rand.Rand
-	phases     [len(driftWaves)]float64
-	next       request
+// driftPhases are the same for a whole fleet, as if one router fed it.
+type driftPhases [len(driftWaves)]float64
+
+func newDriftPhases(seed uint64) driftPhases {
+	var phases driftPhases
+	rng := rand.New(rand.NewPCG(seed, seed))
+	for i := range phases {
+		phases[i] = rng.Float64()
+	}
+	return phases
 }
 
-func newTraffic(p *profile, surges cycle, rng *rand.Rand, from float64) traffic {
-	t := traffic{load: &p.load, surges: surges, contextLen: p.model.contextLen, rng: rng}
-	for i := range t.phases {
-		t.phases[i] = rng.Float64()
-	}
+// traffic is an endless stream of requests with Poisson arrivals.
+type traffic struct {
+	*profile
+	episodes episodes
+	phases   driftPhases
+	rng      *rand.Rand
+	next     request
+}
+
+func newTraffic(s *Server, rng *rand.Rand, from float64) traffic {
+	t := traffic{profile: s.profile, episodes: s.episodes, phases: newDriftPhases(s.seed), rng: rng}
 	t.next = t.requestAfter(from)
 	return t
 }
@@ -74,15 +81,29 @@ func (t *traffic) take() request {
 func (t *traffic) rateAt(at float64) float64 {
 	drift := 1.0
 	for i, w := range driftWaves {
-		drift += w.amplitude * math.Sin(2*math.Pi*(at/w.period+t.phases[i]))
+		drift += t.load.drift * w.amplitude * math.Sin(2*math.Pi*(at/w.period+t.phases[i]))
 	}
-	return t.load.rate * drift * (1 + surgeRate*t.surges.intensity(at))
+	c, _ := t.episodes.at(at)
+	return t.load.rate * drift * cmp.Or(c.rate, 1)
+}
+
+// arrivalAfter looks at the rate again every second, so that a quiet spell
+// does not outlast its episode. Poisson arrivals have no memory to lose by it.
+func (t *traffic) arrivalAfter(previous float64) float64 {
+	for at := previous; ; at++ {
+		if gap := t.rng.ExpFloat64() / t.rateAt(at); gap < 1 {
+			return at + gap
+		}
+	}
 }
 
 func (t *traffic) requestAfter(previous float64) request {
-	rng, load := t.rng, t.load
-	r := request{arrived: previous + rng.ExpFloat64()/t.rateAt(previous)}
-	r.givesUp = r.arrived + patience.draw(rng)
+	rng, load := t.rng, &t.load
+	r := request{arrived: t.arrivalAfter(previous)}
+	c, _ := t.episodes.at(r.arrived)
+	before, _ := t.episodes.at(previous)
+	r.intake = c.intake
+	r.givesUp = r.arrived + load.patience.draw(rng)
 	if rng.Float64() < load.prefixShare {
 		r.prefix = pickSkewed(rng, sharedPrefixes)
 		r.sharedTokens = load.prefixTokens
@@ -90,15 +111,23 @@ func (t *traffic) requestAfter(previous float64) request {
 	r.adapter = pickSkewed(rng, len(load.adapters))
 	r.maxTokens = maxTokenChoices[rng.IntN(len(maxTokenChoices))]
 
-	surge := t.surges.intensity(r.arrived)
-	r.prompt = r.sharedTokens + 1 + int(load.prompt.draw(rng)*(1+surgePrompt*surge))
-	r.prompt = min(r.prompt, t.contextLen-r.maxTokens)
-	r.output = 1 + int(load.output.draw(rng)*(1+surgeOutput*surge))
+	r.prompt = r.sharedTokens + 1 + int(load.prompt.draw(rng)*cmp.Or(c.prompt, 1))
+	r.output = 1 + int(load.output.draw(rng)*cmp.Or(c.output, 1))
+	switch {
+	case c.uniquePrefixes:
+		r.sharedTokens = 0
+	case c.oneLongPrompt && !before.oneLongPrompt:
+		r.prompt += longPromptSteps * t.model.stepBudget
+	case c.oneLongOutput && !before.oneLongOutput:
+		r.maxTokens = slices.Max(maxTokenChoices[:])
+		r.output = r.maxTokens
+	}
+	r.prompt = min(r.prompt, t.model.contextLen-r.maxTokens)
 	if r.output >= r.maxTokens {
 		r.output, r.reason = r.maxTokens, finishLength
 	}
 
-	switch luck := rng.Float64(); {
+	switch luck := rng.Float64() - c.errorShare; {
 	case luck < errorShare:
 		r.output, r.reason = 1+rng.IntN(r.output), finishError
 	case luck < errorShare+cancelShare:

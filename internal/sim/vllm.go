@@ -103,8 +103,8 @@ func (v *vllmServer) responded(r *request, at float64) {
 	if r.reason == finishError {
 		v.failures++
 	}
-	v.httpTime.observe(at - r.arrived)
-	v.httpTimeFine.observe(at - r.arrived)
+	v.httpTime.observe(at - r.sent())
+	v.httpTimeFine.observe(at - r.sent())
 	v.requestBytes += float64(textBytesPerToken * r.prompt)
 	v.answerBytes += float64(textBytesPerToken * r.generated)
 }
@@ -129,7 +129,7 @@ func (e *vllmEngine) firstToken(r *request) {
 	e.computedTokens += float64(r.computedTokens())
 	e.cachedTokens += float64(r.cachedTokens)
 	e.generated++
-	e.ttft.observe(r.firstToken - r.arrived)
+	e.ttft.observe(r.firstToken - r.sent())
 }
 
 // decoded observes one gap a request, even when speculation gave several tokens.
@@ -151,7 +151,7 @@ func (e *vllmEngine) finished(r *request, at float64) {
 	e.outputLength.observe(float64(r.generated))
 	e.maxTokens.observe(float64(r.maxTokens))
 	e.paramN.observe(1)
-	e.endToEnd.observe(at - r.arrived)
+	e.endToEnd.observe(at - r.sent())
 	e.queue.observe(r.scheduled - r.arrived)
 	e.inference.observe(at - r.scheduled)
 	e.prefill.observe(r.firstToken - r.scheduled)
