@@ -35,3 +35,20 @@ func TestServedDemoIsWatchedLikeAnyFleet(t *testing.T) {
 	}
 	wantWords(t, strings.Join(engines, " "), "vllm", "sglang", "furnace", "llamacpp")
 }
+
+func TestDemoScenario(t *testing.T) {
+	t.Parallel()
+	t.Run("is under way at the first frame", func(t *testing.T) {
+		t.Parallel()
+		p := start(t, llmtop(t, "demo", "--json", "--scenario", "down"))
+		p.awaitFrame("two of three instances up", func(f frame) bool { return len(f.Instances) == 3 && f.Fleet.Up == 2 })
+	})
+	t.Run("unknown", func(t *testing.T) {
+		t.Parallel()
+		wantWords(t, run(t, 2, "demo", "--scenario", "staled").stderr.String(), `did you mean "stalled"`, "kv-exhausted")
+	})
+	t.Run("completion", func(t *testing.T) {
+		t.Parallel()
+		wantWords(t, run(t, 0, "__complete", "demo", "--scenario", "").stdout.String(), "healthy", "slow-replica")
+	})
+}
