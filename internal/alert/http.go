@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -20,8 +19,9 @@ const (
 
 // client shares nothing with the scrapers', so their credentials cannot reach a sink.
 // It follows no redirect, as most would turn the POST into a GET and lose the alert unnoticed.
+// It keeps no connection, as a stale one would waste an attempt.
 var client = &http.Client{
-	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 90 * time.Second},
+	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
 	Timeout:       postLimit,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
@@ -47,7 +47,6 @@ func post(ctx context.Context, to *url.URL, body []byte) error {
 	if err != nil {
 		return withoutURL(err)
 	}
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can serve again
 	_ = response.Body.Close()
 	status := fmt.Sprintf("it answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	switch code := response.StatusCode; {

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	flushLimit = 3 * time.Second
-	abortLimit = time.Second
+	flushLimit    = 3 * time.Second
+	abortLimit    = time.Second
+	troublesLimit = 64
 )
 
 // Sink is a place where alerts go. It serves one Notifier.
@@ -37,23 +38,26 @@ func New(sinks ...Sink) *Notifier {
 	working, abort := context.WithCancel(context.Background())
 	open, flush := context.WithCancel(working)
 	n := &Notifier{flush: flush, abort: abort, done: make(chan struct{})}
-	tell := func(trouble string) {
-		for _, sink := range sinks {
-			if sink.tell != nil {
-				sink.tell(trouble)
-			}
-		}
-	}
+	troubles := make(chan string, troublesLimit)
 	var workers sync.WaitGroup
 	for _, sink := range sinks {
-		q := newQueue(sink)
-		n.queues = append(n.queues, q)
-		w := worker{queue: q, closing: open.Done(), tell: tell}
+		w := &worker{queue: newQueue(sink), closing: open.Done(), troubles: troubles}
+		n.queues = append(n.queues, w.queue)
 		workers.Go(func() { w.run(working) })
 	}
 	go func() {
 		workers.Wait()
-		close(n.done)
+		close(troubles)
+	}()
+	go func() {
+		defer close(n.done)
+		for trouble := range troubles {
+			for _, sink := range sinks {
+				if sink.tell != nil {
+					sink.tell(trouble)
+				}
+			}
+		}
 	}()
 	return n
 }

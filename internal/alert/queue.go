@@ -71,15 +71,13 @@ func (q *queue) stillFiring() []Alert {
 	return slices.Collect(maps.Values(q.firing))
 }
 
-// note keeps an attempt's outcome, and returns whether it differs from the one before.
-func (q *queue) note(err error) (changed bool) {
+// note keeps an attempt's outcome.
+func (q *queue) note(err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	was := q.failure
 	if q.failure = ""; err != nil {
 		q.failure = oneLine(err.Error())
 	}
-	return q.failure != was
 }
 
 func (q *queue) drop(count int) {

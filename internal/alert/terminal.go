@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 )
 
@@ -25,10 +24,10 @@ func Bell(terminal io.Writer) Sink {
 
 // Log writes a line for each alert, and for the other sinks' troubles.
 func Log(w io.Writer) Sink {
-	var mu sync.Mutex
+	turn := make(chan struct{}, 1) // a mutex would stop synctest's clock while the writer is blocked
 	write := func(at time.Time, line string) error {
-		mu.Lock()
-		defer mu.Unlock()
+		turn <- struct{}{}
+		defer func() { <-turn }()
 		_, err := fmt.Fprintf(w, "llmtop: %s %s\n", at.Format(time.DateTime), line)
 		return err
 	}

@@ -19,11 +19,12 @@ type refusal struct{ error }
 // worker empties one queue, a delivery at a time, so that a clearing never overtakes its firing.
 type worker struct {
 	*queue
-	closing <-chan struct{}
-	tell    func(string)
+	closing  <-chan struct{}
+	troubles chan<- string
+	told     string
 }
 
-func (w worker) run(ctx context.Context) {
+func (w *worker) run(ctx context.Context) {
 	repeats := time.Tick(w.sink.repeat) // nil for 0
 	for {
 		select {
@@ -40,20 +41,16 @@ func (w worker) run(ctx context.Context) {
 	}
 }
 
-func (w worker) drain(ctx context.Context) {
-	dropped := false
+func (w *worker) drain(ctx context.Context) {
 	for batch := w.take(); len(batch) > 0; batch = w.take() {
 		if ctx.Err() != nil || !w.deliver(ctx, batch) {
 			w.drop(len(batch))
-			dropped = true
 		}
 	}
-	if dropped {
-		w.tell(w.trouble())
-	}
+	w.tell()
 }
 
-func (w worker) deliver(ctx context.Context, batch []Alert) (delivered bool) {
+func (w *worker) deliver(ctx context.Context, batch []Alert) (delivered bool) {
 	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, min(2*pause, longestPause) {
 		lastChance := w.isClosing()
 		err := w.attempt(ctx, batch)
@@ -65,7 +62,7 @@ func (w worker) deliver(ctx context.Context, batch []Alert) (delivered bool) {
 }
 
 // repeat makes one attempt, since the next repeat is its retry.
-func (w worker) repeat(ctx context.Context) {
+func (w *worker) repeat(ctx context.Context) {
 	for batch := range slices.Chunk(w.stillFiring(), w.sink.batch) {
 		if w.attempt(ctx, batch) != nil {
 			return
@@ -73,25 +70,35 @@ func (w worker) repeat(ctx context.Context) {
 	}
 }
 
-func (w worker) attempt(ctx context.Context, batch []Alert) error {
+func (w *worker) attempt(ctx context.Context, batch []Alert) error {
 	err := w.sink.deliver(ctx, batch)
 	if err != nil && ctx.Err() != nil {
 		err = refusal{errors.New("no answer before llmtop ended")}
 	}
-	if w.note(err) {
-		w.tell(cmp.Or(w.trouble(), "alerts to "+w.sink.name+" are delivered again"))
-	}
+	w.note(err)
+	w.tell()
 	return err
 }
 
-func (w worker) pause(d time.Duration) {
+// tell passes on a change in the sink's trouble. It does not wait for a log that is blocked.
+func (w *worker) tell() {
+	if trouble := w.trouble(); trouble != w.told {
+		select {
+		case w.troubles <- cmp.Or(trouble, "alerts to "+w.sink.name+" are delivered again"):
+			w.told = trouble
+		default:
+		}
+	}
+}
+
+func (w *worker) pause(d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-w.closing:
 	}
 }
 
-func (w worker) isClosing() bool {
+func (w *worker) isClosing() bool {
 	select {
 	case <-w.closing:
 		return true
