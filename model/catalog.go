@@ -60,7 +60,29 @@ func NewCatalog(files ...EngineFile) (*Catalog, error) {
 			return nil, err
 		}
 	}
+	if err := c.addProbeSources(); err != nil {
+		return nil, err
+	}
 	return c, nil
+}
+
+// addProbeSources maps the probe's series for every kind of server, the user's too.
+func (c *Catalog) addProbeSources() error {
+	text, err := builtinEngines.ReadFile("engines/probe.yaml")
+	if err != nil {
+		return err
+	}
+	root, err := parseYAML(EngineFile{"probe.yaml", text})
+	if err != nil {
+		return err
+	}
+	l := &engineLoader{catalog: c, file: "probe.yaml"}
+	for _, e := range c.engines {
+		if e.subject == instanceSubject {
+			l.engine(root, e)
+		}
+	}
+	return l.err
 }
 
 func (c *Catalog) addField(f Field) {

@@ -49,6 +49,7 @@ type Where string
 const (
 	InEngine Where = "engine"
 	AtHTTP   Where = "HTTP edge"
+	AtClient Where = "client"
 	OnGPU    Where = "GPU"
 	OnHost   Where = "host"
 )

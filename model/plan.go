@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 )
 
 const (
@@ -134,7 +135,10 @@ func planInstance(view *pageView, c *Catalog, channels *channelTable) *instanceP
 		sh.podsOn = view.podsByPart(sh.parts)
 	}
 	p.plan.counters = slices.Sorted(maps.Keys(p.counters))
-	p.plan.witnesses = slices.DeleteFunc(slices.Clone(p.plan.counters), func(i int32) bool { return !p.counters[i] })
+	// The probe's counters are llmtop's own, and say nothing of the server's process.
+	p.plan.witnesses = slices.DeleteFunc(slices.Clone(p.plan.counters), func(i int32) bool {
+		return !p.counters[i] || strings.HasPrefix(view.split.layout.series[i].Name, ProbePrefix)
+	})
 	return p.plan
 }
 

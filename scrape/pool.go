@@ -22,6 +22,8 @@ type Options struct {
 	Header    http.Header
 	TLS       *tls.Config
 	Transport http.RoundTripper // stands in for the network
+
+	Extend func(Endpoint) Extender // if set, it is called once for each target that has an endpoint
 }
 
 // Pool scrapes a list of targets.
@@ -53,7 +55,11 @@ func NewPool(targets []Target, o Options) *Pool {
 }
 
 func (p *Pool) newScraper(t Target) *scraper {
-	return &scraper{fetcher: p.fetcherFor(t), pool: p, target: t}
+	s := &scraper{fetcher: p.fetcherFor(t), pool: p, target: t}
+	if p.options.Extend != nil && t.HasEndpoint() {
+		s.extend = p.options.Extend(Endpoint{s.fetcher, t.url})
+	}
+	return s
 }
 
 // bare is a sample that gives a target's state and nothing else.

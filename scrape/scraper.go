@@ -21,6 +21,7 @@ type scraper struct {
 	doubted    *template     // of the last page, if it looked cut short; it is believed if it comes again
 	usualBytes int
 	bare       bool // nothing is added to the page
+	extend     Extender
 
 	server serverFacts
 }
@@ -67,6 +68,9 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 		sample.Times, s.usualBytes = s.scanner.times, len(p.bytes)
 		if transfer := sample.End.Sub(p.answered); !p.answered.IsZero() && transfer > noticeableTransfer {
 			sample.Transfer = transfer
+		}
+		if s.extend != nil {
+			sample = s.extend(ctx, sample)
 		}
 		return sample, 0
 	}

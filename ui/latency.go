@@ -16,6 +16,12 @@ var latencyLoad = []stat{
 	{"input_length.mean", "tokens in"}, {"output_length.mean", "tokens out"},
 }
 
+// probeLoad is the workload behind the client's rows, and the figures that outlast the window.
+var probeLoad = []stat{
+	{"probe_input_tokens", "tokens in"}, {"probe_output_tokens", "out"}, {"probe_failures", "failed"},
+	{"probe_ttft_last", "last TTFT"}, {"probe_itl_last", "ITL"}, {"probe_e2e_last", "E2E"},
+}
+
 var loadSection = section{"Load", list, []stat{
 	{"running", ""}, {"waiting", ""}, {"requests_per_second", ""},
 	{"input_length.mean", "Mean tokens in"}, {"output_length.mean", "Mean tokens out"}, {"stream_tokens_per_second", ""},
@@ -53,7 +59,7 @@ type latencyView struct {
 	meaning  []line
 	detail   distributionDetail
 
-	loadBand, listBand, phaseBand, meaningBand band
+	loadBand, probeBand, listBand, phaseBand, meaningBand band
 }
 
 func (v *latencyView) layOut(p *plan, room band) {
@@ -74,6 +80,7 @@ func (v *latencyView) layOut(p *plan, room band) {
 	} else if len(load.rows) > 0 {
 		v.loadLine, v.loadBand = v.exportedStats(p, latencyLoad), room.take(1)
 	}
+	v.probeBand = room.take(min(len(v.exportedStats(p, probeLoad)), 1))
 	v.cursor.index = max(slices.Index(v.rows, stat{column: v.chosen}), 0)
 	// The meaning always gets the same room, so that the charts keep still as the cursor moves.
 	meaningHeight, phaseHeight := 2, min(len(v.phaseLegend(p)), 1)
@@ -99,6 +106,7 @@ func (v *latencyView) draw(c canvas.Canvas) {
 	}
 	v.drawStatus(c)
 	v.palette.bar(v.loadBand.of(c), slices.Insert(v.statParts(v.plan.figures, v.loadLine), 0, part{line: line{{"Load", themes.Header}}}))
+	v.palette.bar(v.probeBand.of(c), slices.Insert(v.statParts(v.plan.figures, probeLoad), 0, part{line: line{{"Probe", themes.Header}, muted(" 1 at a time")}}))
 	box := v.listBand.of(c)
 	if len(v.load.rows) > 0 {
 		v.drawSheet(box.Sub(latencyTableWidth, 0, box.Width(), box.Height()), v.load, 0)

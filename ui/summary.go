@@ -54,6 +54,21 @@ var latencyLines = []summaryLine{
 	latencyLine("Infer", "inference_time", 7),
 }
 
+// latestProbeLine stands in while the window holds no probe.
+var latestProbeLine = summaryLine{title: "Client TTFT", rank: 2, stats: []stat{{"probe_ttft_last", "latest probe"}}}
+
+// latencyLinesFor gives a scope whose servers tell no TTFT the probe's.
+func (d *dashboard) latencyLinesFor(p *plan) []summaryLine {
+	if p.exported(d.column("ttft")) || p.exported(d.column("ttft.p50")) || !p.exported(d.column("probe_ttft")) {
+		return latencyLines
+	}
+	client := latencyLine(latestProbeLine.title, "probe_ttft", latestProbeLine.rank)
+	if p.exported(d.column("probe_ttft_last")) && p.figures.Value(d.column("probe_ttft")).Status == model.Empty {
+		client = latestProbeLine
+	}
+	return append([]summaryLine{client}, latencyLines[1:]...)
+}
+
 var latencyStats = [...]stat{{"p50", "p50"}, {"p95", "p95"}, {"p99", "p99"}, {"mean", "mean"}, {"count", "count"}}
 
 func latencyLine(title, field string, rank int) summaryLine {
@@ -70,7 +85,6 @@ const (
 	statValueWidth    = 7
 	leastMeterWidth   = 10
 	latencyCellWidth  = 8
-	latencyBoxWidth   = summaryTitleWidth + len(latencyStats)*latencyCellWidth + 5
 	// Side by side in boxes, the two kinds of line need this much.
 	boxedSummaryWidth  = 140
 	boxedSummaryHeight = mostLines + 2
@@ -100,7 +114,7 @@ func (d *dashboard) planSummary(p *plan, height int) summary {
 	if s.load = append(s.load, gpus...); s.boxed {
 		latencies += len(gpus)
 	}
-	s.latency = d.exportedLines(p, p.figures, latencyLines, latencies)
+	s.latency = d.exportedLines(p, p.figures, d.latencyLinesFor(p), latencies)
 	if d.feed.snapshot.Fleet.Available == 0 {
 		return summary{}
 	}
@@ -150,11 +164,19 @@ func (d *dashboard) drawSummary(c canvas.Canvas) {
 	}
 	split := c.Width()
 	if len(s.latency) > 0 {
-		split -= latencyBoxWidth
+		split -= latencyTitleWidth(s.latency) + len(latencyStats)*latencyCellWidth + 5
 	}
 	inside := d.palette.box(c.Sub(0, 0, split, c.Height()), line{strong("Load")})
 	d.drawSummaryLines(inside.Sub(1, 0, inside.Width()-2, inside.Height()), s.load)
-	d.drawLatencyBox(c.Sub(split, 0, latencyBoxWidth, c.Height()), s.latency)
+	d.drawLatencyBox(c.Sub(split, 0, c.Width()-split, c.Height()), s.latency)
+}
+
+func latencyTitleWidth(lines []summaryLine) int {
+	width := summaryTitleWidth
+	for _, l := range lines {
+		width = max(width, len(l.title))
+	}
+	return width
 }
 
 // drawLatencyBox draws the lines as a table, with the headings in the border.
@@ -165,8 +187,12 @@ func (d *dashboard) drawLatencyBox(c canvas.Canvas, lines []summaryLine) {
 		for _, s := range l.stats {
 			_, statistic, _ := strings.Cut(s.column, ".")
 			place := slices.IndexFunc(latencyStats[:], func(s stat) bool { return s.column == statistic })
-			end := 2 + summaryTitleWidth + (place+1)*latencyCellWidth
-			d.palette.writeRight(c.Sub(0, 0, end+1, 1), 0, line{muted(s.label)}.spaced())
+			end := 2 + latencyTitleWidth(lines) + (max(place, 0)+1)*latencyCellWidth
+			if place < 0 { // it has no heading, so its label follows it
+				d.palette.write(c, end+1, y+1, line{muted(s.label)})
+			} else {
+				d.palette.writeRight(c.Sub(0, 0, end+1, 1), 0, line{muted(s.label)}.spaced())
+			}
 			d.palette.writeRight(c.Sub(0, 0, end, c.Height()), y+1, line{d.scopeFigure(d.column(s.column))})
 		}
 	}

@@ -72,11 +72,12 @@ With no TARGET it watches the config's targets, or else the servers that it find
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return config.load(cmd) }
 	flags.register(root)
 	flags.registerLive(root)
+	flags.registerProbe(root)
 	flags.sourceFlags.register(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), recordCommand(config), replayCommand(), reportCommand(), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
+	root.AddCommand(withoutProbe(demoCommand()), probeCommand(config), recordCommand(config), replayCommand(), reportCommand(), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
 	return root
 }
 

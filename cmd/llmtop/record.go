@@ -49,6 +49,7 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 	set.Var(&flags.fullDetail, "full-detail", "in a folder, thin data that is older to one sample a minute")
 	set.Var(&flags.maxSize, "max-size", "the most that a folder may hold; it wins over --keep")
 	flags.registerCommon(cmd)
+	flags.registerProbe(cmd)
 	flags.register(cmd)
 	return cmd
 }

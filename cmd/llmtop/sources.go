@@ -25,6 +25,7 @@ import (
 type sourceFlags struct {
 	config     *configuration
 	connection connectionFlags
+	probe      probeInterval
 	noLocal    bool
 	fleet      string
 	gpus       []string

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/llmtop/llmtop/internal/monitor"
+	"github.com/llmtop/llmtop/internal/probe"
 	"github.com/llmtop/llmtop/internal/replay"
 	"github.com/llmtop/llmtop/internal/report"
 	"github.com/llmtop/llmtop/model"
@@ -59,6 +60,9 @@ func (f *sourceFlags) scrapeOptions(interval time.Duration) (scrape.Options, err
 	}
 	options, err := f.connection.options(catalog)
 	options.Interval = interval
+	if f.probe.value > 0 {
+		options.Extend = probe.Every(f.probe.value, catalog)
+	}
 	return options, err
 }
 

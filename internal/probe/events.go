@@ -1,0 +1,58 @@
+package probe
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+)
+
+const (
+	mostEventBytes  = 1 << 20
+	mostStreamBytes = 64 << 20
+	doneMark        = "[DONE]"
+)
+
+// events yields the data of each server-sent event, which holds until the next. An error is the last thing that it yields.
+func events(body io.Reader) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		limited := &io.LimitedReader{R: body, N: mostStreamBytes}
+		lines := bufio.NewScanner(limited)
+		lines.Buffer(nil, mostEventBytes)
+		var data []byte
+		for lines.Scan() {
+			line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+			field, value, _ := bytes.Cut(line, []byte(":"))
+			value = bytes.TrimSpace(value)
+			complete := len(line) == 0
+			switch {
+			case string(field) == "error", string(field) == "event" && string(value) == "error":
+				yield(nil, errInStream)
+				return
+			case string(field) == "data" && len(data)+len(value) >= mostEventBytes:
+				yield(nil, errHugeEvent)
+				return
+			case string(field) == "data" && len(value) > 0:
+				// A whole document need not wait for the blank line, which some servers leave out.
+				complete = len(data) == 0 && (string(value) == doneMark || json.Valid(value))
+				data = append(append(data, value...), '\n')
+			}
+			if complete && len(data) > 0 {
+				if !yield(bytes.TrimSpace(data), nil) {
+					return
+				}
+				data = data[:0]
+			}
+		}
+		switch err := lines.Err(); {
+		case errors.Is(err, bufio.ErrTooLong):
+			yield(nil, errHugeEvent)
+		case err != nil:
+			yield(nil, err)
+		case limited.N == 0:
+			yield(nil, errHugeStream)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package probe
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+	"weak"
+
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/scrape"
+)
+
+// Every returns a scrape.Options.Extend that probes each instance this often, and adds the results to its page.
+// A probe starts only right after a page has shown its instance awake.
+func Every(interval time.Duration, catalog *model.Catalog) func(scrape.Endpoint) scrape.Extender {
+	shared := &pages{catalog: catalog}
+	return func(endpoint scrape.Endpoint) scrape.Extender {
+		s := &server{endpoint: endpoint, interval: interval, pages: shared, instances: map[string]*instance{}}
+		return s.extend
+	}
+}
+
+// page is a server's layout, with the series of each of its instances' tallies after its own.
+type page struct {
+	layout *model.Layout
+	served []model.Served
+}
+
+// pages lets servers that share a layout go on sharing one.
+type pages struct {
+	catalog *model.Catalog
+	known   sync.Map // weak.Pointer[model.Layout] to *page
+}
+
+func (p *pages) of(original *model.Layout) *page {
+	key := weak.Make(original)
+	if known, ok := p.known.Load(key); ok {
+		return known.(*page)
+	}
+	served, all := p.catalog.Served(original), slices.Clone(original.Series())
+	for _, s := range served {
+		new(tally).each(func(series model.Series, _ float64) {
+			series.Labels = slices.Concat(s.Labels, series.Labels)
+			all = append(all, series)
+		})
+	}
+	known, _ := p.known.LoadOrStore(key, &page{model.NewLayout(all), served})
+	runtime.AddCleanup(original, func(key weak.Pointer[model.Layout]) { p.known.Delete(key) }, key)
+	return known.(*page)
+}
+
+// server probes the instances of one target. Only its scrapes use it, and they never overlap.
+type server struct {
+	endpoint  scrape.Endpoint
+	interval  time.Duration
+	pages     *pages
+	instances map[string]*instance
+	values    []float64
+}
+
+type instance struct {
+	tally    tally
+	process  model.Process
+	client   *Client // the request in flight has it to itself
+	lastSent time.Time
+	pending  chan outcome // nil unless a request is in flight
+}
+
+type outcome struct {
+	timing Timing
+	failed *failure
+}
+
+func (s *server) extend(ctx context.Context, sample model.Sample) model.Sample {
+	page := s.pages.of(sample.Layout)
+	maps.DeleteFunc(s.instances, func(key string, in *instance) bool {
+		in.collect()
+		return in.pending == nil && !slices.ContainsFunc(page.served, func(served model.Served) bool { return served.Key == key })
+	})
+	if len(page.served) == 0 {
+		return sample
+	}
+	s.values = append(s.values[:0], sample.Values...)
+	for _, served := range page.served {
+		in := s.instanceFor(served, sample)
+		// Scrapes are not evenly spaced, so the one nearest to the due time takes it.
+		if in.pending == nil && sample.End.Sub(in.lastSent) >= s.interval-sample.Interval/2 && served.Awake(sample) {
+			if in.tally.latest == nil {
+				in.client = s.newClient(served) // what it had learnt of the server may no longer hold
+			}
+			in.lastSent, in.pending = sample.End, make(chan outcome, 1)
+			go func(client *Client, done chan<- outcome) { done <- probeOnce(ctx, client) }(in.client, in.pending)
+		}
+		in.tally.each(func(_ model.Series, value float64) { s.values = append(s.values, value) })
+	}
+	if sample.Times != nil {
+		sample.Times = slices.Concat(sample.Times, make([]float64, len(s.values)-len(sample.Values)))
+	}
+	sample.Layout, sample.Values = page.layout, s.values
+	return sample
+}
+
+func (s *server) instanceFor(served model.Served, sample model.Sample) *instance {
+	in, process := s.instances[served.Key], served.Process(sample)
+	if in == nil {
+		in = &instance{}
+		s.instances[served.Key] = in
+	} else if process.Replaces(in.process) {
+		in.tally = tally{} // the model takes all of a new process's counters to have begun at 0
+	}
+	in.process = process
+	return in
+}
+
+func (s *server) newClient(served model.Served) *Client {
+	client := &Client{Endpoint: s.endpoint, Model: served.Model, MaxTokens: DefaultMaxTokens, Timeout: DefaultTimeout}
+	if slices.ContainsFunc(served.Labels, func(l model.Label) bool { return l.Name == "router_model" }) {
+		client.Endpoint = s.endpoint.WithoutLoading()
+	}
+	return client
+}
+
+// collect takes in the outcome of the request in flight, if it has ended.
+func (in *instance) collect() {
+	select {
+	case o := <-in.pending:
+		in.tally.add(o.timing, o.failed)
+		in.pending = nil
+	default:
+	}
+}
+
+func probeOnce(ctx context.Context, client *Client) outcome {
+	client.findModel(ctx)
+	timing, failed := client.measure(ctx)
+	return outcome{timing, failed}
+}
