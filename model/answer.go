@@ -50,6 +50,9 @@ func (s *Store) Snapshot(q Question) Snapshot {
 		snap.Window, snap.RateWindow, snap.Step = r.covered()
 	}
 	s.addTargets(&snap, len(q.Scope) > 0, at)
+	if len(q.Objectives) > 0 {
+		s.addObjectives(&snap, q)
+	}
 	return snap
 }
 

@@ -16,6 +16,7 @@ const (
 	observations
 	worst
 	increase
+	within // the share of observations up to a limit
 )
 
 // Column is one thing to show, sort or filter by: a field, a statistic of a
@@ -27,7 +28,10 @@ type Column struct {
 	label     string // the target's label that a text shows
 	statistic statistic
 	quantile  float64
+	limit     float64
 }
+
+const findingColumn = "finding"
 
 // texts are the columns that are not figures.
 var texts = []struct {
@@ -38,6 +42,7 @@ var texts = []struct {
 	{"model", "The model that it serves.", func(in *Instance) string { return in.Model }},
 	{"engine", "The server software, recognised by its series.", func(in *Instance) string { return in.Engine }},
 	{"state", "Whether it can be read: up, starting, slow, down, denied, no-metrics, ambiguous or asleep.", func(in *Instance) string { return string(in.State) }},
+	{findingColumn, "Its worst finding. Sorting by it puts the sickest first.", func(in *Instance) string { return cmp.Or(in.Finding, &Finding{}).ID }},
 	{"role", "Router, worker, prefill or decode, where serving is split.", func(in *Instance) string { return in.Role }},
 	{"host", "The host name or address of its target.", func(in *Instance) string { return in.Target.Host }},
 	{"id", "Its lasting identity: the user's name or host:port, and #model where a server has several.", func(in *Instance) string { return in.ID }},
@@ -45,7 +50,7 @@ var texts = []struct {
 }
 
 // Column finds a column by name: a field, a text, or a distribution's .mean,
-// .count, .max or any percentile such as .p99.9, a rate's .total in its window, or the .worst of GPUs or hosts. A bare distribution is its mean.
+// .count, .max, any percentile such as .p99.9 or share such as .within500ms, a rate's .total in its window, or the .worst of GPUs or hosts. A bare distribution is its mean.
 func (c *Catalog) Column(name string) (Column, error) {
 	for _, t := range texts {
 		if t.name == name {
@@ -68,6 +73,8 @@ func (c *Catalog) Column(name string) (Column, error) {
 		return Column{Field: field, name: name, statistic: increase}, nil
 	case suffix == "worst" && field.Worst != 0:
 		return Column{Field: field, name: name, statistic: worst}, nil
+	case strings.HasPrefix(suffix, "within") && field.Kind != Distribution:
+		return Column{}, fmt.Errorf("%s is not a distribution, so it has no observations to count; use one such as ttft, itl or e2e", base)
 	case hasSuffix && field.Kind != Distribution:
 		return Column{}, fmt.Errorf("%s is not a distribution, so it has no .%s; write %s", base, suffix, base)
 	}
@@ -78,6 +85,12 @@ func (c *Catalog) Column(name string) (Column, error) {
 		col.statistic = observations
 	case suffix == "max":
 		col.statistic, col.quantile = percentile, 1
+	case strings.HasPrefix(suffix, "within"):
+		limit, err := parseQuantity(strings.TrimPrefix(suffix, "within"), field.Unit)
+		if err != nil || isUnknown(limit) || limit == 0 {
+			return Column{}, fmt.Errorf("%s needs a limit above 0, such as 500ms or 2s", base)
+		}
+		col.statistic, col.limit = within, limit
 	default:
 		digits, isPercentile := strings.CutPrefix(suffix, "p")
 		p, err := strconv.ParseFloat(digits, 64)
@@ -159,6 +172,8 @@ func (c Column) Header() string {
 		return c.Field.Header + ".MAX"
 	case c.statistic == worst:
 		return c.Field.Header + ".MIN"
+	case c.statistic == within:
+		return c.Field.Header + "<=" + c.Field.Unit.Tick(c.limit)
 	case c.statistic == percentile:
 		return c.Field.Header + suffix[1:]
 	}
@@ -191,6 +206,9 @@ func (c Column) Help() string {
 func (c Column) Unit() Unit {
 	if c.Field == nil || c.statistic == observations || c.statistic == increase {
 		return Count
+	}
+	if c.statistic == within {
+		return Share
 	}
 	return c.Field.Unit
 }
@@ -240,6 +258,9 @@ func (o Order) Sort(instances []Instance) {
 		entries[i] = entry{in: &in, value: in.Value(o.Column)}
 		if o.Column.Field == nil {
 			entries[i].text = o.Column.Text(&in)
+		}
+		if o.Column.name == findingColumn && in.Finding != nil {
+			entries[i].value = Value{Number: -float64(in.Finding.Severity.Rank()), Status: Known}
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int {

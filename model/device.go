@@ -28,6 +28,7 @@ type Device struct {
 	Health   Health
 	Problems []string // worst first
 	Throttle []string // what holds its clocks down, in words
+	Slowed   []string // those of them that are a cause for worry
 
 	Parts []Part // MIG slices
 	Figures
@@ -253,6 +254,7 @@ func (r *reader) describe(d *device, figures Figures) Device {
 		if r.asked.slot(r.field("gpu_healthy")) >= 0 && d.counts() {
 			out.Health, out.Problems = r.health(figures)
 			out.Throttle = throttleWords(r.number(figures, "gpu_throttle_mask"), 0)
+			out.Slowed = throttleWords(r.number(figures, "gpu_throttle_mask"), worrying)
 		}
 	}
 	return out

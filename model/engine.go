@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // Engine is what an engine file says: how to recognise a server, and which series give each field.
 type Engine struct {
@@ -12,6 +15,8 @@ type Engine struct {
 	Info   string // path of a JSON document about the server, which is read once and joined to each page
 	// PathFirst has Path tried before /metrics, which does harm to this engine.
 	PathFirst bool
+	Advice    map[string]string // by the id of a finding: what to change, in its own flags
+	Stale     time.Duration     // how long its gauges can keep their values after traffic has stopped
 
 	subject    subject
 	about      map[fact][]string       // labels, or series@label

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -20,6 +21,9 @@ type engineLoader struct {
 
 // readers maps each key that a YAML mapping may have to what reads its value.
 type readers map[string]func(*yaml.Node)
+
+// tunableFindings are those whose remedy is a setting of the engine.
+var tunableFindings = []string{"kv-exhausted", "concurrency-limit", "prefill-bound", "prefix-cache-drop"}
 
 var plainName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
 
@@ -45,7 +49,7 @@ func (c *Catalog) load(file EngineFile, builtin bool) error {
 	isNew := e == nil
 	if isNew {
 		e = &Engine{
-			Name: name, Title: name, signals: map[signal][]expression{}, hints: map[*Field]string{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{},
+			Name: name, Title: name, Advice: map[string]string{}, signals: map[signal][]expression{}, hints: map[*Field]string{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{},
 			about: map[fact][]string{podFact: {"exported_pod", "pod", "pod_name"}, namespaceFact: {"exported_namespace", "namespace", "pod_namespace"}},
 		}
 		if top["subject"] != nil {
@@ -108,6 +112,10 @@ func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
 		"hints": func(n *yaml.Node) {
 			l.pairs(n, func(names, hint *yaml.Node) { l.hint(e, names, hint) })
 		},
+		"advice": func(n *yaml.Node) {
+			l.pairs(n, func(id, text *yaml.Node) { e.Advice[choice(l, id, tunableFindings...)] = Printable(l.text(text)) })
+		},
+		"stale": func(n *yaml.Node) { e.Stale = time.Duration(min(l.positive(n), 3600) * float64(time.Second)) },
 		"json_labels": func(n *yaml.Node) {
 			l.pairs(n, func(path, label *yaml.Node) { e.jsonLabels[path.Value] = l.label(label) })
 		},

@@ -15,6 +15,8 @@ const (
 	Recovery EventKind = "recovery"
 	Joined   EventKind = "joined"
 	Left     EventKind = "left"
+	Found    EventKind = "finding"
+	Cleared  EventKind = "cleared"
 )
 
 // Event is something that happened to an instance, to an exporter, or to a GPU that left its page.
@@ -24,9 +26,15 @@ type Event struct {
 	Instance string // its id; an exporter's target's id
 	State    State  // the one that an outage brought, or that a recovery ended
 	Cause    string
-	Lasted   time.Duration // the outage, for a recovery
+	Lasted   time.Duration // the outage, for a recovery; so far, for a finding
 	Undoes   int           // how many restarts before this turned out to be several processes answering in turn
+	Finding  string        // the id of the one that was found or has cleared
+	Severity Severity
+	Advice   string
 }
+
+// Began is when the outage or the finding that the event tells of began.
+func (e Event) Began() time.Time { return e.Time.Add(-e.Lasted) }
 
 // Summary tells the event in words, without its time and instance.
 func (e Event) Summary() string {
@@ -37,8 +45,10 @@ func (e Event) Summary() string {
 		return string(e.State) + ": " + e.Cause
 	case Recovery:
 		return "up again after " + FormatSpan(e.Lasted) + " " + string(e.State)
-	case Left:
+	case Left, Found:
 		return e.Cause
+	case Cleared:
+		return "cleared after " + FormatSpan(e.Lasted) + ": " + e.Cause
 	}
 	return "appeared"
 }
@@ -51,7 +61,8 @@ func (s *Store) Events(from int) (events []Event, next int) {
 	return slices.Clone(s.events[min(max(from-s.eventsDropped, 0), len(s.events)):]), s.eventsDropped + len(s.events)
 }
 
-func (s *Store) note(e Event) {
+// Note adds an event.
+func (s *Store) Note(e Event) {
 	if s.events = append(s.events, e); len(s.events) > mostEvents {
 		s.events, s.eventsDropped = s.events[1:], s.eventsDropped+1
 	}
@@ -63,7 +74,7 @@ func (s *Store) noteChange(in *instance, was, now *status, at int64) {
 	event := Event{Time: time.UnixMilli(at), Instance: in.id, State: now.state, Cause: now.cause}
 	note := func(kind EventKind) {
 		event.Kind = kind
-		s.note(event)
+		s.Note(event)
 	}
 	if in.subject != instanceSubject {
 		event.Instance = t.ID

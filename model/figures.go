@@ -105,6 +105,12 @@ func (f Figures) Value(c Column) Value {
 		}
 		v = r.spread.percentile(c.quantile, f.asked.percentiles)
 		v.Lifetime = r.lifetime
+	case within:
+		if r.status == Empty {
+			return v
+		}
+		v = r.spread.within(c.limit, f.asked.percentiles)
+		v.Lifetime = r.lifetime
 	case increase:
 		if v.Number = r.total; r.total == 0 && r.number > 0 {
 			return Value{} // the server gives only the rate

@@ -77,6 +77,9 @@ func parseQuantity(text string, unit Unit) (float64, error) {
 // String returns the filter as it was written.
 func (f Filter) String() string { return f.text }
 
+// OnlyCompares reports whether the filter has comparisons, and no words.
+func (f Filter) OnlyCompares() bool { return len(f.clauses) > 0 && len(f.words) == 0 }
+
 // Columns lists what a Question must ask for so that the filter can be applied.
 func (f Filter) Columns() []Column {
 	var columns []Column

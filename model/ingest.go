@@ -209,5 +209,5 @@ func (s *Store) append(in *instance, st step, sample Sample, state State, cause 
 		in.status = new(now)
 	}
 	st.status = in.status
-	in.history.add(st, (s.budget-s.budget/rawShare)/len(s.instanceByID))
+	in.history.add(st, cmp.Or(s.each, (s.budget-s.budget/rawShare)/len(s.instanceByID)))
 }

@@ -36,6 +36,15 @@ func (o origins) Origin(field *Field) Origin {
 	}[field.Subject]})
 }
 
+// Live reports whether an instance's figure moves with every step of the engine, and not only when a request ends.
+func (o origins) Live(field *Field) bool {
+	if len(o) == 0 {
+		return false
+	}
+	src := o[0].sources[""][field.index]
+	return src != nil && !src.atFinish && !src.readsGauges(field)
+}
+
 func (o origins) from(sh *shape, field *Field) Origin {
 	switch {
 	case field.peakOf != "":

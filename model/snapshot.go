@@ -33,7 +33,8 @@ type Question struct {
 	Percentiles Percentiles
 	Columns     []Column // only their fields are computed; nil is every field
 	GroupBy     Column   // a text or a label; the zero value makes no groups
-	Detail      bool     // also each instance's parts, and the rows of fields that have them
+	Objectives  []Objective
+	Detail      bool // also each instance's parts, and the rows of fields that have them
 }
 
 // Snapshot answers a Question. It shares nothing with the store that can change.
@@ -54,10 +55,11 @@ type Snapshot struct {
 
 // Fleet sums up the instances of a scope.
 type Fleet struct {
-	Instances int
-	States    map[State]int
-	Available int // instances that have figures: up, slow or ambiguous
-	Pending   int // instances that are pending or starting
+	Instances  int
+	States     map[State]int
+	Available  int // instances that have figures: up, slow or ambiguous
+	Pending    int // instances that are pending or starting
+	Objectives []Attainment
 	Figures
 }
 
@@ -80,19 +82,20 @@ type Scrape struct {
 
 // Instance is one model on one server.
 type Instance struct {
-	ID       string // never changes
-	Name     string // for display
-	Target   Target
-	Engine   string
-	Model    string
-	Role     string // router, worker, prefill or decode; empty for a server that stands alone
-	State    State
-	Cause    string
-	Since    time.Time // when this state began
-	Sampled  time.Time // of the newest good sample; zero if there is none
-	Restarts int
-	Parts    []Part
-	Finding  *Finding // its worst, if it has any
+	ID         string // never changes
+	Name       string // for display
+	Target     Target
+	Engine     string
+	Model      string
+	Role       string // router, worker, prefill or decode; empty for a server that stands alone
+	State      State
+	Cause      string
+	Since      time.Time // when this state began
+	Sampled    time.Time // of the newest good sample; zero if there is none
+	Restarts   int
+	Parts      []Part
+	Finding    *Finding // its worst, if it has any
+	Objectives []Attainment
 	// How its devices were found, if their fields were asked for. Of Shared ones it has no figures.
 	GPUsJoinedBy, HostJoinedBy Join
 	Figures

@@ -57,6 +57,34 @@ func (s *spread) percentile(q float64, how Percentiles) Value {
 	return v
 }
 
+// within returns the share of observations up to a limit. It is exact unless the limit lies inside an occupied bucket.
+func (s *spread) within(limit float64, how Percentiles) Value {
+	if s == nil || len(s.buckets) == 0 {
+		return Value{}
+	}
+	v, total := Value{Status: Known}, s.total()
+	for _, b := range s.buckets {
+		if b.high <= limit {
+			v.Low, v.High, v.Number = v.Low+b.count, v.High+b.count, v.Number+b.count
+		} else if b.low < limit {
+			v.High, v.Number, v.Mark = v.High+b.count, v.Number+b.count*b.shareUpTo(limit, how), Estimate
+		}
+	}
+	v.Low, v.High, v.Number = v.Low/total, v.High/total, v.Number/total
+	return v
+}
+
+func (b *bucket) shareUpTo(x float64, how Percentiles) float64 {
+	from, to := b.extent(how)
+	switch {
+	case math.IsInf(b.high, 1) && to == b.low:
+		return 0 // nothing says how far above they lie
+	case x >= to:
+		return 1
+	}
+	return max(x-from, 0) / (to - from + math.SmallestNonzeroFloat64)
+}
+
 func (s *spread) atRank(rank float64, how Percentiles) Value {
 	i, below := 0, 0.0
 	for ; i < len(s.buckets)-1 && below+s.buckets[i].count < rank; i++ {

@@ -9,6 +9,7 @@ import (
 type Store struct {
 	catalog  *Catalog
 	budget   int
+	each     int // if set, every instance's history has this many bytes, whatever the budget
 	channels *channelTable
 
 	targets      []*target
@@ -68,6 +69,13 @@ func NewStore(catalog *Catalog, budget int) *Store {
 		catalog: catalog, budget: budget, channels: &channelTable{keys: map[channel]uint32{}},
 		targetByID: map[string]*target{}, instanceByID: map[string]*instance{},
 	}
+}
+
+// NewBriefStore returns a store that keeps only about a minute of each instance, however many there are.
+func NewBriefStore(catalog *Catalog) *Store {
+	s := NewStore(catalog, 0)
+	s.each = 32 << 10
+	return s
 }
 
 // Settled reports whether every target has given two pages, or has failed, or will give no more.

@@ -110,6 +110,9 @@ func (d *dashboard) question() model.Question {
 	q := d.options.Question
 	q.At, q.Window, q.Range, q.Columns = d.position(), d.window, d.span, d.plan.needs
 	q.Scope, q.GroupBy = nil, model.Column{}
+	if !d.plan.objectives {
+		q.Objectives = nil
+	}
 	q.Detail = d.plan.detail || d.opened != "" || d.plan.instance != nil && !d.feed.scope.narrowed()
 	switch {
 	case d.opened != "":
@@ -125,7 +128,7 @@ func (d *dashboard) question() model.Question {
 // chartQuestion asks for columns over the range that ends at the snapshot.
 func (d *dashboard) chartQuestion(points int, columns ...model.Column) model.ChartQuestion {
 	q := d.feed.question
-	q.Columns, q.Detail, q.GroupBy = columns, false, model.Column{}
+	q.Columns, q.Detail, q.GroupBy, q.Objectives = columns, false, model.Column{}, nil
 	return model.ChartQuestion{Question: q, Points: points}
 }
 

@@ -58,9 +58,10 @@ func groupRow(group model.Group, members []*model.Instance) model.Instance {
 	for i, count := range []int{group.Instances, group.Available, group.Pending} {
 		labels[countLabels[i]] = fmt.Sprint(count)
 	}
+	sickest := slices.MinFunc(members, func(a, b *model.Instance) int { return stateRank(lookOfInstance(a)) - stateRank(lookOfInstance(b)) })
 	return model.Instance{
 		ID: "=" + group.Value, Name: groupValue(group.Value), Figures: group.Figures,
-		State: worst.State, Cause: worst.Cause, Since: worst.Since,
+		State: worst.State, Cause: worst.Cause, Since: worst.Since, Finding: sickest.Finding,
 		Model:  shared(func(in *model.Instance) string { return in.Model }),
 		Engine: shared(func(in *model.Instance) string { return in.Engine }),
 		Role:   shared(func(in *model.Instance) string { return in.Role }),

@@ -53,13 +53,14 @@ type latencyView struct {
 	chosen string // the field that the cursor stays on as rows come and go
 	cursor cursor
 
-	rows     []stat
-	load     sheet // empty where there is room for only a line
-	loadLine []stat
-	meaning  []line
-	detail   distributionDetail
+	rows       []stat
+	load       sheet // empty where there is room for only a line
+	loadLine   []stat
+	objectives sheet
+	meaning    []line
+	detail     distributionDetail
 
-	loadBand, probeBand, listBand, phaseBand, meaningBand band
+	loadBand, objectiveBand, probeBand, listBand, phaseBand, meaningBand band
 }
 
 func (v *latencyView) layOut(p *plan, room band) {
@@ -81,6 +82,9 @@ func (v *latencyView) layOut(p *plan, room band) {
 		v.loadLine, v.loadBand = v.exportedStats(p, latencyLoad), room.take(1)
 	}
 	v.probeBand = room.take(min(len(v.exportedStats(p, probeLoad)), 1))
+	if v.objectives = v.objectiveSheet(p); len(v.objectives.rows) > 0 && roomy {
+		p.objectives, v.objectiveBand = true, room.take(min(len(v.objectives.rows)+2, room.height/3))
+	}
 	v.cursor.index = max(slices.Index(v.rows, stat{column: v.chosen}), 0)
 	// The meaning always gets the same room, so that the charts keep still as the cursor moves.
 	meaningHeight, phaseHeight := 2, min(len(v.phaseLegend(p)), 1)
@@ -107,6 +111,9 @@ func (v *latencyView) draw(c canvas.Canvas) {
 	v.drawStatus(c)
 	v.palette.bar(v.loadBand.of(c), slices.Insert(v.statParts(v.plan.figures, v.loadLine), 0, part{line: line{{"Load", themes.Header}}}))
 	v.palette.bar(v.probeBand.of(c), slices.Insert(v.statParts(v.plan.figures, probeLoad), 0, part{line: line{{"Probe", themes.Header}, muted(" 1 at a time")}}))
+	if v.objectiveBand.height > 0 {
+		v.drawSheet(v.objectiveBand.of(c).Sub(0, 0, min(v.width, latencyTableWidth), v.objectiveBand.height), v.objectives, 0)
+	}
 	box := v.listBand.of(c)
 	if len(v.load.rows) > 0 {
 		v.drawSheet(box.Sub(latencyTableWidth, 0, box.Width(), box.Height()), v.load, 0)

@@ -86,6 +86,7 @@ func (v *overview) keys() []action {
 		bind("", "", func() { v.stepSort(1) }, ">", ".", "f6").when(fleet),
 		bind("r R I", "Reverse the order", func() { v.table.sortBy(v.table.order.Column) }, "r", "R", "I").
 			when(fleet).hinted("r", "reverse", 12),
+		bind("!", "Sort by finding, the sickest first", func() { v.table.sortBy(v.column("finding")) }, "!").when(fleet).hinted("!", "sickest", 7),
 		bind("c f", "Choose columns", v.startChooser, "c", "f").when(fleet).hinted("c", "columns", 8),
 		bind("← →", "Scroll chosen columns that do not fit", func() { v.shiftColumns(-1) }, "left").when(fleet),
 		bind("", "", func() { v.shiftColumns(1) }, "right").when(fleet),

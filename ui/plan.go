@@ -32,8 +32,9 @@ type plan struct {
 	saved    bool
 	needs    []model.Column // what the next snapshot must hold
 
-	detail  bool // and whether it must hold parts and rows
-	request chartRequest
+	detail     bool // and whether it must hold parts and rows
+	objectives bool // and how they are met
+	request    chartRequest
 
 	summary summary
 	status  []line

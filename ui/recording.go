@@ -47,13 +47,18 @@ func (d *dashboard) announceFile(text string) {
 	d.notice.until = d.notice.until.Add(7 * time.Second)
 }
 
-// fileTroubles is what is wrong with the recording that is being written or played.
+// fileTroubles is what is wrong with the recording that is being written or played, or with the delivery of alerts.
 func (d *dashboard) fileTroubles() (problems []problem) {
 	if d.recording.failure != "" {
-		problems = append(problems, problem{model.Down, "recording", d.recording.failure})
+		problems = append(problems, problem{look: model.Down, name: "recording", text: d.recording.failure})
+	}
+	if d.options.AlertTrouble != nil {
+		if trouble := d.options.AlertTrouble(); trouble != "" {
+			problems = append(problems, problem{look: model.Slow, name: "alerts", text: trouble})
+		}
 	}
 	for _, text := range d.feed.damage {
-		problems = append(problems, problem{model.Slow, "recording", text})
+		problems = append(problems, problem{look: model.Slow, name: "recording", text: text})
 	}
 	return problems
 }

@@ -137,7 +137,7 @@ func (d *dashboard) drawCell(c canvas.Canvas, placed placedColumn, text span) {
 func (d *dashboard) drawRow(c canvas.Canvas, in *model.Instance, selected bool) {
 	layout := d.plan.columns
 	highlighted := c.Sub(markWidth-1, 0, c.Width(), 1)
-	mark := stateMark(in.State)
+	mark := stateMark(lookOfInstance(in))
 	if d.listsGroups() && d.groups.byRow[in.ID].Available > 0 {
 		whole := *in
 		whole.State, in = model.Up, &whole // the worst member gives the group only its mark

@@ -26,11 +26,14 @@ var stateLooks = []stateLook{
 	{model.Down, "✕", themes.Critical},
 	{model.Denied, "✕", themes.Critical},
 	{model.NoMetrics, "✕", themes.Critical},
+	{lookOfSeverity(model.SeverityCritical), "■", themes.Critical},
+	{lookOfSeverity(model.SeverityWarning), "▲", themes.Warning},
 	{model.Ambiguous, "◆", themes.Warning},
 	{model.Slow, "◆", themes.Warning},
 	{model.Starting, "○", themes.Muted},
 	{model.Pending, "○", themes.Muted},
 	{model.Asleep, "z", themes.Muted},
+	{lookOfSeverity(model.SeverityInfo), "i", themes.Muted},
 	{model.Up, "●", themes.Good},
 }
 
@@ -81,7 +84,7 @@ func (d *dashboard) instanceStatus(in *model.Instance, roomy bool) []line {
 		about, _ := fit(parts, d.width)
 		lines = append(lines, about)
 	}
-	lines = append(d.troubleLines(d.equipmentTroubles(), d.height/12), lines...)
+	lines = append(d.troubleLines(append(d.findingTroubles(), d.equipmentTroubles()...), d.height/12), lines...)
 	if in.State == model.Up {
 		return lines
 	}
@@ -91,10 +94,10 @@ func (d *dashboard) instanceStatus(in *model.Instance, roomy bool) []line {
 // planTrouble gives the top of a view to what is wrong in its scope, if anything.
 func (d *dashboard) planTrouble(p *plan, room *band) {
 	switch in := p.instance; {
-	case in == nil && room.height >= 30:
-		p.status = d.fleetStatus(1)
 	case in != nil && in.State != model.Up:
 		p.status = hang(line{stateMark(in.State), blank(1)}, d.trouble(in), d.width, max(room.height/7, 1))
+	case in == nil && room.height >= 30, len(d.feed.snapshot.Findings) > 0 && room.height >= 6:
+		p.status = d.fleetStatus(1)
 	}
 	p.statusBand = room.take(len(p.status))
 }

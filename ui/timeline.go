@@ -63,7 +63,9 @@ func eventMark(e model.Event) (mark span, rank int) {
 	switch {
 	case e.Kind == model.Restart:
 		return span{"R", themes.Critical}, 0
-	case e.Kind == model.Recovery:
+	case e.Kind == model.Found:
+		return stateMark(lookOfSeverity(e.Severity)), 1 + stateRank(lookOfSeverity(e.Severity))
+	case e.Kind == model.Recovery, e.Kind == model.Cleared:
 		return stateMark(model.Up), len(stateLooks) + 2
 	case e.State != "" && e.Kind != model.Joined:
 		return stateMark(e.State), 1 + stateRank(e.State)

@@ -15,6 +15,7 @@ import (
 type problem struct {
 	look       model.State
 	name, text string
+	cause      string // those that share one are told as one
 }
 
 // exporters dresses the targets that serve no instance as instances.
@@ -36,9 +37,9 @@ func (d *dashboard) sourceTroubles() (problems []problem) {
 		switch {
 		case in.Cause == "", lacksDevices(in):
 		case in.State == model.Up:
-			problems = append(problems, problem{model.Slow, in.Name, in.Cause}) // a warning
+			problems = append(problems, problem{look: model.Slow, name: in.Name, text: in.Cause}) // a warning
 		default:
-			problems = append(problems, problem{in.State, in.Name, d.trouble(&in)})
+			problems = append(problems, problem{look: in.State, name: in.Name, text: d.trouble(&in)})
 		}
 	}
 	return problems
@@ -73,11 +74,15 @@ func (d *dashboard) drawSearch(c canvas.Canvas) bool {
 	return true
 }
 
-// equipmentTroubles has the sick cards only if the snapshot was asked for their health.
+// equipmentTroubles has the sick cards that have no finding, but only if the snapshot was asked for their health.
 func (d *dashboard) equipmentTroubles() (problems []problem) {
+	found := map[string]bool{}
+	for _, f := range d.feed.snapshot.Findings {
+		found[f.GPU] = found[f.GPU] || f.Severity != model.SeverityInfo
+	}
 	for i := range d.feed.snapshot.GPUs {
-		if card := &d.feed.snapshot.GPUs[i]; len(card.Problems) > 0 {
-			problems = append(problems, problem{lookOf(card), "GPU " + deviceName(card), card.Problems[0]})
+		if card := &d.feed.snapshot.GPUs[i]; len(card.Problems) > 0 && !found[card.ID] {
+			problems = append(problems, problem{look: lookOf(card), name: "GPU " + deviceName(card), text: card.Problems[0]})
 		}
 	}
 	return append(problems, d.sourceTroubles()...)
@@ -88,10 +93,10 @@ func (d *dashboard) fleetStatus(most int) []line {
 	var problems []problem
 	for i := range d.feed.snapshot.Instances {
 		if in := &d.feed.snapshot.Instances[i]; in.State != model.Up {
-			problems = append(problems, problem{in.State, in.Name, d.trouble(in)})
+			problems = append(problems, problem{look: in.State, name: in.Name, text: d.trouble(in), cause: string(in.State)})
 		}
 	}
-	return d.troubleLines(append(problems, d.equipmentTroubles()...), most)
+	return d.troubleLines(slices.Concat(problems, d.findingTroubles(), d.equipmentTroubles()), most)
 }
 
 func (d *dashboard) troubleLines(problems []problem, most int) []line {
@@ -99,12 +104,20 @@ func (d *dashboard) troubleLines(problems []problem, most int) []line {
 		return nil
 	}
 	worst := slices.MinFunc(problems, func(a, b problem) int { return stateRank(a.look) - stateRank(b.look) })
+	alike, others := 0, map[string]bool{}
+	for _, p := range problems {
+		if p == worst || p.cause != "" && p.cause == worst.cause {
+			alike++
+		} else {
+			others[cmp.Or(p.cause, p.name+p.text)] = true
+		}
+	}
 	var more line
-	if len(problems) > 1 {
-		more = line{muted(fmt.Sprintf("  +%d more", len(problems)-1))}
+	if len(others) > 0 {
+		more = line{muted(fmt.Sprintf("  +%d more", len(others)))}
 	}
 	name := strong(canvas.Abridge(worst.name, d.width/3) + " ")
-	lines := hang(line{stateMark(worst.look), blank(1), name}, worst.text, d.width-more.width(), max(most, 1))
+	lines := hang(append(line{stateMark(worst.look), blank(1), name}, andOthers(alike-1)...), worst.text, d.width-more.width(), max(most, 1))
 	lines[0] = slices.Concat(lines[0].padRight(d.width-more.width()), more)
 	return lines
 }

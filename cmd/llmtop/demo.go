@@ -52,12 +52,22 @@ func (f *demoFlags) applyScenario(cmd *cobra.Command) error {
 	if !cmd.Flags().Changed("instances") {
 		f.instances = 3
 	}
+	if objective := sim.Objective(f.scenario); objective != "" && !cmd.Flags().Changed("slo") {
+		f.checks.slo = []string{objective}
+	}
 	return nil
 }
 
 func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if err := flags.applyScenario(cmd); err != nil {
 		return err
+	}
+	// Simulated trouble must not page anyone through the config.
+	if !cmd.Flags().Changed("webhook") {
+		flags.notify.webhooks = nil
+	}
+	if !cmd.Flags().Changed("alertmanager") {
+		flags.notify.alertmanagers = nil
 	}
 	if flags.instances < 1 || flags.instances > 20_000 {
 		return errors.New("--instances must be from 1 to the limit of 20,000 targets")
@@ -85,7 +95,7 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if err != nil {
 		return jobError{err}
 	}
-	m, err := w.monitor(targets, options)
+	m, err := w.monitor(targets, options, nil)
 	if err != nil {
 		return err
 	}

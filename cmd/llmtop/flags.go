@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/internal/report"
 	"github.com/llmtop/llmtop/model"
 )
@@ -30,6 +31,8 @@ type watchFlags struct {
 	ascii, utc, noMouse bool
 
 	record string
+	checks checkFlags
+	notify notifyFlags
 	sourceFlags
 }
 
@@ -54,6 +57,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.sort, "sort", "", "`field` to sort by, highest first; +field for lowest first")
 	set.StringVar(&f.filter, "filter", "", "list only instances that match this `text`, or a comparison such as 'waiting>0'")
 	set.StringVar(&f.groupBy, "group-by", "", "group instances by model, engine, host or any `label`")
+	f.checks.register(cmd)
 	set.StringVar(&f.theme, "theme", "", "`name` of the colours; llmtop themes lists them")
 	set.BoolVar(&f.ascii, "ascii", false, "draw with ASCII only")
 	set.BoolVar(&f.utc, "utc", false, "show times in UTC")
@@ -64,6 +68,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 // registerLive adds the flags that have no meaning for a recording.
 func (f *watchFlags) registerLive(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.record, "record", "", "also record to this `path`, a new file or a folder")
+	f.notify.register(cmd)
 	f.registerCommon(cmd)
 }
 
@@ -71,6 +76,7 @@ func (f *watchFlags) registerLive(cmd *cobra.Command) {
 type view struct {
 	report.Options
 	question   model.Question
+	checks     diagnose.Options
 	iterations int
 	watchFirst time.Duration
 }
@@ -99,6 +105,11 @@ func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, err
 	} else if f.csv {
 		v.Format = report.CSV
 	}
+	var err error
+	if v.checks, err = f.checks.options(catalog); err != nil {
+		return v, err
+	}
+	v.question.Objectives = v.checks.Objectives
 	return v, f.readColumns(&v)
 }
 

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/llmtop/llmtop/internal/report"
 )
 
 const (
@@ -21,6 +23,11 @@ const (
 // jobError is a failure to do the job. Any other error is wrong usage.
 type jobError struct{ error }
 
+// exitStatus ends llmtop with that status, and no message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
 func main() {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // a recorder under nohup must outlive its login
@@ -28,12 +35,18 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), endings...)
 	var config configuration
-	err := rootCommand(&config).ExecuteContext(ctx)
+	cmd, err := rootCommand(&config).ExecuteContextC(ctx)
 	stop()
 	if err == nil {
 		return
 	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
 	fmt.Fprintln(os.Stderr, "llmtop:", config.locate(err))
+	if cmd.Name() == "check" {
+		os.Exit(int(report.Unknown))
+	}
 	if _, failed := errors.AsType[jobError](err); failed {
 		os.Exit(exitFailed)
 	}
@@ -77,7 +90,7 @@ With no TARGET it watches the config's targets, or else the servers that it find
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(withoutProbe(demoCommand()), probeCommand(config), recordCommand(config), replayCommand(), reportCommand(), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
+	root.AddCommand(withoutProbe(demoCommand()), probeCommand(config), recordCommand(config), replayCommand(), reportCommand(), checkCommand(config), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
 	return root
 }
 

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -83,4 +85,18 @@ func TestRealAlertmanagerFollowsAChangeOfSeverity(t *testing.T) {
 	a.Firing, a.At = false, time.Now()
 	notifier.Send(a)
 	server.awaitAlerts("the clearing", func(all []activeAlert) bool { return len(all) == 0 })
+}
+
+func TestRealAlertmanagerAcceptsAndClearsAnAlert(t *testing.T) {
+	server := startAlertmanager(t)
+	target, relieve := queueing(t)
+	start(t, llmtop(t, "record", "-o", "past.llmtop", "--no-local", "-d", "100ms", "--alert", queueRule, "--alertmanager", server.url, target))
+	ofRule := func(all []activeAlert) bool {
+		return slices.ContainsFunc(all, func(a activeAlert) bool {
+			return strings.HasPrefix(a.Labels["alertname"], "alert:waiting") && a.Labels["instance"] == "gpu1" && a.Labels["model"] == "qwen"
+		})
+	}
+	server.awaitAlerts("the alert", ofRule)
+	relieve()
+	server.awaitAlerts("the clearing", func(all []activeAlert) bool { return !ofRule(all) })
 }

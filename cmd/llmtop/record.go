@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/record"
 	"github.com/llmtop/llmtop/model"
@@ -20,6 +21,8 @@ import (
 
 type recordFlags struct {
 	sourceFlags
+	checks                               checkFlags
+	notify                               notifyFlags
 	output                               string
 	interval, duration, keep, fullDetail spanFlag
 	maxSize                              sizeFlag
@@ -48,6 +51,8 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 	set.Var(&flags.keep, "keep", "in a folder, delete data that is older")
 	set.Var(&flags.fullDetail, "full-detail", "in a folder, thin data that is older to one sample a minute")
 	set.Var(&flags.maxSize, "max-size", "the most that a folder may hold; it wins over --keep")
+	flags.checks.register(cmd)
+	flags.notify.register(cmd)
 	flags.registerCommon(cmd)
 	flags.registerProbe(cmd)
 	flags.register(cmd)
@@ -63,16 +68,25 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 			return fmt.Errorf("--%s goes with a folder; end the path of -o in /", name)
 		}
 	}
-	options, err := flags.scrapeOptions(flags.interval.value)
-	if err != nil {
-		return err
-	}
-	sources, err := flags.open(cmd, args, options)
+	sources, options, err := flags.openAll(cmd, args, flags.interval.value)
 	if err != nil {
 		return err
 	}
 	defer sources.close()
-	recorder, err := record.Create(path, record.Options{Catalog: options.Catalog, Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize)})
+	checks, err := flags.checks.options(options.Catalog)
+	if err != nil {
+		return err
+	}
+	notifier, err := flags.notify.open(flags.config.file, false, true)
+	if err != nil {
+		return err
+	}
+	defer finishAlerts(notifier)
+	checks.OnChange = sendTo(notifier)
+	recorder, err := record.Create(path, record.Options{
+		Catalog: options.Catalog, Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize),
+		Objectives: checks.Objectives, Alerts: checks.Alerts,
+	})
 	if err != nil {
 		return jobError{err}
 	}
@@ -91,7 +105,9 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	}()
 	fmt.Fprintln(os.Stderr, "llmtop: recording to", path)
 	options.Now = monitor.SteadyClock()
-	pool, log := scrape.NewPool(sources.targets, options), &stateLog{states: map[string]model.State{}}
+	pool := scrape.NewPool(sources.targets, options)
+	// A store of its own, so that alerts do not wait for the disk.
+	log := &stateLog{states: map[string]model.State{}, store: diagnose.New(model.NewBriefStore(options.Catalog), options.Catalog, checks)}
 	sources.attach(pool)
 	pool.Announce(recorder.Add)
 	pool.Run(ctx, func(sample model.Sample) {
@@ -107,9 +123,10 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	return nil
 }
 
-// stateLog tells when a target stops or starts answering, since nothing else shows it.
+// stateLog tells when a target stops or starts answering, since nothing else shows it, and looks for findings.
 type stateLog struct {
 	mu          sync.Mutex
+	store       *diagnose.Store
 	states      map[string]model.State
 	gaveMetrics bool
 }
@@ -117,6 +134,7 @@ type stateLog struct {
 func (l *stateLog) note(sample model.Sample) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.store.Add(sample)
 	id := sample.Target.ID
 	l.gaveMetrics = l.gaveMetrics || !sample.Target.DevicesOnly && (sample.State == model.Up || sample.State == model.Asleep)
 	if was := cmp.Or(l.states[id], model.Up); was != sample.State && (sample.Cause != "" || sample.State == model.Up && was != model.Starting) {

@@ -58,6 +58,7 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 		return err
 	}
 	defer player.Close()
+	player.SetChecks(w.checks.Objectives, w.checks.Alerts)
 	from, to, err := flags.span.in(player, w.Location)
 	if err != nil {
 		return err

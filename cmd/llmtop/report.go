@@ -25,6 +25,7 @@ type reportFlags struct {
 	percentiles     percentilesFlag
 	historySize     sizeFlag
 	utc, json       bool
+	checks          checkFlags
 }
 
 func reportCommand() *cobra.Command {
@@ -47,6 +48,7 @@ func reportCommand() *cobra.Command {
 	set.StringVar(&flags.format, "format", "text", "`one` of "+strings.Join(report.Formats, ", "))
 	set.BoolVar(&flags.json, "json", false, "--format json")
 	flags.percentiles.register(cmd)
+	flags.checks.registerObjectives(cmd)
 	set.BoolVar(&flags.utc, "utc", false, "read and show times in UTC")
 	set.Var(&flags.historySize, "history-size", "memory for each range")
 	flags.connection.registerTimeout(cmd)
@@ -90,12 +92,16 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 }
 
 func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, source string, span rangeFlags) (*report.Summary, error) {
+	checks, err := f.checks.options(options.Catalog)
+	if err != nil {
+		return nil, err
+	}
 	player, err := span.open(ctx, source, options, zone(f.utc), f.historySize)
 	if err != nil {
 		return nil, err
 	}
 	defer player.Close()
-	period := report.Period{Source: shownSource(source), Events: player.Events()}
+	period := report.Period{Source: shownSource(source), Events: player.Events(), Objectives: checks.Objectives}
 	if period.From, period.To, err = span.in(player, zone(f.utc)); err != nil {
 		return nil, err
 	}

@@ -64,6 +64,19 @@ type namedFinder struct {
 
 func localRoot() string { return cmp.Or(os.Getenv("LLMTOP_ROOT"), "/") }
 
+// openAll also returns the options to scrape the sources with, whose catalog knows their labels.
+func (f *sourceFlags) openAll(cmd *cobra.Command, args []string, interval time.Duration) (*sources, scrape.Options, error) {
+	options, err := f.scrapeOptions(interval)
+	if err != nil {
+		return nil, options, err
+	}
+	s, err := f.open(cmd, args, options)
+	if err == nil {
+		options.Catalog = options.Catalog.WithLabels(s.labels, len(s.finders)+len(s.feeds) > 0)
+	}
+	return s, options, err
+}
+
 // open checks the targets of the command line and the chosen fleet; with neither, the config's, or else this machine.
 func (f *sourceFlags) open(cmd *cobra.Command, args []string, options scrape.Options) (*sources, error) {
 	var given []config.Target

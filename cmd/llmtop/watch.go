@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/llmtop/llmtop/internal/alert"
+	"github.com/llmtop/llmtop/internal/config"
 	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/probe"
 	"github.com/llmtop/llmtop/internal/replay"
@@ -23,16 +25,11 @@ import (
 )
 
 func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
-	options, err := flags.scrapeOptions(flags.interval.value)
-	if err != nil {
-		return err
-	}
-	sources, err := flags.open(cmd, args, options)
+	sources, options, err := flags.openAll(cmd, args, flags.interval.value)
 	if err != nil {
 		return err
 	}
 	defer sources.close()
-	options.Catalog = options.Catalog.WithLabels(sources.labels, len(sources.finders)+len(sources.feeds) > 0)
 	w, err := newWatch(cmd, flags, options.Catalog)
 	if err != nil {
 		return err
@@ -44,7 +41,7 @@ func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
 			w.iterations = max(w.iterations, 1)
 		}
 	}
-	m, err := w.monitor(sources.targets, options)
+	m, err := w.monitor(sources.targets, options, flags.config.file)
 	if err != nil {
 		return err
 	}
@@ -71,6 +68,7 @@ type watch struct {
 	view
 	flags    *watchFlags
 	themes   []themes.Theme
+	notifier *alert.Notifier
 	batch    bool
 	patience time.Duration // for the first frame, if more than three intervals
 }
@@ -87,8 +85,13 @@ func newWatch(cmd *cobra.Command, flags *watchFlags, catalog *model.Catalog) (w 
 	return w, err
 }
 
-func (w *watch) monitor(targets []scrape.Target, options scrape.Options) (*monitor.Monitor, error) {
-	m := monitor.New(targets, options, int(w.flags.historySize))
+func (w *watch) monitor(targets []scrape.Target, options scrape.Options, file *config.File) (_ *monitor.Monitor, err error) {
+	// Someone who writes a rule wants to hear of it, even with nowhere else for it to go.
+	if w.notifier, err = w.flags.notify.open(file, len(w.checks.Alerts) > 0, false); err != nil {
+		return nil, err
+	}
+	w.checks.OnChange = sendTo(w.notifier)
+	m := monitor.New(targets, options, int(w.flags.historySize), w.checks)
 	if w.flags.record != "" {
 		// The dashboard shows the failure and goes on; a script has nobody to show it to.
 		if err := m.Recording.Start(w.flags.record); err != nil && (w.batch || errors.Is(err, fs.ErrExist)) {
@@ -100,14 +103,15 @@ func (w *watch) monitor(targets []scrape.Target, options scrape.Options) (*monit
 
 func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	ctx, stop := context.WithCancel(ctx)
+	defer finishAlerts(w.notifier)
 	ended := m.Start(ctx)
 	var err error
 	if w.batch {
 		schedule := report.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst, Patience: w.patience}
-		go warnOfRecording(ctx, m.Recording)
+		go w.warnOfTrouble(ctx, m.Recording)
 		err = report.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule)
 	} else {
-		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording})
+		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording, AlertTrouble: w.notifier.Trouble})
 	}
 	stop()
 	select {
@@ -120,13 +124,19 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	return nil
 }
 
-// warnOfRecording tells of a recording's failure as soon as it happens.
-func warnOfRecording(ctx context.Context, recording *monitor.Recording) {
+// warnOfTrouble tells of a failure to record or to deliver alerts as soon as it happens.
+func (w *watch) warnOfTrouble(ctx context.Context, recording *monitor.Recording) {
+	var recordingFailed, alertsFail bool
 	for tick := time.Tick(time.Second); ctx.Err() == nil; <-tick {
-		if _, err := recording.Status(); err != nil {
+		if _, err := recording.Status(); err != nil && !recordingFailed {
+			recordingFailed = true
 			warn(err.Error())
-			return
 		}
+		trouble := w.notifier.Trouble()
+		if trouble != "" && !alertsFail {
+			warn(trouble)
+		}
+		alertsFail = trouble != ""
 	}
 }
 

@@ -44,7 +44,7 @@ type Target struct {
 var (
 	targetFlags = []string{"token-file", "header", "tls-ca", "tls-cert", "tls-key", "insecure"}
 	pathFlags   = []string{"token-file", "tls-ca", "tls-cert", "tls-key", "kubeconfig", "record", "output"}
-	listFlags   = []string{"columns", "header", "gpus", "alert", "webhook", "alertmanager"}
+	listFlags   = []string{"columns", "header", "gpus", "slo", "alert", "webhook", "alertmanager"}
 	complaint   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
+	"github.com/llmtop/llmtop/internal/record"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -19,12 +21,15 @@ type Monitor struct {
 	now       func() time.Time
 
 	mu    sync.Mutex
-	store *model.Store
+	store *diagnose.Store
 }
 
 // New prepares to watch targets, with a history of at most historyBytes. It sets the options' clock.
-func New(targets []scrape.Target, options scrape.Options, historyBytes int) *Monitor {
-	m := &Monitor{Recording: &Recording{catalog: options.Catalog}, catalog: options.Catalog, now: SteadyClock(), store: model.NewStore(options.Catalog, historyBytes)}
+func New(targets []scrape.Target, options scrape.Options, historyBytes int, checks diagnose.Options) *Monitor {
+	m := &Monitor{
+		Recording: &Recording{options: record.Options{Catalog: options.Catalog, Objectives: checks.Objectives, Alerts: checks.Alerts}},
+		catalog:   options.Catalog, now: SteadyClock(), store: diagnose.New(model.NewStore(options.Catalog, historyBytes), options.Catalog, checks),
+	}
 	options.Now = m.Now
 	m.Pool = scrape.NewPool(targets, options)
 	return m
@@ -72,7 +77,7 @@ func (m *Monitor) Activity(points int) []float64 {
 	from, to := m.Span()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return Activity(m.store, m.catalog, from, to, points)
+	return Activity(m.store.Store, m.catalog, from, to, points)
 }
 
 // Activity returns the requests running in a store, at so many times spread evenly over a span.

@@ -11,7 +11,7 @@ import (
 
 // Recording is a monitor's recorder, which can be started and stopped while it runs.
 type Recording struct {
-	catalog *model.Catalog
+	options record.Options
 
 	mu       sync.Mutex
 	recorder *record.Recorder
@@ -24,7 +24,7 @@ func FileName(at time.Time) string { return "llmtop-" + at.Format("20060102-1504
 
 // Start records to a file or a folder.
 func (r *Recording) Start(path string) error {
-	recorder, err := record.Create(path, record.Options{Catalog: r.catalog})
+	recorder, err := record.Create(path, r.options)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.err = err; err == nil {

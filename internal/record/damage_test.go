@@ -25,7 +25,7 @@ type specimen struct {
 
 func newSpecimen(t testing.TB) (sp specimen) {
 	name := filepath.Join(t.TempDir(), "whole.llmtop")
-	w, err := createFile(name, catalog())
+	w, err := createFile(name, Options{Catalog: catalog()})
 	check(t, err)
 	sp.samples = troubled()[:450]
 	var chunkStart int64

@@ -45,7 +45,7 @@ func openFolder(path string, o Options) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{Options: o, path: path, idFile: handle, summariser: newSummariser(o.Catalog)}
+	f := &folder{Options: o, path: path, idFile: handle, summariser: newSummariser(o)}
 	if err = lock(handle); err == nil {
 		f.id, err = folderID(handle)
 	}

@@ -20,7 +20,7 @@ type rebuild struct {
 }
 
 func newRebuild(f *file, number uint32, start int64) *rebuild {
-	return &rebuild{number: number, start: start, decoder: decoder{cache: f.layouts}, summariser: newSummariser(f.catalog)}
+	return &rebuild{number: number, start: start, decoder: decoder{cache: f.layouts}, summariser: newSummariser(Options{Catalog: f.catalog})}
 }
 
 // beginTail starts from the thinned samples of the chunk before, so that events and rates carry on from it.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -29,6 +30,9 @@ type Options struct {
 	Keep       time.Duration // 0 is 30 days
 	FullDetail time.Duration // older samples are thinned; 0 is a day
 	MaxSize    int64         // in bytes, and stronger than the other two; 0 is 2 GiB
+	// What these find goes among the events, beside the built-in findings.
+	Objectives []model.Objective
+	Alerts     []diagnose.Alert
 }
 
 // sink is a file or a folder being written.
@@ -60,7 +64,7 @@ func Create(path string, o Options) (*Recorder, error) {
 	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]) {
 		out, err = openFolder(path, o)
 	} else {
-		out, err = createFile(path, o.Catalog)
+		out, err = createFile(path, o)
 	}
 	if err != nil {
 		return nil, explain(path, err)
@@ -77,7 +81,7 @@ func start(path string, out sink) *Recorder {
 	return r
 }
 
-func createFile(path string, catalog *model.Catalog) (*writer, error) {
+func createFile(path string, o Options) (*writer, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
@@ -85,12 +89,12 @@ func createFile(path string, catalog *model.Catalog) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &writer{output: out, summariser: newSummariser(catalog)}, nil
+	return &writer{output: out, summariser: newSummariser(o)}, nil
 }
 
 // WriteFile saves samples, which should be in order of End, as a new file. If it fails, it leaves none.
 func WriteFile(path string, catalog *model.Catalog, samples iter.Seq[model.Sample]) error {
-	w, err := createFile(path, catalog)
+	w, err := createFile(path, Options{Catalog: catalog})
 	if err != nil {
 		return explain(path, err)
 	}

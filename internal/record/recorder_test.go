@@ -113,7 +113,7 @@ func TestAFullDiskIsReported(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	r := start("night.llmtop", &writer{output: &output{file: full}, summariser: newSummariser(catalog())})
+	r := start("night.llmtop", &writer{output: &output{file: full}, summariser: newSummariser(Options{Catalog: catalog()})})
 	r.Add(small("a", time.Second, 1))
 	<-r.Failed()
 	r.Add(small("a", 2*time.Second, 2))

@@ -174,7 +174,7 @@ func TestLateSamplesPlayInOrder(t *testing.T) {
 
 func TestLaterAdditionsAreSkipped(t *testing.T) {
 	name := t.TempDir() + "/later.llmtop"
-	w, err := createFile(name, catalog())
+	w, err := createFile(name, Options{Catalog: catalog()})
 	check(t, err)
 	samples := steady(0, 90*time.Second, time.Second, "a")
 	for _, s := range samples {

@@ -15,7 +15,7 @@ import (
 
 // writeLive flushes once for each moment, as a recorder does once a second.
 func writeLive(t testing.TB, name string, samples iter.Seq[model.Sample]) fs.FileInfo {
-	w, err := createFile(name, catalog())
+	w, err := createFile(name, Options{Catalog: catalog()})
 	check(t, err)
 	var moment time.Time
 	for s := range samples {

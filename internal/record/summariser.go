@@ -1,19 +1,18 @@
 package record
 
 import (
+	"slices"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
-const (
-	summariserHistory = 2 << 20 // its store is only ever asked about the last minute
-	memoryAKeptSeries = 64      // in a sample that is not thinned, and in the span before it
-)
+const memoryAKeptSeries = 64 // in a sample that is not thinned, and in the span before it
 
 // summariser works out each chunk's summary and thinned samples, for the writer, and for a reader that finds none.
 type summariser struct {
-	store     *model.Store
+	store     *diagnose.Store
 	columns   []model.Column
 	nextEvent int
 	thinner   thinner
@@ -24,10 +23,11 @@ type summariser struct {
 	memory    int
 }
 
-func newSummariser(catalog *model.Catalog) *summariser {
-	s := &summariser{store: model.NewStore(catalog, summariserHistory), thinner: thinner{byID: map[string]*run{}}}
+func newSummariser(o Options) *summariser {
+	store := diagnose.New(model.NewBriefStore(o.Catalog), o.Catalog, diagnose.Options{Objectives: o.Objectives, Alerts: o.Alerts})
+	s := &summariser{store: store, thinner: thinner{byID: map[string]*run{}}}
 	for _, name := range []string{"running", "waiting", "output_tokens_per_second"} {
-		s.columns = append(s.columns, catalog.MustColumn(name))
+		s.columns = append(s.columns, o.Catalog.MustColumn(name))
 	}
 	s.nextChunk(time.Time{})
 	return s
@@ -49,7 +49,8 @@ func (s *summariser) add(sample model.Sample) {
 	events, s.nextEvent = s.store.Events(s.nextEvent)
 	s.open.events = append(s.open.events, events...)
 	s.memory += memoryARecord * len(events)
-	if s.thinner.add(sample, events) {
+	// A finding comes from whichever sample begins a tick, and is no reason to keep that one.
+	if s.thinner.add(sample, slices.DeleteFunc(events, func(e model.Event) bool { return e.Finding != "" })) {
 		s.memory += memoryARecord + memoryAKeptSeries*len(sample.Values)
 	}
 }

@@ -28,7 +28,7 @@ type summary struct {
 }
 
 // knownEvents are the kinds that can be put into words. A later llmtop may record others.
-var knownEvents = []model.EventKind{model.Restart, model.Outage, model.Recovery, model.Joined, model.Left}
+var knownEvents = []model.EventKind{model.Restart, model.Outage, model.Recovery, model.Joined, model.Left, model.Found, model.Cleared}
 
 func (s summary) encode() []byte {
 	var span, load []byte
@@ -47,7 +47,11 @@ func (s summary) encode() []byte {
 		for _, text := range []string{string(e.Kind), e.Instance, string(e.State), e.Cause} {
 			body = appendText(body, text)
 		}
-		out = appendRecord(out, eventTag, binary.AppendVarint(binary.AppendVarint(body, int64(e.Lasted)), int64(e.Undoes)))
+		body = binary.AppendVarint(binary.AppendVarint(body, int64(e.Lasted)), int64(e.Undoes))
+		if e.Finding != "" {
+			body = appendText(appendText(appendText(body, e.Finding), string(e.Severity)), e.Advice)
+		}
+		out = appendRecord(out, eventTag, body)
 	}
 	return pack(out)
 }
@@ -68,6 +72,9 @@ func decodeSummary(packed []byte) (s summary, ok bool) {
 			e := model.Event{
 				Time: time.UnixMilli(f.signed()), Kind: model.EventKind(f.text()), Instance: f.name(), State: model.State(f.name()),
 				Cause: model.Printable(f.text()), Lasted: time.Duration(f.signed()), Undoes: int(f.signed()),
+			}
+			if e.Kind == model.Found || e.Kind == model.Cleared {
+				e.Finding, e.Severity, e.Advice = f.name(), model.Severity(f.name()), model.Printable(f.text())
 			}
 			if slices.Contains(knownEvents, e.Kind) {
 				s.events = append(s.events, e)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/record"
 	"github.com/llmtop/llmtop/model"
@@ -20,6 +21,7 @@ type Player struct {
 	catalog *model.Catalog
 	budget  int
 	cleanUp func()
+	checks  diagnose.Options
 	notes   []string // problems that were found on opening
 
 	mu        sync.Mutex
@@ -62,7 +64,7 @@ func (p *Player) quickSpan() time.Duration {
 }
 
 // storeFor returns a store that holds what a question needs. With a target, it holds that one's raw series too.
-func (p *Player) storeFor(q model.Question, target string) *model.Store {
+func (p *Player) storeFor(q model.Question, target string) *diagnose.Store {
 	window := max(q.Window, q.RateWindow, model.DefaultWindow)
 	warmUp := warmUpPages * p.source.Interval()
 	span := cmp.Or(q.Range, model.DefaultRange) + window + warmUp
@@ -92,7 +94,7 @@ func (p *Player) Snapshot(q model.Question) model.Snapshot {
 	restarts, changed := map[string]int{}, map[string]time.Time{}
 	for _, e := range p.events() {
 		switch {
-		case e.Time.After(q.At):
+		case e.Time.After(q.At), e.Finding != "":
 		case e.Kind == model.Restart:
 			restarts[e.Instance]++
 		default:
@@ -107,6 +109,7 @@ func (p *Player) Snapshot(q model.Question) model.Snapshot {
 			in.Since = since
 		}
 	}
+	backdate(&snap, p.events(), p.stretches[0].detailFrom)
 	return snap
 }
 
@@ -224,7 +227,7 @@ func (p *Player) Activity(points int) []float64 {
 		whole := p.newStretch(from, from, "")
 		defer whole.stop()
 		whole.advance(to)
-		activity = monitor.Activity(whole.store, p.catalog, from, to, points)
+		activity = monitor.Activity(whole.store.Store, p.catalog, from, to, points)
 	} else {
 		point := func(at time.Time) int {
 			return min(int(float64(points)*at.Sub(from).Seconds()/span.Seconds()), points-1)

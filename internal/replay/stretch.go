@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/internal/record"
 	"github.com/llmtop/llmtop/model"
 )
@@ -11,7 +12,7 @@ import (
 // stretch is a store that holds part of a recording, and that can be fed onward.
 type stretch struct {
 	source           *record.Source
-	store            *model.Store
+	store            *diagnose.Store
 	from, detailFrom time.Time // it holds thinned samples after the first, and all after the second
 	until            time.Time
 	fed              time.Time // the end of the last sample that it took in
@@ -27,11 +28,12 @@ var endOfTime = time.UnixMilli(1 << 50)
 func (p *Player) newStretch(from, detailFrom time.Time, target string) *stretch {
 	// Thinned samples end on the minute. The minute more lets a user step back some way without another load.
 	start := func(t time.Time) time.Time { return t.Truncate(time.Minute).Add(-time.Minute - time.Millisecond) }
-	s := &stretch{source: p.source, store: model.NewStore(p.catalog, p.budget/mostStretches), from: start(from), detailFrom: start(detailFrom), opened: target}
+	store := diagnose.New(model.NewStore(p.catalog, p.budget/mostStretches), p.catalog, p.checks)
+	s := &stretch{source: p.source, store: store, from: start(from), detailFrom: start(detailFrom), opened: target}
 	s.until, s.fed = s.detailFrom, s.detailFrom
 	s.store.Expect(p.source.Targets())
 	s.store.Page(target, from)
-	p.recall(s.store, s.from)
+	p.recall(s.store.Store, s.from)
 	if s.from.Before(s.detailFrom) {
 		for sample := range p.source.Samples(s.from, s.detailFrom, true) {
 			s.store.Add(sample)

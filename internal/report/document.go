@@ -144,6 +144,10 @@ func (e *encoder) summary(s *Summary) {
 		e.string("uuid", d.UUID).string("health", string(d.Health)).strings("problems", d.Problems)
 		e.device(gpuFields, d)
 	})
+	objects(e, "findings", s.findings, func(f *episode) {
+		e.string("id", f.Finding).string("severity", string(f.Severity)).string("instance", f.Instance)
+		e.time("since", f.since).time("until", f.until).string("summary", f.Cause).string("advice", f.Advice)
+	})
 	objects(e, "events", s.Events, func(event *model.Event) {
 		e.time("time", event.Time).string("kind", string(event.Kind)).string("instance", event.Instance).string("summary", event.Summary())
 	})
@@ -187,5 +191,6 @@ func (e *encoder) subject(s *Summary, fields jsonFields, sub subject) {
 			estimated = append(estimated, f.key)
 		}
 	}
+	e.objectives(s.attainments(sub))
 	e.strings("estimated", estimated)
 }

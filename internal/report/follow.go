@@ -33,13 +33,11 @@ func (w *Writer) Follow(ctx context.Context, source Source, s Schedule) error {
 	ticker := time.NewTicker(source.Interval())
 	defer ticker.Stop()
 	var snap model.Snapshot
-	gaveMetrics := false
+	anyMetrics := false
 	for ctx.Err() == nil {
 		q.At = source.Now()
 		snap = source.Snapshot(q)
-		gaveMetrics = gaveMetrics || snap.Fleet.Available > 0 || slices.ContainsFunc(snap.Targets, func(t model.TargetStatus) bool {
-			return !t.DevicesOnly && (t.State == model.Up || t.State == model.Asleep)
-		})
+		anyMetrics = anyMetrics || gaveMetrics(&snap)
 		if err := w.Write(snap); err != nil {
 			return fmt.Errorf("cannot write the output: %w", err)
 		}
@@ -51,8 +49,21 @@ func (w *Writer) Follow(ctx context.Context, source Source, s Schedule) error {
 		case <-ticker.C:
 		}
 	}
-	if gaveMetrics || len(snap.Targets) == 0 {
+	if anyMetrics || len(snap.Targets) == 0 {
 		return nil
+	}
+	return noMetrics(&snap)
+}
+
+func gaveMetrics(snap *model.Snapshot) bool {
+	return snap.Fleet.Available > 0 || slices.ContainsFunc(snap.Targets, func(t model.TargetStatus) bool {
+		return !t.DevicesOnly && (t.State == model.Up || t.State == model.Asleep)
+	})
+}
+
+func noMetrics(snap *model.Snapshot) error {
+	if len(snap.Targets) == 0 {
+		return errors.New("no target was found")
 	}
 	first := snap.Targets[max(slices.IndexFunc(snap.Targets, func(t model.TargetStatus) bool { return t.Cause != "" }), 0)]
 	if first.Cause == "" {

@@ -26,7 +26,7 @@ func (w *Writer) jsonFrame(snap model.Snapshot) {
 		objects(e, "instances", snap.Instances, func(in *model.Instance) { e.instance(fields, in) })
 		objects(e, "gpus", snap.GPUs, func(d *model.Device) { e.gpu(gpuFields, d) })
 		objects(e, "hosts", snap.Hosts, func(d *model.Device) { e.string("kind", d.Kind).device(hostFields, d) })
-		e.literal("findings", "[]")
+		objects(e, "findings", snap.Findings, e.finding)
 	})
 	_, _ = w.out.Write(append(e.text, '\n')) // Flush returns the error too
 }
@@ -34,6 +34,7 @@ func (w *Writer) jsonFrame(snap model.Snapshot) {
 func (e *encoder) fleet(fields jsonFields, f *model.Fleet) {
 	e.count("instances", f.Instances).count("up", f.States[model.Up]).count("available", f.Available).count("pending", f.Pending)
 	e.figures(fields, f.Figures)
+	e.objectives(f.Objectives)
 }
 
 func (e *encoder) span(key string, d time.Duration) *encoder {
@@ -75,6 +76,7 @@ func (e *encoder) instance(fields jsonFields, in *model.Instance) {
 	e.given("role", in.Role).given("gpus_joined_by", string(in.GPUsJoinedBy)).given("host_joined_by", string(in.HostJoinedBy))
 	e.string("state", string(in.State)).string("error", in.Cause).time("sampled", in.Sampled).count("restarts", in.Restarts)
 	e.figures(fields, in.Figures)
+	e.objectives(in.Objectives)
 	e.parts(fields, in.Parts)
 }
 

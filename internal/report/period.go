@@ -10,12 +10,13 @@ import (
 
 // Period is a stretch of a source, loaded for a report.
 type Period struct {
-	Source   string
-	From, To time.Time
-	Store    *model.Store
-	Events   []model.Event // of the whole source
-	Thinned  bool          // it was read from one sample a minute
-	Problems []string
+	Source     string
+	From, To   time.Time
+	Store      *model.Store
+	Events     []model.Event // of the whole source
+	Thinned    bool          // it was read from one sample a minute
+	Problems   []string
+	Objectives []model.Objective
 }
 
 // Summary is what a report says of one period.
@@ -27,6 +28,7 @@ type Summary struct {
 	fleet       subject
 	instances   []subject
 	gpus        []model.Device
+	findings    []episode
 }
 
 // subject is the fleet or one instance, over a period.
@@ -96,8 +98,8 @@ var (
 
 // Summarise works out a period's figures. Days begin at midnight in the zone of its From.
 func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) *Summary {
-	s := &Summary{Period: p, catalog: catalog, percentiles: percentiles}
-	s.Events = slices.DeleteFunc(slices.Clone(p.Events), func(e model.Event) bool { return e.Time.Before(p.From) || e.Time.After(p.To) })
+	s := &Summary{Period: p, catalog: catalog, percentiles: percentiles, findings: episodes(p.Events, p.From, p.To)}
+	s.Events = slices.DeleteFunc(slices.Clone(p.Events), func(e model.Event) bool { return isFinding(e) || e.Time.Before(p.From) || e.Time.After(p.To) })
 	snap := p.Store.Snapshot(model.Question{From: p.From, At: p.To, Percentiles: percentiles, Detail: true})
 	s.simulated, s.gpus = snap.Simulated, snap.GPUs
 	s.fleet = s.subject(subject{Figures: snap.Fleet.Figures})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -22,16 +21,14 @@ type Recording interface {
 func (w *Writer) Replay(ctx context.Context, source Recording, s Schedule, from, to time.Time) error {
 	const longestSilence = 5 * time.Minute // where nothing was recorded for longer, frames are left out
 	q, interval := w.Complete(s.Question), source.Interval()
-	gaveMetrics := false
+	anyMetrics := false
 	for q.At = from; ctx.Err() == nil; q.At = q.At.Add(interval) {
 		isLast := !q.At.Before(to)
 		if isLast {
 			q.At = to
 		}
 		snap := source.Snapshot(q)
-		gaveMetrics = gaveMetrics || snap.Fleet.Available > 0 || slices.ContainsFunc(snap.Targets, func(t model.TargetStatus) bool {
-			return !t.DevicesOnly && (t.State == model.Up || t.State == model.Asleep)
-		})
+		anyMetrics = anyMetrics || gaveMetrics(&snap)
 		if err := w.Write(snap); err != nil {
 			return fmt.Errorf("cannot write the output: %w", err)
 		}
@@ -42,7 +39,7 @@ func (w *Writer) Replay(ctx context.Context, source Recording, s Schedule, from,
 			q.At = q.At.Add((silence - 1).Truncate(interval))
 		}
 	}
-	if !gaveMetrics && ctx.Err() == nil {
+	if !anyMetrics && ctx.Err() == nil {
 		return errors.New("no target gave metrics in that range of the recording")
 	}
 	return nil

@@ -65,7 +65,7 @@ func cell(v model.Value, unit model.Unit) string {
 }
 
 func (s *Summary) sections(other *Summary) []section {
-	all := []section{s.instanceSection(), s.absenceSection()}
+	all := slices.Concat([]section{s.instanceSection(), s.absenceSection()}, s.findingSections(), []section{s.objectiveSection()})
 	if other != nil {
 		all = append(all, s.comparison(other)...)
 	}

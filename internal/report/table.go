@@ -43,6 +43,12 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 			w.write(fmt.Sprintf("%s: %s: %s\n", in.Name, in.State, in.Cause))
 		}
 	}
+	for _, f := range snap.Findings {
+		if f.ID != "down" && f.ID != "unreadable" && f.ID != "gpu-fault" { // which states and problems tell
+			w.write(findingLine(f, snap.Time) + "\n")
+		}
+	}
+	w.write(objectiveLines(snap.Fleet.Objectives))
 	// Devices get tables of their own when there is no server to show; otherwise only their troubles are told.
 	if len(snap.Instances) == 0 {
 		w.deviceTable(snap.GPUs, gpuColumns)

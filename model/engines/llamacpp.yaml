@@ -81,3 +81,9 @@ hints:
   prefix_hit_ratio: llama.cpp counts cached tokens from build 10406
   cached_tokens_per_second: llama.cpp counts cached tokens from build 10406
   spec_*: start llama.cpp, build 10282 or later, with --model-draft
+
+advice:
+  kv-exhausted: raise --ctx-size, or set --cache-type-k and --cache-type-v to q8_0
+  concurrency-limit: raise --parallel, and --ctx-size with it
+  prefill-bound: lower --batch-size for a smoother ITL
+  prefix-cache-drop: try --cache-reuse

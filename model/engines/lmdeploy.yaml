@@ -67,3 +67,9 @@ fields:
   spec_position_acceptance:
     from: lmdeploy:spec_decode_num_accepted_tokens_per_pos_total / lmdeploy:spec_decode_num_drafts_total
     by: {position: position}
+
+advice:
+  kv-exhausted: raise --cache-max-entry-count, set --quant-policy 8, or lower --session-len
+  concurrency-limit: raise --max-batch-size
+  prefill-bound: lower --max-prefill-token-num for a smoother ITL
+  prefix-cache-drop: check that --enable-prefix-caching is on

@@ -10,6 +10,7 @@ parts: dp_rank
 mirrors: [pp_rank, tp_rank, moe_ep_rank, attn_cp_rank]
 health: /health
 enable: add --enable-metrics
+stale: 30
 
 signals:
   worker: sglang:num_running_reqs{dynamo_component!=""}
@@ -146,6 +147,10 @@ fields:
     moves: finish
     by: &http {method: method, path: endpoint, status: status_code}
     zero_when: sglang:http_responses_total
+  http_errors_per_second:
+    from: sglang:http_responses_total{method="POST",status_code=~"5.."}
+    moves: finish
+    zero_when: *answers
   http_responses:
     from: *answers
     by: *http
@@ -159,3 +164,9 @@ hints:
   spec_accepted_tokens_per_second: SGLang does not export it
   spec_drafts_per_second: start SGLang 0.5.13 or later with --speculative-algorithm
   lora_running: start SGLang with --enable-lora
+
+advice:
+  kv-exhausted: raise --mem-fraction-static, set --kv-cache-dtype fp8_e5m2, or lower --context-length or --max-running-requests
+  concurrency-limit: raise --max-running-requests
+  prefill-bound: lower --chunked-prefill-size for a smoother ITL, or raise it for a shorter TTFT
+  prefix-cache-drop: check that --disable-radix-cache is not set, and try --schedule-policy lpm

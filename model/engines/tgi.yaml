@@ -70,3 +70,8 @@ fields:
     estimated: true # tokens that are reserved, not used
   kv_tokens_capacity: tgi_batch_max_total_tokens
   spec_accepted_tokens_per_second: tgi_request_skipped_tokens_sum
+
+advice:
+  kv-exhausted: raise --cuda-memory-fraction or --max-batch-total-tokens, or lower --max-total-tokens
+  concurrency-limit: raise --max-batch-size
+  prefill-bound: lower --max-batch-prefill-tokens for a smoother ITL

@@ -106,3 +106,8 @@ hints:
   running: &iterations "set enable_iter_perf_stats: true in the file given to --extra_llm_api_options"
   waiting: *iterations
   kv_*: *iterations
+
+advice:
+  kv-exhausted: raise --kv_cache_free_gpu_memory_fraction, or lower --max_seq_len or --max_batch_size
+  concurrency-limit: raise --max_batch_size
+  prefill-bound: lower --max_num_tokens, with chunked prefill on, for a smoother ITL

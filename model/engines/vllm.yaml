@@ -138,6 +138,10 @@ fields:
     from: http_requests_total
     moves: finish
     by: &http {method: method, path: handler, status: status}
+  http_errors_per_second:
+    from: http_requests_total{status=~"5.."}
+    moves: finish
+    zero_when: http_requests_total
   http_responses:
     from: http_requests_total
     by: *http
@@ -165,3 +169,9 @@ hints:
   swapped: only vLLM's V0 engine swaps; V1 preempts
   cpu_kv_usage: only vLLM's V0 engine reports how full its CPU cache is
   cpu_prefix_hit_ratio: start vLLM with a KV connector (--kv-transfer-config)
+
+advice:
+  kv-exhausted: raise --gpu-memory-utilization, set --kv-cache-dtype fp8, or lower --max-model-len or --max-num-seqs
+  concurrency-limit: raise --max-num-seqs
+  prefill-bound: lower --max-num-batched-tokens for a smoother ITL, or raise it for a shorter TTFT
+  prefix-cache-drop: check that --enable-prefix-caching is on

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llmtop/llmtop/internal/monitor"
+	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/model"
+)
+
+type checkCommandFlags struct {
+	sourceFlags
+	checks             checkFlags
+	interval, duration spanFlag
+	json               bool
+}
+
+func checkCommand(config *configuration) *cobra.Command {
+	flags := checkCommandFlags{
+		sourceFlags: sourceFlags{config: config},
+		interval:    spanFlag{value: time.Second, least: shortest}, duration: spanFlag{value: 30 * time.Second, least: shortest},
+	}
+	cmd := &cobra.Command{
+		Use:   "check [TARGET...]",
+		Short: "Watch for a while, print the findings, and exit as a monitoring plugin does",
+		Long:  "Prints every finding that fired while it watched.\n\nExits with 0 (fine), 1 (warning), 2 (critical) or 3 (unknown, or wrong usage).",
+		Example: `  llmtop check gpu1:8000 gpu2:8000
+  llmtop check --duration 2m --slo ttft=500ms@99% k8s://prod`,
+		RunE: func(cmd *cobra.Command, args []string) error { return runCheck(cmd, &flags, args) },
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.Var(&flags.duration, "duration", "how long to watch; most findings need 15s")
+	set.VarP(&flags.interval, "interval", "d", "time between scrapes; a bare number is seconds")
+	set.BoolVar(&flags.json, "json", false, "print the last frame as JSON, with those findings")
+	flags.checks.register(cmd)
+	flags.registerCommon(cmd)
+	flags.registerProbe(cmd)
+	flags.register(cmd)
+	return cmd
+}
+
+func runCheck(cmd *cobra.Command, flags *checkCommandFlags, args []string) error {
+	sources, options, err := flags.openAll(cmd, args, flags.interval.value)
+	if err != nil {
+		return err
+	}
+	defer sources.close()
+	checks, err := flags.checks.options(options.Catalog)
+	if err != nil {
+		return err
+	}
+	check := report.Check{Catalog: options.Catalog, JSON: flags.json}
+	checks.OnChange = check.Note
+	m := monitor.New(sources.targets, options, defaultHistorySize, checks)
+	sources.attach(m.Pool)
+	ctx, stop := context.WithTimeout(cmd.Context(), flags.duration.value)
+	defer stop()
+	if sources.allSaved() {
+		m.ScrapeEach(ctx, m.Add)
+	} else {
+		<-m.Start(ctx)
+	}
+	verdict, err := check.Write(os.Stdout, m.Snapshot(model.Question{At: m.Now(), Range: flags.duration.value, Objectives: checks.Objectives, Detail: flags.json}), cmd.Context().Err() != nil)
+	if err == nil && verdict != report.Fine {
+		return exitStatus(verdict)
+	}
+	return err
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llmtop/llmtop/internal/alert"
+	"github.com/llmtop/llmtop/internal/diagnose"
+	"github.com/llmtop/llmtop/model"
+)
+
+// checkFlags are the user's own objectives and rules.
+type checkFlags struct {
+	slo, alerts []string
+}
+
+func (f *checkFlags) registerObjectives(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.slo, "slo", nil, "`objectives`, such as ttft=500ms@99%,itl=50ms; the share is 95% unless given")
+}
+
+func (f *checkFlags) register(cmd *cobra.Command) {
+	f.registerObjectives(cmd)
+	cmd.Flags().StringArrayVar(&f.alerts, "alert", nil, "a `rule` of your own, such as 'ttft.p95 > 2s for 1m'")
+}
+
+func (f *checkFlags) options(catalog *model.Catalog) (o diagnose.Options, err error) {
+	for _, text := range f.slo {
+		objectives, err := catalog.Objectives(text)
+		if err != nil {
+			return o, fmt.Errorf("--slo: %w", err)
+		}
+		o.Objectives = append(o.Objectives, objectives...)
+	}
+	for _, text := range f.alerts {
+		rule, err := diagnose.ParseAlert(catalog, text)
+		if err != nil {
+			return o, fmt.Errorf("--alert %q: %w", text, err)
+		}
+		o.Alerts = append(o.Alerts, rule)
+	}
+	return o, nil
+}
+
+// sendTo passes on the findings that are worth an alert.
+func sendTo(notifier *alert.Notifier) func(diagnose.Change) {
+	return func(c diagnose.Change) {
+		if c.Severity != model.SeverityInfo {
+			notifier.Send(alert.Alert{
+				Finding: c.Finding, Firing: c.Firing, At: c.At, Simulated: c.Simulated,
+				Name: c.Of.Name, Engine: c.Of.Engine, Model: c.Of.Model, Labels: c.Of.Target.Labels,
+			})
+		}
+	}
+}
+
+// finishAlerts delivers what it can, and tells of the rest.
+func finishAlerts(notifier *alert.Notifier) {
+	notifier.Close()
+	if trouble := notifier.Trouble(); trouble != "" {
+		warn(trouble)
+	}
+}

@@ -1,0 +1,175 @@
+package diagnose
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+const (
+	// A replay that starts this much earlier finds what was found live.
+	memory = 5 * time.Minute
+	// So much of it is kept at every tick, and the rest once a window.
+	recentMemory = 16 * time.Second
+)
+
+// patient is an instance, with what the rules remember of it.
+type patient struct {
+	*model.Instance
+	columns *columns
+	engine  *model.Engine
+	at      time.Time
+	now     figures
+	peers   *peers
+
+	recent, past readings
+	troubled     bool      // in this examination
+	fullest      []peak    // its largest batches: each later and smaller than the one before
+	quietSince   time.Time // it has had requests, and made no token, since then
+	restarts     int
+	restarted    time.Time
+}
+
+type peak struct {
+	at      time.Time
+	running float64
+}
+
+// admit brings the patients up to date, and returns them in the snapshot's order.
+func (s *Store) admit(snap *model.Snapshot) []*patient {
+	boards := map[string]string{}
+	for _, card := range snap.GPUs {
+		if card.JoinedBy != model.Shared {
+			for _, id := range card.Instances {
+				boards[id] = card.Name
+			}
+		}
+	}
+	type kind struct {
+		model, engine, role, board string
+	}
+	patients, groups := make([]*patient, len(snap.Instances)), map[kind]*peers{}
+	for i := range snap.Instances {
+		in := &snap.Instances[i]
+		p := s.patients[in.ID]
+		if p == nil {
+			p = &patient{columns: &s.columns, restarts: in.Restarts}
+			s.patients[in.ID] = p
+		}
+		p.Instance, p.engine, p.at, p.peers, patients[i] = in, cmp.Or(s.catalog.Engine(in.Engine), &model.Engine{}), snap.Time, &peers{}, p
+		if p.read(); in.State == model.Up && in.Model != "" {
+			k := kind{in.Model, in.Engine, in.Role, boards[in.ID]}
+			groups[k] = cmp.Or(groups[k], p.peers)
+			p.peers = groups[k]
+			p.peers.members = append(p.peers.members, p)
+		}
+	}
+	return patients
+}
+
+func (p *patient) read() {
+	for m, column := range p.columns.of {
+		p.now[m] = number(p.Figures, column)
+	}
+	switch {
+	case p.Restarts > p.restarts:
+		*p = patient{Instance: p.Instance, columns: p.columns, engine: p.engine, at: p.at, now: p.now, peers: p.peers, restarted: p.Sampled}
+	case p.Restarts < p.restarts:
+		p.restarted = time.Time{} // it was several processes answering in turn
+	}
+	p.restarts = p.Restarts
+	if !p.State.HasFigures() || p.State == model.Ambiguous {
+		p.recent, p.quietSince = nil, time.Time{}
+		return
+	}
+	if n := len(p.recent); n > 0 && !p.Sampled.After(p.recent[n-1].sampled) {
+		return
+	}
+	p.recent = append(p.recent, reading{figures: p.now, sampled: p.Sampled})
+	for len(p.recent) > 2 && p.Sampled.Sub(p.recent[1].sampled) >= recentMemory {
+		p.recent = slices.Delete(p.recent, 0, 1)
+	}
+	p.fullest = slices.DeleteFunc(p.fullest, func(o peak) bool { return o.running <= p.now[running] || p.at.Sub(o.at) > memory })
+	if known(p.now[running]) {
+		p.fullest = append(p.fullest, peak{p.at, p.now[running]})
+	}
+	p.noteProgress()
+}
+
+// remember keeps one reading for each window of the clock.
+func (p *patient) remember() {
+	if len(p.recent) == 0 {
+		return
+	}
+	newest := p.recent[len(p.recent)-1]
+	if n := len(p.past); n == 0 || newest.sampled.Truncate(window).After(p.past[n-1].sampled) {
+		p.past = append(slices.DeleteFunc(p.past, func(r reading) bool { return p.at.Sub(r.sampled) > memory }), newest)
+	}
+	if last := &p.past[len(p.past)-1]; p.troubled || p.now[waiting] > p.now[running] {
+		last.troubled = true
+	}
+}
+
+// last returns the readings that span so much time, or nil if it has not been watched for that long.
+func (p *patient) last(span time.Duration) readings {
+	for i := len(p.recent) - 2; i >= 0; i-- {
+		if p.Sampled.Sub(p.recent[i].sampled) >= span-Tick/4 {
+			return p.recent[i:]
+		}
+	}
+	return nil
+}
+
+// calm returns the earlier readings in which it served requests with no sign of trouble.
+func (p *patient) calm() (calm readings) {
+	for _, r := range p.past {
+		if !r.troubled && r.figures[output] > 0 && p.Sampled.Sub(r.sampled) > window {
+			calm = append(calm, r)
+		}
+	}
+	return calm
+}
+
+// usual is a figure's median while calm; NaN until there have been two such windows.
+func (p *patient) usual(m measure) float64 {
+	if calm := p.calm(); len(calm) > 1 {
+		return median(calm.values(m))
+	}
+	return math.NaN()
+}
+
+// pooled returns the present reading and the earlier ones of a span, whose windows do not overlap it.
+func (p *patient) pooled(span time.Duration) (pooled readings) {
+	for _, r := range p.past {
+		if age := p.Sampled.Sub(r.sampled); age >= window-Tick && age < span-window+Tick {
+			pooled = append(pooled, r)
+		}
+	}
+	return append(pooled, reading{figures: p.now})
+}
+
+// served is the requests a second that leave the queue.
+func (p *patient) served() float64 {
+	return firstKnown(p.now[started]/max(window, p.gap()).Seconds(), p.now[ended])
+}
+
+// gap is the time between its last two readings, to which a window stretches.
+func (p *patient) gap() time.Duration {
+	if len(p.recent) < 2 {
+		return 0
+	}
+	return p.Sampled.Sub(p.recent[len(p.recent)-2].sampled)
+}
+
+// arrivals is the requests a second that it receives: those served, and the growth of the queue.
+func (p *patient) arrivals() float64 {
+	rs := p.last(window)
+	if rs == nil {
+		return math.NaN()
+	}
+	growth := (p.now[waiting] - rs[0].figures[waiting]) / p.Sampled.Sub(rs[0].sampled).Seconds()
+	return max(p.served()+firstKnown(growth, 0), 0)
+}

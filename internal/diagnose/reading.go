@@ -1,0 +1,128 @@
+package diagnose
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
+
+// measure is one of the figures that the rules compare.
+type measure int
+
+const (
+	running measure = iota
+	waiting
+	limit
+	kv
+	kvCapacity
+	preemptions
+	ended // requests a second
+	failed
+	httpFailed
+	input // tokens a second
+	computed
+	output
+	hits
+	started // requests that got their first token in the window
+	ttft
+	gaps // between tokens, in the window
+	itl
+	itlMedian
+	measures
+)
+
+var columnOf = [measures]string{
+	running: "running", waiting: "waiting", limit: "concurrency_limit", kv: "kv_usage_max", kvCapacity: "kv_tokens_capacity",
+	preemptions: "preemptions_per_second", ended: "requests_per_second", failed: "errors_per_second", httpFailed: "http_errors_per_second",
+	input: "input_tokens_per_second", computed: "computed_tokens_per_second", output: "output_tokens_per_second", hits: "prefix_hit_ratio",
+	started: "ttft.count", ttft: "ttft.mean", gaps: "itl.count", itl: "itl.mean", itlMedian: "itl.p50",
+}
+
+// columns are what an examination asks for.
+type columns struct {
+	of  [measures]model.Column
+	gpu gpuColumns
+	all []model.Column
+}
+
+func newColumns(catalog *model.Catalog) (c columns) {
+	column := func(name string) model.Column {
+		c.all = append(c.all, catalog.MustColumn(name))
+		return c.all[len(c.all)-1]
+	}
+	for m, name := range columnOf {
+		c.of[m] = column(name)
+	}
+	c.gpu = newGPUColumns(column)
+	return c
+}
+
+// figures are NaN where they are not known, which makes every comparison with them false.
+type figures [measures]float64
+
+// reading is an instance's figures as of one sample.
+type reading struct {
+	figures
+	sampled  time.Time
+	troubled bool // some rule saw a sign in it, so it says nothing of what is usual
+}
+
+func number(f model.Figures, c model.Column) float64 {
+	if v := f.Value(c); v.Status == model.Known && !v.Lifetime {
+		return v.Number
+	}
+	return math.NaN()
+}
+
+func known(v float64) bool { return !math.IsNaN(v) }
+
+// firstKnown returns NaN if none is.
+func firstKnown(values ...float64) float64 {
+	if i := slices.IndexFunc(values, known); i >= 0 {
+		return values[i]
+	}
+	return math.NaN()
+}
+
+// median leaves out what is not known, and reorders the rest.
+func median(values []float64) float64 {
+	values = slices.DeleteFunc(values, math.IsNaN)
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+// readings go from the oldest to the newest.
+type readings []reading
+
+func (rs readings) values(m measure) []float64 {
+	values := make([]float64, len(rs))
+	for i := range rs {
+		values[i] = rs[i].figures[m]
+	}
+	return values
+}
+
+func (rs readings) all(holds func(f *figures) bool) bool {
+	for i := range rs {
+		if !holds(&rs[i].figures) {
+			return false
+		}
+	}
+	return len(rs) > 0
+}
+
+// mean, least and most are NaN if any reading is.
+func (rs readings) mean(m measure) (mean float64) {
+	for i := range rs {
+		mean += rs[i].figures[m]
+	}
+	return mean / float64(len(rs))
+}
+
+func (rs readings) least(m measure) float64 { return slices.Min(rs.values(m)) }
+func (rs readings) most(m measure) float64  { return slices.Max(rs.values(m)) }
