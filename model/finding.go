@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -49,7 +50,15 @@ func (f Finding) Summary() string {
 	return f.Title + ": " + f.Detail
 }
 
-// SetFindings gives a snapshot those findings that concern its scope, the worst and then the oldest first.
+// indirectness is 1 for the user's objectives and rules, which tell of an effect and not of its cause.
+func (f Finding) indirectness() int {
+	if f.ID == "slo-missed" || strings.HasPrefix(f.ID, "alert:") {
+		return 1
+	}
+	return 0
+}
+
+// SetFindings gives a snapshot those findings that concern its scope: the worst first, then causes, then the oldest.
 func (s *Snapshot) SetFindings(findings []Finding, wholeFleet bool) {
 	if s.Findings = nil; len(findings) == 0 {
 		return
@@ -63,7 +72,7 @@ func (s *Snapshot) SetFindings(findings []Finding, wholeFleet bool) {
 		return !wholeFleet && !inScope && !slices.ContainsFunc(s.GPUs, func(d Device) bool { return d.ID == f.GPU })
 	})
 	slices.SortFunc(s.Findings, func(a, b Finding) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.Since.Compare(b.Since), cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.ID, b.ID), cmp.Compare(a.GPU, b.GPU))
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.indirectness()-b.indirectness(), a.Since.Compare(b.Since), cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.ID, b.ID), cmp.Compare(a.GPU, b.GPU))
 	})
 	for i := range slices.Backward(s.Findings) {
 		if place, ok := places[s.Findings[i].Instance]; ok {

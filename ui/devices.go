@@ -59,7 +59,7 @@ func (v *deviceView) layOut(p *plan, room band) {
 		p.needs = append(p.needs, v.column(name))
 	}
 	p.needs = append(append(p.needs, v.list.order.Column), v.list.filter.Columns()...)
-	p.status = v.troubleLines(v.sourceTroubles(), max(room.height/10, 1))
+	p.status = v.troubleLines(append(v.findingTroubles(), v.sourceTroubles()...), max(room.height/10, 1))
 	if len(p.status) == 0 && room.height >= 12 {
 		p.status = v.sharedNote(p.instance)
 	}

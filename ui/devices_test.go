@@ -65,7 +65,7 @@ func TestWithNoDevicesThereAreNoSuchViews(t *testing.T) {
 
 func TestSickCardsComeFirstUntilAnotherOrderIsChosen(t *testing.T) {
 	d := start(t, watching(t, 5*time.Second, equippedFleet...), 120, 30)
-	d.want("GPU n1/5 Xid 79")
+	d.want("card 5 on n1, Xid 79")
 	d.keys("4")
 	d.want("✕ n1/5  failed")
 	d.clickOn("TEMP")

@@ -30,7 +30,7 @@ var builtinSections = []section{
 	{"LoRA adapters", inUse, []stat{{"lora_running", "running"}, {"lora_waiting", "waiting"}}},
 	{"Model", list, stats("model_memory_bytes", "model_gpu_memory_bytes", "context_length", "batch_size")},
 	{"Lengths", distributions, stats("input_length", "output_length", "request_max_tokens", "request_n")},
-	{"HTTP", byLabel, []stat{{"http_requests_per_second", "req/s"}, {"http_responses", "total"}, {"http_path_time", "mean time"}}},
+	{"HTTP", byLabel, []stat{{"http_requests_per_second", "req/s"}, {"http_errors_per_second", "5xx/s"}, {"http_responses", "total"}, {"http_path_time", "mean time"}}},
 	{"Parts", byPart, stats(
 		"running", "waiting", "kv_usage", "output_tokens_per_second", "ttft.p95", "itl.p95", "prefix_hit_ratio",
 		"requests_per_second", "input_tokens_per_second", "stream_tokens_per_second", "preemptions_per_second",

@@ -103,8 +103,8 @@ func (v *eventsView) drawCauses(box canvas.Canvas) {
 	inside := v.palette.box(box, line{strong("Findings")})
 	v.palette.scrollbar(box, v.nowCursor.top, inside.Height(), len(v.causes))
 	for y, c := range v.causes[min(v.nowCursor.top, len(v.causes)):] {
-		name := plain(canvas.Abridge(nameOfFinding(c[0], v.names), inside.Width()/4) + " ")
-		row := slices.Concat(line{stateMark(lookOfSeverity(c[0].Severity)), blank(1), name}, andOthers(len(c)-1), line{blank(1)})
+		name := strong(canvas.Abridge(nameOfFinding(c[0], v.names), inside.Width()/4) + " ")
+		row := slices.Concat(line{stateMark(lookOfSeverity(c[0].Severity)), blank(1), name}, andOthers(len(c)-1))
 		v.palette.write(inside, 0, y, append(row, plain(canvas.Truncate(v.findingText(c[0]), inside.Width()-row.width()))))
 		if v.nowCursor.top+y == v.index {
 			inside.Sub(1, y, inside.Width(), 1).Restyle(v.palette.style(themes.Selected))

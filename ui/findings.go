@@ -70,7 +70,7 @@ func andOthers(others int) line {
 	if others < 1 {
 		return nil
 	}
-	return line{accent(fmt.Sprintf("and %d like it ", others))}
+	return line{accent(fmt.Sprintf("and %d more: ", others))}
 }
 
 // describeCause gives a cause in full: what and where, its evidence, and the advice.
@@ -102,7 +102,7 @@ func (d *dashboard) objectiveSheet(p *plan) sheet {
 	if p.instance != nil {
 		all = p.instance.Objectives
 	}
-	s := sheet{title: "Objectives", headings: []string{"goal", "now", "over " + model.FormatSpan(d.span), "replicas missing it"}}
+	s := sheet{title: "Objectives", headings: []string{"goal", "window " + model.FormatSpan(d.window), "range " + model.FormatSpan(d.span), "replicas missing it"}}
 	if p.instance != nil {
 		s.headings = s.headings[:3]
 	}
@@ -129,7 +129,7 @@ func attained(share model.Value, goal float64) span {
 	case share.Status != model.Known:
 		return muted(share.Format(model.Share))
 	case share.Number < goal:
-		return span{"▲ " + share.FormatAttained(), themes.Warning}
+		return span{"▲" + share.FormatAttained(), themes.Warning}
 	}
 	return span{share.FormatAttained(), themes.Good}
 }

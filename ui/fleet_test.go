@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -109,7 +110,7 @@ func numbered(count int) []server {
 
 // storeSource answers from a real store, at a time that the test sets.
 type storeSource struct {
-	*model.Store
+	*diagnose.Store
 	began, now time.Time
 	interval   time.Duration
 }
@@ -140,7 +141,7 @@ func watching(t testing.TB, history time.Duration, servers ...server) Options {
 	if err != nil {
 		t.Fatal(err)
 	}
-	source := &storeSource{model.NewStore(catalog, 128<<20), testEnd.Add(-history), testEnd, time.Second}
+	source := &storeSource{diagnose.New(model.NewStore(catalog, 128<<20), catalog, diagnose.Options{}), testEnd.Add(-history), testEnd, time.Second}
 	for at := testEnd.Add(-history); !at.After(testEnd); at = at.Add(time.Second) {
 		for _, s := range servers {
 			source.Add(s.sample(at))

@@ -26,6 +26,7 @@ func (v *rawView) layOut(p *plan, room band) {
 	v.in, v.listBand, v.aboutBand, v.chartBand = p.instance, band{}, band{}, band{}
 	v.findTargets(p)
 	if p.instance == nil && !v.reading {
+		v.planTrouble(p, &room)
 		v.layOutFleet(p, room)
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -102,7 +103,7 @@ func withOwnEngine(t *testing.T) Options {
 	if options.Catalog, err = model.NewCatalog(model.EngineFile{Name: "own.yaml", Text: []byte(ownEngine)}); err != nil {
 		t.Fatal(err)
 	}
-	options.Source.(*storeSource).Store = model.NewStore(options.Catalog, 1<<20)
+	options.Source.(*storeSource).Store = diagnose.New(model.NewStore(options.Catalog, 1<<20), options.Catalog, diagnose.Options{})
 	return options
 }
 

@@ -51,7 +51,7 @@ func TestConfigMistakesNameTheLineAndTheFix(t *testing.T) {
 		"utc: true\nintervall: 2s\n":                     {"config.yaml:2:", `did you mean "interval"`},
 		"\n\ninterval: soon\n":                           {"config.yaml:3:", "soon", "such as"},
 		"utc: perhaps\n":                                 {"config.yaml:1:", "true or false"},
-		"columns: [runing]\ntargets: [127.0.0.1:1]\n":    {"config.yaml:1:", `did you mean "running"`},
+		"columns: [runnig]\ntargets: [127.0.0.1:1]\n":    {"config.yaml:1:", `did you mean "running"`},
 		"targets:\n  - url: 127.0.0.1:1\n    lables: {}": {"config.yaml:3:", `did you mean "labels"`},
 		"targets:\n  - 127.0.0.1:1\n  - 127.0.0.1:70000": {"config.yaml:3:", "port"},
 		"fleet: prd\nfleets:\n  prod: [127.0.0.1:1]\n":   {"config.yaml:1:", `did you mean "prod"`},

@@ -81,7 +81,7 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer finishAlerts(notifier)
+	defer notifier.Close() // its log tells what was not delivered
 	checks.OnChange = sendTo(notifier)
 	recorder, err := record.Create(path, record.Options{
 		Catalog: options.Catalog, Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize),

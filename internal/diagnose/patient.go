@@ -29,6 +29,7 @@ type patient struct {
 	troubled     bool      // in this examination
 	fullest      []peak    // its largest batches: each later and smaller than the one before
 	quietSince   time.Time // it has had requests, and made no token, since then
+	tookNoPrompt bool      // its KV cache shows that no long prompt came in as the quiet began
 	restarts     int
 	restarted    time.Time
 }

@@ -63,7 +63,8 @@ func (p *patient) others(m measure) float64 {
 func (p *patient) lopsided() bool {
 	peersIdle := p.others(waiting) < 1 && p.others(running) <= 0.6*p.now[running]
 	if own, others := p.arrivals(), p.others(arrived); known(own) && known(others) {
-		return peersIdle && own >= 2*others && (own-others)*window.Seconds() >= 3
+		// Random routing gives counts that differ by about the root of their sum.
+		return peersIdle && own >= 2*others && (own-others)*window.Seconds() >= 2*math.Sqrt((own+others)*window.Seconds())
 	}
 	return peersIdle && p.now[output] >= 2*p.others(output) // it does not count requests
 }
@@ -99,8 +100,8 @@ func slowReplica(p *patient, open bool) *model.Finding {
 		return nil
 	}
 	// Its batch grows just because it is slow, so a larger one is no excuse unless it also gets more done.
-	likeBatch := p.now[running] <= 1.5*p.others(running)+8
-	doesMore := !likeBatch && p.now[output] > 1.3*p.others(output) || p.prefillFillsSteps() && p.now[computed] > 1.5*p.others(computed)
+	likeBatch := p.recent.most(running) <= 1.5*p.others(running)+8
+	doesMore := !likeBatch && p.now[output] > 1.3*p.others(output) || p.prefillTookOver() || p.prefillFillsSteps() && p.now[computed] > 1.5*p.others(computed)
 	if doesMore && !open {
 		return nil
 	}

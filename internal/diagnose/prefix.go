@@ -33,7 +33,10 @@ func prefixCacheDrop(p *patient, open bool) *model.Finding {
 		chance := sigmas * math.Sqrt(max(usual*(1-usual), 0.05)*(1/requests+1/usualRequests))
 		dropped := usual-now >= leastDrop && usual-p.now[hits] >= leastDrop && (open || now <= 0.6*usual && usual-now >= chance)
 		// Other traffic, with other lengths, has a ratio of its own.
-		if sameTraffic := prompt > usualPrompt/1.5 && prompt < usualPrompt*1.5; !dropped || !sameTraffic && !open {
+		sameTraffic := prompt > usualPrompt/1.5 && prompt < usualPrompt*1.5
+		// vLLM counts a long prompt's misses well before its tokens, and so before its length shows.
+		moreComputed := firstKnown(p.now[computed]/p.now[input], 1) >= 1-usual+leastDrop
+		if !dropped || !open && (!sameTraffic || !moreComputed) {
 			continue
 		}
 		f := &model.Finding{

@@ -22,6 +22,9 @@ func (p *patient) noteProgress() {
 		p.quietSince = time.Time{}
 	} else if p.quietSince.IsZero() {
 		p.quietSince = p.Sampled.Add(-max(window, p.gap()))
+		// One that is read at once takes its share of the cache at once.
+		before := p.recent[0].figures
+		p.tookNoPrompt = before[output] > 0 && p.now[kv] <= before[kv]+0.05 && !p.Estimated(p.columns.of[kv].Field)
 	}
 }
 
@@ -32,7 +35,7 @@ func stalled(p *patient, _ bool) *model.Finding {
 	gpu := p.columns.gpu
 	power := number(p.Figures, gpu.power) / number(p.Figures, gpu.powerLimit)
 	// With several requests running, an engine that is reading a long prompt still decodes the others between its chunks.
-	mayBePrefill := p.now[running] == 1 || p.now[running] > 1 && (power > 0.7 || !known(p.now[kv]))
+	mayBePrefill := p.now[running] == 1 && !p.tookNoPrompt || p.now[running] > 1 && (power > 0.7 || !known(p.now[kv]))
 	quiet := p.Sampled.Sub(p.quietSince)
 	if mayBePrefill && quiet < longestPrefill || p.engine.Stale > 0 && quiet < p.engine.Stale+window {
 		return nil

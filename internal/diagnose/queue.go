@@ -92,6 +92,8 @@ func concurrencyLimit(p *patient, open bool) *model.Finding {
 		f.Detail += ", all " + p.text(limit) + " slots busy"
 	case known(p.now[limit]), !known(p.now[kv]), p.kvIsShort(), !p.atCeiling(), p.prefillTookOver():
 		return nil
+	case !open && p.now[output] < p.recent.most(output)/2: // a full batch keeps its throughput; this may be a stall
+		return nil
 	default:
 		f = p.queueFinding("Probably at its concurrency limit")
 		f.Detail += fmt.Sprintf(", running flat at %.0f, KV only %s", p.fullest[0].running, p.text(kv))
@@ -143,14 +145,15 @@ func prefillBound(p *patient, open bool) *model.Finding {
 	return f
 }
 
-// slowedByPrompts covers engines whose steps are so large that they grow long before anything queues.
-// It must last beyond a window, which one long prompt cannot.
+// slowedByPrompts covers servers whose steps grow long before much queues. It must go with some
+// queue or last beyond a window, which one long prompt does not.
 func (p *patient) slowedByPrompts() bool {
 	if !p.prefillFillsSteps() || !p.prefillTookOver() {
 		return false
 	}
 	usualITL, usualTTFT := p.usual(itl), p.usual(ttft)
-	return p.last(window + 2*Tick).all(func(f *figures) bool { return f[itl] >= 3*usualITL && f[ttft] >= 3*usualTTFT && f[started] >= 3 })
+	slowed := func(f *figures) bool { return f[itl] >= 3*usualITL && f[ttft] >= 3*usualTTFT && f[started] >= 3 }
+	return slowed(&p.now) && p.last(queueSpan).all(hasQueue) || p.last(window+2*Tick).all(slowed)
 }
 
 func overloaded(p *patient, open bool) *model.Finding {

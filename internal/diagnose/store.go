@@ -26,7 +26,7 @@ type Options struct {
 	OnChange func(Change)
 }
 
-// Change is a finding that has fired or cleared.
+// Change is a finding that has fired, grown worse or cleared.
 type Change struct {
 	model.Finding
 	Firing    bool

@@ -32,7 +32,8 @@ type watch struct {
 	sign
 	first, last time.Time
 	since       time.Time
-	episode     *episode // nil until it fires
+	worst       model.Severity // that has been told
+	episode     *episode       // nil until it fires
 }
 
 // episode is a finding from when it fired until it cleared, as it read at each time.
@@ -88,9 +89,10 @@ func (t *tracker) update(signs []sign, at time.Time) (changes []Change) {
 		case replaced[w.key], !stands && !current:
 			delete(t.watches, w.key)
 		case stands && current:
-			if w.episode == nil {
-				w.episode, changes = &episode{}, append(changes, Change{Finding: w.Finding, Firing: true, At: at})
+			if w.Severity.Rank() > w.worst.Rank() {
+				w.worst, changes = w.Severity, append(changes, Change{Finding: w.Finding, Firing: true, At: at})
 			}
+			w.episode = cmp.Or(w.episode, &episode{})
 			w.episode.add(version{at, w.Finding}, mostVersions/len(watches))
 		}
 	}

@@ -36,7 +36,7 @@ type examination struct {
 func newExamination(o diagnose.Options) *examination {
 	e := &examination{}
 	o.OnChange = func(c diagnose.Change) {
-		if c.Severity != model.SeverityInfo {
+		if c.Instance, _, _ = strings.Cut(c.Instance, "#"); c.Severity != model.SeverityInfo {
 			e.changes = append(e.changes, c)
 		}
 	}

@@ -145,7 +145,7 @@ func TestLostSummariesAreRebuilt(t *testing.T) {
 	}
 	source, err := openBytes(t, name, sp.data)
 	check(t, err)
-	if !slices.Equal(source.Events(), whole.Events()) || len(source.Activity()) != len(whole.Activity()) {
+	if !slices.Equal(withoutFindings(source.Events()), withoutFindings(whole.Events())) || len(source.Activity()) != len(whole.Activity()) {
 		t.Errorf("events are %v, want %v", source.Events(), whole.Events())
 	}
 	expectSamples(t, readAll(source, true), sp.thinned)

@@ -2,7 +2,11 @@ package record
 
 import (
 	"io"
+	"slices"
 	"time"
+
+	"github.com/llmtop/llmtop/internal/diagnose"
+	"github.com/llmtop/llmtop/model"
 )
 
 // rebuild works out the summary of a chunk that has none, block by block.
@@ -11,6 +15,7 @@ type rebuild struct {
 	start, end int64 // in the file
 	parts      uint32
 	thinned    []byte // its own, if they were found
+	follows    bool   // another chunk
 	lost       bool   // a detail block is missing, so those after it cannot be read
 
 	decoder    decoder
@@ -26,7 +31,7 @@ func newRebuild(f *file, number uint32, start int64) *rebuild {
 // beginTail starts from the thinned samples of the chunk before, so that events and rates carry on from it.
 func (f *file) beginTail(handle io.ReaderAt, first block) {
 	r := newRebuild(f, first.chunk, first.offset)
-	if len(f.chunks) > 0 {
+	if r.follows = len(f.chunks) > 0; r.follows {
 		if payload, ok := f.chunks[len(f.chunks)-1].thinnedPayload(handle); ok {
 			r.feed(&decoder{cache: f.layouts}, payload, nil)
 			r.summariser.nextChunk(time.Time{})
@@ -74,6 +79,10 @@ func (f *file) showTail() {
 		return
 	}
 	c := &chunk{summary: r.summariser.summary(), number: r.number, parts: r.parts, blocks: region{r.start, r.end}, thinned: r.thinned, lost: r.lost}
+	// It has too little of the past to know that a finding from before it had fired already.
+	c.events = slices.DeleteFunc(slices.Clone(c.events), func(e model.Event) bool {
+		return r.follows && e.Kind == model.Found && e.Began().Before(time.UnixMilli(c.from).Add(diagnose.Tick))
+	})
 	if c.thinned == nil {
 		c.thinned = r.summariser.thinned(time.Time{})
 	}

@@ -21,6 +21,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/internal/sim"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
@@ -109,12 +110,17 @@ func expectProblem(t testing.TB, source *Source, part string) {
 	}
 }
 
-func storeOf(samples []model.Sample) *model.Store {
-	store := model.NewStore(catalog(), 256<<20)
+func storeOf(samples []model.Sample) *diagnose.Store {
+	store := diagnose.New(model.NewStore(catalog(), 256<<20), catalog(), diagnose.Options{})
 	for _, s := range samples {
 		store.Add(s)
 	}
 	return store
+}
+
+// withoutFindings leaves the events that a rebuilt summary has exactly.
+func withoutFindings(events []model.Event) []model.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e model.Event) bool { return e.Finding != "" })
 }
 
 var smallLayout = model.NewLayout(func() (all []model.Series) {

@@ -62,7 +62,7 @@ func TestTheFirstFormatStillReads(t *testing.T) {
 
 func TestTheModelHasNoFieldThatIsNotRecorded(t *testing.T) {
 	for kind, recorded := range map[reflect.Type]int{
-		reflect.TypeFor[model.Sample](): 16, reflect.TypeFor[model.Target](): 9, reflect.TypeFor[model.Series](): 3, reflect.TypeFor[model.Event](): 7,
+		reflect.TypeFor[model.Sample](): 16, reflect.TypeFor[model.Target](): 9, reflect.TypeFor[model.Series](): 3, reflect.TypeFor[model.Event](): 10,
 	} {
 		if kind.NumField() != recorded {
 			t.Errorf("%v has %d fields and %d are recorded; add the new one at the end of its record", kind, kind.NumField(), recorded)
@@ -188,7 +188,7 @@ func TestLaterAdditionsAreSkipped(t *testing.T) {
 		check(t, finish())
 		source := mustOpen(t, name)
 		expectSamples(t, readAll(source, false), samples)
-		if expectProblem(t, source, ""); len(source.Events()) > 0 {
+		if expectProblem(t, source, ""); len(withoutFindings(source.Events())) > 0 {
 			t.Errorf("events are %v", source.Events())
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/internal/record"
 	"github.com/llmtop/llmtop/internal/report"
 	"github.com/llmtop/llmtop/internal/sim"
@@ -42,7 +43,7 @@ func (h handlers) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // recordFleet records simulated servers for some seconds, and after each shows what a live store holds.
-func recordFleet(t testing.TB, catalog *model.Catalog, servers []*sim.Server, seconds int, live func(int, *model.Store)) string {
+func recordFleet(t testing.TB, catalog *model.Catalog, servers []*sim.Server, seconds int, live func(int, *diagnose.Store)) string {
 	t.Helper()
 	now, transport := origin, handlers{}
 	var texts []string
@@ -54,7 +55,7 @@ func recordFleet(t testing.TB, catalog *model.Catalog, servers []*sim.Server, se
 		t.Fatal(err)
 	}
 	pool := scrape.NewPool(targets, scrape.Options{Catalog: catalog, Interval: time.Second, Timeout: time.Minute, Transport: transport, Now: func() time.Time { return now }})
-	store, path := model.NewStore(catalog, 128<<20), filepath.Join(t.TempDir(), "fleet.llmtop")
+	store, path := diagnose.New(model.NewStore(catalog, 128<<20), catalog, diagnose.Options{}), filepath.Join(t.TempDir(), "fleet.llmtop")
 	err = record.WriteFile(path, catalog, func(yield func(model.Sample) bool) {
 		for i := range seconds {
 			now = second(i)
@@ -110,7 +111,7 @@ func firstDifference(a, b string) string {
 func TestPlayingAndSeekingShowWhatWasShownLive(t *testing.T) {
 	const length = 15 * 60
 	catalog, shown := builtinCatalog(t), map[int]string{}
-	path := recordFleet(t, catalog, variedServers(), length, func(i int, store *model.Store) {
+	path := recordFleet(t, catalog, variedServers(), length, func(i int, store *diagnose.Store) {
 		if i%13 == 0 || 178 <= i && i <= 198 {
 			shown[i] = frame(catalog, store.Snapshot, second(i))
 		}

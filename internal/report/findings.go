@@ -59,17 +59,19 @@ func isFinding(e model.Event) bool { return e.Kind == model.Found || e.Kind == m
 
 // episodes lists the findings that were open at some time of a range.
 func episodes(events []model.Event, from, to time.Time) (all []episode) {
-	type key struct {
-		instance, id string
-		since        int64
-	}
+	type key struct{ instance, id string }
 	open := map[key][]int{}
 	for _, e := range events {
-		k := key{e.Instance, e.Finding, e.Began().UnixMilli()}
-		if e.Kind == model.Found && !e.Time.After(to) {
+		k := key{e.Instance, e.Finding}
+		if n := len(open[k]); e.Kind == model.Found && n > 0 && e.Began().Equal(all[open[k][n-1]].since) && e.Severity.Rank() > all[open[k][n-1]].Severity.Rank() {
+			all[open[k][n-1]].Event = e // it has grown worse
+		} else if e.Kind == model.Found && !e.Time.After(to) {
 			open[k], all = append(open[k], len(all)), append(all, episode{Event: e, since: e.Began()})
 		} else if e.Kind == model.Cleared && len(open[k]) > 0 {
-			all[open[k][0]].until, open[k] = e.Time, open[k][1:]
+			// Several cards of an instance can have one finding each.
+			i := max(slices.IndexFunc(open[k], func(i int) bool { return all[i].since.Equal(e.Began()) }), 0)
+			all[open[k][i]].until = e.Time
+			open[k] = slices.Delete(open[k], i, i+1)
 		}
 	}
 	return slices.DeleteFunc(all, func(e episode) bool { return !e.until.IsZero() && e.until.Before(from) })
