@@ -63,6 +63,9 @@ type instance struct {
 	}
 }
 
+// DefaultHistorySize is the budget that llmtop gives a store unless it is told otherwise.
+const DefaultHistorySize = 128 << 20
+
 // NewStore returns an empty store whose history takes about budget bytes at most.
 func NewStore(catalog *Catalog, budget int) *Store {
 	return &Store{

@@ -67,7 +67,7 @@ func TestSickCardsComeFirstUntilAnotherOrderIsChosen(t *testing.T) {
 	d := start(t, watching(t, 5*time.Second, equippedFleet...), 120, 30)
 	d.want("card 5 on n1, Xid 79")
 	d.keys("4")
-	d.want("✕ n1/5  failed")
+	d.want("✕ n1/5  lost")
 	d.clickOn("TEMP")
 	d.want("● n1/7  healthy")
 	d.keys("/qwen-3", "enter")

@@ -56,7 +56,7 @@ func runCheck(cmd *cobra.Command, flags *checkCommandFlags, args []string) error
 	}
 	check := report.Check{Catalog: options.Catalog, JSON: flags.json}
 	checks.OnChange = check.Note
-	m := monitor.New(sources.targets, options, defaultHistorySize, checks)
+	m := monitor.New(sources.targets, options, model.DefaultHistorySize, checks)
 	sources.attach(m.Pool)
 	ctx, stop := context.WithTimeout(cmd.Context(), flags.duration.value)
 	defer stop()

@@ -13,8 +13,6 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-const defaultHistorySize = 128 << 20
-
 // watchFlags are the flags of the commands that watch servers.
 type watchFlags struct {
 	interval, window, rateWindow spanFlag
@@ -40,7 +38,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	f.interval = spanFlag{value: time.Second, least: shortest}
 	f.window = spanFlag{value: model.DefaultWindow, least: shortest, allowAll: true}
 	f.rateWindow = spanFlag{value: model.DefaultRateWindow, least: shortest}
-	f.historySize = defaultHistorySize
+	f.historySize = model.DefaultHistorySize
 
 	set := cmd.Flags()
 	set.SortFlags = false

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
 
@@ -29,7 +30,7 @@ type reportFlags struct {
 }
 
 func reportCommand() *cobra.Command {
-	flags := reportFlags{offset: spanFlag{least: time.Second}, historySize: defaultHistorySize}
+	flags := reportFlags{offset: spanFlag{least: time.Second}, historySize: model.DefaultHistorySize}
 	cmd := &cobra.Command{
 		Use:   "report [SOURCE]",
 		Short: "Sum up a range of a recording",

@@ -102,7 +102,8 @@ func slowReplica(p *patient, open bool) *model.Finding {
 	// Its batch grows just because it is slow, so a larger one is no excuse unless it also gets more done.
 	likeBatch := p.recent.most(running) <= 1.5*p.others(running)+8
 	doesMore := !likeBatch && p.now[output] > 1.3*p.others(output) || p.prefillTookOver() || p.prefillFillsSteps() && p.now[computed] > 1.5*p.others(computed)
-	if doesMore && !open {
+	longContexts := p.recent.most(kv)/max(p.now[running], 1) > 3*p.others(kv)/max(p.others(running), 1) && p.recent.most(kv) > p.others(kv)+0.1
+	if (doesMore || longContexts) && !open {
 		return nil
 	}
 	f := &model.Finding{

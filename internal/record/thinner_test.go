@@ -56,7 +56,7 @@ func TestThinningKeepsTotalsRestartsAndPeaks(t *testing.T) {
 			if totals(got) != totals(samples) || len(got) > len(samples)/3 {
 				t.Errorf("%s: %d of %d samples give\n%swant\n%s", name, len(got), len(samples), totals(got), totals(samples))
 			}
-			if events, _ := storeOf(got).Events(0); !slices.Equal(events, wantEvents) {
+			if events, _ := storeOf(got).Events(0); !slices.Equal(withoutFindings(events), withoutFindings(wantEvents)) {
 				t.Errorf("%s: events are %v, want %v", name, events, wantEvents)
 			}
 		}

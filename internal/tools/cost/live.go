@@ -1,0 +1,108 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/tools/rig"
+)
+
+func measureOne(w *rig.Workshop) {
+	s := startServers(w, 1, false)
+	defer s.Stop()
+	var firstScreens, firstRates []time.Duration
+	for range 11 {
+		t := rig.OnTerminal(w.Llmtop(s.urls[0]))
+		firstScreens = append(firstScreens, t.Await("llmtop").Sub(t.Started))
+		firstRates = append(firstRates, t.Await(`Tokens/s +[\d.]+k? out`).Sub(t.Started))
+		t.Stop()
+	}
+	fmt.Printf("first screen %v, first rates %v (medians of 11)\n", percentile(firstScreens, 50), percentile(firstRates, 50))
+
+	t := rig.OnTerminal(w.Llmtop(s.urls[0]))
+	defer t.Stop()
+	time.Sleep(*warmUp * 5 / 2) // until the charts are full
+	cpu, bytes := t.CPU(), t.Bytes()
+	time.Sleep(*spell)
+	_, peak := t.Memory()
+	fmt.Printf("%.2f%% of a core, %.1f MB at most, %.0f B/s to the terminal\n", 100*(t.CPU()-cpu).Seconds()/spell.Seconds(), peak, float64(t.Bytes()-bytes)/spell.Seconds())
+	t.Press(" ")
+	t.Await("PAUSED")
+	time.Sleep(time.Second)
+	bytes = t.Bytes()
+	time.Sleep(*spell / 6)
+	fmt.Printf("%d B while paused for %v\n", t.Bytes()-bytes, *spell/6)
+}
+
+func measureFleets(w *rig.Workshop) {
+	// Beyond this, a second client and its share of the servers would starve llmtop on a small machine.
+	const mostCompared = 1000
+	fmt.Println("| Instances | Scrapes/s | Cores | CPU a scrape | Fetching alone | Ratio | Memory at most | The header says |")
+	for size := range strings.SplitSeq(*sizes, ",") {
+		count := rig.Must(strconv.Atoi(size))
+		s := startServers(w, count, false)
+		t := rig.OnTerminal(w.Llmtop("@" + s.list))
+		bareCPU, stopBare := func() time.Duration { return 0 }, func() {}
+		if count <= mostCompared {
+			bare := rig.Start(inRole("fetch", s.list))
+			bareCPU, stopBare = bare.CPU, bare.Stop
+		}
+		time.Sleep(*warmUp)
+		cpuBefore, bareBefore := t.CPU(), bareCPU()
+		pagesBefore, barePagesBefore := s.pages()
+		time.Sleep(*spell)
+		pages, barePages := s.pages()
+		cpu, bare := t.CPU()-cpuBefore, bareCPU()-bareBefore
+		each, compared := cpu/time.Duration(pages-pagesBefore), " | "
+		if barePages > 0 {
+			bareEach := bare / time.Duration(barePages-barePagesBefore)
+			compared = fmt.Sprintf("%v | %.2f", bareEach.Round(time.Microsecond), each.Seconds()/bareEach.Seconds())
+		}
+		_, peak := t.Memory()
+		screen, _ := t.Screen()
+		fmt.Printf("| %d | %.0f | %.2f | %v | %s | %.0f MB | %s |\n", count, float64(pages-pagesBefore)/spell.Seconds(), cpu.Seconds()/spell.Seconds(),
+			each.Round(time.Microsecond), compared, peak, regexp.MustCompile(`every \S+( for \S+)?`).FindString(screen))
+		stopBare()
+		t.Stop()
+		s.Stop()
+	}
+}
+
+// views gives each view's key, and text that shows only once it has its figures.
+var views = []struct{ name, key, shows string }{
+	{"Latency", "2", "Heatmap"}, {"Engine", "3", "Cut at the length"}, {"GPU", "4", "USED BY.*HEALTH"}, {"Host", "5", "CORES"},
+	{"Events", "6", "╭ Events"}, {"Raw", "7", "╭ Targets"}, {"Overview", "1", "╭ Replicas"},
+}
+
+func measureKeys(w *rig.Workshop) {
+	const rounds = 21
+	s := startServers(w, 1000, true)
+	defer s.Stop()
+	t := rig.OnTerminal(w.Llmtop("@" + s.list))
+	defer t.Stop()
+	time.Sleep(*warmUp)
+	timed := func(key, shows string) time.Duration {
+		time.Sleep(237 * time.Millisecond) // so that keys fall at every moment of the interval
+		pressed := time.Now()
+		t.Press(key)
+		return t.Await(shows).Sub(pressed)
+	}
+	opening, within := map[string][]time.Duration{}, map[string][]time.Duration{}
+	for range rounds {
+		for _, v := range views {
+			opening[v.name] = append(opening[v.name], timed(v.key, v.shows))
+			within[v.name] = append(within[v.name], timed("?", "╭ Help"), timed("?", v.shows))
+		}
+	}
+	fmt.Println("| View | A key in it, p50 | p95 | Opening it, p50 | p95 |")
+	for _, v := range views {
+		fmt.Printf("| %s | %v | %v | %v | %v |\n", v.name, percentile(within[v.name], 50), percentile(within[v.name], 95), percentile(opening[v.name], 50), percentile(opening[v.name], 95))
+	}
+	_, peak := t.Memory()
+	fmt.Printf("\n%d targets, %.0f MB at most\n", len(s.urls), peak)
+}

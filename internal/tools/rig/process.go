@@ -1,0 +1,99 @@
+//go:build linux
+
+// Package rig runs llmtop and other processes for the programs that measure it.
+package rig
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Must ends the program at an error: a measurement cannot go on without its set-up.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}
+
+// Check is Must for a call with no value.
+func Check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// Workshop is a temporary folder with llmtop built in it.
+type Workshop struct{ Folder, binary string }
+
+// NewWorkshop builds llmtop as it is released, unless $LLMTOP names a binary.
+func NewWorkshop() *Workshop {
+	w := &Workshop{Folder: Must(os.MkdirTemp("", "llmtop-rig")), binary: os.Getenv("LLMTOP")}
+	if w.binary == "" {
+		w.binary = filepath.Join(w.Folder, "llmtop")
+		build := exec.Command("go", "build", "-o", w.binary, "github.com/llmtop/llmtop/cmd/llmtop")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		Check(build.Run())
+	}
+	return w
+}
+
+// Close removes the folder.
+func (w *Workshop) Close() { Check(os.RemoveAll(w.Folder)) }
+
+// Llmtop prepares a run that sees nothing of the user's config, or of this machine.
+func (w *Workshop) Llmtop(args ...string) *exec.Cmd {
+	cmd := exec.Command(w.binary, append(args, "--no-local")...)
+	cmd.Dir, cmd.Stderr = w.Folder, os.Stderr
+	cmd.Env = []string{"HOME=" + w.Folder, "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor"}
+	return cmd
+}
+
+// Process is a child that ends with this program at the latest.
+type Process struct{ *exec.Cmd }
+
+// Start starts a command.
+func Start(cmd *exec.Cmd) Process {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	Check(cmd.Start())
+	return Process{cmd}
+}
+
+// Stop ends the process.
+func (p Process) Stop() {
+	_ = p.Process.Signal(syscall.SIGTERM) // it may have ended already
+	_ = p.Wait()
+}
+
+func (p Process) path(name string) string { return fmt.Sprintf("/proc/%d/%s", p.Process.Pid, name) }
+
+// CPU is the time that its threads have run, in the kernel too.
+func (p Process) CPU() (total time.Duration) {
+	for _, path := range Must(filepath.Glob(p.path("task/*/schedstat"))) {
+		if text, err := os.ReadFile(path); err == nil {
+			total += time.Duration(Must(strconv.ParseInt(strings.Fields(string(text))[0], 10, 64)))
+		}
+	}
+	return total
+}
+
+// Memory is its resident megabytes, now and at most.
+func (p Process) Memory() (now, peak float64) {
+	status := string(Must(os.ReadFile(p.path("status"))))
+	megabytes := func(key string) float64 {
+		_, rest, _ := strings.Cut(status, key)
+		return Must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024 / 1e6
+	}
+	return megabytes("VmRSS:"), megabytes("VmHWM:")
+}
+
+// OpenFiles counts its descriptors.
+func (p Process) OpenFiles() int { return len(Must(os.ReadDir(p.path("fd")))) }
