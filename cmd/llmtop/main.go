@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -90,13 +89,6 @@ With no TARGET it watches the config's targets, or else the servers that it find
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(withoutProbe(demoCommand()), probeCommand(config), recordCommand(config), replayCommand(), reportCommand(), checkCommand(config), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand())
+	root.AddCommand(withoutProbe(demoCommand()), probeCommand(config), recordCommand(config), replayCommand(), reportCommand(), checkCommand(config), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand(), manCommand())
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
