@@ -74,7 +74,7 @@ func (c *continuity) judge(o observation) verdict {
 		v = c.fall(o, before, sinceJump)
 	case o.leapt || c.falls > 0 && c.leapsBack(o, before):
 		c.leaptBack, c.watching, v = true, pagesToWatch, doubtful
-	case rested:
+	case rested, o.vanished:
 		v = doubtful
 	case rise > 0 && (c.pace == 0 || rise/o.elapsed < c.pace):
 		c.pace = rise / o.elapsed

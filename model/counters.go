@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -52,10 +51,8 @@ func (c *counters) advance(sample Sample, old *plan, scratch *stepBuilder) pageV
 	scratch.increases = increases
 	for i, value := range sample.Values {
 		increases[i] = 0
-		if math.IsNaN(value) {
-			c.last[i] = unknown // so that it does not return with all that it gained meanwhile
-		}
 		if isUnknown(value) {
+			c.last[i] = unknown // so that it does not return with all that it gained meanwhile
 			continue
 		}
 		if increases[i], c.last[i] = value-c.last[i], value; increases[i] != 0 {
@@ -72,11 +69,14 @@ func (c *counters) carryOver(sample Sample, old *plan) []float64 {
 	if c.layout == nil || c.skipped > sample.Skipped || len(c.missing) >= mostMissingCounters {
 		fresh = unknown
 	}
-	last := make([]float64, len(sample.Values))
+	last, replaced := make([]float64, len(sample.Values)), c.namesThatLeave(old, sample.Layout)
 	for i, series := range sample.Layout.series {
 		last[i] = fresh
 		if c.layout == nil {
 			continue
+		}
+		if replaced[series.Name] {
+			last[i] = unknown // it may be the one that left, with other labels
 		}
 		id := series.identity()
 		if at, ok := c.layout.byIdentity[id]; ok {
@@ -90,6 +90,22 @@ func (c *counters) carryOver(sample Sample, old *plan) []float64 {
 		c.noteMissing(old, sample.Layout)
 	}
 	return last
+}
+
+// namesThatLeave lists the names of which some counter is not in a new layout.
+func (c *counters) namesThatLeave(old *plan, now *Layout) map[string]bool {
+	if old == nil {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, in := range old.instances {
+		for _, at := range in.counters {
+			if _, stays := now.byIdentity[c.layout.series[at].identity()]; !stays {
+				names[c.layout.series[at].Name] = true
+			}
+		}
+	}
+	return names
 }
 
 // resumeFrom returns the value that a returning counter's increase is taken from.
