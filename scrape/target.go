@@ -61,6 +61,8 @@ var (
 	namedTarget = regexp.MustCompile(`^([A-Za-z0-9._-]+)=(.*)$`)
 	barePort    = regexp.MustCompile(`^:?\d+(/|$)`)
 	apiBase     = regexp.MustCompile(`(/v1(/chat/completions|/completions|/models)?)?/?$`)
+	afterHost   = regexp.MustCompile(`(?s)://[^/?#]*(.*)`)
+	hostAfterAt = regexp.MustCompile(`@([\w.-]+|\[.*\]):\d`)
 	hostName    = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{N}._-]*$`)
 )
 
@@ -149,6 +151,10 @@ func parseAddress(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil { // its message can hold a password
 		return nil, errors.New("it is not an address; " + forms + " (a name has letters, digits, '.', '_' and '-'; an IPv6 address goes in [ ])")
+	}
+	// Such a password ends the host early, and its rest would show as the path.
+	if rest := afterHost.FindStringSubmatch(text)[1]; u.User != nil && strings.Contains(rest, "@") || hostAfterAt.MatchString(rest) {
+		return nil, errors.New("it has an @ after its host; in a password write / ? and # as %2F %3F and %23, and elsewhere write @ as %40")
 	}
 	u.Host, u.Fragment = strings.ToLower(u.Host), ""
 	port, err := strconv.Atoi(cmp.Or(u.Port(), "80"))
