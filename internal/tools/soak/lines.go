@@ -1,0 +1,21 @@
+//go:build linux
+
+package main
+
+import "bytes"
+
+// lines is a writer that hands on each whole line.
+type lines struct {
+	each    func(line []byte)
+	partial []byte
+}
+
+func (l *lines) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		if l.partial = append(l.partial, piece...); piece[len(piece)-1] == '\n' {
+			l.each(l.partial)
+			l.partial = l.partial[:0]
+		}
+	}
+	return len(p), nil
+}
