@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -188,10 +189,28 @@ func FuzzRecords(f *testing.F) {
 		source, err := openBytes(t, name, data)
 		check(t, err)
 		for _, thinned := range []bool{false, true} {
-			storeOf(readAll(source, thinned))
+			samples := readAll(source, thinned)
+			if !slices.IsSortedFunc(samples, byEnd) || slices.ContainsFunc(samples, func(s model.Sample) bool { return !wellFormed(s) }) {
+				t.Fatalf("out of order, or not fit for a store: %+v", samples)
+			}
+			_, last := source.Span()
+			snap := storeOf(samples).Snapshot(model.Question{At: last, Detail: true})
+			for _, in := range snap.Instances {
+				wantPrintable(t, in.ID, in.Name, in.Model, in.Cause, string(in.State), in.Target.URL, in.Target.Host, in.Target.GPUs)
+			}
 		}
-		source.Problems()
+		for _, e := range source.Events() {
+			wantPrintable(t, e.Summary(), e.Instance, e.Advice, e.Finding, string(e.Kind), string(e.Severity))
+		}
+		wantPrintable(t, source.Problems()...)
 	})
+}
+
+func wantPrintable(t *testing.T, texts ...string) {
+	t.Helper()
+	if all := strings.Join(texts, " "); strings.ContainsFunc(all, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		t.Errorf("a terminal would obey some of %q", all)
+	}
 }
 
 func TestJoinedFilesPlayAsOne(t *testing.T) {
