@@ -12,7 +12,6 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X main.release=v{{ .Version }}"]
-    mod_timestamp: "{{ .CommitTimestamp }}"
     hooks:
       post:
         - cmd: deploy/check-size "{{ .Path }}"
@@ -63,6 +62,9 @@ nfpms:
     scripts:
       postinstall: deploy/linux/postinstall
       preremove: deploy/linux/preremove
+
+snapshot:
+  version_template: "{{ incpatch .Version }}-pre{{ .Timestamp }}" # apk takes no commit hash here
 
 checksum:
   name_template: checksums.txt

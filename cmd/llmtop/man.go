@@ -32,8 +32,8 @@ func manual(root *cobra.Command) string {
 	commands := slices.DeleteFunc(slices.Clone(root.Commands()), func(cmd *cobra.Command) bool { return !cmd.IsAvailableCommand() })
 
 	var page roff
-	fmt.Fprintf(&page, ".TH LLMTOP 1 \"\" \"llmtop %s\" \"User Commands\"\n.nh\n.ad l\n", root.Version)
-	fmt.Fprintf(&page, ".SH NAME\nllmtop \\- %s\n.SH SYNOPSIS\n.nf\n", root.Short)
+	fmt.Fprintf(&page.Builder, ".TH LLMTOP 1 \"\" \"llmtop %s\" \"User Commands\"\n.nh\n.ad l\n", root.Version)
+	fmt.Fprintf(&page.Builder, ".SH NAME\nllmtop \\- %s\n.SH SYNOPSIS\n.nf\n", root.Short)
 	page.line(root.Use)
 	for _, cmd := range commands {
 		page.line("llmtop " + cmd.Use)
@@ -93,7 +93,7 @@ type roff struct{ strings.Builder }
 var roffEscapes = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`)
 
 // line writes plain text, which \& keeps from being taken for a request.
-func (r *roff) line(text string) { fmt.Fprintf(r, "\\&%s\n", roffEscapes.Replace(text)) }
+func (r *roff) line(text string) { fmt.Fprintf(&r.Builder, "\\&%s\n", roffEscapes.Replace(text)) }
 
 // help writes a help text. An indented line is an item, which two spaces part from its meaning.
 func (r *roff) help(text string) {
@@ -109,7 +109,7 @@ func (r *roff) help(text string) {
 			r.line(words)
 		case words != "":
 			item, meaning, _ := strings.Cut(words, "  ")
-			fmt.Fprintf(r, ".TP\n\\fB%s\\fR\n", roffEscapes.Replace(item))
+			fmt.Fprintf(&r.Builder, ".TP\n\\fB%s\\fR\n", roffEscapes.Replace(item))
 			r.line(strings.TrimSpace(meaning))
 		}
 		inProse = isProse
@@ -128,13 +128,13 @@ func (r *roff) flag(f *pflag.Flag) {
 	if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, f.DefValue) {
 		usage += " (default " + f.DefValue + ")"
 	}
-	fmt.Fprintf(r, ".TP\n\\fB%s\\fR \\fI%s\\fR\n", roffEscapes.Replace(name), roffEscapes.Replace(value))
+	fmt.Fprintf(&r.Builder, ".TP\n\\fB%s\\fR \\fI%s\\fR\n", roffEscapes.Replace(name), roffEscapes.Replace(value))
 	r.line(usage)
 }
 
 // command describes the flags that are a command's own, and only names those that it shares with the root.
 func (r *roff) command(cmd *cobra.Command) {
-	fmt.Fprintf(r, ".SS llmtop %s\n", roffEscapes.Replace(cmd.Use))
+	fmt.Fprintf(&r.Builder, ".SS llmtop %s\n", roffEscapes.Replace(cmd.Use))
 	if cmd.Long == "" {
 		r.help(cmd.Short + ".")
 	}
