@@ -63,7 +63,9 @@ type dashboard struct {
 	help    help
 	notice  notice
 
-	frame string // empty when it must be drawn again
+	show        func(frame)
+	drawn       bool
+	provisional bool // the view has changed, and its figures are on their way
 }
 
 func newDashboard(o Options) *dashboard {
@@ -108,9 +110,7 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case snapshotMsg:
 		cmd = tea.Batch(d.takeSnapshot(msg), d.settle())
 		// The frame waits for the charts that go with the snapshot, to change all at once.
-		if !d.feed.busy {
-			d.frame = ""
-		}
+		d.drawn = d.drawn && d.feed.busy && !d.provisional
 		return d, cmd
 	case chartsMsg:
 		d.takeCharts(msg)
@@ -131,10 +131,7 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return d, nil
 	}
 	cmd = tea.Batch(cmd, d.settle())
-	// A new view waits for its figures, or it would flash half empty.
-	if d.tab == tab || !d.feed.busy {
-		d.frame = ""
-	}
+	d.drawn, d.provisional = false, d.provisional || d.tab != tab
 	return d, cmd
 }
 
@@ -146,11 +143,11 @@ func (d *dashboard) settle() tea.Cmd {
 }
 
 func (d *dashboard) View() tea.View {
-	if d.frame == "" {
-		d.frame = d.draw()
+	if !d.drawn {
+		d.drawn, d.provisional = true, d.provisional && d.feed.busy
+		d.show(frame{d.draw(), d.provisional})
 	}
-	view := tea.NewView(d.frame)
-	view.AltScreen = true
+	view := tea.View{AltScreen: true}
 	if !d.options.NoMouse {
 		view.MouseMode = tea.MouseModeCellMotion
 	}
@@ -174,7 +171,7 @@ func (d *dashboard) foot() (trouble, timeline, keyBar band) {
 	return band{timeline.top - rows, rows}, timeline, keyBar
 }
 
-func (d *dashboard) draw() string {
+func (d *dashboard) draw() canvas.Canvas {
 	c := canvas.New(d.width, d.height, d.options.ASCII, d.palette.style(themes.Text))
 	d.drawHeader(c.Row(0))
 	switch d.mode {
@@ -189,5 +186,5 @@ func (d *dashboard) draw() string {
 	d.palette.write(trouble.of(c), 0, 0, slices.Concat(d.troubleLines(d.fileTroubles(), 1)...))
 	d.drawTimeline(timeline.of(c))
 	d.drawKeyBar(keyBar.of(c))
-	return c.String()
+	return c
 }

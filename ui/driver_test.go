@@ -16,10 +16,17 @@ type driver struct {
 	tick tea.Msg
 	wait time.Duration // before that tick
 	quit bool
+	last frame
+}
+
+func newDriver(t testing.TB, o Options) *driver {
+	d := &driver{dashboard: newDashboard(o), t: t}
+	d.show = func(f frame) { d.last = f }
+	return d
 }
 
 func start(t testing.TB, o Options, width, height int) *driver {
-	d := &driver{dashboard: newDashboard(o), t: t}
+	d := newDriver(t, o)
 	d.feed.every = func(wait time.Duration, tick func(time.Time) tea.Msg) tea.Cmd {
 		d.tick, d.wait = tick(time.Time{}), wait
 		return nil
@@ -47,8 +54,14 @@ func (d *driver) run(cmd tea.Cmd) {
 
 func (d *driver) send(msg tea.Msg) {
 	_, cmd := d.Update(msg)
-	d.View()
+	d.dashboard.View()
 	d.run(cmd)
+}
+
+// View gives the last frame as text.
+func (d *driver) View() tea.View {
+	d.dashboard.View()
+	return tea.NewView(d.last.String())
 }
 
 func (d *driver) resize(width, height int) { d.send(tea.WindowSizeMsg{Width: width, Height: height}) }

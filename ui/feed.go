@@ -212,7 +212,7 @@ func (d *dashboard) takeTick(msg tickMsg) tea.Cmd {
 		d.feed.due, d.feed.ticked = true, true
 		return d.ask()
 	case d.checkRecorder():
-		d.frame = ""
+		d.drawn = false
 		return tea.Batch(d.settle(), d.nextTick())
 	}
 	return d.nextTick()
@@ -225,7 +225,7 @@ func (d *dashboard) nextTick() tea.Cmd {
 	if d.paused() && d.options.Recorder == nil {
 		return nil
 	}
-	wait, tick := d.interval, tickMsg{d.feed.ticks}
+	wait, tick := max(d.interval, d.options.Source.Interval()), tickMsg{d.feed.ticks}
 	if d.replaying() {
 		wait = d.frameTime()
 	} else if d.live() && d.warmingUp() {

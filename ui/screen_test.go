@@ -137,7 +137,7 @@ func TestNoSizeMeans80x24(t *testing.T) {
 }
 
 func TestTheFirstScreenNeedsNoAnswer(t *testing.T) {
-	d := &driver{dashboard: newDashboard(watching(t, 0)), t: t}
+	d := newDriver(t, watching(t, 0))
 	d.Init()
 	d.want("llmtop", "Waiting for the first answers", "q quit")
 }

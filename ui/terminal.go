@@ -13,11 +13,8 @@ import (
 	"github.com/charmbracelet/x/term"
 )
 
-const (
-	framesPerSecond = 30
-	// exitGrace is how long a terminal that has stopped reading may hold up the exit.
-	exitGrace = 2 * time.Second
-)
+// exitGrace is how long a terminal that has stopped reading may hold up the exit.
+const exitGrace = 2 * time.Second
 
 // watchedFile is one direction of the terminal. It reports the first sign that
 // the terminal has gone, which Bubble Tea would pass over in silence.
@@ -34,10 +31,6 @@ func (f watchedFile) Write(p []byte) (int, error) {
 	return f.check(f.File.Write(p))
 }
 
-func (f watchedFile) WriteString(s string) (int, error) {
-	return f.check(f.File.WriteString(s))
-}
-
 func (f watchedFile) check(n int, err error) (int, error) {
 	if err != nil {
 		f.gone()
@@ -45,9 +38,9 @@ func (f watchedFile) check(n int, err error) (int, error) {
 	return n, err
 }
 
-// runOnTerminal runs a program until it quits, ctx ends, a signal asks it to
+// runOnTerminal runs the dashboard until it quits, ctx ends, a signal asks it to
 // or the terminal goes away. None of those is an error.
-func runOnTerminal(ctx context.Context, program tea.Model) error {
+func runOnTerminal(ctx context.Context, d *dashboard) error {
 	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stopSignals()
 	ctx, gone := context.WithCancel(ctx)
@@ -63,11 +56,14 @@ func runOnTerminal(ctx context.Context, program tea.Model) error {
 		return fmt.Errorf("read the terminal's settings: %w", err)
 	}
 
+	screen := newPainter(watchedFile{os.Stdout, gone})
+	d.show = screen.show
+	go screen.run(ctx)
 	done := make(chan error, 1)
 	go func() {
-		_, err := tea.NewProgram(program,
-			tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond),
-			tea.WithInput(watchedFile{keyboard, gone}), tea.WithOutput(watchedFile{os.Stdout, gone}),
+		_, err := tea.NewProgram(d,
+			tea.WithContext(ctx), tea.WithoutSignalHandler(),
+			tea.WithInput(watchedFile{keyboard, gone}), tea.WithOutput(screen),
 		).Run()
 		done <- err
 	}()

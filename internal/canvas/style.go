@@ -48,3 +48,7 @@ func (s Style) sequence() string {
 	}
 	return sgr.String()
 }
+
+func (s Style) blankLooksLike(other Style) bool {
+	return s.Background == other.Background && !s.Underline && !s.Reverse && !other.Underline && !other.Reverse
+}
