@@ -12,10 +12,10 @@ func (s *Store) Snapshot(q Question) Snapshot {
 	if len(q.Scope) == 1 {
 		s.open(q.Scope[0])
 	}
-	var members []member
-	var shown []*instance
-	figuresOf := map[*instance]Figures{}
-	for _, in := range s.scope(q.Scope) {
+	scope := s.scope(q.Scope)
+	snap.Instances = slices.Grow(snap.Instances, len(scope))
+	members, shown, figuresOf := make([]member, 0, len(scope)), make([]*instance, 0, len(scope)), make(map[*instance]Figures, len(scope))
+	for _, in := range scope {
 		now, ok := r.moment(in, at)
 		if !ok || now.state.hidden() {
 			continue
@@ -78,14 +78,11 @@ func (f *Fleet) count(state State) {
 
 // addTargets lists the targets, or in a narrow scope those that it draws on. Each has the state of its healthiest instance.
 func (s *Store) addTargets(snap *Snapshot, narrow bool, at int64) {
-	drawnOn := map[string]bool{}
-	for _, in := range snap.Instances {
-		drawnOn[in.Target.ID] = true
-	}
-	for _, d := range slices.Concat(snap.GPUs, snap.Hosts) {
-		for _, id := range d.Sources {
-			drawnOn[id] = true
-		}
+	var drawnOn map[string]bool
+	if narrow {
+		drawnOn = snap.sources()
+	} else {
+		snap.Targets = slices.Grow(snap.Targets, len(s.targets))
 	}
 	for _, t := range s.targets {
 		var best moment
@@ -110,4 +107,18 @@ func (s *Store) addTargets(snap *Snapshot, narrow bool, at int64) {
 	if snap.Saved {
 		snap.Window = AllTime
 	}
+}
+
+// sources returns the ids of the targets that give its instances and devices.
+func (snap *Snapshot) sources() map[string]bool {
+	ids := map[string]bool{}
+	for _, in := range snap.Instances {
+		ids[in.Target.ID] = true
+	}
+	for _, d := range slices.Concat(snap.GPUs, snap.Hosts) {
+		for _, id := range d.Sources {
+			ids[id] = true
+		}
+	}
+	return ids
 }

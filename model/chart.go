@@ -15,7 +15,7 @@ type ChartQuestion struct {
 }
 
 // Chart holds lines whose points lie on the clock's multiples of Step, so that they keep still as time passes.
-// The last is of the step under way, and is read at the time of the question.
+// The last is of the step under way, and is read at the time of the question, or for a big fleet up to 10 s before.
 // A point is what a snapshot at that time gives, with its windows widened to at least Step
 // and gauges averaged over Step. A chart never uses AllTime: it takes the default window.
 type Chart struct {
@@ -41,6 +41,9 @@ const (
 	// A big fleet gets fewer points, so that no chart holds up the store for long.
 	mostReadingsAChart = 60_000
 	fewestPoints       = 30
+
+	bigFleet        = 500
+	bigFleetRefresh = 10e3
 )
 
 // axis is the times of a chart's points.
@@ -52,6 +55,10 @@ type axis struct {
 func newAxis(q ChartQuestion, instances int) axis {
 	span := cmp.Or(q.Range, DefaultRange).Milliseconds()
 	a := axis{step: chartStep(span, q.Points, instances), now: q.At.UnixMilli()}
+	// The newest point costs as much as a snapshot. A big fleet's is not read again for every frame.
+	if instances >= bigFleet {
+		a.now -= a.now % min(a.step, bigFleetRefresh)
+	}
 	a.count = min(int((span+a.step-1)/a.step)+1, max(q.Points, 1))
 	a.first = (a.now+a.step-1)/a.step*a.step - int64(a.count-1)*a.step
 	return a

@@ -46,14 +46,12 @@ func (c *chartCache) points(key string, a axis, read func(at int64) []float64) [
 	cached, kept := c.take(key), make(map[int64][]float64, a.count)
 	points := make([][]float64, a.count)
 	for i := range points {
-		at := a.time(i)
+		at := min(a.time(i), a.now)
 		values, ok := cached[at]
-		if !ok || at > a.now {
-			values = read(min(at, a.now))
+		if !ok {
+			values = read(at)
 		}
-		if points[i] = values; at <= a.now {
-			kept[at] = values
-		}
+		points[i], kept[at] = values, values
 	}
 	c.keep(key, kept, a.now)
 	return points

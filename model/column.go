@@ -254,10 +254,12 @@ func (o Order) Sort(instances []Instance) {
 		text  string
 	}
 	entries := make([]entry, len(instances))
-	for i, in := range slices.Clone(instances) {
-		entries[i] = entry{in: &in, value: in.Value(o.Column)}
+	unsorted := slices.Clone(instances)
+	for i := range unsorted {
+		in := &unsorted[i]
+		entries[i] = entry{in: in, value: in.Value(o.Column)}
 		if o.Column.Field == nil {
-			entries[i].text = o.Column.Text(&in)
+			entries[i].text = o.Column.Text(in)
 		}
 		if o.Column.name == findingColumn && in.Finding != nil {
 			entries[i].value = Value{Number: -float64(in.Finding.Severity.Rank()), Status: Known}

@@ -32,8 +32,10 @@ type reader struct {
 
 	longest, longestShort, coarsest int64 // of the windows really covered
 
-	spans  []span  // by slot, for the instance being read
-	places []int32 // by bucket key: its place in the spread being filled, plus 1
+	spans  []span      // by slot, for the instance being read
+	wanted []bool      // by key. Most cells are of other fields, and this passes over them cheaply.
+	places []int32     // by bucket key: its place in the spread being filled, plus 1
+	gauges []gaugeCell // room for merging
 }
 
 func (s *Store) newReader(q Question) *reader {
@@ -47,7 +49,10 @@ func (s *Store) newReader(q Question) *reader {
 		r.from, r.gaugeWindow, r.allTime = q.From.UnixMilli(), 1, false
 	}
 	r.spans = make([]span, len(r.asked.fields))
-	r.places = make([]int32, len(s.channels.list))
+	r.wanted, r.places = make([]bool, len(s.channels.list)), make([]int32, len(s.channels.list))
+	for key := range r.wanted {
+		r.wanted[key] = r.asked.slots[s.channels.list[key].field.index] >= 0
+	}
 	return r
 }
 

@@ -24,15 +24,20 @@ func (r *reader) readGauges(readings []reading, h *history, last int, part strin
 	newest, _ := h.step(last)
 	cells := newest.gauges
 	if first := r.first(h, last, r.gaugeWindow); r.gaugeWindow > 0 && first < last {
-		cells = nil
-		for i := first; i <= last; i++ {
+		oldest, _ := h.step(first)
+		r.gauges = append(r.gauges[:0], oldest.gauges...)
+		cells = r.gauges
+		for i := first + 1; i <= last; i++ {
 			s, _ := h.step(i)
 			cells = mergeCells(cells, s.gauges)
 		}
 	}
 	for _, c := range cells {
+		if !r.wanted[c.key] {
+			continue
+		}
 		ch := &r.store.channels.list[c.key]
-		if slot := r.asked.slots[ch.field.index]; slot >= 0 && c.samples == 0 && ch.part == part && ch.row == "" {
+		if slot := r.asked.slots[ch.field.index]; c.samples == 0 && ch.part == part && ch.row == "" {
 			r.spans[slot] = unread // its counters read NaN
 		}
 		rd := r.target(readings, c.key, latest, part)
@@ -121,12 +126,22 @@ func (r *reader) readLifetime(readings []reading, in *instance, now moment, part
 }
 
 func (r *reader) addStep(readings []reading, s *step, sign float64, pass span, part string) {
+	wanted := r.wanted
 	for _, c := range s.sums {
+		if !wanted[c.key] {
+			continue
+		}
 		if rd := r.target(readings, c.key, pass, part); rd != nil {
 			rd.number, rd.over = rd.number+sign*c.sum, rd.over+sign*float64(c.over)
 		}
 	}
+	if pass == shortSpan {
+		return // only rates have that span
+	}
 	for _, c := range s.buckets {
+		if !wanted[c.key] {
+			continue
+		}
 		if rd := r.target(readings, c.key, pass, part); rd != nil {
 			r.addBucket(rd, bucket{key: c.key, count: sign * float64(c.count), sum: sign * float64(c.sum), squares: sign * float64(c.squares)})
 		}

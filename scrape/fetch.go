@@ -10,11 +10,13 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
 	mostPageBytes  = 64 << 20
+	smallPageBytes = 128 << 10
 	mostErrorBytes = 4 << 10
 	mostRedirects  = 5
 )
@@ -24,7 +26,7 @@ const (
 const largePageBytes, largePagesAtOnce = 1 << 20, 2
 
 var (
-	pageBuffers    = sync.Pool{New: func() any { return new(make([]byte, 0, 128<<10)) }}
+	pageBuffers    = sync.Pool{New: func() any { return new(make([]byte, 0, smallPageBytes)) }}
 	largeBuffers   = sync.Pool{New: func() any { return new(make([]byte, 0, mostPageBytes+1)) }}
 	largePageTurns = make(chan struct{}, largePagesAtOnce)
 )
@@ -41,13 +43,11 @@ type page struct {
 	small, large *[]byte
 }
 
-func newPage() *page {
-	buffer := pageBuffers.Get().(*[]byte)
-	return &page{bytes: *buffer, small: buffer}
-}
-
 func (p *page) release() {
-	if pageBuffers.Put(p.small); p.large != nil {
+	if p.small != nil {
+		pageBuffers.Put(p.small)
+	}
+	if p.large != nil {
 		largeBuffers.Put(p.large)
 		<-largePageTurns
 	}
@@ -74,6 +74,12 @@ func (p *page) read(ctx context.Context, body io.Reader, limit int) error {
 }
 
 func (p *page) grow(ctx context.Context) error {
+	// It gets a buffer only once there is a body, so that servers that are slow to answer hold none.
+	if p.small == nil && len(p.bytes) < smallPageBytes {
+		p.small = pageBuffers.Get().(*[]byte)
+		p.bytes = append(*p.small, p.bytes...)
+		return nil
+	}
 	if len(p.bytes) < max(largePageBytes, 2*p.usual) {
 		p.bytes = append(make([]byte, 0, max(2*len(p.bytes), p.usual+p.usual/8, 4096)), p.bytes...)
 		return nil
@@ -101,11 +107,21 @@ func newClient(o Options) *http.Client {
 	if transport == nil {
 		transport = &http.Transport{
 			Proxy: http.ProxyFromEnvironment, TLSClientConfig: o.TLS, DisableCompression: true,
-			MaxIdleConnsPerHost: MostTargets, IdleConnTimeout: 2 * time.Minute, MaxResponseHeaderBytes: 256 << 10,
+			MaxIdleConnsPerHost: MostTargets, IdleConnTimeout: 2 * time.Minute, MaxResponseHeaderBytes: mostHeaderBytes,
 			TLSHandshakeTimeout: o.Timeout,
 		}
 	}
 	return &http.Client{Transport: transport, CheckRedirect: followRedirect}
+}
+
+// direct returns a cheaper fetcher for one goroutine, unless something stands in for the network.
+func (f *fetcher) direct(spare *atomic.Int64) *fetcher {
+	if f.options.Transport != nil {
+		return f
+	}
+	client := *f.client
+	client.Transport = &directTransport{general: f.client.Transport.(*http.Transport), spare: spare}
+	return &fetcher{f.options, &client}
 }
 
 // followRedirect keeps credentials, and every header of the user's, from going to another host or port.

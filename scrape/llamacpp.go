@@ -67,7 +67,7 @@ func (p *llamaProgress) UnmarshalJSON(data []byte) error {
 
 // fetchJSON decodes a side document. An answer that is no such document is errUnknownJSON.
 func fetchJSON[T any](ctx context.Context, f *fetcher, u *url.URL, limit int, into *T) error {
-	p := newPage()
+	p := new(page)
 	defer p.release()
 	if err := f.fetch(ctx, u, p, limit); err != nil {
 		return err

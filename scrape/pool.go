@@ -35,18 +35,23 @@ type Pool struct {
 	localPorts atomic.Pointer[[]int]
 	scrapers   []*scraper
 	pace       atomic.Pointer[pace]
+	strain     strain
+	fileLimit  int64
+	spare      atomic.Int64 // how many more connections may be kept open
 }
 
 // pace is an interval, for as long as it is in force.
 type pace struct {
-	interval time.Duration
+	asked    time.Duration
+	interval time.Duration // longer, while this machine cannot keep up
 	changed  chan struct{}
 }
 
 // NewPool prepares to scrape targets.
 func NewPool(targets []Target, o Options) *Pool {
-	p := &Pool{options: o, fetcher: &fetcher{o, newClient(o)}}
-	p.pace.Store(&pace{o.Interval, make(chan struct{})})
+	p := &Pool{options: o, fetcher: &fetcher{o, newClient(o)}, fileLimit: openFileLimit()}
+	p.spare.Store(mostKept(p.fileLimit))
+	p.pace.Store(&pace{o.Interval, o.Interval, make(chan struct{})})
 	for _, t := range targets {
 		p.scrapers = append(p.scrapers, p.newScraper(t))
 	}
@@ -55,9 +60,10 @@ func NewPool(targets []Target, o Options) *Pool {
 }
 
 func (p *Pool) newScraper(t Target) *scraper {
-	s := &scraper{fetcher: p.fetcherFor(t), pool: p, target: t}
+	s := &scraper{general: p.fetcherFor(t), pool: p, target: t}
+	s.fetcher = s.general.direct(&p.spare)
 	if p.options.Extend != nil && t.HasEndpoint() {
-		s.extend = p.options.Extend(Endpoint{s.fetcher, t.url})
+		s.extend = p.options.Extend(Endpoint{s.general, t.url})
 	}
 	return s
 }
@@ -68,12 +74,12 @@ func (p *Pool) bare(t Target, state model.State) model.Sample {
 	return model.Sample{Target: t.about, Start: now, End: now, Interval: p.Interval(), State: state}
 }
 
-// Interval is the time between two scrapes of a target.
+// Interval is the time between two scrapes of a target. It is longer than was asked for while this machine cannot keep up.
 func (p *Pool) Interval() time.Duration { return p.pace.Load().interval }
 
 // SetInterval changes the interval. A shorter one applies at once, a longer one after the next scrape.
 func (p *Pool) SetInterval(interval time.Duration) {
-	close(p.pace.Swap(&pace{interval, make(chan struct{})}).changed)
+	close(p.pace.Swap(&pace{interval, interval, make(chan struct{})}).changed)
 }
 
 // Announce delivers, in order, a sample for each target that says that its first scrape is under way.
@@ -110,12 +116,19 @@ func (p *Pool) Run(ctx context.Context, deliver func(model.Sample)) {
 	for _, feed := range p.feeds {
 		r.loops.Go(func() { feed(ctx, p.Interval, deliver) })
 	}
+	governing, stop := context.WithCancel(ctx)
+	defer stop()
+	go p.govern(governing)
 	r.loops.Wait()
 	p.fetcher.client.CloseIdleConnections()
 }
 
-// First scrapes follow one another closely, so that the first figures come soon.
-const firstSpacing = time.Millisecond
+const (
+	// First scrapes follow one another closely, so that the first figures come soon.
+	firstSpacing = time.Millisecond
+	// Later ones go in small groups, which wakes the process less often and keeps the processor's caches warm.
+	turnSpacing = 25 * time.Millisecond
+)
 
 // loop times the scrapes of one target.
 type loop struct {
@@ -131,9 +144,9 @@ type loop struct {
 func (l *loop) run(ctx context.Context, due time.Time, deliver func(model.Sample)) {
 	timer := time.NewTimer(time.Until(due))
 	defer timer.Stop()
-	if l.fetcher != l.pool.fetcher {
-		defer l.client.CloseIdleConnections()
-	}
+	defer l.disconnect()
+	l.pool.strain.loops.Add(1)
+	defer l.pool.strain.loops.Add(-1)
 	pace := l.pool.pace.Load()
 	for {
 		select {
@@ -151,9 +164,11 @@ func (l *loop) run(ctx context.Context, due time.Time, deliver func(model.Sample
 				return
 			}
 			l.backOff(sample, rest)
+			scraped := time.Now()
 			if deliver(sample); l.target.Saved() {
 				return
 			}
+			l.pool.strain.note(l.lastStart.Sub(due) + time.Since(scraped))
 			l.scrapes++
 			due = l.next(sample.Interval)
 		}
@@ -189,6 +204,6 @@ func (l *loop) next(interval time.Duration) time.Time {
 	if l.scrapes == 1 {
 		return earliest
 	}
-	turn := l.began.Add(time.Duration(l.phase * float64(interval)))
+	turn := l.began.Add(time.Duration(l.phase * float64(interval)).Truncate(turnSpacing))
 	return turn.Add((earliest.Sub(turn) + interval - 1) / interval * interval)
 }

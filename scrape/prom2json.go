@@ -136,7 +136,7 @@ func checkShape(document []byte) error {
 func (p *Pool) WriteRaw(ctx context.Context, out io.Writer) (skipped int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
-	body := newPage()
+	body := new(page)
 	defer body.release()
 	s := p.newScraper(p.scrapers[0].target)
 	s.bare = true

@@ -27,7 +27,7 @@ func (s *scraper) readRouter(ctx context.Context, p *page) error {
 		return err
 	}
 	p.bytes, p.unframed = p.bytes[:0], false
-	child := newPage()
+	child := new(page)
 	defer child.release()
 	for _, m := range models.Data {
 		child.bytes = child.bytes[:0]

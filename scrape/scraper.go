@@ -14,6 +14,7 @@ import (
 // scraper takes the samples of one target, one at a time.
 type scraper struct {
 	*fetcher
+	general    *fetcher // may be shared, and used by many goroutines
 	pool       *Pool
 	target     Target
 	scanner    scanner
@@ -43,7 +44,7 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 	start := o.Now()
 	limited, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
-	p := newPage()
+	p := new(page)
 	defer p.release()
 	p.usual = s.usualBytes
 
@@ -84,6 +85,15 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 	}
 	sample.State, sample.Cause = f.state, f.cause
 	return sample, f.rest
+}
+
+// disconnect closes the connections that only this scraper uses.
+func (s *scraper) disconnect() {
+	for _, f := range []*fetcher{s.fetcher, s.general} {
+		if f != s.pool.fetcher {
+			f.client.CloseIdleConnections()
+		}
+	}
 }
 
 func isDialError(err error) bool {
@@ -160,7 +170,7 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 
 // readInfo returns the series of the engine's info document: none if it cannot be read, since the page is of use without.
 func (s *scraper) readInfo(ctx context.Context) []byte {
-	p := newPage()
+	p := new(page)
 	defer p.release()
 	if s.fetch(ctx, sibling(s.target.url, s.engine.Info), p, mostPropsBytes) == nil {
 		if text, err := flatten(p.bytes, s.pool.options.Catalog); err == nil && text != nil {
@@ -178,7 +188,7 @@ func (s *scraper) healthy(ctx context.Context) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(s.pool.options.Timeout, patience))
 	defer cancel()
-	p := newPage()
+	p := new(page)
 	defer p.release()
 	return s.fetch(ctx, sibling(s.target.url, s.engine.Health), p, mostPropsBytes) == nil
 }

@@ -89,6 +89,9 @@ func (d *dashboard) timeHeading() []part {
 	}
 	if d.live() {
 		parts = append(parts, setting("every", model.FormatSpan(d.interval), 9))
+		if kept := d.options.Source.Interval(); kept > d.interval {
+			parts[len(parts)-1] = setting("every", model.FormatSpan(kept)+" for "+model.FormatSpan(d.interval), 3)
+		}
 	}
 	if d.overlaid && !d.reachesDayBefore() {
 		parts = append(parts, setting("day before", "not kept", 6))

@@ -52,9 +52,9 @@ func (d *dashboard) fileTroubles() (problems []problem) {
 	if d.recording.failure != "" {
 		problems = append(problems, problem{look: model.Down, name: "recording", text: d.recording.failure})
 	}
-	if d.options.AlertTrouble != nil {
-		if trouble := d.options.AlertTrouble(); trouble != "" {
-			problems = append(problems, problem{look: model.Slow, name: "alerts", text: trouble})
+	for _, w := range d.options.Warnings {
+		if text := w.Text(); text != "" {
+			problems = append(problems, problem{look: model.Slow, name: w.About, text: text})
 		}
 	}
 	for _, text := range d.feed.damage {

@@ -46,12 +46,17 @@ type Options struct {
 
 	Replay   *Replay  // nil when live
 	Recorder Recorder // nil if recording cannot be started
-	// AlertTrouble says why alerts are not being delivered, if they are not. It may be nil.
-	AlertTrouble func() string
+	Warnings []Warning
 	// ParseTime reads 03:00, 2026-12-24 03:00, -15m or RFC 3339. If it is nil, no time can be typed.
 	ParseTime func(text string, now time.Time) (time.Time, error)
 
 	ASCII, NoColor, NoMouse bool
+}
+
+// Warning tells of trouble in llmtop itself, such as alerts that are not being delivered.
+type Warning struct {
+	About string
+	Text  func() string // empty while all is well; it must return at once
 }
 
 // Replay describes the recording that a Source reads.

@@ -109,6 +109,7 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	// A store of its own, so that alerts do not wait for the disk.
 	log := &stateLog{states: map[string]model.State{}, store: diagnose.New(model.NewBriefStore(options.Catalog), options.Catalog, checks)}
 	sources.attach(pool)
+	go warnOf(ctx, pool.Trouble)
 	pool.Announce(recorder.Add)
 	pool.Run(ctx, func(sample model.Sample) {
 		recorder.Add(sample)

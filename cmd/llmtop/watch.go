@@ -108,10 +108,11 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	var err error
 	if w.batch {
 		schedule := report.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst, Patience: w.patience}
-		go w.warnOfTrouble(ctx, m.Recording)
+		go warnOf(ctx, w.notifier.Trouble, m.Trouble, func() string { return failureOf(m.Recording) })
 		err = report.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule)
 	} else {
-		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording, AlertTrouble: w.notifier.Trouble})
+		warnings := []ui.Warning{{About: "alerts", Text: w.notifier.Trouble}, {About: "llmtop", Text: m.Trouble}}
+		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording, Warnings: warnings})
 	}
 	stop()
 	select {
@@ -124,20 +125,25 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	return nil
 }
 
-// warnOfTrouble tells of a failure to record or to deliver alerts as soon as it happens.
-func (w *watch) warnOfTrouble(ctx context.Context, recording *monitor.Recording) {
-	var recordingFailed, alertsFail bool
+// warnOf tells of each kind of trouble as it begins, where there is no screen to show it.
+func warnOf(ctx context.Context, troubles ...func() string) {
+	told := make([]bool, len(troubles))
 	for tick := time.Tick(time.Second); ctx.Err() == nil; <-tick {
-		if _, err := recording.Status(); err != nil && !recordingFailed {
-			recordingFailed = true
-			warn(err.Error())
+		for i, trouble := range troubles {
+			text := trouble()
+			if text != "" && !told[i] {
+				warn(text)
+			}
+			told[i] = text != ""
 		}
-		trouble := w.notifier.Trouble()
-		if trouble != "" && !alertsFail {
-			warn(trouble)
-		}
-		alertsFail = trouble != ""
 	}
+}
+
+func failureOf(recording *monitor.Recording) string {
+	if _, err := recording.Status(); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 func warn(text string) { fmt.Fprintln(os.Stderr, "llmtop: warning:", text) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -125,13 +126,13 @@ func (p *patient) last(span time.Duration) readings {
 }
 
 // calm returns the earlier readings in which it served requests with no sign of trouble.
-func (p *patient) calm() (calm readings) {
-	for _, r := range p.past {
-		if !r.troubled && r.figures[output] > 0 && p.Sampled.Sub(r.sampled) > window {
-			calm = append(calm, r)
-		}
+func (p *patient) calm() readings {
+	unfit := func(r reading) bool { return r.troubled || firstKnown(r.figures[output], 0) == 0 }
+	earlier := p.past[:sort.Search(len(p.past), func(i int) bool { return p.Sampled.Sub(p.past[i].sampled) <= window })]
+	if !slices.ContainsFunc(earlier, unfit) {
+		return earlier // as it mostly is, and then there is no need to copy
 	}
-	return calm
+	return slices.DeleteFunc(slices.Clone(earlier), unfit)
 }
 
 // usual is a figure's median while calm; NaN until there have been two such windows.

@@ -27,11 +27,14 @@ func prefixCacheDrop(p *patient, open bool) *model.Finding {
 		return nil
 	}
 	usual, usualRequests, usualPrompt := hitRatio(p.calm())
+	if fallen := usual-p.now[hits] >= leastDrop; !fallen {
+		return nil
+	}
 	for _, span := range []time.Duration{window, 3 * window} {
 		now, requests, prompt := hitRatio(p.pooled(span))
 		// By chance, a few requests in a row can all miss.
 		chance := sigmas * math.Sqrt(max(usual*(1-usual), 0.05)*(1/requests+1/usualRequests))
-		dropped := usual-now >= leastDrop && usual-p.now[hits] >= leastDrop && (open || now <= 0.6*usual && usual-now >= chance)
+		dropped := usual-now >= leastDrop && (open || now <= 0.6*usual && usual-now >= chance)
 		// Other traffic, with other lengths, has a ratio of its own.
 		sameTraffic := prompt > usualPrompt/1.5 && prompt < usualPrompt*1.5
 		// vLLM counts a long prompt's misses well before its tokens, and so before its length shows.

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -61,6 +62,9 @@ func stalled(p *patient, _ bool) *model.Finding {
 
 func failing(p *patient, open bool) *model.Finding {
 	const fewest, worrying = 3, 0.05
+	if !open && !slices.ContainsFunc(p.recent, func(r reading) bool { return r.figures[failed] > 0 || r.figures[httpFailed] > 0 }) {
+		return nil
+	}
 	for _, span := range []time.Duration{window, 3 * window} {
 		rs := p.pooled(span)
 		// A 5xx answer can be a failed request too, so they do not add.

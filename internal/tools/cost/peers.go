@@ -111,13 +111,13 @@ func (f fullSize) Handler(now func() time.Time) http.Handler {
 	})
 }
 
-// fetch gets each page once a second, spread over the second as llmtop does, and discards it.
+// fetch gets each page once a second, in groups spread over the second as llmtop does, and discards it.
 func fetch() {
 	urls := strings.Fields(string(rig.Must(os.ReadFile(os.Args[1]))))
 	client := &http.Client{Transport: &http.Transport{DisableCompression: true}}
 	for i, url := range urls {
 		go func() {
-			time.Sleep(time.Second * time.Duration(i) / time.Duration(len(urls)))
+			time.Sleep((time.Second * time.Duration(i) / time.Duration(len(urls))).Truncate(25 * time.Millisecond))
 			request := rig.Must(http.NewRequest(http.MethodGet, url, nil))
 			request.Header.Set("User-Agent", bareAgent)
 			for range time.Tick(time.Second) {
