@@ -34,7 +34,6 @@ archives:
 
 nfpms:
   - formats: [deb, rpm, apk]
-    file_name_template: "{{ .ConventionalFileName }}"
     maintainer: The llmtop authors
     license: MIT
     section: admin
