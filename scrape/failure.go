@@ -11,10 +11,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/retryafter"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -56,7 +56,7 @@ func statusFailure(response *http.Response, body []byte, catalog *model.Catalog)
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		f.state, advice = model.Denied, "give a token that the server accepts, with --token-file or LLMTOP_TOKEN"
 	case code == http.StatusTooManyRequests:
-		f.state, advice, f.rest = model.Slow, "backing off; raise --interval or the server's rate limit", retryAfter(response)
+		f.state, advice, f.rest = model.Slow, "backing off; raise --interval or the server's rate limit", retryafter.Of(response)
 	case code == http.StatusNotImplemented && strings.Contains(text, "not_supported_error"):
 		f.state, advice = model.NoMetrics, "start llama-server with --metrics"
 	case code == http.StatusNotFound, code == http.StatusNotImplemented:
@@ -70,18 +70,6 @@ func statusFailure(response *http.Response, body []byte, catalog *model.Catalog)
 	}
 	f.cause = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))) + "; " + advice
 	return f
-}
-
-func retryAfter(response *http.Response) time.Duration {
-	const longest = 5 * time.Minute
-	header := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, longest)
-	}
-	if at, err := http.ParseTime(header); err == nil {
-		return min(time.Until(at), longest)
-	}
-	return 0
 }
 
 func isTimeout(err error) bool {

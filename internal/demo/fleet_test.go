@@ -25,7 +25,7 @@ func BenchmarkFleet(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	store, at := model.NewStore(catalog, 128<<20), fleet.start
+	store, at := model.NewStore(catalog, model.DefaultHistorySize), fleet.start
 	pool := fleet.inProcessPool(targets, scrape.Options{Catalog: catalog, Interval: time.Second, Timeout: time.Minute, Now: func() time.Time { return at }})
 	second := func() {
 		at = at.Add(time.Second)

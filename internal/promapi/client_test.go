@@ -27,8 +27,8 @@ func TestAddresses(t *testing.T) {
 			want(t, err.Error()+" shows the password", strings.Contains(err.Error(), "hunter2"), false)
 			continue
 		}
-		want(t, "ID", server.Target().ID, id)
-		want(t, "the URL shows the password", strings.Contains(server.Target().URL, "hunter2"), false)
+		want(t, "ID", server.about.ID, id)
+		want(t, "the URL shows the password", strings.Contains(server.about.URL, "hunter2"), false)
 	}
 }
 

@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/retryafter"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -48,7 +48,7 @@ func statusFailure(response *http.Response, errorType, message string) *failure 
 		f.state, message = model.Denied, ""
 		advice = "give a token with --token-file or LLMTOP_TOKEN, user:password@ in the URL, or a tenant with --header"
 	case code == http.StatusTooManyRequests:
-		f.state, f.rest, advice = model.Slow, retryAfter(response), "raise --interval or the server's rate limit"
+		f.state, f.rest, advice = model.Slow, retryafter.Of(response), "raise --interval or the server's rate limit"
 	case code == http.StatusNotFound, code == http.StatusMethodNotAllowed:
 		advice = "give the URL that comes before /api/v1/query (Mimir's ends in /prometheus), and let POST through"
 	case code == http.StatusGatewayTimeout, errorType == "timeout":
@@ -61,18 +61,6 @@ func statusFailure(response *http.Response, errorType, message string) *failure 
 	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", code, http.StatusText(code)))
 	f.cause = strings.TrimSuffix(status+": "+message, ": ") + "; " + advice
 	return f
-}
-
-func retryAfter(response *http.Response) time.Duration {
-	const longest = 5 * time.Minute
-	header := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, longest)
-	}
-	if at, err := http.ParseTime(header); err == nil {
-		return min(time.Until(at), longest)
-	}
-	return 0
 }
 
 func (s *Server) networkFailure(err error) *failure {

@@ -47,9 +47,6 @@ func New(text string, o scrape.Options) (*Server, error) {
 	return s, nil
 }
 
-// Target names the server itself. It holds no credentials.
-func (s *Server) Target() model.Target { return s.about }
-
 // Range yields the samples of a past range in order of End, and tells progress, if not nil, the share done.
 // A range of more than an hour comes at a coarser step. The server's own target is not among the samples.
 func (s *Server) Range(ctx context.Context, from, to time.Time, progress func(float64)) iter.Seq[model.Sample] {

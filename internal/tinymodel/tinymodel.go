@@ -20,8 +20,8 @@ var (
 	Slow = Shape{Embedding: 512, FeedForward: 2048, Layers: 12, Heads: 8}
 )
 
-// ContextLength is the most tokens that one request can hold.
-const ContextLength = 4096
+// contextLength is the most tokens that one request can hold.
+const contextLength = 4096
 
 // WriteFile writes a model to a file.
 func WriteFile(path string, shape Shape) error {
@@ -40,7 +40,7 @@ func Write(w io.Writer, shape Shape) error {
 		{"general.architecture", "llama"},
 		{"general.name", "tiny"},
 		{"general.file_type", uint32(float32Tensor)},
-		{"llama.context_length", uint32(ContextLength)},
+		{"llama.context_length", uint32(contextLength)},
 		{"llama.embedding_length", uint32(shape.Embedding)},
 		{"llama.feed_forward_length", uint32(shape.FeedForward)},
 		{"llama.block_count", uint32(shape.Layers)},
