@@ -3,7 +3,6 @@ package report
 import (
 	_ "embed"
 	"fmt"
-	"html/template"
 	"io"
 	"math"
 	"slices"
@@ -14,8 +13,8 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-//go:embed report.html
-var pageTemplate string
+//go:embed head.html
+var pageHead string
 
 // plots are the charts of an HTML report: a title, then columns with their labels.
 var plots = [][]string{
@@ -29,7 +28,7 @@ var plots = [][]string{
 	{"GPU power", "gpu_power_watts", ""},
 }
 
-// The plotting area, in the units of report.html's viewBox.
+// The plotting area, in the units of a chart's viewBox.
 const plotLeft, plotWidth, plotTop, plotHeight, plotPoints = 56.0, 456.0, 8.0, 132.0, 228
 
 type plot struct {
@@ -48,19 +47,33 @@ type plotLine struct {
 type plotLabel struct{ At, Text string }
 
 func (s *Summary) writeHTML(out io.Writer, against *Summary) error {
-	var drawn []plot
+	var page htmlPage
+	page.WriteString(pageHead + "<body>\n<h1>llmtop report</h1>\n")
+	for _, line := range s.about() {
+		page.add("<p>%s</p>\n", line)
+	}
+	page.add("<div class=\"plots\">\n")
+	drawn := false
 	for _, p := range plots {
 		if plot := s.plot(p[0], p[1:], against); len(plot.Lines) > 0 {
-			drawn = append(drawn, plot)
+			page.plot(plot)
+			drawn = true
 		}
 	}
-	return template.Must(template.New("report").Parse(pageTemplate)).Execute(out, struct {
-		About    []string
-		Plots    []plot
-		Sections []section
-		Legend   string
-		Compared bool
-	}{s.about(), drawn, s.sections(against), marksLegend, against != nil})
+	page.add("</div>\n")
+	if drawn {
+		note := "Charts are of the whole fleet. An upright dashed line is a restart."
+		if against != nil {
+			note += " Dotted lines are the other period, from its own start."
+		}
+		page.add("<p>%s</p>\n", note)
+	}
+	for _, section := range s.sections(against) {
+		page.section(section)
+	}
+	page.add("<footer><p>%s</p></footer>\n</body>\n</html>\n", marksLegend)
+	_, err := io.WriteString(out, page.String())
+	return err
 }
 
 func (s *Summary) chart(columns []model.Column) model.Chart {
