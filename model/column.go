@@ -64,11 +64,7 @@ func (c *Catalog) Column(name string) (Column, error) {
 	case isLabel && label != "", field == nil && c.isLabel(name):
 		return Column{name: name, label: label}, nil
 	case field == nil:
-		var known []string
-		for _, col := range c.Columns() {
-			known = append(known, strings.Split(col.name, ".")[0])
-		}
-		return Column{}, fmt.Errorf("no field is called %q%s; `llmtop fields` lists them, and label.NAME is any label", base, Suggest(base, known))
+		return Column{}, fmt.Errorf("no field is called %q%s; `llmtop fields` lists them, and label.NAME is any label", base, Suggest(base, c.columnNames()))
 	case suffix == "total" && field.Kind == Rate:
 		return Column{Field: field, name: name, statistic: increase}, nil
 	case suffix == "worst" && field.Worst != 0:
@@ -125,6 +121,21 @@ func (c *Catalog) GroupBy(name string) (Column, error) {
 	return column, err
 }
 
+// Typo says, if a column is a label that none of some instances has, what may have been meant. Otherwise it is empty.
+func (c *Catalog) Typo(column Column, instances []Instance) string {
+	if column.label == "" || len(instances) == 0 || slices.ContainsFunc(instances, func(in Instance) bool { return column.Text(&in) != "" }) {
+		return ""
+	}
+	return fmt.Sprintf("no instance has the label %q%s", column.label, Suggest(column.label, c.WithLabels(nil, false).columnNames()))
+}
+
+func (c *Catalog) columnNames() (names []string) {
+	for _, col := range c.Columns() {
+		names = append(names, strings.Split(col.name, ".")[0])
+	}
+	return names
+}
+
 // MustColumn is Column for names written in the program. It panics on a wrong one.
 func (c *Catalog) MustColumn(name string) Column {
 	col, err := c.Column(name)
@@ -159,6 +170,9 @@ func (c *Catalog) Columns() []Column {
 
 // Name is what flags and CSV call the column.
 func (c Column) Name() string { return c.name }
+
+// IsOf reports whether the column is a figure of that subject.
+func (c Column) IsOf(subject Subject) bool { return c.Field != nil && c.Field.Subject == subject }
 
 // Header is the column's short heading, such as TTFT95.
 func (c Column) Header() string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -80,6 +81,11 @@ func (f Filter) String() string { return f.text }
 // OnlyCompares reports whether the filter has comparisons, and no words.
 func (f Filter) OnlyCompares() bool { return len(f.clauses) > 0 && len(f.words) == 0 }
 
+// Suits reports whether a list of GPUs or hosts can take the filter: it compares no figure or text but theirs.
+func (f Filter) Suits(devices Subject) bool {
+	return !slices.ContainsFunc(f.clauses, func(cl clause) bool { return !cl.column.IsOf(devices) })
+}
+
 // Columns lists what a Question must ask for so that the filter can be applied.
 func (f Filter) Columns() []Column {
 	var columns []Column
@@ -100,13 +106,18 @@ func (f Filter) Apply(instances []Instance) []Instance {
 	return passed
 }
 
+// Words is the text that a filter's words are looked for in.
+func (in *Instance) Words() string {
+	words := []string{in.Name, in.ID, in.Model, in.Engine, string(in.State)}
+	for _, value := range in.Target.Labels.All() {
+		words = append(words, value)
+	}
+	return strings.Join(words, " ")
+}
+
 func (f Filter) passes(in *Instance) bool {
 	for _, word := range f.words {
-		about := strings.Join([]string{in.Name, in.ID, in.Model, in.Engine, string(in.State)}, " ")
-		for _, value := range in.Target.Labels.All() {
-			about += " " + value
-		}
-		if !strings.Contains(strings.ToLower(about), word) {
+		if !strings.Contains(strings.ToLower(in.Words()), word) {
 			return false
 		}
 	}

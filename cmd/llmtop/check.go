@@ -54,7 +54,7 @@ func runCheck(cmd *cobra.Command, flags *checkCommandFlags, args []string) error
 	if err != nil {
 		return err
 	}
-	check := report.Check{Catalog: options.Catalog, JSON: flags.json}
+	check := report.Check{Catalog: options.Catalog, JSON: flags.json, Span: flags.duration.value, Rules: checks.Alerts}
 	checks.OnChange = check.Note
 	m := monitor.New(sources.targets, options, model.DefaultHistorySize, checks)
 	sources.attach(m.Pool)

@@ -16,6 +16,7 @@ func TestCheckExitsAsAMonitoringPluginDoes(t *testing.T) {
 	}{
 		"fine":          {[]string{healthy}, 0, "LLMTOP OK: 1 of 1 instances up"},
 		"a rule":        {[]string{healthy, "--alert", "running>=5"}, 1, "LLMTOP WARNING: " + strings.TrimPrefix(healthy, "http://") + ": running>=5: running is 5 | "},
+		"a long rule":   {[]string{healthy, "--alert", "running>=5 for 1m"}, 0, "need a --duration of 15s; 'running>=5 for 1m' needs a longer --duration | "},
 		"one denied":    {[]string{healthy, serve(t, answer(http.StatusForbidden, ""))}, 1, "Refuses llmtop"},
 		"one down":      {[]string{healthy, serve(t, answer(http.StatusBadGateway, ""))}, 2, "LLMTOP CRITICAL"},
 		"all denied":    {[]string{serve(t, answer(http.StatusForbidden, ""))}, 3, "LLMTOP UNKNOWN"},

@@ -81,7 +81,7 @@ type view struct {
 
 func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, error) {
 	v := view{
-		Options:    report.Options{Catalog: catalog, Location: zone(f.utc)},
+		Options:    report.Options{Catalog: catalog, Location: zone(f.utc), Warn: warn},
 		question:   model.Question{Window: f.window.value, RateWindow: f.rateWindow.value, Percentiles: f.percentiles.value()},
 		iterations: f.iterations,
 	}

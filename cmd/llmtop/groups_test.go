@@ -44,3 +44,22 @@ func TestAListIsFollowedAndATargetNamedTwiceCountsOnce(t *testing.T) {
 	}
 	p.awaitFrame("alpha and gamma", func(f frame) bool { return slices.Equal(f.ids(), []string{"alpha", "gamma"}) && f.Fleet.Running == 7 })
 }
+
+func TestALabelThatNoInstanceHasGetsAWarning(t *testing.T) {
+	t.Parallel()
+	p := run(t, 0, "--no-local", "--once", "-d", "200ms", "--group-by", "modle", "--filter", "nothing", fleet(t)[0])
+	wantWords(t, p.stderr.String(), `no instance has the label "modle" (did you mean "model"?)`)
+	wantWords(t, p.stdout.String(), "(none)", "No instance matches nothing")
+}
+
+func TestCardsAreSortedAndFilteredInATable(t *testing.T) {
+	t.Parallel()
+	var page string
+	for i, heat := range []int{50, 60, 70} {
+		page += fmt.Sprintf("DCGM_FI_DEV_GPU_TEMP{gpu=\"%d\",UUID=\"GPU-%[1]d\",Hostname=\"n1\"} %d\n", i, heat)
+	}
+	rows := run(t, 0, "--no-local", "--sort", "gpu_temperature_celsius", "--filter", "gpu_temperature_celsius>55", writeFile(t, "page", page)).stdout.lines()
+	if len(rows) != 4 || !strings.Contains(rows[2], "70C") || !strings.Contains(rows[3], "60C") {
+		t.Errorf("got %q", rows)
+	}
+}

@@ -72,7 +72,7 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 	case w.batch:
 		first, _ := player.Span()
 		// As when live, the first frame waits for a second sample, and frames keep clear of the moments at which samples came.
-		if flags.span.from == "" {
+		if from.Equal(first) {
 			from = first.Add(max(player.FirstRates(), w.watchFirst))
 		}
 		err = report.NewWriter(os.Stdout, w.Options).Replay(cmd.Context(), player, report.Schedule{Question: w.question, Frames: w.iterations}, from, to)

@@ -46,6 +46,12 @@ func ParseAlert(catalog *model.Catalog, text string) (Alert, error) {
 	return a, nil
 }
 
+// String is the rule as it was written.
+func (a Alert) String() string { return a.text }
+
+// Outlasts reports whether the rule must hold for too long to fire within a span.
+func (a Alert) Outlasts(span time.Duration) bool { return a.hold >= span }
+
 // ownSigns checks the user's objectives and alerts, over the windows that screens have by default.
 func (s *Store) ownSigns(at time.Time) (signs []sign) {
 	var columns []model.Column
@@ -110,7 +116,7 @@ func (s *Store) objectivesMissed(in *model.Instance) *model.Finding {
 			allowed = max(allowed+sigmas*math.Sqrt(allowed*o.Goal), fewestMisses-0.5)
 		}
 		if share.Status == model.Known && !share.Lifetime && misses > allowed {
-			details = append(details, fmt.Sprintf("%s for %s of %s, not %s", o, share.FormatAttained(), model.Count.Format(count), model.FormatGoal(o.Goal)))
+			details = append(details, fmt.Sprintf("%s for %s of %s (goal %s)", o, share.FormatAttained(), model.Count.Format(count), model.FormatGoal(o.Goal)))
 			add(&f, o.Within.Name(), share.Number, model.Share)
 			add(&f, o.Within.Field.Name+".count", count, model.Count)
 		}

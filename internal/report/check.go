@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/model"
@@ -29,6 +30,8 @@ func (v Verdict) String() string { return [...]string{"OK", "WARNING", "CRITICAL
 type Check struct {
 	Catalog *model.Catalog
 	JSON    bool
+	Span    time.Duration
+	Rules   []diagnose.Alert
 	cleared []model.Finding
 }
 
@@ -48,14 +51,46 @@ func (c *Check) Write(out io.Writer, snap model.Snapshot, interrupted bool) (Ver
 	if c.JSON {
 		return verdict, w.Write(snap)
 	}
+	if verdict == Fine {
+		headline += c.caveats()
+	}
 	// To a monitoring system, | starts the figures.
 	text := strings.NewReplacer("|", "/").Replace
 	w.write(fmt.Sprintf("LLMTOP %s: %s%s\n", verdict, text(headline), w.performanceData(snap.Fleet)))
-	for _, f := range snap.Findings {
-		w.write(text(findingLine(f, snap.Time) + "\n  " + f.Advice + "\n"))
+	for _, alike := range byAdvice(snap.Findings) {
+		for _, f := range alike {
+			w.write(text(findingLine(f, snap.Time) + "\n"))
+		}
+		w.write(text("  " + alike[0].Advice + "\n"))
 	}
 	w.write(objectiveLines(snap.Fleet.Objectives))
 	return verdict, w.out.Flush()
+}
+
+// caveats names what could not have been found in the time.
+func (c *Check) caveats() (text string) {
+	const mostFindingsNeed = 15 * time.Second
+	if c.Span < mostFindingsNeed {
+		text = "; most findings need a --duration of " + model.FormatSpan(mostFindingsNeed)
+	}
+	for _, rule := range c.Rules {
+		if rule.Outlasts(c.Span) {
+			text += fmt.Sprintf("; '%s' needs a longer --duration", rule)
+		}
+	}
+	return text
+}
+
+// byAdvice gathers the findings that share their advice, in the order of the first of each.
+func byAdvice(findings []model.Finding) (groups [][]model.Finding) {
+	places := map[string]int{}
+	for _, f := range findings {
+		if _, seen := places[f.Advice]; !seen {
+			places[f.Advice], groups = len(groups), append(groups, nil)
+		}
+		groups[places[f.Advice]] = append(groups[places[f.Advice]], f)
+	}
+	return groups
 }
 
 func judge(snap *model.Snapshot, interrupted bool) (Verdict, string) {

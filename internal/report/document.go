@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -37,6 +38,9 @@ func (s *Summary) text(against *Summary) string {
 		if text += "\n" + sec.Title + "\n"; sec.Note != "" {
 			text += sec.Note + "\n"
 		}
+		if sec.wraps {
+			sec.Rows = wrapped(sec.Rows)
+		}
 		columns := make([]column, len(sec.Header))
 		for i, header := range sec.Header {
 			columns[i] = column{header: header, isFigure: i >= sec.Texts}
@@ -49,6 +53,17 @@ func (s *Summary) text(against *Summary) string {
 		}
 	}
 	return text + "\n" + marksLegend + "\n"
+}
+
+func wrapped(rows [][]string) (lines [][]string) {
+	const width = 72
+	for _, row := range rows {
+		name := row[0]
+		for _, text := range canvas.Wrap(row[1], width) {
+			lines, name = append(lines, []string{name, text}), ""
+		}
+	}
+	return lines
 }
 
 // Anything that Markdown, or HTML in it, could take for markup or a link.

@@ -10,7 +10,7 @@ import (
 )
 
 func findingLine(f model.Finding, now time.Time) string {
-	return fmt.Sprintf("%s: %s: %s, %s ago: %s", cmp.Or(f.Instance, "fleet"), f.Severity, f.ID, model.FormatSpan(now.Sub(f.Since).Truncate(time.Second)), f.Summary())
+	return fmt.Sprintf("%s: %s: %s, began %s ago: %s", cmp.Or(f.Instance, "fleet"), f.Severity, f.ID, model.FormatSpan(now.Sub(f.Since).Truncate(time.Second)), f.Summary())
 }
 
 func attainedText(share model.Value) string {
@@ -79,12 +79,13 @@ func episodes(events []model.Event, from, to time.Time) (all []episode) {
 
 func (s *Summary) findingSections() []section {
 	found := section{Title: "Findings", Header: []string{"Since", "Lasted", "Severity", "Instance", "Finding"}, Texts: 5}
-	advice := section{Title: "Advice", Header: []string{"Finding", "What to do"}, Texts: 2}
+	advice := section{Title: "Advice", Header: []string{"Finding", "What to do"}, Texts: 2, wraps: true}
 	shown := slices.Clone(s.findings)
 	if len(shown) > mostEvents {
 		slices.SortStableFunc(shown, func(a, b episode) int { return b.Severity.Rank() - a.Severity.Rank() })
 		shown, found.Note = shown[:mostEvents], fmt.Sprintf("The worst %d of %d; --format json has them all.", mostEvents, len(shown))
 	}
+	slices.SortStableFunc(shown, func(a, b episode) int { return a.since.Compare(b.since) })
 	for _, e := range shown {
 		lasted := "to the end"
 		if !e.until.IsZero() {

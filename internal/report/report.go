@@ -29,6 +29,7 @@ type Options struct {
 	Sort     *model.Order   // nil: as the targets were given
 	Filter   model.Filter
 	Location *time.Location
+	Warn     func(string) // may be nil
 }
 
 // Writer writes one frame for each snapshot.
@@ -95,6 +96,9 @@ func (w *Writer) Complete(q model.Question) model.Question {
 
 // Write writes one frame, whole.
 func (w *Writer) Write(snap model.Snapshot) error {
+	if w.frames == 0 && w.Warn != nil {
+		w.warnOfTypos(snap)
+	}
 	snap.Instances = w.Filter.Apply(snap.Instances)
 	if w.Sort != nil {
 		w.Sort.Sort(snap.Instances)
@@ -109,6 +113,23 @@ func (w *Writer) Write(snap model.Snapshot) error {
 	}
 	w.frames++
 	return w.out.Flush()
+}
+
+// warnOfTypos tells of names that were taken for labels, which no instance turns out to have.
+func (w *Writer) warnOfTypos(snap model.Snapshot) {
+	columns := slices.Concat(w.Columns, w.Filter.Columns())
+	if w.Sort != nil {
+		columns = append(columns, w.Sort.Column)
+	}
+	if len(snap.Groups) > 0 {
+		groupBy, _ := w.Catalog.GroupBy(snap.Groups[0].Key)
+		columns = append(columns, groupBy)
+	}
+	for _, c := range columns {
+		if typo := w.Catalog.Typo(c, snap.Instances); typo != "" {
+			w.Warn(typo)
+		}
+	}
 }
 
 // write leaves errors to Flush, which returns the first.

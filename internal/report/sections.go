@@ -17,7 +17,8 @@ type section struct {
 	Title, Note string
 	Header      []string
 	Rows        [][]string
-	Texts       int // how many columns, from the left, are not figures
+	Texts       int  // how many columns, from the left, are not figures
+	wraps       bool // in text, the second and last column goes on over several lines
 }
 
 const (

@@ -37,6 +37,8 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 	}
 	if len(snap.Instances) > 0 {
 		w.instanceTable(snap.Instances)
+	} else if snap.Fleet.Instances > 0 {
+		w.write("No instance matches " + model.Printable(w.Filter.String()) + "\n")
 	}
 	for _, in := range snap.Instances {
 		if in.Cause != "" {
@@ -50,9 +52,9 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 	}
 	w.write(objectiveLines(snap.Fleet.Objectives))
 	// Devices get tables of their own when there is no server to show; otherwise only their troubles are told.
-	if len(snap.Instances) == 0 {
-		w.deviceTable(snap.GPUs, gpuColumns)
-		w.deviceTable(snap.Hosts, hostColumns)
+	if snap.Fleet.Instances == 0 {
+		w.deviceTable(w.arranged(snap.GPUs, model.OfGPU), gpuColumns)
+		w.deviceTable(w.arranged(snap.Hosts, model.OfHost), hostColumns)
 	}
 	for _, gpu := range snap.GPUs {
 		if len(gpu.Problems) > 0 {
@@ -86,7 +88,7 @@ func (w *Writer) instanceTable(instances []model.Instance) {
 func (w *Writer) groupTable(groups []model.Group) {
 	columns := []column{{header: strings.ToUpper(groups[0].Key)}, {header: "TOTAL", isFigure: true}, {header: "AVAIL", isFigure: true}, {header: "PENDING", isFigure: true}}
 	for _, g := range groups {
-		for i, text := range []string{g.Value, fmt.Sprint(g.Instances), fmt.Sprint(g.Available), fmt.Sprint(g.Pending)} {
+		for i, text := range []string{cmp.Or(g.Value, "(none)"), fmt.Sprint(g.Instances), fmt.Sprint(g.Available), fmt.Sprint(g.Pending)} {
 			columns[i].cells = append(columns[i].cells, text)
 		}
 	}
@@ -107,13 +109,27 @@ func deviceName(d model.Device) string {
 	return d.Host
 }
 
-func (w *Writer) deviceTable(devices []model.Device, names string) {
+// arranged dresses devices as instances, and applies the filter and the order where they are about such devices.
+func (w *Writer) arranged(devices []model.Device, subject model.Subject) (rows []model.Instance) {
+	for _, d := range devices {
+		rows = append(rows, model.Instance{Name: deviceName(d), Model: d.Name, State: cmp.Or(model.State(d.Health), d.State), Figures: d.Figures})
+	}
+	if w.Filter.Suits(subject) {
+		rows = w.Filter.Apply(rows)
+	}
+	if w.Sort != nil && w.Sort.Column.IsOf(subject) {
+		w.Sort.Sort(rows)
+	}
+	return rows
+}
+
+func (w *Writer) deviceTable(devices []model.Instance, names string) {
 	if len(devices) == 0 {
 		return
 	}
 	columns := []column{{header: "HOST"}, {header: "NAME"}, {header: "STATE"}}
 	for _, d := range devices {
-		for i, text := range []string{deviceName(d), d.Name, cmp.Or(string(d.Health), string(d.State))} {
+		for i, text := range []string{d.Name, d.Model, string(d.State)} {
 			columns[i].cells = append(columns[i].cells, text)
 		}
 	}
