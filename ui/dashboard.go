@@ -6,6 +6,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/model"
@@ -33,6 +34,7 @@ type dashboard struct {
 	width, height int
 	palette       palette
 	themeIndex    int
+	colors        colorprofile.Profile // that the terminal has
 
 	// What the user asks for: which scope, at what time, over which spans.
 	scope
@@ -94,11 +96,6 @@ func newDashboard(o Options) *dashboard {
 
 func (d *dashboard) column(name string) model.Column { return d.options.Catalog.MustColumn(name) }
 
-func (d *dashboard) useTheme(index int) {
-	d.themeIndex = index
-	d.palette = palette{d.options.Themes[index], d.options.NoColor}
-}
-
 func (d *dashboard) Init() tea.Cmd { return d.settle() }
 
 func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -118,6 +115,9 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		d.takeClip(msg)
 	case tea.WindowSizeMsg:
 		d.width, d.height = cmp.Or(msg.Width, defaultWidth), cmp.Or(msg.Height, defaultHeight)
+	case tea.ColorProfileMsg:
+		d.colors = msg.Profile
+		d.useTheme(d.themeIndex)
 	case tea.KeyPressMsg:
 		cmd, d.touched = d.press(msg), true
 	case tea.PasteMsg:

@@ -12,7 +12,11 @@ import (
 type palette struct {
 	theme   themes.Theme
 	noColor bool
+	reduced map[themes.Role]canvas.Style // the styles used so far, in 256 colours; nil on other terminals
 }
+
+// alarm is the badge of what is critical. Themes do not set it.
+const alarm themes.Role = "alarm"
 
 // withoutColor does with attributes what themes do with colours.
 var withoutColor = map[themes.Role]canvas.Style{
@@ -29,10 +33,23 @@ var withoutColor = map[themes.Role]canvas.Style{
 }
 
 func (p palette) style(role themes.Role) canvas.Style {
+	if role == alarm {
+		style := p.style(themes.Critical)
+		style.Reverse = true
+		return style
+	}
 	if p.noColor {
 		return withoutColor[role]
 	}
-	return canvas.Style(p.theme.Style(role))
+	style, known := p.reduced[role]
+	if known {
+		return style
+	}
+	if style = canvas.Style(p.theme.Style(role)); p.reduced != nil {
+		style.Foreground, style.Background = nearestOf256(style.Foreground), nearestOf256(style.Background)
+		p.reduced[role] = style
+	}
+	return style
 }
 
 // write draws a line from x and returns the column after it.

@@ -74,5 +74,9 @@ func (d *dashboard) stepInterval(step int) {
 
 func (d *dashboard) nextTheme() {
 	d.useTheme((d.themeIndex + 1) % len(d.options.Themes))
-	d.announce("theme " + d.palette.theme.Name())
+	name := d.options.Themes[d.themeIndex].Name()
+	if name != d.palette.theme.Name() {
+		name += " needs 256 colours"
+	}
+	d.announce("theme " + name)
 }

@@ -133,6 +133,7 @@ func TestLocaleAndNoColorLimitWhatIsWritten(t *testing.T) {
 	}{
 		"usual":    {unicode: true, colour: true},
 		"LANG=C":   {env: []string{"LANG=C"}, colour: true},
+		"console":  {env: []string{"TERM=linux"}, colour: true},
 		"--ascii":  {args: []string{"--ascii"}, colour: true},
 		"NO_COLOR": {env: []string{"NO_COLOR=1"}, args: []string{"--theme", "nord"}, unicode: true},
 	} {

@@ -71,6 +71,12 @@ func loadThemes(wanted string) ([]themes.Theme, error) {
 	return all, nil
 }
 
+// drawsUnicode is false on consoles too: their fonts have no braille or round corners, whatever the locale.
+func drawsUnicode() bool {
+	name := os.Getenv("TERM")
+	return localeIsUTF8() && !strings.HasPrefix(name, "linux") && !slices.Contains([]string{"vt100", "vt102", "vt220"}, name)
+}
+
 // localeIsUTF8 follows POSIX: the first of these variables that is set decides, and with none the locale is C.
 func localeIsUTF8() bool {
 	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))

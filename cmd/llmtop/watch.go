@@ -162,7 +162,7 @@ func (w *watch) dashboard(ctx context.Context, o ui.Options) error {
 	}
 	o.Catalog, o.Question, o.Columns, o.Filter = w.Catalog, w.question, w.Columns, w.Filter
 	o.Themes, o.Theme, o.Location = w.themes, cmp.Or(w.flags.theme, w.themes[0].Name()), w.Location
-	o.ASCII, o.NoColor, o.NoMouse = w.flags.ascii || !localeIsUTF8(), os.Getenv("NO_COLOR") != "", w.flags.noMouse
+	o.ASCII, o.NoColor, o.NoMouse = w.flags.ascii || !drawsUnicode(), os.Getenv("NO_COLOR") != "", w.flags.noMouse
 	o.ParseTime = func(text string, now time.Time) (time.Time, error) { return replay.ParseTime(text, now.In(w.Location)) }
 	return ui.Run(ctx, o)
 }

@@ -1,7 +1,7 @@
 description: Vivid colours on charcoal, after the Dracula palette
 background: "#282a36"
 text: "#f8f8f2"
-muted: "#8793c0"
+muted: "#9ba0b8"
 border: "#4d5273"
 title: "bold #ffffff"
 accent: "bold #bd93f9"

@@ -1,7 +1,7 @@
 description: Warm and muted on brown-black, after the Gruvbox palette
 background: "#1d2021"
 text: "#ebdbb2"
-muted: "#a89984"
+muted: "#a59e90"
 border: "#504945"
 title: "bold #fbf1c7"
 accent: "bold #fabd2f"
