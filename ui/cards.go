@@ -15,7 +15,8 @@ const idleShare = 0.05
 // cardGrid shows every card of a fleet at once, in the order of their machines.
 type cardGrid struct {
 	cells []cardCell
-	each  int // cards to a cell
+	named bool // each machine's name stands before its cards
+	each  int  // cards to a cell
 	rows  int
 	band  band
 }
@@ -25,27 +26,43 @@ type cardCell struct {
 	cards []model.Device
 }
 
-// planCards parts the machines by a gap if there is room, and lets cards share cells if it must.
-func planCards(cards []model.Device, width, mostRows int) cardGrid {
-	width, mostRows = max(width, 1), max(mostRows, 1)
-	g, x := cardGrid{each: 1, rows: 1}, 0
+// byMachine stops once it has more rows than the most.
+func byMachine(cards []model.Device, width, mostRows int, named bool) cardGrid {
+	g, x := cardGrid{named: named, each: 1, rows: 1}, 0
 	for rest := cards; len(rest) > 0 && g.rows <= mostRows; x++ {
 		count := slices.IndexFunc(rest, func(d model.Device) bool { return d.Host != rest[0].Host })
 		if count < 0 {
 			count = len(rest)
 		}
+		indent := 0
+		if named {
+			indent, x = canvas.Width(rest[0].Host)+1, x+min(x, columnGap)
+		}
+		if x > 0 && x+indent+count > width {
+			x, g.rows = 0, g.rows+1
+		}
+		x += indent
 		for i := range count {
-			if x >= width || i == 0 && x > 0 && x+count > width {
+			if x >= width {
 				x, g.rows = 0, g.rows+1
 			}
 			g.cells, x = append(g.cells, cardCell{x, g.rows - 1, rest[i : i+1]}), x+1
 		}
 		rest = rest[count:]
 	}
-	if g.rows <= mostRows {
+	return g
+}
+
+// planCards names the machines if one row has room, else parts them by a gap, and lets cards share cells if it must.
+func planCards(cards []model.Device, width, mostRows int) cardGrid {
+	width, mostRows = max(width, 1), max(mostRows, 1)
+	if g := byMachine(cards, width, 1, true); g.rows == 1 {
 		return g
 	}
-	g = cardGrid{each: (len(cards)-1)/(width*mostRows) + 1}
+	if g := byMachine(cards, width, mostRows, false); g.rows <= mostRows {
+		return g
+	}
+	g := cardGrid{each: (len(cards)-1)/(width*mostRows) + 1}
 	for some := range slices.Chunk(cards, g.each) {
 		g.cells = append(g.cells, cardCell{len(g.cells) % width, len(g.cells) / width, some})
 	}
@@ -75,8 +92,11 @@ func (v *deviceView) drawCards(c canvas.Canvas) {
 		title = append(title, muted(fmt.Sprintf(" worst of %d", v.cards.each)))
 	}
 	inside, selected, busy := v.palette.box(c, title, key, key[:len(key)-1]), v.list.device(), v.column("gpu_utilization")
-	for _, cell := range v.cards.cells {
+	for i, cell := range v.cards.cells {
 		worst := cell.worst()
+		if v.cards.named && (i == 0 || v.cards.cells[i-1].cards[0].Host != worst.Host) {
+			v.palette.writeRight(inside.Sub(0, 0, cell.x, 1), 0, line{muted(worst.Host)})
+		}
 		mark := stateMark(lookOf(worst))
 		style := v.palette.style(mark.role)
 		switch value := worst.Value(busy); {

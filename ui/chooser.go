@@ -83,7 +83,7 @@ func (d *dashboard) drawChooser(c canvas.Canvas) {
 	for _, column := range columns {
 		headerWidth, nameWidth = max(headerWidth, canvas.Width(column.Header())), max(nameWidth, canvas.Width(column.Name()))
 	}
-	headerWidth, nameWidth = min(headerWidth, longestHeading), min(nameWidth, longestName)
+	headerWidth, nameWidth = min(headerWidth, longestHeading), min(nameWidth, longestName, max(inside.Width()/3, longestHeading))
 	for y, column := range columns[at.top:min(at.top+inside.Height(), len(columns))] {
 		tick := muted(" [ ] ")
 		if slices.Contains(chosen, column) {

@@ -30,7 +30,7 @@ var spareColumns = []automaticColumn{
 	{"model_memory_bytes", 2}, {"model_gpu_memory_bytes", 3}, {"context_length", 7},
 }
 
-var meteredColumns = []string{"kv_usage", "gpu_utilization", "host_cpu_usage", "host_memory_usage"}
+var meteredColumns = []string{"kv_usage", "gpu_utilization", "gpu_memory_usage", "host_cpu_usage", "host_memory_usage"}
 
 // trends lists what the trend can show. The first that is exported wins.
 var trends = []stat{{"output_tokens_per_second", "out/s"}, {"requests_per_second", "req/s"}, {"model_memory_bytes", "memory"}}

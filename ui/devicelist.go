@@ -30,6 +30,11 @@ func (l *deviceList) take(devices []model.Device, d *dashboard) {
 	}
 	l.devices, l.byID, l.rank = devices, map[string]*model.Device{}, map[string]int{}
 	rows, names := make([]model.Instance, len(devices)), d.instanceNames()
+	// A word that finds an instance finds its devices too.
+	about := map[string]string{}
+	for i := range d.feed.snapshot.Instances {
+		about[d.feed.snapshot.Instances[i].ID] = d.feed.snapshot.Instances[i].Words()
+	}
 	for i := range devices {
 		device := &devices[i]
 		l.byID[device.ID], l.rank[device.ID] = device, i
@@ -37,6 +42,11 @@ func (l *deviceList) take(devices []model.Device, d *dashboard) {
 			ID: device.ID, Name: deviceName(device), Model: device.Kind, Engine: users(device, names),
 			State: cmp.Or(model.State(device.Health), device.State), Figures: device.Figures,
 		}
+		var words []string
+		for _, id := range device.Instances {
+			words = append(words, about[id])
+		}
+		rows[i].Target.Labels = model.NewLabels(map[string]string{"serves": strings.Join(words, " ")})
 		if device.Kind == "gpu" {
 			rows[i].Model = strings.TrimPrefix(device.Name, "NVIDIA ")
 			l.rank[device.ID] += stateRank(lookOf(device)) * len(devices)

@@ -48,6 +48,18 @@ type deviceView struct {
 	summaryBand, listBand, factBand band
 }
 
+// newDeviceView starts with the order and the filter of the options, where they are about such devices.
+func (d *dashboard) newDeviceView(kind *deviceKind) *deviceView {
+	v := &deviceView{dashboard: d, kind: kind}
+	if d.options.Sort.Column.IsOf(kind.subject) {
+		v.list.order = d.options.Sort
+	}
+	if d.options.Filter.Suits(kind.subject) {
+		v.list.filter = d.options.Filter
+	}
+	return v
+}
+
 func (v *deviceView) layOut(p *plan, room band) {
 	// Another view's snapshot has no devices, and keys may come before this one's.
 	if slices.Contains(v.feed.question.Columns, v.column(v.kind.sign)) {
@@ -74,7 +86,9 @@ func (v *deviceView) layOut(p *plan, room band) {
 }
 
 // detailed reports whether there is no table: one device needs none.
-func (v *deviceView) detailed() bool { return v.zoomed || len(v.list.all) == 1 }
+func (v *deviceView) detailed() bool {
+	return v.zoomed || len(v.list.all) == 1 && len(v.list.rows) == 1
+}
 
 func (v *deviceView) layOutList(p *plan, room *band) {
 	const leastDetail = 8

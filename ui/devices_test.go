@@ -75,7 +75,7 @@ func TestSickCardsComeFirstUntilAnotherOrderIsChosen(t *testing.T) {
 	d.keys("esc", "a", "enter")
 	d.want("All cards", "worst")
 	d.keys("a", "enter")
-	d.want("http://qwen-1:8000")
+	d.want("fleet › qwen-1")
 }
 
 func TestSharedCardsAreCalledSo(t *testing.T) {
@@ -117,7 +117,7 @@ func TestCardsOfASilentExporterKeepTheirRowsAndCharts(t *testing.T) {
 	silent.fails = model.Down
 	d := start(t, watching(t, fullCharts, cards("n1", 8, -1), silent), 80, 24)
 	d.want("✕ n2:9400 down", "○ n2/0  down: connection refused", "╭ Utilisation", "⣿")
-	d.send(tea.MouseClickMsg{Button: tea.MouseLeft, X: 4, Y: d.view().(*deviceView).cards.band.top + 1})
+	d.send(tea.MouseClickMsg{Button: tea.MouseLeft, X: len("| n1 --"), Y: d.view().(*deviceView).cards.band.top + 1})
 	d.want("● n1/2  healthy")
 }
 
@@ -134,5 +134,20 @@ func BenchmarkKeyWith1500Cards(b *testing.B) {
 	d.feed.busy = true
 	for b.Loop() {
 		d.keys("j")
+	}
+}
+
+func TestTheStartingOrderAndFilterReachTheDevicesThatTheyAreAbout(t *testing.T) {
+	options := watching(t, 5*time.Second, equippedFleet...)
+	options.Sort, _ = options.Catalog.Order("gpu_temperature_celsius")
+	d := start(t, options, 120, 30)
+	d.keys("4")
+	d.want("▼TEMP", "● n1/7  healthy")
+	for text, want := range map[string]int{"gpu_temperature_celsius>65": 2, "waiting>0": 12, "qwen-3": 4, "qwen3-32b": 12} {
+		options.Filter, _ = options.Catalog.Filter(text)
+		d = start(t, options, 120, 30)
+		if d.keys("4"); len(d.view().(*deviceView).list.rows) != want {
+			t.Errorf("%s does not leave %d cards in\n%s", text, want, d.screen())
+		}
 	}
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/llmtop/llmtop/themes"
 )
 
+// From this height, charts under the events show what they did to the load.
+const heightForContext = 30
+
 // eventsView lists the scope's findings now, and under them what has happened, newest first. What lies
 // after the time of the screen stays in the list, dimmed, to go forward to. One cursor runs through both.
 type eventsView struct {
@@ -62,14 +65,26 @@ func (v *eventsView) layOut(p *plan, room band) {
 			break
 		}
 	}
-	// The selected row always gets the same room, so that the lists keep still as the cursor moves.
-	infoHeight := min(room.height/3, 7)
-	v.nowBand = band{}
+	// Every row gets the room of the longest, so that the lists keep still as the cursor moves.
+	infoHeight := 4
+	for _, c := range v.causes {
+		infoHeight = max(infoHeight, len(v.describeCause(c, v.names, v.width)))
+	}
+	infoHeight = min(infoHeight, room.height*2/5)
+	if chartHeight := room.height / 4; room.height >= heightForContext {
+		if p.grid = v.planGrid(p, panels, chartHeight); len(p.grid.shown) > 0 {
+			room.height -= chartHeight
+			p.gridBand = band{room.bottom(), chartHeight}
+		}
+	}
 	if len(v.causes) > 0 {
 		v.nowBand = room.take(min(len(v.causes)+2, max(room.height/3, 3)))
+		v.infoBand = room.take(infoHeight)
+		v.pastBand = room
+	} else {
+		v.nowBand, v.pastBand = band{}, room.take(room.height-infoHeight)
+		v.infoBand = room
 	}
-	v.pastBand = room.take(room.height - infoHeight)
-	v.infoBand = room
 	v.nowCursor.index, v.pastCursor.index = min(v.index, max(len(v.causes)-1, 0)), max(v.index-len(v.causes), 0)
 	v.nowCursor.reveal(v.nowBand.height-2, len(v.causes))
 	v.pastCursor.reveal(v.pageSize(), len(v.events))
@@ -85,6 +100,7 @@ func (v *eventsView) draw(c canvas.Canvas) {
 		v.drawCauses(v.nowBand.of(c))
 	}
 	v.drawPast(v.pastBand.of(c))
+	v.drawGrid(v.plan.gridBand.of(c))
 	var info []line
 	if v.index < len(v.causes) {
 		info = v.describeCause(v.causes[v.index], v.names, v.width)

@@ -45,7 +45,7 @@ func (d *dashboard) findingTroubles() (problems []problem) {
 	}
 	for _, f := range d.feed.snapshot.Findings {
 		if f.ID != "down" && f.ID != "unreadable" {
-			problems = append(problems, problem{look: lookOfSeverity(f.Severity), name: nameOfFinding(f, names), text: d.findingText(f), cause: f.ID})
+			problems = append(problems, problem{look: lookOfSeverity(f.Severity), name: nameOfFinding(f, names), text: d.findingText(f), cause: f.ID, advice: f.Advice})
 		}
 	}
 	return problems
@@ -91,7 +91,7 @@ func (d *dashboard) describeCause(c cause, names map[string]string, width int) [
 		figures = append(figures, e.Name+"="+e.Unit.Format(e.Number))
 	}
 	if len(figures) > 0 {
-		lines = append(lines, hang(label("Evidence"), strings.Join(figures, " "), width, most)...)
+		lines = append(lines, hang(label("Evidence"), strings.Join(figures, ", "), width, most)...)
 	}
 	return append(lines, hang(label("Advice"), f.Advice, width, most)...)
 }

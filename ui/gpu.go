@@ -28,6 +28,7 @@ var gpuKind = deviceKind{
 		{sortColumn, 7}, {usersColumn, 4}, {"gpu_utilization", 0}, {"gpu_memory_usage", 3}, {"gpu_memory_used_bytes", 9},
 		{"gpu_temperature_celsius", 1}, {"gpu_power_watts", 2}, {"gpu_sm_clock_hertz", 5},
 		{"gpu_sm_activity", 8}, {"gpu_tensor_activity", 10}, {"gpu_dram_activity", 11},
+		{"gpu_memory_bytes_per_second", 12}, {"gpu_pcie_transmit_bytes_per_second", 13}, {"gpu_pcie_receive_bytes_per_second", 14},
 	},
 	sortHeading: "BOARD", stateHeading: "HEALTH",
 	panels: []panel{

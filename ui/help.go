@@ -31,6 +31,9 @@ var legend = []struct{ mark, meaning string }{
 
 const helpTermWidth = 12
 
+// helpOrder puts the keys that everyone needs before those of each view, and the rarer ones after.
+var helpOrder = map[string]int{"Views": -2, "Move": -1, "Time": 1, "Cursor": 2, "Program": 3}
+
 // help is the state of the help screen.
 type help struct {
 	top    int
@@ -81,7 +84,9 @@ func (d *dashboard) helpEntries() (entries []helpEntry) {
 	add := func(section string, term span, text string) {
 		entries = append(entries, helpEntry{section: section, term: term, paragraphs: []string{text}})
 	}
-	for _, group := range d.actionGroups() {
+	groups := d.actionGroups()
+	slices.SortStableFunc(groups, func(a, b actionGroup) int { return helpOrder[a.title] - helpOrder[b.title] })
+	for _, group := range groups {
 		for _, a := range group.actions {
 			if help := a.Help(); help.Key != "" {
 				add(group.title, accent(help.Key), help.Desc)

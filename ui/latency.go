@@ -40,11 +40,10 @@ var phases = []struct {
 }
 
 const (
-	latencyTableWidth        = 96
 	widthForEveryPercentile  = 68
 	widthForMeaningInOneLine = 150
 	// From this width the load has a box beside the table.
-	widthForLoadBox = latencyTableWidth + narrowSheetWidth
+	widthForLoadBox = wideSheetWidth + narrowSheetWidth
 )
 
 // latencyView is a table of distributions, and the selected one in detail.
@@ -112,12 +111,13 @@ func (v *latencyView) draw(c canvas.Canvas) {
 	v.palette.bar(v.loadBand.of(c), slices.Insert(v.statParts(v.plan.figures, v.loadLine), 0, part{line: line{{"Load", themes.Header}}}))
 	v.palette.bar(v.probeBand.of(c), slices.Insert(v.statParts(v.plan.figures, probeLoad), 0, part{line: line{{"Probe", themes.Header}, muted(" 1 at a time")}}))
 	if v.objectiveBand.height > 0 {
-		v.drawSheet(v.objectiveBand.of(c).Sub(0, 0, min(v.width, latencyTableWidth), v.objectiveBand.height), v.objectives, 0)
+		v.drawSheet(v.objectiveBand.of(c), v.objectives, 0)
 	}
 	box := v.listBand.of(c)
 	if len(v.load.rows) > 0 {
-		v.drawSheet(box.Sub(latencyTableWidth, 0, box.Width(), box.Height()), v.load, 0)
-		box = box.Sub(0, 0, latencyTableWidth, box.Height())
+		split := v.width * 2 / 3
+		v.drawSheet(box.Sub(split, 0, box.Width(), box.Height()), v.load, 0)
+		box = box.Sub(0, 0, split, box.Height())
 	}
 	v.drawList(box)
 	v.drawPhases(v.phaseBand.of(c))

@@ -19,7 +19,7 @@ func (v *overview) layOut(p *plan, room band) {
 		v.layOutFleet(p, room)
 		return
 	}
-	p.status = v.instanceStatus(p.instance, room.height >= 12)
+	p.status = v.instanceStatus(p.instance, room.height)
 	p.statusBand = room.take(len(p.status))
 	p.summary = v.planSummary(p, room.height)
 	p.summaryBand = room.take(p.summary.height())

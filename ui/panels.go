@@ -67,6 +67,9 @@ func (d *dashboard) gridShape(height int) (down, across, points int) {
 	}
 	goodHeight := min(6+d.width/goodPanelWidth, 10)
 	down, across = max(height/goodHeight, 1), max(d.width/goodPanelWidth, min(d.width/30, 2), 1)
+	if down == 1 && across == 2 && height >= 12 {
+		down = 2 // rather than three that are taller than wide
+	}
 	if down == 1 {
 		across = max(across, min(d.width/26, 3), d.width/40)
 	}

@@ -74,6 +74,7 @@ func (v *rawView) selected() (model.PageSeries, bool) {
 func (v *rawView) listRows() int { return max(v.listBand.height-3, 0) }
 
 func (v *rawView) draw(c canvas.Canvas) {
+	v.drawStatus(c)
 	if v.listsTargets() {
 		v.drawTargets(v.plan.tableBand.of(c))
 		if v.in != nil {
@@ -81,7 +82,6 @@ func (v *rawView) draw(c canvas.Canvas) {
 		}
 		return
 	}
-	v.drawStatus(c)
 	title := "Series"
 	if v.exporter != "" {
 		title += " of " + canvas.Abridge(v.in.Name, v.width/3)

@@ -75,6 +75,12 @@ func (d *dashboard) drawTableBox(c canvas.Canvas) {
 	if t.filter.String() != "" {
 		notes = append(notes, part{line: line{muted("filter "), accent(t.filter.String()), muted(fmt.Sprintf(": %d of %d", len(t.rows), len(t.all)))}})
 	}
+	for _, column := range slices.Concat(t.chosen, t.filter.Columns(), []model.Column{t.order.Column, d.feed.scope.groupBy}) {
+		if typo := d.options.Catalog.Typo(column, d.replicas.all); typo != "" && !d.narrowed() && !slices.Contains(countLabels, column.Name()) {
+			notes = append(notes, part{line: line{strong(typo)}, rank: 1})
+			break
+		}
+	}
 	if !d.plan.columns.has(t.order.Column) {
 		notes = append(notes, part{line: line{muted("by "), accent(t.order.Column.Name() + t.sortArrow())}, rank: 2})
 	}
@@ -205,7 +211,9 @@ func (d *dashboard) drawCells(c canvas.Canvas, in *model.Instance) {
 
 func (d *dashboard) drawCellMeter(c canvas.Canvas, placed placedColumn, value model.Value) {
 	if placed.meter && value.Status == model.Known {
-		d.meterOf(placed.column, c.Sub(placed.x+columnGap, 0, cellMeterWidth, 1), value.Number, value.Number)
+		// It gives way to a long figure, such as ~0.1%.
+		width := min(cellMeterWidth, placed.width-columnGap-len(value.Format(model.Share))-1)
+		d.meterOf(placed.column, c.Sub(placed.x+columnGap, 0, width, 1), value.Number, value.Number)
 	}
 }
 

@@ -144,7 +144,7 @@ func TestTheFirstScreenNeedsNoAnswer(t *testing.T) {
 
 func TestAnIdleServerShowsZeroRatesAndNoLatency(t *testing.T) {
 	d := start(t, watching(t, time.Minute, server{name: "gpu1", size: 1, idle: true}), 80, 24)
-	d.want(" 0 out", " - p50", " 0 count", "no data in this range")
+	d.want(" 0 out", "p50 - ", "count 0", "no data in this range")
 }
 
 var styleSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")

@@ -17,7 +17,7 @@ const (
 	rawValueWidth = 12
 	widthForRates = 50
 	// Below this width a row names its fields only where the series leaves room.
-	widthForFeeds = 120
+	widthForFeeds = 110
 )
 
 func (v *rawView) drawList(c canvas.Canvas, title string, at cursor) {

@@ -32,9 +32,11 @@ type sheetRow struct {
 func (d *dashboard) drawSheet(c canvas.Canvas, s sheet, first int) (inside canvas.Canvas) {
 	d.palette.box(c, nil)
 	inside = c.Sub(2, 1, c.Width()-4, c.Height()-2)
-	labelWidth, widths := canvas.Width(s.title), []int{}
+	labelWidth, barX, widths := canvas.Width(s.title), 0, []int{}
 	for _, row := range s.rows {
-		labelWidth = max(labelWidth, canvas.Width(row.label.text))
+		if labelWidth = max(labelWidth, canvas.Width(row.label.text)); row.bar != nil {
+			barX = max(barX, canvas.Width(row.label.text)+1)
+		}
 		for len(widths) < len(row.cells) {
 			widths = append(widths, cellWidth)
 		}
@@ -50,6 +52,13 @@ func (d *dashboard) drawSheet(c canvas.Canvas, s sheet, first int) (inside canva
 		}
 		room -= widths[i]
 	}
+	// In a wide box the columns spread out, or the eye would lose its row on the way to them.
+	if len(widths) > 2 {
+		spread := max(min((room-labelWidth-columnGap)/len(widths), cellWidth), 0)
+		for i := range widths {
+			widths[i], room = widths[i]+spread, room-spread
+		}
+	}
 	d.palette.write(c.Sub(0, 0, room+3, 1), 1, 0, line{strong(canvas.Truncate(s.title, room))}.spaced())
 	for i, end := 0, room; i < len(widths) && i < len(s.headings); i++ {
 		end += widths[i]
@@ -62,7 +71,7 @@ func (d *dashboard) drawSheet(c canvas.Canvas, s sheet, first int) (inside canva
 		}
 		row.label.text = canvas.Abridge(row.label.text, room+spare)
 		d.palette.write(inside, 0, y, line{row.label})
-		if x := max(canvas.Width(row.label.text)+1, min(labelWidth+1, room/2)); row.bar != nil && room-x >= leastMeterWidth/2 {
+		if x := max(barX, min(labelWidth+1, room/2)); row.bar != nil && room-x >= leastMeterWidth/2 {
 			row.bar(inside.Sub(x, y, room-x+1, 1))
 		}
 		for i, end := 0, room; i < len(widths) && i < len(row.cells); i++ {
@@ -110,15 +119,34 @@ func (d *dashboard) planSheets(p *plan, sections []section, room *band) sheetLay
 	return layout
 }
 
-// flow puts each sheet under the shortest column, and stretches the columns to end level.
+// columnsOf shares sheets out evenly: the tallest first, each to the shortest column. Columns go by their first sheets.
+func columnsOf(sheets []sheet, across int) [][]int {
+	order := make([]int, len(sheets))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return len(sheets[b].rows) - len(sheets[a].rows) })
+	columns, heights := make([][]int, across), make([]int, across)
+	for _, i := range order {
+		shortest := slices.Index(heights, slices.Min(heights))
+		columns[shortest], heights[shortest] = append(columns[shortest], i), heights[shortest]+len(sheets[i].rows)+2
+		slices.Sort(columns[shortest])
+	}
+	slices.SortFunc(columns, slices.Compare)
+	return columns
+}
+
+// flow adds sheets in columns that end level.
 func (l *sheetLayout) flow(sheets []sheet, width, across int) {
 	across = min(max(across, 1), len(sheets))
-	bottoms, last := slices.Repeat([]int{l.height}, across), make([]int, across)
-	for _, s := range sheets {
-		i := slices.Index(bottoms, slices.Min(bottoms))
-		left, right, rows := width*i/across, width*(i+1)/across, band{bottoms[i], len(s.rows) + 2}
-		last[i], bottoms[i], l.height = len(l.placed), rows.bottom(), max(l.height, rows.bottom())
-		l.placed = append(l.placed, placedSheet{s, left, right - left, rows})
+	top, last := l.height, make([]int, across)
+	for x, column := range columnsOf(sheets, across) {
+		left, right, rows := width*x/across, width*(x+1)/across, band{top, 0}
+		for _, i := range column {
+			rows = band{rows.bottom(), len(sheets[i].rows) + 2}
+			last[x], l.height = len(l.placed), max(l.height, rows.bottom())
+			l.placed = append(l.placed, placedSheet{sheets[i], left, right - left, rows})
+		}
 	}
 	for _, i := range last {
 		l.placed[i].height = l.height - l.placed[i].top

@@ -70,10 +70,12 @@ func (d *dashboard) trouble(in *model.Instance) string {
 	return text
 }
 
-// instanceStatus gives the whole of an instance's trouble, and where it is.
-func (d *dashboard) instanceStatus(in *model.Instance, roomy bool) []line {
+// instanceStatus gives the whole of an instance's trouble, and what to do about it or else where it is.
+func (d *dashboard) instanceStatus(in *model.Instance, room int) []line {
 	var lines []line
-	if roomy || !in.State.HasFigures() {
+	if f := in.Finding; f != nil && f.Severity != model.SeverityInfo && in.State == model.Up && room >= 20 {
+		lines = hang(line{muted("Advice  ")}, f.Advice, d.width, 3)
+	} else if room >= 12 || !in.State.HasFigures() {
 		parts := []part{{line: line{muted(canvas.Abridge(cmp.Or(in.Target.URL, in.ID), d.width))}}}
 		if in.Role != "" {
 			parts = append(parts, part{line: line{muted("role "), plain(in.Role)}, rank: 2})

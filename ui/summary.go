@@ -19,6 +19,8 @@ type summaryLine struct {
 	stats []stat
 	meter bool // ends in a meter of the first stat, with a tick at the second if that is the worst
 	rank  int  // the highest is left out first
+	// In "44ms p50 173ms p95" it would be unclear which number is which.
+	labelsFirst bool
 
 	// Once it is planned:
 	figures model.Figures
@@ -72,7 +74,7 @@ func (d *dashboard) latencyLinesFor(p *plan) []summaryLine {
 var latencyStats = [...]stat{{"p50", "p50"}, {"p95", "p95"}, {"p99", "p99"}, {"mean", "mean"}, {"count", "count"}}
 
 func latencyLine(title, field string, rank int) summaryLine {
-	l := summaryLine{title: title, rank: rank}
+	l := summaryLine{title: title, rank: rank, labelsFirst: true}
 	for _, s := range latencyStats {
 		l.stats = append(l.stats, stat{field + "." + s.column, s.label})
 	}
@@ -208,7 +210,10 @@ func (d *dashboard) drawSummaryLines(c canvas.Canvas, lines []summaryLine) {
 		}
 		for i, s := range l.stats {
 			value := figure(l.figures, d.column(s.column), themes.Title, l.stale)
-			text, x := line{value, muted(" " + s.label)}, max(starts[i]+statValueWidth-len(value.text), end+1)
+			text, x := line{value, muted(" " + s.label)}, max(starts[i]+statValueWidth-len(value.text), end+min(i+1, columnGap))
+			if l.labelsFirst {
+				text, x = line{muted(s.label + " "), value}, max(starts[i]+columnGap, end+columnGap)
+			}
 			if x+text.width() > room && i > 0 {
 				break
 			}

@@ -104,8 +104,8 @@ func (v *rawView) drawTargets(c canvas.Canvas) {
 	cells := func(name line, figures []span, rest span) line {
 		name = name.padRight(nameWidth)
 		for _, f := range figures {
-			if name.width()+cellWidth <= c.Width() {
-				name = slices.Concat(name, line{f}.padLeft(cellWidth))
+			if name.width()+cellWidth+1 <= c.Width() {
+				name = slices.Concat(name, line{f}.padLeft(cellWidth+1))
 			}
 		}
 		rest.text = canvas.Truncate(rest.text, c.Width()-name.width()-columnGap)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/canvas"
 	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
 )
 
 // problem is something that is wrong with an instance, a card or an exporter.
@@ -16,6 +17,7 @@ type problem struct {
 	look       model.State
 	name, text string
 	cause      string // those that share one are told as one
+	advice     string // of a finding
 }
 
 // exporters dresses the targets that serve no instance as instances.
@@ -116,8 +118,23 @@ func (d *dashboard) troubleLines(problems []problem, most int) []line {
 	if len(others) > 0 {
 		more = line{muted(fmt.Sprintf("  +%d more", len(others)))}
 	}
-	name := strong(canvas.Abridge(worst.name, d.width/3) + " ")
-	lines := hang(append(line{stateMark(worst.look), blank(1), name}, andOthers(alike-1)...), worst.text, d.width-more.width(), max(most, 1))
+	name := slices.Concat(badge(worst.look, canvas.Abridge(worst.name, d.width/3)), line{blank(1)}, andOthers(alike-1))
+	lines := hang(name, worst.text, d.width-more.width(), max(most, 1))
+	if why := (line{accent("  6"), muted(" why")}); worst.advice != "" && lines[0].width()+more.width()+why.width() <= d.width {
+		more = append(more, why...)
+	}
 	lines[0] = slices.Concat(lines[0].padRight(d.width-more.width()), more)
 	return lines
+}
+
+// badge makes trouble the first thing that the eye finds.
+func badge(look model.State, name string) line {
+	switch mark := stateMark(look); mark.role {
+	case themes.Critical:
+		return line{{mark.text + " " + name, alarm}}
+	case themes.Warning:
+		return line{{mark.text + " " + name, themes.Badge}}
+	default:
+		return line{mark, strong(" " + name)}
+	}
 }

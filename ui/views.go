@@ -33,8 +33,8 @@ func (d *dashboard) newTabs() []tab {
 		{"1", "Overview", &overview{dashboard: d}, nil},
 		{"2", "Latency", &latencyView{dashboard: d}, nil},
 		{"3", "Engine", &engineView{dashboard: d}, nil},
-		{"4", "GPU", &deviceView{dashboard: d, kind: &gpuKind}, &gpuKind},
-		{"5", "Host", &deviceView{dashboard: d, kind: &hostKind}, &hostKind},
+		{"4", "GPU", d.newDeviceView(&gpuKind), &gpuKind},
+		{"5", "Host", d.newDeviceView(&hostKind), &hostKind},
 		{"6", "Events", &eventsView{dashboard: d}, nil},
 		{"7", "Raw", &rawView{dashboard: d}, nil},
 	}

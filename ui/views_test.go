@@ -223,3 +223,21 @@ func TestTheRawCursorStaysOnItsSeries(t *testing.T) {
 	d.advance(time.Second)
 	d.want(`untyped junk{user="u6"`, "7/10")
 }
+
+func TestTheWorstFindingIsInEveryView(t *testing.T) {
+	d := start(t, watching(t, 5*time.Second, equippedFleet...), 80, 24)
+	for _, scope := range [][]string{nil, {"1/qwen-1", "enter", "enter"}} {
+		d.keys(scope...)
+		for _, digit := range "7654321" {
+			d.keys(string(digit))
+			d.want("qwen-1 GPU fault")
+		}
+	}
+	d.want("Advice  Move its load away")
+}
+
+func TestALabelThatNoInstanceHasIsPointedOut(t *testing.T) {
+	options := watching(t, 5*time.Second, mixedFleet...)
+	options.Question.GroupBy, _ = options.Catalog.GroupBy("modle")
+	start(t, options, 80, 24).want(`no instance has the label "modle" (did you mean "model"?)`)
+}

@@ -81,7 +81,7 @@ func TestMeterAndSparkline(t *testing.T) {
 	spark := func(c canvas.Canvas) { Sparkline(c, []float64{0, 0.01, nan, 3, 6}, canvas.Style{}) }
 	meter := Meter{Value: 0.4, Worst: 0.8}.Draw
 	got := []string{draw(5, 1, false, spark), draw(5, 1, true, spark), draw(5, 1, false, meter), draw(5, 1, true, meter)}
-	if want := "[▁▂ ▄▇ _. -# ■■·┃· ##.|.]"; fmt.Sprint(got) != want {
+	if want := "[▁▂ ▄▆ _. =# ■■·┃· ##.|.]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

@@ -61,8 +61,8 @@ func (m Meter) styleAt(position float64) canvas.Style {
 
 // Sparkline draws values across the canvas's first row, from 0 to their peak.
 func Sparkline(c canvas.Canvas, values []float64, style canvas.Style) {
-	// The full block is left out, as it would touch the row above.
-	const levels = 7
+	// Taller blocks would merge with the row above.
+	const levels = 6
 	// Solid blocks outshine everything else unless they are toned down.
 	style, blended := style.Blend(style.Background, 0.35)
 	style.Dim = !blended
@@ -70,7 +70,7 @@ func Sparkline(c canvas.Canvas, values []float64, style canvas.Style) {
 		switch {
 		case level < 0:
 		case c.ASCII():
-			c.Set(x, 0, rune("_.,-=*#"[level]), style)
+			c.Set(x, 0, rune("_.-=*#"[level]), style)
 		default:
 			c.Set(x, 0, runes.LowerBlockOne+rune(level), style)
 		}
