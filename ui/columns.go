@@ -20,7 +20,7 @@ var automaticColumns = []automaticColumn{
 	{"model", 6}, {"role", 1}, {"engine", 13},
 	{"running", 0}, {"waiting", 1}, {"requests_per_second", 8}, {"errors_per_second", 11},
 	{"input_tokens_per_second", 9}, {"output_tokens_per_second", 2}, {"stream_tokens_per_second", 10},
-	{"ttft.p50", 14}, {"ttft.p95", 4}, {"itl.p50", 16}, {"itl.p95", 5}, {"e2e.p95", 15},
+	{"ttft.p50", 14}, {"ttft.p95", 4}, {"probe_ttft_last", 5}, {"itl.p50", 16}, {"itl.p95", 5}, {"e2e.p95", 15},
 	{"kv_usage", 3}, {"prefix_hit_ratio", 7}, {"gpu_utilization", 5}, {"preemptions_per_second", 12},
 }
 

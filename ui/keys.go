@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
@@ -131,6 +132,13 @@ func (d *dashboard) actions() []action {
 }
 
 func (d *dashboard) press(msg tea.KeyPressMsg) tea.Cmd {
+	// Over a slow link, Esc and the key after it arrive together, and read as Alt.
+	if msg.Mod == tea.ModAlt && d.prompt == nil {
+		d.press(tea.KeyPressMsg{Code: tea.KeyEscape})
+		if msg.Mod = 0; unicode.IsPrint(msg.Code) {
+			msg.Text = string(msg.Code)
+		}
+	}
 	d.notice = notice{}
 	for _, a := range d.actions() {
 		if key.Matches(msg, a.Binding) {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -164,4 +166,35 @@ func TestHelpAndDocsCoverEveryKeyAndField(t *testing.T) {
 	d.wantNo("Up or down a row")
 	d.keys("q")
 	d.want("Replicas")
+}
+
+func TestEscAndTheKeyAfterItMayArriveAsOne(t *testing.T) {
+	d := start(t, watching(t, time.Minute, mixedFleet...), 80, 24)
+	d.keys("?")
+	d.send(tea.KeyPressMsg{Code: '2', Mod: tea.ModAlt})
+	d.want("Time to first token")
+	d.wantNo("Help")
+}
+
+func TestAnyKeysAndClicksAtAnySizeFillTheTerminal(t *testing.T) {
+	keys := append(strings.Split("1234567jkgGb<>r!csmatT[]{}nN0FzZwWxyi?/@+-千", ""), "enter", "enter", "enter", "esc", "esc", "esc", "space", "tab", "left", "right", "pgdown")
+	sizes := [][2]int{{1, 1}, {20, 5}, {40, 10}, {79, 23}, {300, 20}, {3, 50}, {120, 35}}
+	fleet := watching(t, 20*time.Second, slices.Concat(equippedFleet[2:], mixedFleet[3:])...)
+	for seed, options := range []Options{fleet, replaying(fleet)} {
+		d, random := start(t, options, 80, 24), rand.New(rand.NewPCG(uint64(seed), 0))
+		for range 300 {
+			switch size := sizes[random.IntN(len(sizes))]; random.IntN(10) {
+			case 0:
+				d.resize(size[0], size[1])
+			case 1:
+				d.send(tea.MouseClickMsg{Button: tea.MouseLeft, X: random.IntN(d.width), Y: random.IntN(d.height)})
+			default:
+				d.keys(keys[random.IntN(len(keys))])
+			}
+			lines := strings.Split(d.View().Content, "\n")
+			if len(lines) != d.height || slices.ContainsFunc(lines, func(l string) bool { return ansi.StringWidth(l) != d.width }) {
+				t.Fatalf("%dx%d drew\n%s", d.width, d.height, d.screen())
+			}
+		}
+	}
 }

@@ -30,6 +30,7 @@ var panels = []panel{
 	{title: "KV cache", role: themes.Chart2, stats: []stat{{"kv_usage", "used"}, {"kv_usage_max", "worst"}}},
 	{title: "Requests/s", role: themes.Chart1, secondIsLower: true, stats: []stat{{"requests_per_second", "ended"}, {"errors_per_second", "errors"}}},
 	{title: "ITL", role: themes.Chart3, stats: []stat{{"itl.p50", "p50"}, {"itl.p99", "p99"}}},
+	{title: "Client TTFT", role: themes.Chart3, stats: []stat{{"probe_ttft_last", ""}}},
 	{title: "Tokens/s in", role: themes.Chart1, stats: []stat{{"input_tokens_per_second", ""}}},
 	{title: "Tokens/s per stream", role: themes.Chart2, stats: []stat{{"stream_tokens_per_second", ""}}},
 	{title: "End to end", role: themes.Chart3, stats: []stat{{"e2e.p50", "p50"}, {"e2e.p99", "p99"}}},
@@ -103,6 +104,13 @@ func (d *dashboard) planGrid(p *plan, panels []panel, height int) grid {
 		g.asked = append(g.asked, candidate)
 		if !silent || d.hasPoints(candidate) {
 			g.shown = append(g.shown, candidate)
+		}
+	}
+	// A few charts in much room go above each other, or they would be taller than wide.
+	for rows := 1; rows < down && rows < len(g.shown) && g.across > 1; rows++ {
+		if len(g.shown) <= rows*g.across && 2*height/rows > d.width/min(len(g.shown), g.across) {
+			g.across = (len(g.shown) + rows) / (rows + 1)
+			g.points = 2 * plotWidth(d.width/g.across)
 		}
 	}
 	return g

@@ -29,9 +29,24 @@ func (t *table) show(instances []model.Instance) {
 		slices.SortFunc(t.rows, func(a, b model.Instance) int { return t.rank[a.ID] - t.rank[b.ID] })
 	} else {
 		t.order.Sort(t.rows)
+		sickFirstAmongEquals(t.rows, t.order.Column)
 	}
 	if i := slices.IndexFunc(t.rows, func(in model.Instance) bool { return in.ID == t.followed }); i >= 0 {
 		t.cursor.index = i
+	}
+}
+
+// sickFirstAmongEquals keeps a sick replica with nothing waiting from being lost among all the healthy ones.
+func sickFirstAmongEquals(rows []model.Instance, by model.Column) {
+	for by.Field != nil && len(rows) > 0 {
+		first, count := rows[0].Value(by), 1
+		for count < len(rows) && rows[count].Value(by) == first {
+			count++
+		}
+		if equals := rows[:count]; slices.ContainsFunc(equals, func(in model.Instance) bool { return in.Finding != nil }) {
+			slices.SortStableFunc(equals, func(a, b model.Instance) int { return stateRank(lookOfInstance(&a)) - stateRank(lookOfInstance(&b)) })
+		}
+		rows = rows[count:]
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/llmtop/llmtop/themes"
 )
 
+const mostTroubles = 3
+
 // problem is something that is wrong with an instance, a card or an exporter.
 type problem struct {
 	look       model.State
@@ -90,35 +92,60 @@ func (d *dashboard) equipmentTroubles() (problems []problem) {
 	return append(problems, d.sourceTroubles()...)
 }
 
-// fleetStatus describes the worst of the fleet's troubles, in at most so many lines.
-func (d *dashboard) fleetStatus(most int) []line {
+// fleetStatus describes the fleet's worst troubles, in at most so many lines. A replica that has been down
+// all night must not hide what has just begun.
+func (d *dashboard) fleetStatus(most int) (lines []line) {
 	var problems []problem
 	for i := range d.feed.snapshot.Instances {
 		if in := &d.feed.snapshot.Instances[i]; in.State != model.Up {
 			problems = append(problems, problem{look: in.State, name: in.Name, text: d.trouble(in), cause: string(in.State)})
 		}
 	}
-	return d.troubleLines(slices.Concat(problems, d.findingTroubles(), d.equipmentTroubles()), most)
+	causes := byCause(slices.Concat(problems, d.findingTroubles(), d.equipmentTroubles()))
+	shown := min(len(causes), max(most, 1), mostTroubles)
+	for shown > 1 && stateMark(causes[shown-1][0].look).role == themes.Muted {
+		shown--
+	}
+	for i, alike := range causes[:shown] {
+		others, room := 0, max(most-len(lines)-(shown-1-i), 1)
+		if i == shown-1 {
+			others = len(causes) - shown
+		}
+		lines = append(lines, d.causeLines(alike, others, room)...)
+	}
+	return lines
+}
+
+// byCause gathers the problems that share a cause, the worst first.
+func byCause(problems []problem) (causes [][]problem) {
+	slices.SortStableFunc(problems, func(a, b problem) int { return stateRank(a.look) - stateRank(b.look) })
+	places := map[string]int{}
+	for _, p := range problems {
+		key := cmp.Or(p.cause, p.name+p.text)
+		if _, seen := places[key]; !seen {
+			places[key], causes = len(causes), append(causes, nil)
+		}
+		causes[places[key]] = append(causes[places[key]], p)
+	}
+	return causes
 }
 
 func (d *dashboard) troubleLines(problems []problem, most int) []line {
-	if len(problems) == 0 {
+	causes := byCause(problems)
+	if len(causes) == 0 {
 		return nil
 	}
-	worst := slices.MinFunc(problems, func(a, b problem) int { return stateRank(a.look) - stateRank(b.look) })
-	alike, others := 0, map[string]bool{}
-	for _, p := range problems {
-		if p == worst || p.cause != "" && p.cause == worst.cause {
-			alike++
-		} else {
-			others[cmp.Or(p.cause, p.name+p.text)] = true
-		}
-	}
+	return d.causeLines(causes[0], len(causes)-1, most)
+}
+
+// causeLines tells of the first of some problems that are alike, and counts the other causes.
+func (d *dashboard) causeLines(alike []problem, others, most int) []line {
+	worst := alike[0]
 	var more line
-	if len(others) > 0 {
-		more = line{muted(fmt.Sprintf("  +%d more", len(others)))}
+	if others > 0 {
+		more = line{muted(fmt.Sprintf("  +%d more", others))}
 	}
-	name := slices.Concat(badge(worst.look, canvas.Abridge(worst.name, d.width/3)), line{blank(1)}, andOthers(alike-1))
+	name := slices.Concat(badge(worst.look, canvas.Abridge(worst.name, d.width/3)), line{blank(1)}, andOthers(len(alike)-1))
 	lines := hang(name, worst.text, d.width-more.width(), max(most, 1))
 	if why := (line{accent("  6"), muted(" why")}); worst.advice != "" && lines[0].width()+more.width()+why.width() <= d.width {
 		more = append(more, why...)

@@ -241,3 +241,14 @@ func TestALabelThatNoInstanceHasIsPointedOut(t *testing.T) {
 	options.Question.GroupBy, _ = options.Catalog.GroupBy("modle")
 	start(t, options, 80, 24).want(`no instance has the label "modle" (did you mean "model"?)`)
 }
+
+func TestADeadReplicaHidesNoFinding(t *testing.T) {
+	options := watching(t, 5*time.Second, append(equippedFleet, server{name: "old", fails: model.Down})...)
+	start(t, options, 80, 24).want("✕ old down", "■ qwen-1 GPU fault")
+}
+
+func TestTheSickComeFirstAmongEquals(t *testing.T) {
+	options := watching(t, 5*time.Second, equippedFleet[0], server{name: "a", size: 5}, equippedFleet[3])
+	options.Sort, _ = options.Catalog.Order("errors_per_second")
+	start(t, options, 80, 24).wantSelected("qwen-1")
+}

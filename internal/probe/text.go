@@ -69,7 +69,7 @@ func (r Result) writeTable(text *strings.Builder) {
 	row := func(cells ...string) { _, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) } // a Builder cannot fail
 	tpotBoundary := "each request's decode time over its tokens"
 	if tpot := r.Server.TPOT; tpot != nil && tpot.mean.Mark == model.Estimate {
-		tpotBoundary = "decode time over tokens, as an estimate; it may count tokens"
+		tpotBoundary = "all decode time over all tokens; COUNT may be of tokens"
 	}
 	row("", "AT", "COUNT", "MEAN", "P50", "P90", "P95", "P99", "BOUNDARY")
 	for _, line := range []struct {

@@ -62,7 +62,7 @@ func NewWriter(out io.Writer, o Options) *Writer {
 	case o.Format == CSV: // every row starts with these
 		w.Columns = slices.DeleteFunc(slices.Clone(o.Columns), func(c model.Column) bool { return c.Name() == "id" || c.Name() == "state" })
 	case len(o.Columns) == 0:
-		w.Columns, w.whenExported = w.named(tableColumns), w.named("model_memory_bytes model_gpu_memory_bytes gpu_utilization")
+		w.Columns, w.whenExported = w.named(tableColumns), w.named("model_memory_bytes model_gpu_memory_bytes gpu_utilization probe_ttft_last probe_itl_last")
 		w.devices = true
 	case !slices.ContainsFunc(o.Columns, func(c model.Column) bool { return c.Name() == "name" || c.Name() == "id" }):
 		w.Columns = append(w.named("name"), o.Columns...)
