@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -69,14 +70,11 @@ func (c *counters) carryOver(sample Sample, old *plan) []float64 {
 	if c.layout == nil || c.skipped > sample.Skipped || len(c.missing) >= mostMissingCounters {
 		fresh = unknown
 	}
-	last, replaced := make([]float64, len(sample.Values)), c.namesThatLeave(old, sample.Layout)
+	last, leaving, replaced := make([]float64, len(sample.Values)), c.leaving(old, sample.Layout), map[string]bool{}
 	for i, series := range sample.Layout.series {
 		last[i] = fresh
 		if c.layout == nil {
 			continue
-		}
-		if replaced[series.Name] {
-			last[i] = unknown // it may be the one that left, with other labels
 		}
 		id := series.identity()
 		if at, ok := c.layout.byIdentity[id]; ok {
@@ -84,28 +82,30 @@ func (c *counters) carryOver(sample Sample, old *plan) []float64 {
 		} else if away, ok := c.missing[id]; ok {
 			delete(c.missing, id)
 			last[i] = c.resumeFrom(away, sample.Values[i])
+		} else if len(leaving[series.Name]) > 0 {
+			last[i], replaced[series.Name] = unknown, true // it may be one that left, with other labels
 		}
 	}
-	if old != nil {
-		c.noteMissing(old, sample.Layout)
-	}
+	maps.DeleteFunc(leaving, func(name string, _ []int32) bool { return replaced[name] })
+	c.noteMissing(leaving)
 	return last
 }
 
-// namesThatLeave lists the names of which some counter is not in a new layout.
-func (c *counters) namesThatLeave(old *plan, now *Layout) map[string]bool {
+// leaving lists, by name, the counters that a new layout lacks.
+func (c *counters) leaving(old *plan, now *Layout) map[string][]int32 {
 	if old == nil {
 		return nil
 	}
-	names := map[string]bool{}
+	byName := map[string][]int32{}
 	for _, in := range old.instances {
 		for _, at := range in.counters {
-			if _, stays := now.byIdentity[c.layout.series[at].identity()]; !stays {
-				names[c.layout.series[at].Name] = true
+			series := c.layout.series[at]
+			if _, stays := now.byIdentity[series.identity()]; !stays {
+				byName[series.Name] = append(byName[series.Name], at)
 			}
 		}
 	}
-	return names
+	return byName
 }
 
 // resumeFrom returns the value that a returning counter's increase is taken from.
@@ -119,16 +119,13 @@ func (c *counters) resumeFrom(away missingCounter, value float64) float64 {
 	return away.value
 }
 
-func (c *counters) noteMissing(old *plan, now *Layout) {
+func (c *counters) noteMissing(leaving map[string][]int32) {
 	if c.missing == nil {
 		c.missing = map[uint64]missingCounter{}
 	}
-	for _, in := range old.instances {
-		for _, at := range in.counters {
-			id := c.layout.series[at].identity()
-			if _, stays := now.byIdentity[id]; !stays && len(c.missing) < mostMissingCounters {
-				c.missing[id] = missingCounter{c.last[at], c.page - 1}
-			}
+	for _, positions := range leaving {
+		for _, at := range positions[:min(len(positions), mostMissingCounters-len(c.missing))] {
+			c.missing[c.layout.series[at].identity()] = missingCounter{c.last[at], c.page - 1}
 		}
 	}
 }
