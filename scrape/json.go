@@ -26,6 +26,7 @@ type flattener struct {
 	series  []model.Series
 	values  []float64
 	labels  int // in all series, to bound memory
+	read    int // values of any kind, to bound time
 }
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_]`)
@@ -62,6 +63,9 @@ func (f *flattener) value(path string, depth int) ([]model.Label, error) {
 	token, err := f.decoder.Token()
 	if err != nil {
 		return nil, err
+	}
+	if f.read++; f.read > 5*mostSeries {
+		return nil, errTooManySeries
 	}
 	number := math.NaN() // null: exported, with no data
 	switch v := token.(type) {
@@ -109,7 +113,7 @@ func (f *flattener) object(path string, depth int) ([]model.Label, error) {
 		if err != nil {
 			return nil, err
 		}
-		labels = append(labels, named...)
+		labels = withLabels(labels, named)
 	}
 	if _, err := f.decoder.Token(); err != nil {
 		return nil, err
@@ -151,17 +155,23 @@ func (f *flattener) label(first int, labels []model.Label) error {
 	const mostLabelsInAll = 10 * mostSeries
 	for i := range f.series[first:] {
 		s := &f.series[first+i]
-		for _, l := range labels {
-			if !slices.ContainsFunc(s.Labels, func(has model.Label) bool { return has.Name == l.Name }) {
-				s.Labels = append(s.Labels, l)
-				f.labels++
-			}
-		}
-		if f.labels > mostLabelsInAll {
+		had := len(s.Labels)
+		s.Labels = withLabels(s.Labels, labels)
+		if f.labels += len(s.Labels) - had; f.labels > mostLabelsInAll {
 			return errTooLarge
 		}
 	}
 	return nil
+}
+
+// withLabels adds those of more whose names are new.
+func withLabels(labels, more []model.Label) []model.Label {
+	for _, l := range more {
+		if !slices.ContainsFunc(labels, func(has model.Label) bool { return has.Name == l.Name }) {
+			labels = append(labels, l)
+		}
+	}
+	return labels
 }
 
 func seriesName(path string) string {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	llamaEngine      = "llamacpp"
-	mostRouterModels = 1000
+	llamaEngine = "llamacpp"
+	mostListed  = 1000 // of slots, or of a router's models
 	// /slots can hold whole prompts; /props a long chat template.
 	mostSlotsBytes, mostPropsBytes = 16 << 20, 1 << 20
 )
@@ -26,7 +26,7 @@ const (
 // decoded into the few numbers below and nothing else, because they can hold prompts.
 type llamaServer struct {
 	noSlots    bool
-	slots      []llamaSlot
+	slots      shortList[llamaSlot]
 	slotsAfter string // the engine's step count when they were read
 	ownPools   bool   // the slots have been seen to hold more than one context between them
 }
@@ -63,6 +63,17 @@ func (p *llamaProgress) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &list)
 	*p = llamaProgress(list[0])
 	return err
+}
+
+// shortList is a JSON array that is refused before it can fill memory: three bytes of it make an item.
+type shortList[T any] []T
+
+func (l *shortList[T]) UnmarshalJSON(data []byte) error {
+	var counted []struct{} // these take no room
+	if err := json.Unmarshal(data, &counted); err != nil || len(counted) > mostListed {
+		return errUnknownJSON
+	}
+	return json.Unmarshal(data, (*[]T)(l))
 }
 
 // fetchJSON decodes a side document. An answer that is no such document is errUnknownJSON.
@@ -123,7 +134,7 @@ func (s *scraper) addSlots(ctx context.Context, metrics *url.URL, p *page) (err 
 	}
 	id := metrics.Query().Get("model")
 	if s.server.llamas[id] == nil {
-		if s.server.llamas == nil || len(s.server.llamas) >= mostRouterModels {
+		if s.server.llamas == nil || len(s.server.llamas) >= mostListed {
 			s.server.llamas = map[string]*llamaServer{}
 		}
 		s.server.llamas[id] = &llamaServer{}

@@ -2,6 +2,7 @@ package scrape
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"strings"
 
@@ -10,13 +11,12 @@ import (
 
 // asText returns a page in the text format, whichever form it came in.
 func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err error) {
-	text = bytes.TrimPrefix(p.bytes, []byte("\ufeff"))
-	start := bytes.TrimLeft(text, " \t\r\n")
+	start := pageStart(p.bytes)
 	switch {
 	case bytes.HasPrefix(start, []byte("<")):
 		return nil, false, errHTML
 	case !looksLikeJSON(start):
-		return text, false, nil
+		return bytes.TrimPrefix(p.bytes, byteOrderMark), false, nil
 	case isProm2JSON(start):
 		text, err = fromProm2JSON(start)
 		return text, false, err
@@ -26,6 +26,12 @@ func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err
 		text = appendLine(text, "llmtop_document", 1, model.Label{Name: "path", Value: p.path})
 	}
 	return text, true, err
+}
+
+var byteOrderMark = []byte("\ufeff")
+
+func pageStart(page []byte) []byte {
+	return bytes.TrimLeft(bytes.TrimPrefix(page, byteOrderMark), " \t\r\n")
 }
 
 // looksLikeJSON tells a document from a page that starts with {"a.quoted.name"} 1.
@@ -39,7 +45,16 @@ func looksLikeJSON(start []byte) bool {
 }
 
 // parse reads a page into the scanner.
-func (s *scraper) parse(p *page) error {
+func (s *scraper) parse(ctx context.Context, p *page) error {
+	if t := s.scanner.template; t != nil && len(t.cuts) > 0 && s.engine != nil && s.scanner.fill(p.bytes) {
+		s.doubted = nil
+		return nil
+	}
+	return inTurn(ctx, p.bytes, func() error { return s.parseAnew(p) })
+}
+
+// parseAnew reads a page that does not fit the template as it stands.
+func (s *scraper) parseAnew(p *page) error {
 	catalog := s.pool.options.Catalog
 	text, wasDocument, err := asText(p, catalog)
 	if err != nil {

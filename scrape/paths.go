@@ -73,7 +73,7 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 			continue
 		}
 		// A server may answer any path with its page, so before /metrics only the engine's own counts.
-		if recognised := peek(p, catalog); recognised == engine || recognised != nil && !first {
+		if recognised := peek(ctx, p, catalog); recognised == engine || recognised != nil && !first {
 			s.server.found = u
 			return true, nil
 		}
@@ -81,10 +81,16 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 	return false, nil
 }
 
-func peek(p *page, catalog *model.Catalog) *model.Engine {
+func peek(ctx context.Context, p *page, catalog *model.Catalog) *model.Engine {
 	var trial scanner
-	text, _, err := asText(p, catalog)
-	if err != nil || trial.scan(text) != nil {
+	err := inTurn(ctx, p.bytes, func() error {
+		text, _, err := asText(p, catalog)
+		if err != nil {
+			return err
+		}
+		return trial.scan(text)
+	})
+	if err != nil {
 		return nil
 	}
 	return catalog.Recognise(trial.template.layout)

@@ -12,13 +12,20 @@ import (
 
 // routerModels is all that is kept of a llama.cpp router's list, which also holds each child's command line.
 type routerModels struct {
-	Data []struct {
-		ID     string `json:"id"`
-		Status struct {
-			Value string `json:"value"`
-		} `json:"status"`
-	} `json:"data"`
+	Data shortList[routerModel] `json:"data"`
 }
+
+type routerModel struct {
+	ID     string `json:"id"`
+	Status struct {
+		Value string `json:"value"`
+	} `json:"status"`
+}
+
+// A model's page is a few kilobytes. The joined page is built outside the turns that large ones take, so it has a limit of its own.
+const mostRouterBytes = 4 << 20
+
+var errRouterTooLarge = &failure{state: model.Down, rest: restAfterLimit, cause: "the router's models give over 4 MiB of metrics; watch them one by one, as in HOST:PORT/metrics?model=NAME"}
 
 // readRouter joins the pages of a llama.cpp router's loaded models into one.
 func (s *scraper) readRouter(ctx context.Context, p *page) error {
@@ -47,8 +54,8 @@ func (s *scraper) readRouter(ctx context.Context, p *page) error {
 				return err
 			}
 		}
-		if p.bytes = appendLabelled(p.bytes, child.bytes, model.Label{Name: "router_model", Value: m.ID}); len(p.bytes) > mostPageBytes {
-			return errTooLarge
+		if p.bytes = appendLabelled(p.bytes, child.bytes, model.Label{Name: "router_model", Value: m.ID}); len(p.bytes) > mostRouterBytes {
+			return errRouterTooLarge
 		}
 	}
 	if len(p.bytes) == 0 {
@@ -75,9 +82,12 @@ func withoutAutoload(query url.Values) string {
 	return query.Encode()
 }
 
-// appendLabelled appends a page with one more label on each of its series.
+// appendLabelled appends a page with one more label on each of its series. It stops past mostRouterBytes.
 func appendLabelled(to, page []byte, label model.Label) []byte {
 	for line := range bytes.Lines(page) {
+		if len(to) > mostRouterBytes {
+			break
+		}
 		series, rest, ok := parseSeries(string(bytes.TrimSpace(line)))
 		if value, _, isNumber := parseValue([]byte(rest)); ok && isNumber {
 			to = appendLine(to, series.Name, value, append(series.Labels, label)...)

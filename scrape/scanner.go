@@ -87,12 +87,14 @@ func cutValues(page []byte) (*template, error) {
 		if ok {
 			_, _, ok = parseValue(line[len(line)-len(rest):])
 		}
-		if !ok {
+		switch {
+		case !ok && t.skipped == mostSeries:
+			return nil, errNoise
+		case !ok:
 			t.skipped++
 			text.Write(raw)
 			continue
-		}
-		if len(t.cuts) == mostSeries {
+		case len(t.cuts) == mostSeries:
 			return nil, errTooManySeries
 		}
 		text.Write(line[:len(line)-len(rest)])

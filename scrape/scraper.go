@@ -57,11 +57,11 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 		sample.Target.URL = shownURL(s.server.found)
 	}
 	if err == nil {
-		err = s.parse(p)
+		err = s.parse(ctx, p)
 	}
 	if err == nil && s.engine != nil && s.engine.Info != "" && s.server.info == nil && s.target.url != nil {
 		s.server.info, s.scanner = s.readInfo(limited), scanner{}
-		err = s.parse(p)
+		err = s.parse(ctx, p)
 	}
 	if err == nil {
 		t := s.scanner.template

@@ -19,11 +19,17 @@ var (
 	errTooMany = errors.New("it makes more targets than the limit of 20,000; watch fewer at a time")
 )
 
+// A text with ranges is copied up to 20,000 times.
+const longestWithRanges = 4096
+
 // Expand returns the targets that a text with Slurm ranges stands for, such as gpu[01-16]:8000.
 // Ranges in a name go in step with those in the address. Any other text comes back alone.
 func Expand(text string) ([]string, error) {
 	if !bracket.MatchString(text) || strings.HasPrefix(text, "@") || exists(text) {
 		return []string{text}, nil
+	}
+	if len(text) > longestWithRanges {
+		return nil, errors.New("it is over the limit of 4,096 characters; write it as several targets")
 	}
 	parts := targetParts.FindStringSubmatch(text)
 	name, start, address, query := parts[1], parts[2], parts[3], parts[4]

@@ -1,6 +1,7 @@
 package promapi
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -19,6 +20,7 @@ import (
 
 const (
 	mostAnswerBytes = 128 << 20
+	mostObjects     = mostAnswerBytes / 64 // each takes that much memory, however short its text
 	mostRedirects   = 5
 	mostRetries     = 5 // after 429
 	mostWarnings    = 10
@@ -104,7 +106,7 @@ func (c *client) askOnce(ctx context.Context, endpoint string, form url.Values) 
 	if err != nil {
 		return nil, c.networkFailure(cmp.Or(ctx.Err(), err))
 	}
-	if len(body) > mostAnswerBytes {
+	if len(body) > mostAnswerBytes || bytes.Count(body, []byte("{")) > mostObjects {
 		return nil, errTooLarge
 	}
 	var a answer
