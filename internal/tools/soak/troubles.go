@@ -15,7 +15,7 @@ import (
 
 const longestTrouble = 25 * time.Second
 
-var troubles = []func(*server){restart, hang, flap, sendGarbage, relabel, renameModel, churnLabels}
+var troubles = []func(*server){restart, hang, flap, sendGarbage, relabel, swapModel, churnLabels}
 
 func restart(s *server) {
 	s.refuse(s.between(0.1, 15))
@@ -98,11 +98,12 @@ func relabel(s *server) {
 	time.Sleep(s.between(2, 24))
 }
 
-// renameModel brings the server back with a model that has not been seen before.
-func renameModel(s *server) {
+// swapModel brings the server back with another model, until its next restart.
+func swapModel(s *server) {
 	restart(s)
-	name := fmt.Sprintf(`model_name="v%d-`, s.random.Uint32())
-	s.process = edited(s.process, func(page []byte) []byte { return bytes.ReplaceAll(page, []byte(`model_name="`), []byte(name)) })
+	s.process = edited(s.process, func(page []byte) []byte {
+		return bytes.ReplaceAll(page, []byte(`model_name="`), []byte(`model_name="other-`))
+	})
 }
 
 // churnLabels adds a series whose label has a new value on every page.
