@@ -19,7 +19,7 @@ const (
 func (p *patient) queued(open bool) bool {
 	const noticeableWait = 0.5 // seconds
 	rs := p.last(queueSpan)
-	if rs == nil || p.now[waiting] == 0 && !open {
+	if rs == nil || p.now[waiting] == 0 {
 		return false
 	}
 	length, noticeable := rs.mean(waiting), max(firstKnown(noticeableWait*p.served(), 0), 1)
@@ -61,7 +61,11 @@ func kvExhausted(p *patient, open bool) *model.Finding {
 		return nil
 	}
 	f := p.queueFinding("KV cache full")
-	if f.Detail += ", KV " + p.text(kv); p.now[preemptions] > 0 {
+	used := p.text(kv)
+	if most := p.last(queueSpan).most(kv); p.now[kv] < fullKV && most >= fullKV {
+		used = "up to " + model.Share.Format(most)
+	}
+	if f.Detail += ", KV " + used; p.now[preemptions] > 0 {
 		f.Detail += ", " + p.text(preemptions) + " preemptions/s"
 	}
 	p.cite(f, kv, preemptions)

@@ -78,7 +78,7 @@ func TestTimelines(t *testing.T) {
 		"stuck admission":             {func(s int) string { return vllm(0, during(s, 20, 200, 1), 500, 0) }, "+stalled@28"},
 		"a full cache, whose queue empties now and then": {
 			func(s int) string { return vllm(9, during(s, 20, 80, 12)-during(s, 50, 54, 12), 100*s, 0.97) },
-			"+kv-exhausted@26 -kv-exhausted@94",
+			"+kv-exhausted@26 -kv-exhausted@88",
 		},
 		"a queue that shows its cause late": {
 			func(s int) string { return vllm(20+s%7*5, 30, 100*s, 0.5+float64(during(s, 40, 200, 1))*0.49) },
