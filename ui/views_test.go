@@ -238,8 +238,8 @@ func TestTheWorstFindingIsInEveryView(t *testing.T) {
 
 func TestALabelThatNoInstanceHasIsPointedOut(t *testing.T) {
 	options := watching(t, 5*time.Second, mixedFleet...)
-	options.Question.GroupBy, _ = options.Catalog.GroupBy("modle")
-	start(t, options, 80, 24).want(`no instance has the label "modle" (did you mean "model"?)`)
+	options.Question.GroupBy, _ = options.Catalog.GroupBy("modl")
+	start(t, options, 80, 24).want(`no instance has the label "modl" (did you mean "model"?)`)
 }
 
 func TestADeadReplicaHidesNoFinding(t *testing.T) {

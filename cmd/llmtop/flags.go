@@ -126,15 +126,26 @@ func (f *watchFlags) readColumns(v *view) (err error) {
 		}
 		v.Sort = &order
 	}
-	if f.groupBy != "" {
-		if v.question.GroupBy, err = v.Catalog.GroupBy(f.groupBy); err != nil {
-			return fmt.Errorf("--group-by: %w", err)
+	v.Filter, v.question.GroupBy, err = readSelection(v.Catalog, f.filter, f.groupBy)
+	return err
+}
+
+func readSelection(catalog *model.Catalog, filterText, groupName string) (filter model.Filter, groupBy model.Column, err error) {
+	if groupName != "" {
+		if groupBy, err = catalog.GroupBy(groupName); err != nil {
+			return filter, groupBy, fmt.Errorf("--group-by: %w", err)
 		}
 	}
-	if v.Filter, err = v.Catalog.Filter(f.filter); err != nil {
-		return fmt.Errorf("--filter: %w", err)
+	if filter, err = catalog.Filter(filterText); err != nil {
+		err = fmt.Errorf("--filter: %w", err)
 	}
-	return nil
+	return filter, groupBy, err
+}
+
+// acceptNoLocal lets scripts pass the flag to every command, those that never read this machine too.
+func acceptNoLocal(cmd *cobra.Command) {
+	cmd.Flags().Bool("no-local", false, "")
+	cmd.Flags().Lookup("no-local").Hidden = true
 }
 
 func zone(utc bool) *time.Location {

@@ -47,8 +47,8 @@ func TestAListIsFollowedAndATargetNamedTwiceCountsOnce(t *testing.T) {
 
 func TestALabelThatNoInstanceHasGetsAWarning(t *testing.T) {
 	t.Parallel()
-	p := run(t, 0, "--no-local", "--once", "-d", "200ms", "--group-by", "modle", "--filter", "nothing", fleet(t)[0])
-	wantWords(t, p.stderr.String(), `no instance has the label "modle" (did you mean "model"?)`)
+	p := run(t, 0, "--no-local", "--once", "-d", "200ms", "--group-by", "modl", "--filter", "nothing", fleet(t)[0])
+	wantWords(t, p.stderr.String(), `no instance has the label "modl" (did you mean "model"?)`)
 	wantWords(t, p.stdout.String(), "(none)", "No instance matches nothing")
 }
 
@@ -61,5 +61,27 @@ func TestCardsAreSortedAndFilteredInATable(t *testing.T) {
 	rows := run(t, 0, "--no-local", "--sort", "gpu_temperature_celsius", "--filter", "gpu_temperature_celsius>55", writeFile(t, "page", page)).stdout.lines()
 	if len(rows) != 4 || !strings.Contains(rows[2], "70C") || !strings.Contains(rows[3], "60C") {
 		t.Errorf("got %q", rows)
+	}
+}
+
+func TestAReportGroupsAndFilters(t *testing.T) {
+	t.Parallel()
+	type subject struct {
+		ID, Key, Value      string
+		Instances, Requests float64
+	}
+	type summary struct {
+		Fleet             subject
+		Groups, Instances []subject
+		Findings          []struct{ Instance string }
+	}
+	incident := inRepository(t, "internal/diagnose/testdata/incidents/imbalance.llmtop")
+	p := run(t, 0, "report", incident, "--no-local", "--json", "--group-by", "engine", "--filter", "id=r1")
+	got := decode[summary](p, p.stdout.lines()[0])
+	if want := (subject{"", "engine", "vllm", got.Fleet.Instances, got.Fleet.Requests}); len(got.Groups) != 1 || got.Groups[0] != want || want.Instances < 2 {
+		t.Errorf("groups are %v, want %v", got.Groups, want)
+	}
+	if len(got.Instances) != 1 || got.Instances[0].ID != "r1" || got.Instances[0].Requests >= got.Fleet.Requests || len(got.Findings) > 0 {
+		t.Errorf("want r1 alone, which is well, got %v", got)
 	}
 }

@@ -55,6 +55,7 @@ func fieldsCommand() *cobra.Command {
 	}
 	connection.registerTimeout(cmd)
 	connection.register(cmd.Flags())
+	acceptNoLocal(cmd)
 	return cmd
 }
 

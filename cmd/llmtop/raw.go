@@ -35,5 +35,6 @@ func rawCommand() *cobra.Command {
 	}
 	connection.registerTimeout(cmd)
 	connection.register(cmd.Flags())
+	acceptNoLocal(cmd)
 	return cmd
 }

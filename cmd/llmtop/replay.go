@@ -36,8 +36,7 @@ func replayCommand() *cobra.Command {
 	flags.register(cmd)
 	flags.connection.registerTimeout(cmd)
 	flags.connection.register(cmd.Flags())
-	cmd.Flags().BoolVar(&flags.noLocal, "no-local", false, "a replay never reads this machine")
-	cmd.Flags().Lookup("no-local").Hidden = true
+	acceptNoLocal(cmd)
 	return cmd
 }
 

@@ -22,6 +22,7 @@ type reportFlags struct {
 	sourceFlags
 	span            rangeFlags
 	against, format string
+	filter, groupBy string
 	offset          spanFlag
 	percentiles     percentilesFlag
 	historySize     sizeFlag
@@ -48,12 +49,15 @@ func reportCommand() *cobra.Command {
 	set.Lookup("offset").DefValue = "0" // so that help shows none
 	set.StringVar(&flags.format, "format", "text", "`one` of "+strings.Join(report.Formats, ", "))
 	set.BoolVar(&flags.json, "json", false, "--format json")
+	set.StringVar(&flags.filter, "filter", "", "list only instances that match this `text`, or a comparison over the range")
+	set.StringVar(&flags.groupBy, "group-by", "", "also sum up by model, engine, host or any `label`")
 	flags.percentiles.register(cmd)
 	flags.checks.registerObjectives(cmd)
 	set.BoolVar(&flags.utc, "utc", false, "read and show times in UTC")
 	set.Var(&flags.historySize, "history-size", "memory for each range")
 	flags.connection.registerTimeout(cmd)
 	flags.connection.register(set)
+	acceptNoLocal(cmd)
 	return cmd
 }
 
@@ -97,12 +101,16 @@ func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, sou
 	if err != nil {
 		return nil, err
 	}
+	filter, groupBy, err := readSelection(options.Catalog.WithLabels(nil, true), f.filter, f.groupBy)
+	if err != nil {
+		return nil, err
+	}
 	player, err := span.open(ctx, source, options, zone(f.utc), f.historySize)
 	if err != nil {
 		return nil, err
 	}
 	defer player.Close()
-	period := report.Period{Source: shownSource(source), Events: player.Events(), Objectives: checks.Objectives}
+	period := report.Period{Source: shownSource(source), Events: player.Events(), Objectives: checks.Objectives, Filter: filter, GroupBy: groupBy}
 	if period.From, period.To, err = span.in(player, zone(f.utc)); err != nil {
 		return nil, err
 	}

@@ -149,7 +149,11 @@ func (e *encoder) summary(s *Summary) {
 	}
 	e.strings("problems", s.Problems)
 	fields := (&Writer{Options: Options{Catalog: s.catalog}}).jsonFields()
-	e.object("fleet", func() { e.count("instances", len(s.instances)).subject(s, fields, s.fleet) })
+	e.object("fleet", func() { e.count("instances", s.count).subject(s, fields, s.fleet) })
+	objects(e, "groups", s.groups, func(sub *subject) {
+		key := s.GroupBy.Name()
+		e.string("key", key).literal("value", string(appendQuoted(nil, sub.id[len(key)+1:]))).count("instances", len(sub.members)).subject(s, fields, *sub)
+	})
 	objects(e, "instances", s.instances, func(sub *subject) {
 		e.string("id", sub.id).string("engine", sub.engine).string("model", sub.model)
 		e.string("state", string(sub.state)).string("error", sub.cause).subject(s, fields, *sub)

@@ -17,6 +17,8 @@ type Period struct {
 	Thinned    bool          // it was read from one sample a minute
 	Problems   []string
 	Objectives []model.Objective
+	Filter     model.Filter // narrows what is told of instances, not the totals
+	GroupBy    model.Column // zero for no groups
 }
 
 // Summary is what a report says of one period.
@@ -26,14 +28,17 @@ type Summary struct {
 	percentiles model.Percentiles
 	simulated   bool
 	fleet       subject
+	groups      []subject
 	instances   []subject
+	count       int // of instances, before the filter
 	gpus        []model.Device
 	findings    []episode
 }
 
-// subject is the fleet or one instance, over a period.
+// subject is the fleet, a group or one instance, over a period.
 type subject struct {
 	id, engine, model string
+	members           []string    // the ids of its instances; nil for the fleet
 	state             model.State // up if it gave figures at any time
 	cause             string
 	model.Figures
@@ -100,28 +105,37 @@ var (
 func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) *Summary {
 	s := &Summary{Period: p, catalog: catalog, percentiles: percentiles, findings: episodes(p.Events, p.From, p.To)}
 	s.Events = slices.DeleteFunc(slices.Clone(p.Events), func(e model.Event) bool { return isFinding(e) || e.Time.Before(p.From) || e.Time.After(p.To) })
-	snap := p.Store.Snapshot(model.Question{From: p.From, At: p.To, Percentiles: percentiles, Detail: true})
-	s.simulated, s.gpus = snap.Simulated, snap.GPUs
+	snap := p.Store.Snapshot(model.Question{From: p.From, At: p.To, Percentiles: percentiles, Detail: true, GroupBy: p.GroupBy})
+	s.simulated, s.gpus, s.count = snap.Simulated, snap.GPUs, len(snap.Instances)
 	s.fleet = s.subject(subject{Figures: snap.Fleet.Figures})
-	for _, in := range snap.Instances {
-		s.instances = append(s.instances, s.subject(subject{id: in.ID, engine: in.Engine, model: in.Model, state: in.State, cause: in.Cause, Figures: in.Figures}))
+	for _, g := range snap.Groups {
+		s.groups = append(s.groups, s.subject(subject{id: g.Key + "=" + g.Value, members: g.IDs, Figures: g.Figures}))
 	}
+	hidden := map[string]bool{}
+	for _, in := range snap.Instances {
+		hidden[in.ID] = true
+	}
+	for _, in := range p.Filter.Apply(snap.Instances) {
+		hidden[in.ID] = false
+		s.instances = append(s.instances, s.subject(subject{
+			id: in.ID, engine: in.Engine, model: in.Model, members: []string{in.ID}, state: in.State, cause: in.Cause, Figures: in.Figures,
+		}))
+	}
+	s.Events = slices.DeleteFunc(s.Events, func(e model.Event) bool { return hidden[e.Instance] })
+	s.findings = slices.DeleteFunc(s.findings, func(e episode) bool { return hidden[e.Instance] })
 	s.addDays()
 	return s
 }
 
 func (s *Summary) subject(sub subject) subject {
-	q := model.Question{From: s.From, At: s.To}
-	if sub.id != "" {
-		q.Scope = []string{sub.id}
-	}
+	q := model.Question{From: s.From, At: s.To, Scope: sub.members}
 	sub.seconds, sub.peaks = s.To.Sub(s.From).Seconds(), map[string]peak{}
 	for _, name := range peaked {
 		value, at := s.Store.Peak(q, s.catalog.MustColumn(name).Field)
 		sub.peaks[name] = peak{value, at}
 	}
 	for _, e := range s.Events {
-		if sub.id != "" && e.Instance != sub.id {
+		if sub.members != nil && !slices.Contains(sub.members, e.Instance) {
 			continue
 		}
 		if sub.restarts = max(sub.restarts-e.Undoes, 0); e.Kind == model.Restart {
@@ -142,9 +156,14 @@ func (s *Summary) addDays() {
 	}
 	for from := s.From; from.Before(s.To); {
 		to := nextDay(from)
-		snap := s.Store.Snapshot(model.Question{From: from, At: slices.MinFunc([]time.Time{to, s.To}, time.Time.Compare), Columns: columns})
+		snap := s.Store.Snapshot(model.Question{From: from, At: slices.MinFunc([]time.Time{to, s.To}, time.Time.Compare), Columns: columns, GroupBy: s.GroupBy})
 		date := from.Format(time.DateOnly)
 		s.fleet.days = append(s.fleet.days, day{date, snap.Fleet.Figures})
+		for _, g := range snap.Groups {
+			if i := slices.IndexFunc(s.groups, func(sub subject) bool { return sub.id == g.Key+"="+g.Value }); i >= 0 {
+				s.groups[i].days = append(s.groups[i].days, day{date, g.Figures})
+			}
+		}
 		for _, in := range snap.Instances {
 			if i, ok := places[in.ID]; ok {
 				s.instances[i].days = append(s.instances[i].days, day{date, in.Figures})
@@ -172,12 +191,12 @@ func (s *Summary) Unequal(other *Summary) string {
 	return "the periods differ in length, " + model.FormatSpan(this) + " against " + model.FormatSpan(that) + "; compare their rates and means, not their totals"
 }
 
-// subjects lists the fleet and its instances, or a lone instance alone.
+// subjects lists the fleet, its groups and its instances, or a lone instance alone.
 func (s *Summary) subjects() []subject {
-	if len(s.instances) == 1 {
+	if s.count == 1 && len(s.instances) == 1 {
 		return s.instances
 	}
-	return append([]subject{s.fleet}, s.instances...)
+	return slices.Concat([]subject{s.fleet}, s.groups, s.instances)
 }
 
 func (sub subject) name() string { return cmp.Or(sub.id, "fleet") }
@@ -260,12 +279,13 @@ func (s *Summary) compare(sub subject, other *Summary, before subject) (all []di
 	return all
 }
 
-// pairs matches the fleets of two periods, and the instances that are in both if there are several.
+// pairs matches the fleets of two periods, and the groups and instances that are in both if there are several.
 func (s *Summary) pairs(other *Summary) [][2]subject {
 	pairs := [][2]subject{{s.fleet, other.fleet}}
-	for _, in := range s.instances {
-		if i := slices.IndexFunc(other.instances, func(o subject) bool { return o.id == in.id }); i >= 0 && len(s.instances)+len(other.instances) > 2 {
-			pairs = append(pairs, [2]subject{in, other.instances[i]})
+	others := slices.Concat(other.groups, other.instances)
+	for _, sub := range slices.Concat(s.groups, s.instances) {
+		if i := slices.IndexFunc(others, func(o subject) bool { return o.id == sub.id }); i >= 0 && s.count+other.count > 2 {
+			pairs = append(pairs, [2]subject{sub, others[i]})
 		}
 	}
 	return pairs

@@ -40,6 +40,9 @@ func (s *Summary) about() []string {
 	if s.simulated {
 		lines = append(lines, "SIMULATED: these figures come from llmtop's simulator.")
 	}
+	if filter := s.Filter.String(); filter != "" {
+		lines = append(lines, fmt.Sprintf("%d of %d instances match %s; totals are of all.", len(s.instances), s.count, model.Printable(filter)))
+	}
 	if s.Thinned {
 		lines = append(lines, "Read from one sample a minute, which keeps totals, restarts and peaks; the range's ends are good only to a minute.")
 	}
