@@ -79,7 +79,7 @@ func (v *eventsView) layOut(p *plan, room band) {
 	}
 	if len(v.causes) > 0 {
 		v.nowBand = room.take(min(len(v.causes)+2, max(room.height/3, 3)))
-		v.infoBand = room.take(infoHeight)
+		v.infoBand = room.take(min(infoHeight, room.height-boxedTableFrame))
 		v.pastBand = room
 	} else {
 		v.nowBand, v.pastBand = band{}, room.take(room.height-infoHeight)

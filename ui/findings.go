@@ -45,7 +45,7 @@ func (d *dashboard) findingTroubles() (problems []problem) {
 	}
 	for _, f := range d.feed.snapshot.Findings {
 		if f.ID != "down" && f.ID != "unreadable" {
-			problems = append(problems, problem{look: lookOfSeverity(f.Severity), name: nameOfFinding(f, names), text: d.findingText(f), cause: f.ID, advice: f.Advice})
+			problems = append(problems, problem{look: lookOfSeverity(f.Severity), name: nameOfFinding(f, names), text: d.findingText(f), cause: f.ID, isFinding: true})
 		}
 	}
 	return problems

@@ -68,6 +68,7 @@ func TestScreens(t *testing.T) {
 		{"gpu-512", watching(t, 2*time.Second, cards("big", 512, 300)), 80, 24, nil},
 		{"host-80x24", equipped, 80, 24, []string{"5"}},
 		{"events", fleet, 80, 24, []string{"6"}},
+		{"events-40x10", fleet, 40, 10, []string{"6"}},
 		{"objectives", withObjectives, 80, 24, []string{"2"}},
 		{"rewound", fleet, 80, 24, []string{"[Tx", "right"}},
 		{"replay-40x10", replaying(fleet), 40, 10, []string{"n"}},

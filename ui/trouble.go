@@ -19,7 +19,7 @@ type problem struct {
 	look       model.State
 	name, text string
 	cause      string // those that share one are told as one
-	advice     string // of a finding
+	isFinding  bool
 }
 
 // exporters dresses the targets that serve no instance as instances.
@@ -111,7 +111,7 @@ func (d *dashboard) fleetStatus(most int) (lines []line) {
 		if i == shown-1 {
 			others = len(causes) - shown
 		}
-		lines = append(lines, d.causeLines(alike, others, room)...)
+		lines = append(lines, d.causeLines(alike, others, room, i == 0)...)
 	}
 	return lines
 }
@@ -135,11 +135,11 @@ func (d *dashboard) troubleLines(problems []problem, most int) []line {
 	if len(causes) == 0 {
 		return nil
 	}
-	return d.causeLines(causes[0], len(causes)-1, most)
+	return d.causeLines(causes[0], len(causes)-1, most, true)
 }
 
-// causeLines tells of the first of some problems that are alike, and counts the other causes.
-func (d *dashboard) causeLines(alike []problem, others, most int) []line {
+// causeLines tells of the first of some problems that are alike, and counts the other causes. With hint, a finding points to Events.
+func (d *dashboard) causeLines(alike []problem, others, most int, hint bool) []line {
 	worst := alike[0]
 	var more line
 	if others > 0 {
@@ -147,7 +147,7 @@ func (d *dashboard) causeLines(alike []problem, others, most int) []line {
 	}
 	name := slices.Concat(badge(worst.look, canvas.Abridge(worst.name, d.width/3)), line{blank(1)}, andOthers(len(alike)-1))
 	lines := hang(name, worst.text, d.width-more.width(), max(most, 1))
-	if why := (line{accent("  6"), muted(" why")}); worst.advice != "" && lines[0].width()+more.width()+why.width() <= d.width {
+	if why := (line{accent("  6"), muted(" why")}); hint && worst.isFinding && lines[0].width()+more.width()+why.width() <= d.width {
 		more = append(more, why...)
 	}
 	lines[0] = slices.Concat(lines[0].padRight(d.width-more.width()), more)
