@@ -8,7 +8,7 @@ type stepBuilder struct {
 	gauges    []gaugeCell
 	sums      []sumCell
 	buckets   []bucketCell
-	occupied  []bucket
+	occupied  []arrival
 }
 
 // build fills a step's cells. Without an instance, fields that need a tracker are left out.

@@ -27,7 +27,7 @@ var capturedFigures = map[string][]string{
 		"spec_acceptance_ratio=0.397788* spec_accept_length=3.15602* spec_position_acceptance[7]=0.155689* http_responses[POST,/v1/chat/completions,4xx]=7 " +
 		"http_time.count=56100* http_path_time[GET,/v1/models]=0.00117432* requests_ended[length]=724"},
 	"sglang/0.4-one-request.prom": {"a engine=sglang input_tokens_total=7 output_tokens_total=8 ttft.mean=0.304576* itl.count=absent"},
-	"sglang/0.4-overloaded.prom":  {"a running=162 waiting=2826 kv_usage=0.28 ttft.mean=213.653* ttft.p50:>30s* prefix_hit_ratio=~0.00750755*"},
+	"sglang/0.4-overloaded.prom":  {"a running=162 waiting=2826 kv_usage=0.28 ttft.mean=213.653* ttft.p50:~214s* ttft.p50.range=30..+Inf prefix_hit_ratio=~0.00750755*"},
 	"sglang/nightly-2026-09-spec-decode.prom": {"a model=MiMo-v2.6-Flash parts=0 running=1 kv_usage=0.14 prefix_hit_ratio=0.797679* output_tokens_total=147139 " +
 		"ttft.count=174* e2e.count=182* stream_tokens_per_second=48.6698* queue_time.mean=0.000665325* prefill_time.mean=3.82885* kv_tokens_capacity=1048576 " +
 		"spec_acceptance_ratio=~0.992857 http_responses[POST,/v1/chat/completions,400]=5 http_responses[GET,/metrics,200]=absent"},

@@ -22,6 +22,7 @@ type histogramBucket struct {
 	at        int32
 	key       uint32
 	low, high float64
+	span      float64 // log(high/low)
 }
 
 // histograms finds the sum and buckets that go with each _count series.
@@ -65,6 +66,7 @@ func (h *histogram) orderBuckets(ch channel, channels *channelTable) {
 	for i := range h.buckets {
 		b := &h.buckets[i]
 		b.low, ch.low, ch.high = ch.high, ch.high, b.high
+		b.span = math.Log(b.high / b.low)
 		var ok bool
 		if b.key, ok = channels.key(ch); !ok {
 			h.buckets = nil
@@ -74,7 +76,7 @@ func (h *histogram) orderBuckets(ch channel, channels *channelTable) {
 }
 
 // occupied appends the buckets that gained observations.
-func (h *histogram) occupied(to []bucket, increases []float64) []bucket {
+func (h *histogram) occupied(to []arrival, increases []float64) []arrival {
 	if len(h.buckets) == 0 {
 		return to
 	}
@@ -82,7 +84,7 @@ func (h *histogram) occupied(to []bucket, increases []float64) []bucket {
 	total, below := increases[h.buckets[len(h.buckets)-1].at], 0.0
 	for _, b := range h.buckets {
 		if upTo := min(increases[b.at], total); upTo > below {
-			to = append(to, bucket{key: b.key, low: b.low, high: b.high, count: upTo - below})
+			to = append(to, arrival{bucket: bucket{key: b.key, low: b.low, high: b.high, count: upTo - below}, span: b.span})
 			below = upTo
 		}
 	}
