@@ -49,6 +49,12 @@ func (p pageValues) groupReading(bound *binding, group operands) float64 {
 	if most, bounded := mostPlausible[field.Unit]; bounded && field.Subject == OfGPU && v > most {
 		return unknown
 	}
+	const mostOvershoot = 1.1 // a share's two gauges are not read at the same instant
+	if field.Unit == Share && v > mostOvershoot {
+		return unknown
+	} else if field.Unit == Share {
+		return min(v, 1)
+	}
 	return v
 }
 
