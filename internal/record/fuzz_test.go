@@ -24,6 +24,7 @@ func FuzzFile(f *testing.F) {
 		}
 		played := readAll(source, false)
 		for _, s := range played {
+			s.Interval = recorded[0].Interval // a thinned sample, which stands in for damaged ones, has a longer one
 			if s.Scrapes == 0 && !slices.ContainsFunc(recorded, func(was model.Sample) bool { return sameSample(was, s) }) {
 				t.Errorf("%+v was never recorded", s)
 			}
