@@ -118,6 +118,8 @@ func networkCause(err error, timeout time.Duration) string {
 		return "the server closed the connection; it may be restarting, or need https://"
 	case strings.Contains(text, "Location"):
 		return "it redirects to an address that cannot be read; give the URL of the metrics page itself"
+	case strings.Contains(text, `"`): // it quotes the answer, which can echo a token
+		return "its answer has a header that cannot be read; check the port, and any proxy on the way"
 	}
 	if operation, ok := errors.AsType[*net.OpError](err); ok {
 		err = operation.Err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/prometheus/common/expfmt"
 	prom "github.com/prometheus/common/model"
@@ -167,10 +168,15 @@ func (p *Pool) WriteRaw(ctx context.Context, out io.Writer) (skipped int, err er
 	return s.scanner.template.skipped, err
 }
 
-// JSON lets these control characters through, and a terminal would obey them.
-var rawControls = regexp.MustCompile(`[\x{7f}-\x{9f}]`)
+// JSON lets some control characters and direction overrides through, and a terminal would obey them.
+var rawControls = regexp.MustCompile(`[\p{Cc}\p{Cf}]`)
 
-func escapeRune(r []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(r)[0]) }
+func escapeRune(r []byte) (escaped []byte) {
+	for _, unit := range utf16.Encode(bytes.Runes(r)) {
+		escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+	}
+	return escaped
+}
 
 func toFamilies(text []byte) ([]*prom2json.Family, error) {
 	parser := expfmt.NewTextParser(prom.UTF8Validation)

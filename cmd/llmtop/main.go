@@ -42,7 +42,7 @@ func main() {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}
-	fmt.Fprintln(os.Stderr, "llmtop:", config.locate(err))
+	fmt.Fprintln(os.Stderr, "llmtop:", withoutPasswords(fmt.Sprint(config.locate(err)), os.Args[1:]))
 	if cmd.Name() == "check" {
 		os.Exit(int(report.Unknown))
 	}

@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/record"
+	"github.com/llmtop/llmtop/model"
 )
 
 const secret = "hunter2-s3cret"
@@ -32,6 +36,14 @@ func guarded(credential string) http.HandlerFunc {
 // echoRequest refuses a request and quotes it, as some proxies do.
 func echoRequest(w http.ResponseWriter, r *http.Request) {
 	http.Error(w, describe(r), http.StatusForbidden)
+}
+
+// echoInHeader quotes a request where Go's own error would quote it in turn.
+func echoInHeader(w http.ResponseWriter, r *http.Request) {
+	if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+		_, _ = fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %s\r\n\r\n", r.Header.Get("X-Key"))
+		_ = conn.Close()
+	}
 }
 
 func TestSecretsReachTheServerAndNoOutput(t *testing.T) {
@@ -67,6 +79,50 @@ func TestSecretsReachTheServerAndNoOutput(t *testing.T) {
 	}
 }
 
+func TestRecordingsAndAlertsHoldNoSecretAndNoPrompt(t *testing.T) {
+	t.Parallel()
+	documents := map[string]string{
+		"/metrics": "llamacpp:requests_processing 1\n", "/props": `{"total_slots":1,"model_alias":"a","chat_template":"SECRET"}`,
+		"/slots":  `[{"id":0,"is_processing":true,"prompt":"SECRET","generated":"SECRET"}]`,
+		"/api/ps": `{"models":[{"name":"b","size":1,"system":"SECRET"}]}`, "/other": `{"SECRET":1}`,
+	}
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprint(w, strings.ReplaceAll(documents[r.URL.Path], "SECRET", secret))
+	})
+	withSecrets := func(url string) string { return strings.Replace(url, "//", "//me:"+secret+"@", 1) + "?key=" + secret }
+	recording := filepath.Join(t.TempDir(), "secrets.llmtop")
+	hook, alerts := webhook(t)
+	cmd := llmtop(t, "--json", "--record", recording, "-d", "50ms", "--no-local", "--header", "X-Key: "+secret, "--alert", "state!=none", "--webhook", hook,
+		withSecrets(server), withSecrets(server+"/api/ps"), withSecrets(server+"/other"), withSecrets(serve(t, echoRequest)), withSecrets(serve(t, echoInHeader)))
+	cmd.Env = append(cmd.Env, "LLMTOP_TOKEN="+secret)
+	p := start(t, cmd)
+	p.awaitFrame("two targets up", func(f frame) bool { return f.Fleet.Up == 2 })
+	p.await("an alert", func() bool { return strings.Contains(alerts.String(), "firing") })
+	source, err := record.Open(recording, builtinCatalog(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var held strings.Builder
+	p.await("the samples", func() bool {
+		source.Refresh()
+		for s := range source.Samples(time.Time{}, time.Now().Add(time.Hour), false) {
+			if fmt.Fprintln(&held, s.Target, s.Cause); s.Layout != nil {
+				fmt.Fprintln(&held, s.Layout.Series())
+			}
+		}
+		return strings.Contains(held.String(), "slot_busy") && strings.Contains(held.String(), "models_size") && strings.Contains(held.String(), "no engine")
+	})
+	wantNoSecret(t, held.String()+fmt.Sprint(source.Events())+alerts.String()+p.stdout.String()+p.stderr.String())
+}
+
+func builtinCatalog(t *testing.T) *model.Catalog {
+	catalog, err := model.NewCatalog()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return catalog
+}
+
 func TestErrorsShowNoSecret(t *testing.T) {
 	t.Parallel()
 	url := serve(t, echoRequest)
@@ -75,10 +131,16 @@ func TestErrorsShowNoSecret(t *testing.T) {
 		code int
 		args []string
 	}{
-		"denied":               {1, []string{withPassword}},
-		"header with no colon": {2, []string{"--header", "Bearer " + secret, url}},
-		"bad port":             {2, []string{"http://me:" + secret + "@127.0.0.1:port"}},
-		"bad scheme":           {2, []string{strings.Replace(withPassword, "http", "htp", 1)}},
+		"denied":                {1, []string{withPassword}},
+		"header with no colon":  {2, []string{"--header", "Bearer " + secret, url}},
+		"bad port":              {2, []string{"http://me:" + secret + "@127.0.0.1:port"}},
+		"slash in the password": {2, []string{strings.Replace(withPassword, "me:", "me:1/", 1)}},
+		"URL for a recording":   {1, []string{"replay", withPassword}},
+		"URL for a list":        {2, []string{"@" + withPassword}},
+		"URL for nothing":       {2, []string{"demo", withPassword}},
+		"echoed in a header":    {1, []string{"--header", "X-Key: " + secret, serve(t, echoInHeader)}},
+		"echoed by Prometheus":  {1, []string{"--header", "X-Key: " + secret, "prom+" + serve(t, echoInHeader)}},
+		"bad scheme":            {2, []string{strings.Replace(withPassword, "http", "htp", 1)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

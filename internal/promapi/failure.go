@@ -85,7 +85,7 @@ func (s *Server) networkFailure(err error) *failure {
 		f.cause = "it does not speak TLS; write the target as prom+http://"
 	case strings.Contains(text, "refused"):
 		f.cause = "connection refused; check that the server is running and listens on this port"
-	case strings.Contains(text, "malformed"), strings.Contains(text, "Location"): // these quote the answer, which can echo a token
+	case strings.Contains(text, "malformed"), strings.Contains(text, `"`), strings.Contains(text, "Location"): // these quote the answer, which can echo a token
 		f.cause = errNotTheAPI.cause
 	default:
 		f.cause = text + "; check the address and the network"
