@@ -28,7 +28,11 @@ func (d *dashboard) findingAge(f model.Finding) string {
 }
 
 func (d *dashboard) findingText(f model.Finding) string {
-	return strings.TrimSuffix(f.Title+" for "+d.findingAge(f)+": "+f.Detail, ": ")
+	age := "for " + d.findingAge(f)
+	if f.ID == "restarted" {
+		age = d.findingAge(f) + " ago"
+	}
+	return strings.TrimSuffix(f.Title+" "+age+": "+f.Detail, ": ")
 }
 
 func nameOfFinding(f model.Finding, names map[string]string) string {

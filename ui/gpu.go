@@ -16,7 +16,7 @@ var gpuKind = deviceKind{
 	lacking: "No GPU is joined to this instance. Add its machine's dcgm-exporter as a target (HOST:9400), or run llmtop there.",
 	summary: []summaryLine{
 		{title: "Cards", stats: []stat{
-			{"gpu_count", "total"}, {"gpu_healthy", "healthy"}, {"gpu_lost", "lost"}, {"gpu_power_watts", "power"}, {"gpu_tokens_per_joule", "tok/J"},
+			{"gpu_count", "total"}, {"gpu_healthy", "usable"}, {"gpu_lost", "lost"}, {"gpu_power_watts", "power"}, {"gpu_tokens_per_joule", "tok/J"},
 		}},
 		{title: "Busy", meter: true, stats: []stat{{"gpu_utilization", "mean"}, {"gpu_utilization.worst", "worst"}}},
 		{title: "Heat", stats: []stat{

@@ -73,7 +73,20 @@ func (d *dashboard) fleetHeading() []part {
 			parts = append(parts, count)
 		}
 	}
+	if sick := d.sickButUp(); sick > 0 {
+		parts = append(parts, part{line: line{stateMark(lookOfSeverity(model.SeverityWarning)), plain(fmt.Sprintf(" %d sick", sick))}, rank: 6})
+	}
 	return parts
+}
+
+// sickButUp counts the instances whose state alone would pass for good news.
+func (d *dashboard) sickButUp() (count int) {
+	for i := range d.feed.snapshot.Instances {
+		if in := &d.feed.snapshot.Instances[i]; in.State == model.Up && lookOfInstance(in) != model.Up {
+			count++
+		}
+	}
+	return count
 }
 
 func (d *dashboard) timeHeading() []part {

@@ -26,6 +26,7 @@ type recordFlags struct {
 	output                               string
 	interval, duration, keep, fullDetail spanFlag
 	maxSize                              sizeFlag
+	utc                                  bool
 }
 
 func recordCommand(config *configuration) *cobra.Command {
@@ -51,6 +52,7 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 	set.Var(&flags.keep, "keep", "in a folder, delete data that is older")
 	set.Var(&flags.fullDetail, "full-detail", "in a folder, thin data that is older to one sample a minute")
 	set.Var(&flags.maxSize, "max-size", "the most that a folder may hold; it wins over --keep")
+	set.BoolVar(&flags.utc, "utc", false, "log times in UTC")
 	flags.checks.register(cmd)
 	flags.notify.register(cmd)
 	flags.registerCommon(cmd)
@@ -60,6 +62,7 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 }
 
 func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
+	time.Local = zone(flags.utc)
 	path := cmp.Or(flags.output, stateFolder())
 	info, err := os.Stat(path)
 	isFolder := err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1])

@@ -47,7 +47,7 @@ func reportCommand() *cobra.Command {
 	set.StringVar(&flags.against, "against", "", "compare with this other `SOURCE`")
 	set.Var(&flags.offset, "offset", "compare with the same range this much earlier")
 	set.Lookup("offset").DefValue = "0" // so that help shows none
-	set.StringVar(&flags.format, "format", "text", "`one` of "+strings.Join(report.Formats, ", "))
+	set.StringVar(&flags.format, "format", "text", "the `format`: "+strings.Join(report.Formats, ", "))
 	set.BoolVar(&flags.json, "json", false, "--format json")
 	set.StringVar(&flags.filter, "filter", "", "list only instances that match this `text`, or a comparison over the range")
 	set.StringVar(&flags.groupBy, "group-by", "", "also sum up by model, engine, host or any `label`")

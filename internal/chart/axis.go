@@ -9,12 +9,12 @@ import (
 const day = 24 * time.Hour
 
 var tickSpacings = []time.Duration{
-	time.Minute, 2 * time.Minute, 5 * time.Minute, 10 * time.Minute, 15 * time.Minute, 30 * time.Minute,
+	5 * time.Second, 10 * time.Second, 20 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 10 * time.Minute, 15 * time.Minute, 30 * time.Minute,
 	time.Hour, 2 * time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour, day, 2 * day, 4 * day,
 }
 
-// tickWidth is the room for a clock label and a space on each side.
-const tickWidth = 7
+// A longer range has enough whole minutes to label.
+const longestWithSeconds = 90 * time.Second
 
 func (p Plot) drawValueAxis(c canvas.Canvas) {
 	label := func(y int, value float64) {
@@ -33,12 +33,16 @@ func (p Plot) drawValueAxis(c canvas.Canvas) {
 // drawTimeAxis centres labels on round times of the local clock.
 func (p Plot) drawTimeAxis(c canvas.Canvas) {
 	for _, spacing := range tickSpacings {
-		if spacing.Seconds()*float64(c.Width()) < p.To.Sub(p.From).Seconds()*tickWidth {
+		layout, span := " 15:04 ", p.To.Sub(p.From)
+		if spacing < time.Minute {
+			layout = " 15:04:05 "
+		}
+		if spacing.Seconds()*float64(c.Width()) < span.Seconds()*float64(len(layout)) || spacing < time.Minute && span > longestWithSeconds {
 			continue
 		}
 		for tick := p.From; tick.Before(p.To); {
 			tick = nextTick(tick, spacing)
-			text := tick.Format(" 15:04 ")
+			text := tick.Format(layout)
 			if tick.Hour() == 0 && spacing >= time.Hour {
 				text = tick.Format(" Mon ")
 			}

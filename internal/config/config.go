@@ -212,7 +212,9 @@ func (p *parser) pairs(n *yaml.Node, read func(key, value *yaml.Node)) {
 }
 
 func (p *parser) text(n *yaml.Node) string {
-	if n.Kind != yaml.ScalarNode || n.Tag == "!!null" {
+	if n.Tag == "!!null" {
+		p.fail(n, "this has no value; give one, or remove the line")
+	} else if n.Kind != yaml.ScalarNode {
 		p.fail(n, "expected one value here; put 'quotes' round one that starts with [ or holds \": \"")
 	}
 	return strings.TrimSpace(n.Value)
