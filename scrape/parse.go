@@ -46,7 +46,7 @@ func looksLikeJSON(start []byte) bool {
 
 // parse reads a page into the scanner.
 func (s *scraper) parse(ctx context.Context, p *page) error {
-	if t := s.scanner.template; t != nil && len(t.cuts) > 0 && s.engine != nil && s.scanner.fill(p.bytes) {
+	if s.engine != nil && s.scanner.refill(p.bytes) {
 		s.doubted = nil
 		return nil
 	}

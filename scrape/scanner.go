@@ -32,7 +32,7 @@ type scanner struct {
 
 // scan reads a page into the scanner's template and values. A bad line is skipped and counted.
 func (s *scanner) scan(page []byte) error {
-	if s.template != nil && s.fill(page) {
+	if s.refill(page) {
 		return nil
 	}
 	t, err := cutValues(page)
@@ -42,6 +42,11 @@ func (s *scanner) scan(page []byte) error {
 	*s = scanner{template: shared(t, s.template), values: make([]float64, len(t.cuts))}
 	s.fill(page)
 	return nil
+}
+
+// refill reads a page that fits the last one's template. One with no series keeps no text, and so fits nothing.
+func (s *scanner) refill(page []byte) bool {
+	return s.template != nil && len(s.template.cuts) > 0 && s.fill(page)
 }
 
 // fill reads a page that fits the template.

@@ -148,6 +148,7 @@ func TestScannerAgreesWithExpfmtOnCaptures(t *testing.T) {
 func FuzzScanner(f *testing.F) {
 	f.Add([]byte(oddPage), []byte(strings.ReplaceAll(oddPage, "1", "7")))
 	f.Add([]byte("a 1\r\nb{ 2\nc 3"), []byte("a x\r\nb{ 2\nc 3 4"))
+	f.Add([]byte("noise"), []byte{})
 	f.Fuzz(func(t *testing.T, before, page []byte) {
 		var used, fresh scanner
 		if err := errors.Join(used.scan(before), used.scan(page), fresh.scan(page)); err != nil {
