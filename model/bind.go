@@ -156,6 +156,7 @@ func (p *planner) bind(ch channel, src *source, found operands) {
 				}
 			}
 		}
+		slices.Sort(p.plan.output)
 	}
 	p.plan.bindings = append(p.plan.bindings, b)
 }

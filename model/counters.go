@@ -175,7 +175,7 @@ func (p pageValues) observe(in *instancePlan) observation {
 		if o.progress += value; value-rise > 0 {
 			used++
 		}
-		isOutput := slices.Contains(in.output, at)
+		isOutput := in.isOutput(at)
 		if rise < -rounding*value {
 			fallen, had, has, o.fell = fallen+1, had+value-rise, has+value, o.fell || isOutput
 		}

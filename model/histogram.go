@@ -38,7 +38,7 @@ func (p *planner) histograms(ch channel, src *source, counts []operand) []histog
 	}
 	for _, at := range p.find(base.withSuffix("_sum"), true) {
 		if h := byLabels[identity(at)]; h != nil {
-			h.sum, p.counters[at] = at, slices.Contains(p.plan.output, at)
+			h.sum, p.counters[at] = at, p.plan.isOutput(at)
 		}
 	}
 	for _, at := range p.find(base.withSuffix("_bucket"), true) {

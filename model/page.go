@@ -10,6 +10,9 @@ import (
 // These keep a page of junk labels from becoming a fleet.
 const mostInstancesAPage, mostDevicesAPage = 256, 4096
 
+// A series that names no one instance goes to each, which must not multiply a page without end.
+const mostBorrowed = 200_000
+
 // pageSplit is a page, divided among its instances as its engine file says.
 type pageSplit struct {
 	layout     *Layout
@@ -20,6 +23,7 @@ type pageSplit struct {
 	views      []*pageView // one for each instance
 	byValues   map[string]*pageView
 	divided    map[string]bool
+	borrowed   int
 }
 
 // pageView is one instance's share of a page.
@@ -115,7 +119,13 @@ func (p *pageSplit) divide(name string) {
 			}
 		}
 		for _, i := range p.withoutMirrors(p.layout.byName[spelling]) {
-			for j, v := range p.owners(p.valuesOf(i)) {
+			values := p.valuesOf(i)
+			if p.borrowed > mostBorrowed && slices.Contains(values, "") {
+				continue
+			}
+			owners := p.owners(values)
+			p.borrowed += max(len(owners)-1, 0)
+			for j, v := range owners {
 				if !served[v] {
 					v.series[name] = append(v.series[name], ownedSeries{i, j > 0})
 				}

@@ -28,8 +28,13 @@ type instancePlan struct {
 	bindings  []binding
 	signals   map[signal][]int32
 	counters  []int32 // every series whose increase is used
-	output    []int32 // those of its output tokens
+	output    []int32 // those of its output tokens, in order
 	witnesses []int32 // the counters whose fall means a restart
+}
+
+func (p *instancePlan) isOutput(at int32) bool {
+	_, found := slices.BinarySearch(p.output, at)
+	return found
 }
 
 // shape is what an instance exports. Steps of history point to it.

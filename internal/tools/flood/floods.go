@@ -53,8 +53,11 @@ var floods = []flood{
 	{name: "most-models", alone: true, server: func() http.Handler {
 		return pages{"metrics": numbered(100_000, "vllm:num_requests_running{model_name=\"%d\"} 1\nvllm:prompt_tokens_total{id=\"%[1]d\"} 1\n")}
 	}},
+	{name: "most-counters", alone: true, server: func() http.Handler {
+		return pages{"metrics": numbered(100_000, "vllm:num_requests_running{id=\"%d\"} 1\nvllm:generation_tokens_total{id=\"%[1]d\"} 1\n")}
+	}},
 	{name: "most-buckets", alone: true, server: func() http.Handler {
-		return pages{"metrics": "vllm:num_requests_running 1\n" + numbered(199_999, "vllm:time_to_first_token_seconds_bucket{le=\"%d\"} %[1]d\n")}
+		return pages{"metrics": "vllm:num_requests_running 1\nvllm:time_to_first_token_seconds_count 1\n" + numbered(199_998, "vllm:time_to_first_token_seconds_bucket{le=\"%d\"} %[1]d\n")}
 	}},
 	{name: "most-gpus", alone: true, server: func() http.Handler {
 		return pages{"metrics": numbered(200_000, "DCGM_FI_DEV_GPU_UTIL{gpu=\"%d\",UUID=\"GPU-%[1]d\"} 1\n")}
