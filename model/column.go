@@ -263,15 +263,14 @@ func (o Order) Sort(instances []Instance) {
 		o.Column.name = "name"
 	}
 	type entry struct {
-		in    *Instance
+		at    int
 		value Value
 		text  string
 	}
-	entries := make([]entry, len(instances))
-	unsorted := slices.Clone(instances)
+	entries, unsorted := make([]*entry, len(instances)), slices.Clone(instances)
 	for i := range unsorted {
 		in := &unsorted[i]
-		entries[i] = entry{in: in, value: in.Value(o.Column)}
+		entries[i] = &entry{at: i, value: in.Value(o.Column)}
 		if o.Column.Field == nil {
 			entries[i].text = o.Column.Text(in)
 		}
@@ -279,7 +278,7 @@ func (o Order) Sort(instances []Instance) {
 			entries[i].value = Value{Number: -float64(in.Finding.Severity.Rank()), Status: Known}
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int {
+	slices.SortFunc(entries, func(a, b *entry) int {
 		order := cmp.Or(cmp.Compare(a.value.Number, b.value.Number), compareNatural(a.text, b.text))
 		if o.Descending {
 			order = -order
@@ -287,9 +286,9 @@ func (o Order) Sort(instances []Instance) {
 		if order = cmp.Or(cmp.Compare(b.value.Status, a.value.Status), order); order != 0 {
 			return order
 		}
-		return compareNatural(a.in.Name, b.in.Name)
+		return cmp.Or(compareNatural(unsorted[a.at].Name, unsorted[b.at].Name), a.at-b.at)
 	})
 	for i, e := range entries {
-		instances[i] = *e.in
+		instances[i] = unsorted[e.at]
 	}
 }

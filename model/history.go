@@ -159,3 +159,18 @@ func (h *history) window(last int, span int64) (first int) {
 	}
 	return first
 }
+
+// prefetch reads the first increases of some steps. They lie all over memory, and in so short a loop the processor
+// fetches them side by side. Inlined, the reads would be dropped.
+//
+//go:noinline
+func (h *history) prefetch(first, last int) (keys uint32) {
+	const cellsALine, lines = 4, 3 // of the processor's cache
+	for i := first; i <= last; i++ {
+		s, _ := h.step(i)
+		for c := 0; c < min(len(s.sums), len(s.buckets), cellsALine*lines); c += cellsALine {
+			keys += s.sums[c].key + s.buckets[c].key
+		}
+	}
+	return keys
+}

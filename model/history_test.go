@@ -193,6 +193,26 @@ func TestAChartShowsAnOutageAsAGapAndMarksTheRestart(t *testing.T) {
 	}
 }
 
+func TestABigFleetsNewestPointIsAtMostTenSecondsOld(t *testing.T) {
+	catalog := builtinCatalog(t)
+	store, running := model.NewStore(catalog, 1<<26), catalog.MustColumn("running")
+	var servers []*randomServer
+	for i := range 500 {
+		servers = append(servers, newRandomServer(fmt.Sprint(i), uint64(i)))
+	}
+	for now := range 40 {
+		for _, server := range servers {
+			sample := server.sample(second(now), 0)
+			sample.Values[0] = float64(min(now/20, 1))
+			store.Add(sample)
+		}
+		points := store.Chart(model.ChartQuestion{Points: 60, Question: model.Question{At: second(now), Range: time.Minute, Columns: []model.Column{running}}}).Lines[0].Points
+		if newest := points[len(points)-1]; now >= 10 && now < 20 && newest != 0 || now >= 30 && newest != 500 {
+			t.Errorf("at %d s the newest point is %g", now, newest)
+		}
+	}
+}
+
 func TestASampleCountsInTheMillisecondOfItsAnnouncement(t *testing.T) {
 	catalog := builtinCatalog(t)
 	store := model.NewStore(catalog, 1<<20)

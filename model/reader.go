@@ -32,8 +32,8 @@ type reader struct {
 
 	longest, longestShort, coarsest int64 // of the windows really covered
 
-	spans  []span      // by slot, for the instance being read
-	wanted []bool      // by key. Most cells are of other fields, and this passes over them cheaply.
+	spans  []span // by slot, for the instance being read
+	wanted wantedKeys
 	places []int32     // by bucket key: its place in the spread being filled, plus 1
 	gauges []gaugeCell // room for merging
 }
@@ -49,11 +49,27 @@ func (s *Store) newReader(q Question) *reader {
 		r.from, r.gaugeWindow, r.allTime = q.From.UnixMilli(), 1, false
 	}
 	r.spans = make([]span, len(r.asked.fields))
-	r.wanted, r.places = make([]bool, len(s.channels.list)), make([]int32, len(s.channels.list))
-	for key := range r.wanted {
-		r.wanted[key] = r.asked.slots[s.channels.list[key].field.index] >= 0
-	}
+	r.wanted, r.places = r.asked.keys(s.channels), make([]int32, len(s.channels.list))
 	return r
+}
+
+// wantedKeys says by key which cells a question needs. Each list ends at its last true, so that reading can stop there:
+// the usual fields come first in a step, and fetching the rest from memory would be most of a big fleet's cost.
+type wantedKeys struct{ gauges, sums, buckets []bool }
+
+func (s *selection) keys(channels *channelTable) wantedKeys {
+	all := make([]bool, len(channels.list))
+	w := wantedKeys{gauges: all}
+	for key := range all {
+		field := channels.list[key].field
+		if all[key] = s.slots[field.index] >= 0; all[key] && field.Kind != Gauge {
+			w.sums = all[:key+1]
+		}
+		if all[key] && field.Kind == Distribution {
+			w.buckets = all[:key+1]
+		}
+	}
+	return w
 }
 
 // widen makes the reader suit a chart, each of whose points stands for a step.

@@ -33,7 +33,7 @@ func (r *reader) readGauges(readings []reading, h *history, last int, part strin
 		}
 	}
 	for _, c := range cells {
-		if !r.wanted[c.key] {
+		if !r.wanted.gauges[c.key] {
 			continue
 		}
 		ch := &r.store.channels.list[c.key]
@@ -63,7 +63,11 @@ func (r *reader) readWindow(readings []reading, h *history, last int, length int
 	wanted := slices.Contains(r.spans, pass)
 	newest, _ := h.step(last)
 	var inGaps int64
-	for i := r.first(h, last, length); i <= last; i++ {
+	first := r.first(h, last, length)
+	if wanted && pass == longSpan {
+		h.prefetch(first, last)
+	}
+	for i := first; i <= last; i++ {
 		s, _ := h.step(i)
 		if wanted && r.from != 0 && s.inGap != nil {
 			r.addGap(readings, s.inGap, pass, part)
@@ -126,9 +130,10 @@ func (r *reader) readLifetime(readings []reading, in *instance, now moment, part
 }
 
 func (r *reader) addStep(readings []reading, s *step, sign float64, pass span, part string) {
-	wanted := r.wanted
 	for _, c := range s.sums {
-		if !wanted[c.key] {
+		if int(c.key) >= len(r.wanted.sums) {
+			break
+		} else if !r.wanted.sums[c.key] {
 			continue
 		}
 		if rd := r.target(readings, c.key, pass, part); rd != nil {
@@ -139,7 +144,9 @@ func (r *reader) addStep(readings []reading, s *step, sign float64, pass span, p
 		return // only rates have that span
 	}
 	for _, c := range s.buckets {
-		if !wanted[c.key] {
+		if int(c.key) >= len(r.wanted.buckets) {
+			break
+		} else if !r.wanted.buckets[c.key] {
 			continue
 		}
 		if rd := r.target(readings, c.key, pass, part); rd != nil {

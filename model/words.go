@@ -8,7 +8,13 @@ import (
 
 // compareNatural orders texts with their numbers by value, so that gpu2 precedes gpu10.
 func compareNatural(a, b string) int {
-	for a != "" && b != "" {
+	alike := 0 // up to the start of the number in which they may differ
+	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
+		if leadingDigits(a[i:i+1]) == 0 {
+			alike = i + 1
+		}
+	}
+	for a, b = a[alike:], b[alike:]; a != "" && b != ""; {
 		i, j := leadingDigits(a), leadingDigits(b)
 		if i == 0 || j == 0 {
 			i, j = 1, 1

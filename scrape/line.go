@@ -99,9 +99,6 @@ func (r *lineReader) quoted() (text string, ok bool) {
 
 // parseValue reads the end of a line: a number, then perhaps a timestamp, and an exemplar, which is not used.
 func parseValue(text []byte) (value, milliseconds float64, ok bool) {
-	if value, ok = parseWhole(text); ok {
-		return value, 0, true
-	}
 	if value, ok = parseNumber(text); ok {
 		return value, 0, true
 	}
@@ -119,20 +116,18 @@ func parseValue(text []byte) (value, milliseconds float64, ok bool) {
 	return value, milliseconds, ok
 }
 
-// parseWhole reads 123 and 123.0, which most values are, faster than ParseFloat does.
-func parseWhole(text []byte) (float64, bool) {
+// parseWhole reads a 123 or 123.0 that ends its line, which most values are, faster than ParseFloat does.
+func parseWhole(text []byte) (value float64, end int, ok bool) {
 	const exactDigits = 15
-	if n := len(text); n > 2 && text[n-2] == '.' && text[n-1] == '0' {
-		text = text[:n-2]
+	var whole int64
+	for ; end < len(text) && text[end]-'0' <= 9; end++ {
+		whole = whole*10 + int64(text[end]-'0')
 	}
-	var whole uint64
-	for _, c := range text {
-		if c < '0' || c > '9' {
-			return 0, false
-		}
-		whole = whole*10 + uint64(c-'0')
+	ok = 0 < end && end <= exactDigits
+	if end+1 < len(text) && text[end] == '.' && text[end+1] == '0' {
+		end += 2
 	}
-	return float64(whole), len(text) > 0 && len(text) <= exactDigits
+	return float64(whole), end, ok && end < len(text) && text[end] == '\n'
 }
 
 func parseNumber(text []byte) (float64, bool) {

@@ -58,13 +58,14 @@ func (s *scanner) fill(page []byte) bool {
 			return false
 		}
 		page, from = page[len(fixed):], cut
-		end := bytes.IndexByte(page, '\n')
-		if end < 0 {
-			end = len(page)
-		}
-		value, time, ok := parseValue(page[:end])
+		var time float64
+		value, end, ok := parseWhole(page)
 		if !ok {
-			return false
+			line, _, _ := bytes.Cut(page, []byte("\n"))
+			if value, time, ok = parseValue(line); !ok {
+				return false
+			}
+			end = len(line)
 		}
 		if time != 0 && s.times == nil {
 			s.times = make([]float64, len(s.values))

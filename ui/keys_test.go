@@ -198,3 +198,12 @@ func TestAnyKeysAndClicksAtAnySizeFillTheTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestAStretchedIntervalShowsAndSlowsTheFrames(t *testing.T) {
+	d := start(t, watching(t, 3), 80, 24)
+	d.options.Source.SetInterval(3 * time.Second)
+	d.advance(time.Second)
+	if d.want("every 3s for 1s"); d.wait != 3*time.Second {
+		t.Errorf("the next frame is due in %s", d.wait)
+	}
+}
