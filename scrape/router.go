@@ -54,8 +54,14 @@ func (s *scraper) readRouter(ctx context.Context, p *page) error {
 				return err
 			}
 		}
-		if p.bytes = appendLabelled(p.bytes, child.bytes, model.Label{Name: "router_model", Value: m.ID}); len(p.bytes) > mostRouterBytes {
-			return errRouterTooLarge
+		err := inTurn(ctx, child.bytes, func() error {
+			if p.bytes = appendLabelled(p.bytes, child.bytes, model.Label{Name: "router_model", Value: m.ID}); len(p.bytes) > mostRouterBytes {
+				return errRouterTooLarge
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	if len(p.bytes) == 0 {
