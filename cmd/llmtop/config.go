@@ -26,7 +26,7 @@ type configuration struct {
 // load reads the file, and gives its values to the command's flags that were not set otherwise.
 func (c *configuration) load(cmd *cobra.Command) error {
 	path := cmp.Or(c.path, configPath("config.yaml"))
-	text, err := os.ReadFile(path)
+	text, err := readSmallFile(path)
 	if missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR); err != nil && (c.path != "" || !missing) {
 		return fmt.Errorf("cannot read the config: %w", err)
 	}

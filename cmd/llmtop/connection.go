@@ -97,7 +97,7 @@ func (f *connectionFlags) token() (func() string, error) {
 }
 
 func readToken(file string) (string, error) {
-	text, err := os.ReadFile(file)
+	text, err := readSmallFile(file)
 	if err != nil {
 		return "", fmt.Errorf("--token-file: %w", err)
 	}
@@ -115,7 +115,7 @@ func cleanToken(text, from string) (string, error) {
 func (f *connectionFlags) tls() (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: f.insecure}
 	if f.ca != "" {
-		pem, err := os.ReadFile(f.ca)
+		pem, err := readSmallFile(f.ca)
 		if err != nil {
 			return nil, fmt.Errorf("--tls-ca: %w", err)
 		}

@@ -44,7 +44,7 @@ func loadCatalog() (*model.Catalog, error) {
 		if ext := strings.ToLower(filepath.Ext(name)); ext != ".yaml" && ext != ".yml" || strings.HasPrefix(name, ".") || entry.IsDir() {
 			continue
 		}
-		text, err := os.ReadFile(filepath.Join(folder, name))
+		text, err := readSmallFile(filepath.Join(folder, name))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read an engine file: %w", err)
 		}

@@ -50,8 +50,9 @@ var (
 
 // parser keeps the first mistake.
 type parser struct {
-	path string
-	err  error
+	path   string
+	err    error
+	listed int // targets so far, which aliases can multiply
 }
 
 // Parse reads a file's text. Flags are the names that its top level may have besides targets, fleets and notify.
@@ -98,7 +99,12 @@ func (f *File) Fleet(name string) ([]Target, error) {
 }
 
 func (p *parser) targets(n *yaml.Node) (targets []Target) {
+	const mostListed = 200_000
 	for _, item := range items(n) {
+		if p.listed++; p.listed > mostListed {
+			p.fail(item, "the file is over the limit of 200,000 targets in all its fleets; split it")
+			return nil
+		}
 		t := Target{Line: item.Line}
 		if item.Kind != yaml.MappingNode {
 			t.URL = p.text(item)
