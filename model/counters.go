@@ -130,7 +130,7 @@ func (c *counters) noteMissing(leaving map[string][]int32) {
 	}
 }
 
-// signal adds up the series of one of the instance's signals. It is unknown if there are none.
+// signal adds up the series of one of the instance's signals. It is unknown if there are none, or if they give no reading.
 func (p pageValues) signal(in *instancePlan, s signal) float64 {
 	if len(in.signals[s]) == 0 {
 		return unknown
@@ -138,6 +138,9 @@ func (p pageValues) signal(in *instancePlan, s signal) float64 {
 	sum := 0.0
 	for _, at := range in.signals[s] {
 		sum += p.values[at]
+	}
+	if isUnknown(sum) {
+		return unknown
 	}
 	return sum
 }
