@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -31,7 +32,7 @@ func FuzzList(f *testing.F) {
 		if len(ids) != len(targets) || len(targets) > scrape.MostTargets || slices.ContainsFunc(targets, scrape.Target.Saved) {
 			t.Errorf("it gives %v", targets)
 		}
-		if !strings.ContainsAny(text, "\r\xff\xfe") {
+		if utf8.ValidString(text) && !strings.Contains(text, "\r") {
 			fromWindows, _ := parseList("list", []byte("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")))
 			if !slices.EqualFunc(targets, fromWindows, func(a, b scrape.Target) bool { return a.About() == b.About() }) {
 				t.Errorf("it gives %v, but saved on Windows %v", targets, fromWindows)

@@ -2,13 +2,18 @@
 
 package main
 
-import "bytes"
+import (
+	"bytes"
+	"io"
+)
 
 // lines is a writer that hands on each whole line.
 type lines struct {
 	each    func(line []byte)
 	partial []byte
 }
+
+var _ io.Writer = (*lines)(nil)
 
 func (l *lines) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
