@@ -202,7 +202,7 @@ func TestAnyKeysAndClicksAtAnySizeFillTheTerminal(t *testing.T) {
 func TestAStretchedIntervalShowsAndSlowsTheFrames(t *testing.T) {
 	d := start(t, watching(t, 3), 80, 24)
 	d.options.Source.SetInterval(3 * time.Second)
-	d.advance(time.Second)
+	d.advance(5 * time.Second)
 	if d.want("every 3s for 1s"); d.wait != 3*time.Second {
 		t.Errorf("the next frame is due in %s", d.wait)
 	}
