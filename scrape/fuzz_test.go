@@ -109,7 +109,7 @@ func FuzzSavedPage(f *testing.F) {
 
 // FuzzTarget checks that a target is safe to show, and that the URL that is shown is a target on the same port.
 func FuzzTarget(f *testing.F) {
-	for _, seed := range []string{"8000", ":1/v1", "a=gpu1:8000/x?model=b&k=v", "https://me:pw@[::1]/v1/models#x", "[fe80::1%25eth0]:9", "bücher:80"} {
+	for _, seed := range []string{"8000", ":1/v1", "a=gpu1:8000/x?model=b&k=v", "https://me:pw@[::1]/v1/models#x", "[fe80::1%25eth0]:9", "bücher:80", "[::%25\u202e]:1"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -83,10 +83,12 @@ func fetchJSON[T any](ctx context.Context, f *fetcher, u *url.URL, limit int, in
 	if err := f.fetch(ctx, u, p, limit); err != nil {
 		return err
 	}
-	if json.Unmarshal(p.bytes, into) != nil {
-		return errUnknownJSON
-	}
-	return nil
+	return inTurn(ctx, p.bytes, func() error {
+		if json.Unmarshal(p.bytes, into) != nil {
+			return errUnknownJSON
+		}
+		return nil
+	})
 }
 
 // askProps returns a llama.cpp's description of itself. Any other server gives an error.

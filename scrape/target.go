@@ -158,13 +158,13 @@ func parseAddress(text string) (*url.URL, error) {
 	}
 	u.Host, u.Fragment = strings.ToLower(u.Host), ""
 	port, err := strconv.Atoi(cmp.Or(u.Port(), "80"))
-	_, addressErr := netip.ParseAddr(u.Hostname())
+	address, addressErr := netip.ParseAddr(u.Hostname())
 	switch {
 	case u.Scheme != "http" && u.Scheme != "https":
 		return nil, fmt.Errorf("llmtop speaks http and https, not %s; %s", u.Scheme, forms)
 	case strings.Contains(u.Hostname(), ":") && !strings.HasPrefix(u.Host, "["):
 		return nil, errors.New("an IPv6 address goes in brackets, as in [::1]:8000")
-	case addressErr != nil && !hostName.MatchString(u.Hostname()):
+	case addressErr != nil && !hostName.MatchString(u.Hostname()), address.Zone() != "" && !hostName.MatchString(address.Zone()):
 		return nil, errors.New("it names no host; " + forms)
 	case err != nil || port < 1 || port > 65535:
 		return nil, errors.New("its port must be from 1 to 65535")
