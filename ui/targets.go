@@ -40,7 +40,7 @@ func (v *rawView) findTargets(p *plan) {
 		// A narrow scope lists only the exporters that it draws on.
 		p.needs = append(p.needs, v.column(gpuKind.sign), v.column(hostKind.sign))
 	}
-	exporters := v.exporters()
+	exporters := v.exporters(v.feed.snapshot.Targets)
 	i := slices.IndexFunc(exporters, func(in model.Instance) bool { return in.ID == v.exporter })
 	if len(v.targets) == 0 && len(exporters) > 0 {
 		i = max(i, 0)

@@ -22,13 +22,16 @@ type problem struct {
 	isFinding  bool
 }
 
-// exporters dresses the targets that serve no instance as instances.
-func (d *dashboard) exporters() (exporters []model.Instance) {
-	serving := map[string]bool{}
+// exporters dresses those of some targets that serve no instance as instances.
+func (d *dashboard) exporters(targets []model.TargetStatus) (exporters []model.Instance) {
+	if len(targets) == 0 {
+		return nil
+	}
+	serving := make(map[string]bool, len(d.feed.snapshot.Instances))
 	for i := range d.feed.snapshot.Instances {
 		serving[d.feed.snapshot.Instances[i].Target.ID] = true
 	}
-	for _, t := range d.feed.snapshot.Targets {
+	for _, t := range targets {
 		if !serving[t.ID] {
 			exporters = append(exporters, model.Instance{ID: t.ID, Name: cmp.Or(t.Name, t.ID), Target: t.Target, Engine: t.Kind, State: t.State, Cause: t.Cause})
 		}
@@ -37,9 +40,15 @@ func (d *dashboard) exporters() (exporters []model.Instance) {
 }
 
 func (d *dashboard) sourceTroubles() (problems []problem) {
-	for _, in := range d.exporters() {
+	var troubled []model.TargetStatus
+	for i := range d.feed.snapshot.Targets {
+		if t := &d.feed.snapshot.Targets[i]; t.Cause != "" {
+			troubled = append(troubled, *t)
+		}
+	}
+	for _, in := range d.exporters(troubled) {
 		switch {
-		case in.Cause == "", lacksDevices(in):
+		case lacksDevices(in):
 		case in.State == model.Up:
 			problems = append(problems, problem{look: model.Slow, name: in.Name, text: in.Cause}) // a warning
 		default:

@@ -30,7 +30,8 @@ func measureOne(w *rig.Workshop) {
 	cpu, bytes := t.CPU(), t.Bytes()
 	time.Sleep(*spell)
 	_, peak := t.Memory()
-	fmt.Printf("%.2f%% of a core, %.1f MB at most, %.0f B/s to the terminal\n", 100*(t.CPU()-cpu).Seconds()/spell.Seconds(), peak, float64(t.Bytes()-bytes)/spell.Seconds())
+	fmt.Printf("%.2f%% of a core, %.1f MB at most (now %.1f MB of its own, and the rest the binary's pages), %.0f B/s to the terminal\n",
+		100*(t.CPU()-cpu).Seconds()/spell.Seconds(), peak, t.OwnMemory(), float64(t.Bytes()-bytes)/spell.Seconds())
 	t.Press(" ")
 	t.Await("PAUSED")
 	time.Sleep(time.Second)
@@ -73,7 +74,7 @@ func measureFleets(w *rig.Workshop) {
 	}
 }
 
-// views gives each view's key, and text that shows only once it has its figures.
+// views gives each view's key, and text that only it shows.
 var views = []struct{ name, key, shows string }{
 	{"Latency", "2", "Heatmap"}, {"Engine", "3", "Cut at the length"}, {"GPU", "4", "USED BY.*HEALTH"}, {"Host", "5", "CORES"},
 	{"Events", "6", "╭ Events"}, {"Raw", "7", "╭ Targets"}, {"Overview", "1", "╭ Replicas"},
@@ -86,23 +87,37 @@ func measureKeys(w *rig.Workshop) {
 	t := rig.OnTerminal(w.Llmtop("@" + s.list))
 	defer t.Stop()
 	time.Sleep(*warmUp)
-	timed := func(key, shows string) time.Duration {
+	cpu := t.CPU()
+	time.Sleep(*spell / 6)
+	_, peak := t.Memory()
+	fmt.Printf("%d targets, with the exporters: %.2f cores and %.0f MB on the Overview\n\n", len(s.urls), (t.CPU()-cpu).Seconds()/(*spell/6).Seconds(), peak)
+	press := func(key string) time.Time {
 		time.Sleep(237 * time.Millisecond) // so that keys fall at every moment of the interval
-		pressed := time.Now()
-		t.Press(key)
-		return t.Await(shows).Sub(pressed)
+		defer t.Press(key)
+		return time.Now()
 	}
-	opening, within := map[string][]time.Duration{}, map[string][]time.Duration{}
+	within, switching, filled := map[string][]time.Duration{}, map[string][]time.Duration{}, map[string][]time.Duration{}
+	before := views[len(views)-1]
 	for range rounds {
 		for _, v := range views {
-			opening[v.name] = append(opening[v.name], timed(v.key, v.shows))
-			within[v.name] = append(within[v.name], timed("?", "╭ Help"), timed("?", v.shows))
+			pressed := press(v.key)
+			switching[v.name] = append(switching[v.name], t.AwaitGone(before.shows).Sub(pressed))
+			filled[v.name] = append(filled[v.name], t.Await(v.shows).Sub(pressed))
+			for _, shows := range []string{"╭ Help", v.shows} {
+				pressed = press("?")
+				within[v.name] = append(within[v.name], t.Await(shows).Sub(pressed))
+			}
+			before = v
 		}
 	}
-	fmt.Println("| View | A key in it, p50 | p95 | Opening it, p50 | p95 |")
+	fmt.Println("| View | A key in it, p50 and p95 | Switching to it | Until its panels show |")
 	for _, v := range views {
-		fmt.Printf("| %s | %v | %v | %v | %v |\n", v.name, percentile(within[v.name], 50), percentile(within[v.name], 95), percentile(opening[v.name], 50), percentile(opening[v.name], 95))
+		fmt.Printf("| %s |", v.name)
+		for _, spans := range [][]time.Duration{within[v.name], switching[v.name], filled[v.name]} {
+			fmt.Printf(" %v, %v |", percentile(spans, 50), percentile(spans, 95))
+		}
+		fmt.Println()
 	}
-	_, peak := t.Memory()
-	fmt.Printf("\n%d targets, %.0f MB at most\n", len(s.urls), peak)
+	_, peak = t.Memory()
+	fmt.Printf("\n%.0f MB at most\n", peak)
 }

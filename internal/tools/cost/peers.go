@@ -70,7 +70,11 @@ func serve() {
 	if os.Args[2] == "true" {
 		endpoints = append(endpoints, sim.NewExporters(fleet)...)
 	}
-	fmt.Println(strings.Join(rig.Must(sim.Listen(context.Background(), endpoints, time.Now)), " "))
+	// All share one address, so it is by their pods' names that GPUs are joined to them.
+	for i, url := range rig.Must(sim.Listen(context.Background(), endpoints, time.Now)) {
+		fmt.Printf("%s=%s ", endpoints[i].Name(), url)
+	}
+	fmt.Println()
 	for asked := bufio.NewScanner(os.Stdin); asked.Scan(); {
 		fmt.Println(sentToLlmtop.Load(), sentToBare.Load())
 	}
@@ -115,8 +119,9 @@ func (f fullSize) Handler(now func() time.Time) http.Handler {
 func fetch() {
 	urls := strings.Fields(string(rig.Must(os.ReadFile(os.Args[1]))))
 	client := &http.Client{Transport: &http.Transport{DisableCompression: true}}
-	for i, url := range urls {
+	for i, named := range urls {
 		go func() {
+			_, url, _ := strings.Cut(named, "=")
 			time.Sleep((time.Second * time.Duration(i) / time.Duration(len(urls))).Truncate(25 * time.Millisecond))
 			request := rig.Must(http.NewRequest(http.MethodGet, url, nil))
 			request.Header.Set("User-Agent", bareAgent)

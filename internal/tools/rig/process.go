@@ -86,13 +86,14 @@ func (p Process) CPU() (total time.Duration) {
 }
 
 // Memory is its resident megabytes, now and at most.
-func (p Process) Memory() (now, peak float64) {
-	status := string(Must(os.ReadFile(p.path("status"))))
-	megabytes := func(key string) float64 {
-		_, rest, _ := strings.Cut(status, key)
-		return Must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024 / 1e6
-	}
-	return megabytes("VmRSS:"), megabytes("VmHWM:")
+func (p Process) Memory() (now, peak float64) { return p.megabytes("VmRSS:"), p.megabytes("VmHWM:") }
+
+// OwnMemory is the resident megabytes that are not pages of a file.
+func (p Process) OwnMemory() float64 { return p.megabytes("RssAnon:") }
+
+func (p Process) megabytes(key string) float64 {
+	_, rest, _ := strings.Cut(string(Must(os.ReadFile(p.path("status")))), key)
+	return Must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) * 1024 / 1e6
 }
 
 // OpenFiles counts its descriptors.

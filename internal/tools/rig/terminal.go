@@ -74,17 +74,22 @@ func (t *Terminal) Screen() (string, time.Time) {
 func (t *Terminal) Press(keys string) { Must(t.master.WriteString(keys)) }
 
 // Await returns when the screen first matched a pattern.
-func (t *Terminal) Await(pattern string) time.Time {
+func (t *Terminal) Await(pattern string) time.Time { return t.await(pattern, true) }
+
+// AwaitGone returns when the screen first did not match a pattern.
+func (t *Terminal) AwaitGone(pattern string) time.Time { return t.await(pattern, false) }
+
+func (t *Terminal) await(pattern string, shows bool) time.Time {
 	wanted := regexp.MustCompile(pattern)
 	for {
 		screen, at := t.Screen()
-		if wanted.MatchString(screen) {
+		if wanted.MatchString(screen) == shows {
 			return at
 		}
 		select {
 		case <-t.drawn:
 		case <-time.After(time.Minute):
-			log.Fatalf("%q did not show on:\n%s", pattern, screen)
+			log.Fatalf("waited in vain for %q to come or go on:\n%s", pattern, screen)
 		}
 	}
 }
