@@ -61,6 +61,8 @@ func (a *address) set(pair string) error {
 	switch selector := selectorForm.FindStringSubmatch(value); {
 	case err != nil || !hasValue:
 		return errors.New("the prom+ target's query is not NAME=VALUE pairs; " + form)
+	case name != "match" && name != "match[]" && strings.Contains(pair, "@"): // a password's ? has ended the host early
+		return errors.New("the prom+ target has an @ in its query; in a password write / and ? as %2F and %3F, and elsewhere write @ as %40")
 	case name != "match" && name != "match[]":
 		a.extra.Add(name, value)
 	case selector == nil:

@@ -52,6 +52,7 @@ func FuzzAddress(f *testing.F) {
 	for _, seed := range []string{"", "p@ss/", "12/", "12#", "12?"} {
 		f.Add(seed, "", `/api/v1?match={job="a&b",c=~'d'}&dedup=true`)
 	}
+	f.Add("/", "?a=", "")
 	f.Fuzz(func(t *testing.T, before, after, rest string) {
 		const secret = "hunter2"
 		a, err := parseAddress("prom+http://me:" + before + secret + after + "@host:9090" + rest)

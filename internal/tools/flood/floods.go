@@ -18,7 +18,7 @@ import (
 // flood is one way for a server to be bad.
 type flood struct {
 	name   string
-	cause  string // part of the refusal; none where llmtop reads what it can
+	cause  string // part of the refusal; none where llmtop reads what it can, or may time out first
 	alone  bool   // its pages are within the limits, and so are kept: memory grows with their number
 	server func() http.Handler
 }
@@ -46,7 +46,7 @@ var floods = []flood{
 	{name: "slots", server: func() http.Handler {
 		return pages{"metrics": llamaPage, "props": `{"total_slots":1}`, "slots": "[" + strings.Repeat("{},", 300_000) + "{}]"}
 	}},
-	{name: "router", cause: "router", server: func() http.Handler {
+	{name: "router", server: func() http.Handler {
 		models := numbered(900, `{"id":"%d`+strings.Repeat("a", 1000)+`","status":{"value":"loaded"}},`)
 		return pages{"metrics": strings.Repeat("a 1\n", 100_000), "props": `{"role":"router"}`, "models": `{"data":[` + models + "{}]}"}
 	}},
