@@ -135,7 +135,7 @@ func (p *planner) bind(ch channel, src *source, found operands) {
 	case src.readsGauges(ch.field):
 		if src.fallback != nil {
 			for _, at := range p.findAll(*src.fallback) {
-				b.fallback = append(b.fallback, operand{at, &src.fallback.left[0]})
+				b.fallback = append(b.fallback, p.operand(at, &src.fallback.left[0]))
 			}
 		}
 		b.groups = p.gaugeGroups(ch.field, src, found)

@@ -78,7 +78,14 @@ func (p *planner) operands(field *Field, terms []term) []operand {
 	series, of := findAll(terms, func(t term) []int32 { return p.find(t, field.additive()) })
 	found := make([]operand, len(series))
 	for i := range series {
-		found[i] = operand{series[i], of[i]}
+		found[i] = p.operand(series[i], of[i])
 	}
 	return found
+}
+
+func (p *planner) operand(at int32, t *term) operand {
+	if t.label == "" {
+		return operand{at: at, term: t}
+	}
+	return operand{at, t, t.labelNumber(p.split.layout.series[at])}
 }

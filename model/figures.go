@@ -72,6 +72,7 @@ const rowSeparator = "\x00"
 // selection lists the fields that a question needs.
 type selection struct {
 	fields      []*Field
+	ofInstances int   // so many come first, and a server needs readings of only those
 	slots       []int // by field index: its place in fields, or -1
 	percentiles Percentiles
 	subjects    map[Subject]bool

@@ -62,7 +62,7 @@ func (p pageValues) reading(field *Field, operands []operand) (sum float64) {
 	for _, o := range operands {
 		v := p.values[o.at]
 		if o.term.label != "" {
-			v = o.term.labelNumber(p.layout.series[o.at])
+			v = o.told
 		}
 		if field.floorsAtZero && v < 0 {
 			v = 0

@@ -160,7 +160,7 @@ func (h *history) window(last int, span int64) (first int) {
 	return first
 }
 
-// prefetch reads the first increases of some steps. They lie all over memory, and in so short a loop the processor
+// prefetch reads the first cells of some steps. They lie all over memory, and in so short a loop the processor
 // fetches them side by side. Inlined, the reads would be dropped.
 //
 //go:noinline
@@ -168,6 +168,9 @@ func (h *history) prefetch(first, last int) (keys uint32) {
 	const cellsALine, lines = 4, 3 // of the processor's cache
 	for i := first; i <= last; i++ {
 		s, _ := h.step(i)
+		if len(s.gauges) > 0 {
+			keys += s.gauges[0].key
+		}
 		for c := 0; c < min(len(s.sums), len(s.buckets), cellsALine*lines); c += cellsALine {
 			keys += s.sums[c].key + s.buckets[c].key
 		}

@@ -213,6 +213,26 @@ func TestABigFleetsNewestPointIsAtMostTenSecondsOld(t *testing.T) {
 	}
 }
 
+func TestOnePageOfEndlessBucketsLeavesOthersTheirPercentiles(t *testing.T) {
+	catalog := builtinCatalog(t)
+	store, series := model.NewStore(catalog, 1<<26), []model.Series{{Name: "vllm:num_requests_running"}}
+	for engine := range 101 {
+		labels := []model.Label{{Name: "engine", Value: fmt.Sprint(engine)}}
+		series = append(series, model.Series{Name: "vllm:time_to_first_token_seconds_count", Labels: labels})
+		for bound := range 2000 {
+			le := model.Label{Name: "le", Value: fmt.Sprint(100 + 2000*engine + bound)}
+			series = append(series, model.Series{Name: "vllm:time_to_first_token_seconds_bucket", Labels: []model.Label{labels[0], le}})
+		}
+	}
+	store.Add(model.Sample{Target: model.Target{ID: "junk"}, End: origin, State: model.Up, Layout: model.NewLayout(series), Values: make([]float64, len(series))})
+	server := newRandomServer("a", 1)
+	store.Add(server.sample(second(0), 0))
+	store.Add(server.sample(second(1), 9))
+	if v := store.Snapshot(model.Question{At: second(1), Scope: []string{"a"}}).Instances[0].Value(catalog.MustColumn("ttft.p50")); v.Status != model.Known {
+		t.Errorf("its median is %+v", v)
+	}
+}
+
 func TestASampleCountsInTheMillisecondOfItsAnnouncement(t *testing.T) {
 	catalog := builtinCatalog(t)
 	store := model.NewStore(catalog, 1<<20)

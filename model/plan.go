@@ -77,10 +77,12 @@ type operands struct{ left, right []operand }
 type operand struct {
 	at   int32
 	term *term
+	told float64 // by the term's label, if it reads one in place of the value
 }
 
 func newPlan(l *Layout, c *Catalog, channels *channelTable) *plan {
 	p := &plan{channels: channels}
+	channels.before = len(channels.list)
 	claimed := map[subject]bool{}
 	for _, engine := range c.engines {
 		if claimed[engine.subject] || len(engine.telltales(l)) == 0 {

@@ -102,6 +102,12 @@ func (c *Catalog) selection(q Question) *selection {
 			add(f)
 		}
 	}
+	ofDevices := slices.DeleteFunc(slices.Clone(sel.fields), func(f *Field) bool { return f.Subject == OfInstance })
+	sel.fields = slices.DeleteFunc(sel.fields, func(f *Field) bool { return f.Subject != OfInstance })
+	sel.ofInstances, sel.fields = len(sel.fields), append(sel.fields, ofDevices...)
+	for slot, f := range sel.fields {
+		sel.slots[f.index] = slot
+	}
 	return sel
 }
 
@@ -168,11 +174,15 @@ func (r *reader) figures(in *instance, now moment, part string) Figures {
 
 // begin returns readings that are Empty wherever the instance exports a field, and picks each one's span.
 func (r *reader) begin(now moment, part string) []reading {
-	readings := make([]reading, len(r.asked.fields))
-	sources := now.shape.sources[part]
-	for slot, field := range r.asked.fields {
+	fields, sources := r.asked.fields, now.shape.sources[part]
+	if now.shape.engine.subject == instanceSubject {
+		fields = fields[:r.asked.ofInstances]
+	}
+	readings := make([]reading, len(fields))
+	clear(r.spans)
+	for slot, field := range fields {
 		src := sources[field.index]
-		if r.spans[slot] = unread; src == nil {
+		if src == nil {
 			continue
 		}
 		switch {

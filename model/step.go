@@ -23,18 +23,20 @@ type channel struct {
 
 // channelTable gives each channel a small key, the same for every instance.
 type channelTable struct {
-	list []channel
-	keys map[channel]uint32
+	list   []channel
+	keys   map[channel]uint32
+	before int // how many there were before the page that is being planned
 }
 
-// Labels that keep changing must not fill memory. Rows and parts are refused first.
-const mostChannels, mostDetailChannels = 200_000, 100_000
+// Labels that keep changing must not fill memory. Rows and parts are refused first, and no one page may take all the room for buckets.
+const mostChannels, mostDetailChannels, mostNewAPage = 200_000, 100_000, 20_000
 
 func (t *channelTable) key(ch channel) (key uint32, ok bool) {
 	if key, ok = t.keys[ch]; ok {
 		return key, true
 	}
-	if isDetail := ch.part != "" || ch.row != ""; isDetail && len(t.list) >= mostDetailChannels || ch.high > 0 && len(t.list) >= mostChannels {
+	isDetail, isBucket := ch.part != "" || ch.row != "", ch.high > 0
+	if isDetail && len(t.list) >= mostDetailChannels || isBucket && (len(t.list) >= mostChannels || len(t.list)-t.before >= mostNewAPage) {
 		return 0, false
 	}
 	key = uint32(len(t.list))

@@ -78,7 +78,7 @@ func Parse(path string, text []byte, flags []string) (*File, error) {
 		case slices.Contains(flags, key.Value):
 			file.Settings = append(file.Settings, p.setting(key, value))
 		default:
-			p.fail(key, "unknown key %q%s; the keys are targets, fleets, notify and the long names of flags", key.Value, model.Suggest(key.Value, append(flags, "targets", "fleets", "notify")))
+			p.fail(key, "unknown key %q%s; the keys are targets, fleets, notify and the long names of flags", withoutPassword(key.Value), model.Suggest(key.Value, append(flags, "targets", "fleets", "notify")))
 		}
 	})
 	return file, p.err
@@ -135,7 +135,7 @@ func (p *parser) targetKey(t *Target, key, value *yaml.Node) {
 		p.pairs(value, func(name, value *yaml.Node) { t.Labels[name.Value] = p.text(value) })
 	default:
 		if known := append([]string{"url", "name", "labels", "gpus"}, targetFlags...); !slices.Contains(known, key.Value) {
-			p.fail(key, "unknown key %q%s; a target has %s", key.Value, model.Suggest(key.Value, known), strings.Join(known, ", "))
+			p.fail(key, "unknown key %q%s; a target has %s", withoutPassword(key.Value), model.Suggest(key.Value, known), strings.Join(known, ", "))
 		}
 		t.Settings = append(t.Settings, p.setting(key, value))
 	}
@@ -210,7 +210,7 @@ func (p *parser) pairs(n *yaml.Node, read func(key, value *yaml.Node)) {
 	seen := map[string]int{}
 	for pair := range slices.Chunk(n.Content, 2) {
 		if line, twice := seen[pair[0].Value]; twice {
-			p.fail(pair[0], "%s is also on line %d; keep one", pair[0].Value, line)
+			p.fail(pair[0], "%s is also on line %d; keep one", withoutPassword(pair[0].Value), line)
 		}
 		seen[pair[0].Value] = pair[0].Line
 		read(pair[0], resolved(pair[1]))
@@ -229,3 +229,6 @@ func (p *parser) text(n *yaml.Node) string {
 func (p *parser) fail(n *yaml.Node, format string, args ...any) {
 	p.err = cmp.Or(p.err, fmt.Errorf("%s:%d: %s", p.path, n.Line, fmt.Sprintf(format, args...)))
 }
+
+// withoutPassword is for quoting a URL that has been typed where a key belongs.
+func withoutPassword(text string) string { return text[strings.LastIndex(text, "@")+1:] }

@@ -47,7 +47,7 @@ func (p *parser) sink(key, value *yaml.Node) (sink Sink, wanted bool) {
 	sink = Sink{Kind: key.Value, Line: key.Line}
 	switch {
 	case !slices.Contains(sinkKinds, sink.Kind):
-		p.fail(key, "unknown key %q%s; notify has %s", key.Value, model.Suggest(key.Value, sinkKinds), strings.Join(sinkKinds, ", "))
+		p.fail(key, "unknown key %q%s; notify has %s", withoutPassword(key.Value), model.Suggest(key.Value, sinkKinds), strings.Join(sinkKinds, ", "))
 	case len(items(value)) == 0:
 		p.fail(key, "%s has no value; give it one, or remove the line", sink.Kind)
 	case sink.Kind == Bell:
