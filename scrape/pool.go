@@ -126,8 +126,8 @@ func (p *Pool) Run(ctx context.Context, deliver func(model.Sample)) {
 const (
 	// First scrapes follow one another closely, so that the first figures come soon.
 	firstSpacing = time.Millisecond
-	// Later ones go in small groups, which wakes the process less often and keeps the processor's caches warm.
-	turnSpacing = 25 * time.Millisecond
+	// Later ones go in groups, which wakes the process less often and keeps the processor's caches warm.
+	turnSpacing = 50 * time.Millisecond
 )
 
 // loop times the scrapes of one target.
@@ -204,6 +204,6 @@ func (l *loop) next(interval time.Duration) time.Time {
 	if l.scrapes == 1 {
 		return earliest
 	}
-	turn := l.began.Add(time.Duration(l.phase * float64(interval)).Truncate(turnSpacing))
+	turn := l.began.Add(time.Duration(l.phase * float64(interval)).Truncate(min(turnSpacing, interval/10)))
 	return turn.Add((earliest.Sub(turn) + interval - 1) / interval * interval)
 }

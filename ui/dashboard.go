@@ -145,7 +145,8 @@ func (d *dashboard) settle() tea.Cmd {
 func (d *dashboard) View() tea.View {
 	if !d.drawn {
 		d.drawn, d.provisional = true, d.provisional && d.feed.busy
-		d.show(frame{d.draw(), d.provisional})
+		const soonAnswered = 200 // instances; for more, waiting would only delay the answer to the key
+		d.show(frame{d.draw(), d.provisional && len(d.feed.snapshot.Instances) <= soonAnswered})
 	}
 	view := tea.View{AltScreen: true}
 	if !d.options.NoMouse {

@@ -15,7 +15,7 @@ import (
 
 const (
 	// A frame that still lacks its figures is held back for so long, in case the full one follows at once.
-	provisionalWait = 15 * time.Millisecond
+	provisionalWait = 25 * time.Millisecond
 	leastFrameGap   = 10 * time.Millisecond
 )
 

@@ -41,37 +41,47 @@ func measureOne(w *rig.Workshop) {
 }
 
 func measureFleets(w *rig.Workshop) {
-	// Beyond this, a second client and its share of the servers would starve llmtop on a small machine.
-	const mostCompared = 1000
-	fmt.Println("| Instances | Scrapes/s | Cores | CPU a scrape | Fetching alone | Ratio | Memory at most | The header says |")
+	fmt.Println("| Instances | Scrapes/s | Cores | Memory at most | The header says | CPU a scrape | Fetching evenly | Fetching in groups |")
 	for size := range strings.SplitSeq(*sizes, ",") {
-		count := rig.Must(strconv.Atoi(size))
-		s := startServers(w, count, false)
-		t := rig.OnTerminal(w.Llmtop("@" + s.list))
-		bareCPU, stopBare := func() time.Duration { return 0 }, func() {}
-		if count <= mostCompared {
-			bare := rig.Start(inRole("fetch", s.list))
-			bareCPU, stopBare = bare.CPU, bare.Stop
-		}
-		time.Sleep(*warmUp)
-		cpuBefore, bareBefore := t.CPU(), bareCPU()
-		pagesBefore, barePagesBefore := s.pages()
-		time.Sleep(*spell)
-		pages, barePages := s.pages()
-		cpu, bare := t.CPU()-cpuBefore, bareCPU()-bareBefore
-		each, compared := cpu/time.Duration(pages-pagesBefore), " | "
-		if barePages > 0 {
-			bareEach := bare / time.Duration(barePages-barePagesBefore)
-			compared = fmt.Sprintf("%v | %.2f", bareEach.Round(time.Microsecond), each.Seconds()/bareEach.Seconds())
-		}
-		_, peak := t.Memory()
-		screen, _ := t.Screen()
-		fmt.Printf("| %d | %.0f | %.2f | %v | %s | %.0f MB | %s |\n", count, float64(pages-pagesBefore)/spell.Seconds(), cpu.Seconds()/spell.Seconds(),
-			each.Round(time.Microsecond), compared, peak, regexp.MustCompile(`every \S+( for \S+)?`).FindString(screen))
-		stopBare()
-		t.Stop()
-		s.Stop()
+		measureFleet(w, rig.Must(strconv.Atoi(size)))
 	}
+}
+
+func measureFleet(w *rig.Workshop, count int) {
+	// Beyond this, the bare clients and their share of the servers would starve llmtop on a small machine.
+	const mostCompared = 1000
+	s := startServers(w, count, false)
+	defer s.Stop()
+	t := rig.OnTerminal(w.Llmtop("@" + s.list))
+	running := []rig.Process{t.Process}
+	for _, agent := range clients[1:] {
+		if count <= mostCompared {
+			running = append(running, rig.Start(inRole("fetch", s.list, agent)))
+		}
+	}
+	cpu := func() (used []time.Duration) {
+		for _, p := range running {
+			used = append(used, p.CPU())
+		}
+		return used
+	}
+	time.Sleep(*warmUp)
+	cpuBefore, pagesBefore := cpu(), s.pages()
+	time.Sleep(*spell)
+	cpuAfter, pagesAfter := cpu(), s.pages()
+	each := func(i int) time.Duration {
+		return (cpuAfter[i] - cpuBefore[i]) / time.Duration(pagesAfter[i]-pagesBefore[i])
+	}
+	_, peak := t.Memory()
+	screen, _ := t.Screen()
+	fmt.Printf("| %d | %.0f | %.2f | %.0f MB | %s | %d µs |", count, float64(pagesAfter[0]-pagesBefore[0])/spell.Seconds(),
+		(cpuAfter[0]-cpuBefore[0]).Seconds()/spell.Seconds(), peak, regexp.MustCompile(`every \S+( for \S+)?`).FindString(screen), each(0).Microseconds())
+	for i, p := range running {
+		if p.Stop(); i > 0 {
+			fmt.Printf(" %d µs: %.2f× |", each(i).Microseconds(), each(0).Seconds()/each(i).Seconds())
+		}
+	}
+	fmt.Println()
 }
 
 // views gives each view's key, and text that only it shows.

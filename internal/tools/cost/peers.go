@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,7 +25,11 @@ import (
 )
 
 // The servers and the bare client are this program again, in processes of their own.
-const roleVariable, bareAgent = "LLMTOP_COST_ROLE", "bare"
+const roleVariable = "LLMTOP_COST_ROLE"
+
+// clients are those whose pages are counted, by user agent. Of the bare ones, the first spreads its requests evenly
+// over the second, and the other sends them in groups as llmtop does.
+var clients = [...]string{"llmtop", "even", "grouped"}
 
 var roles = map[string]func(){"serve": serve, "fetch": fetch}
 
@@ -53,13 +58,13 @@ func startServers(w *rig.Workshop, count int, exporters bool) *servers {
 }
 
 // pages counts those that have been sent to each client.
-func (s *servers) pages() (toLlmtop, toBare int) {
+func (s *servers) pages() (to [len(clients)]int) {
 	rig.Must(fmt.Fprintln(s.ask))
-	rig.Must(fmt.Fscanln(s.answered, &toLlmtop, &toBare))
-	return toLlmtop, toBare
+	rig.Must(fmt.Fscanln(s.answered, &to[0], &to[1], &to[2]))
+	return to
 }
 
-var sentToLlmtop, sentToBare atomic.Int64
+var sent [len(clients)]atomic.Int64
 
 func serve() {
 	fleet := sim.NewFleet(sim.Options{Instances: rig.Must(strconv.Atoi(os.Args[1])), Seed: 1, Start: time.Now(), Scenario: "healthy"})
@@ -76,7 +81,7 @@ func serve() {
 	}
 	fmt.Println()
 	for asked := bufio.NewScanner(os.Stdin); asked.Scan(); {
-		fmt.Println(sentToLlmtop.Load(), sentToBare.Load())
+		fmt.Println(sent[0].Load(), sent[1].Load(), sent[2].Load())
 	}
 }
 
@@ -107,24 +112,24 @@ func (f fullSize) Handler(now func() time.Time) http.Handler {
 		page.Body.Write(padding)
 		w.Header().Set("Content-Length", strconv.Itoa(page.Body.Len()))
 		_, _ = w.Write(page.Body.Bytes()) // fails only when the client has left
-		if r.UserAgent() == bareAgent {
-			sentToBare.Add(1)
-		} else {
-			sentToLlmtop.Add(1)
-		}
+		sent[slices.Index(clients[:], r.UserAgent())].Add(1)
 	})
 }
 
-// fetch gets each page once a second, in groups spread over the second as llmtop does, and discards it.
+// fetch gets each page once a second, and discards it.
 func fetch() {
-	urls := strings.Fields(string(rig.Must(os.ReadFile(os.Args[1]))))
+	urls, agent := strings.Fields(string(rig.Must(os.ReadFile(os.Args[1])))), os.Args[2]
 	client := &http.Client{Transport: &http.Transport{DisableCompression: true}}
 	for i, named := range urls {
 		go func() {
 			_, url, _ := strings.Cut(named, "=")
-			time.Sleep((time.Second * time.Duration(i) / time.Duration(len(urls))).Truncate(25 * time.Millisecond))
+			turn := time.Second * time.Duration(i) / time.Duration(len(urls))
+			if agent == "grouped" {
+				turn = turn.Truncate(50 * time.Millisecond)
+			}
+			time.Sleep(turn)
 			request := rig.Must(http.NewRequest(http.MethodGet, url, nil))
-			request.Header.Set("User-Agent", bareAgent)
+			request.Header.Set("User-Agent", agent)
 			for range time.Tick(time.Second) {
 				response := rig.Must(client.Do(request))
 				rig.Must(io.Copy(io.Discard, response.Body))
