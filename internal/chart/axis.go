@@ -14,7 +14,7 @@ var tickSpacings = []time.Duration{
 }
 
 // A longer range has enough whole minutes to label.
-const longestWithSeconds = 90 * time.Second
+const longestShortRange = 90 * time.Second
 
 func (p Plot) drawValueAxis(c canvas.Canvas) {
 	label := func(y int, value float64) {
@@ -37,7 +37,7 @@ func (p Plot) drawTimeAxis(c canvas.Canvas) {
 		if spacing < time.Minute {
 			layout = " 15:04:05 "
 		}
-		if spacing.Seconds()*float64(c.Width()) < span.Seconds()*float64(len(layout)) || spacing < time.Minute && span > longestWithSeconds {
+		if spacing.Seconds()*float64(c.Width()) < span.Seconds()*float64(len(layout)) || spacing < time.Minute && span > longestShortRange {
 			continue
 		}
 		for tick := p.From; tick.Before(p.To); {

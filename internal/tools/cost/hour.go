@@ -18,16 +18,28 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-// measureHour feeds a store in simulated time, and reports this program's memory, which includes the simulator's.
+// measureHour feeds a store in simulated time, and reports this program's memory. Each simulated server stands for a hundred.
 func measureHour(*rig.Workshop) {
+	const simulated, copies = 10, 100
 	catalog, start := rig.Must(model.NewCatalog()), time.Now()
-	feed := rig.Must(demo.NewFeed(sim.Options{Instances: 1000, Seed: 1, Start: start, Scenario: "healthy"}, catalog, time.Second))
+	feed := rig.Must(demo.NewFeed(sim.Options{Instances: simulated, Seed: 1, Start: start, Scenario: "healthy"}, catalog, time.Second))
 	store := diagnose.New(model.NewStore(catalog, model.DefaultHistorySize), catalog, diagnose.Options{})
+	servers := map[string]bool{}
+	add := func(sample model.Sample) {
+		id := sample.Target.ID
+		if len(servers) < simulated { // they come before their exporters
+			servers[id] = true
+		}
+		for i := 0; i < copies && servers[id]; i++ {
+			sample.Target.ID = fmt.Sprint(id, "-", i)
+			store.Add(sample)
+		}
+	}
 	debug.SetGCPercent(50) // as llmtop does
 	self := rig.Process{Cmd: &exec.Cmd{Process: rig.Must(os.FindProcess(os.Getpid()))}}
 	fmt.Println("| Simulated time | Live heap | Resident at most |")
 	for _, minutes := range []time.Duration{3, 10, 30, 45, 60, 75} {
-		feed.Until(context.Background(), start.Add(minutes*time.Minute), store.Add)
+		feed.Until(context.Background(), start.Add(minutes*time.Minute), add)
 		var stats runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
