@@ -230,7 +230,7 @@ func (c Column) Unit() Unit {
 // Text is what a table shows of an instance in this column.
 func (c Column) Text(in *Instance) string {
 	if c.Field != nil {
-		if c.Field.Subject == OfGPU && in.GPUsJoinedBy == Shared || c.Field.Subject == OfHost && in.HostJoinedBy == Shared {
+		if c.IsOf(OfGPU) && in.GPUsJoinedBy == Shared || c.IsOf(OfHost) && in.HostJoinedBy == Shared {
 			return string(Shared)
 		}
 		return in.Value(c).Format(c.Unit())

@@ -53,8 +53,8 @@ func (s *Store) newReader(q Question) *reader {
 	return r
 }
 
-// wantedKeys says by key which cells a question needs. Each list ends at its last true, so that reading can stop there:
-// the usual fields come first in a step, and fetching the rest from memory would be most of a big fleet's cost.
+// wantedKeys says by key which cells a question needs. The lists of sums and buckets end at their last true, so that
+// reading can stop there: the usual fields come first in a step, and fetching the rest from memory would be most of a big fleet's cost.
 type wantedKeys struct{ gauges, sums, buckets []bool }
 
 func (s *selection) keys(channels *channelTable) wantedKeys {

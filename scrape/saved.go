@@ -89,7 +89,7 @@ func (s *scraper) readSaved(ctx context.Context, p *page) error {
 	const mostWrappings = 16 // each redirect that curl -iL followed is one
 	for range mostWrappings {
 		var err error
-		switch text := bytes.TrimPrefix(p.bytes, []byte("\ufeff")); {
+		switch text := bytes.TrimPrefix(p.bytes, byteOrderMark); {
 		case bytes.HasPrefix(text, []byte("\x1f\x8b")):
 			err = p.unzip(ctx)
 		case utf16Order(text) != nil:

@@ -22,7 +22,7 @@ type checkCommandFlags struct {
 func checkCommand(config *configuration) *cobra.Command {
 	flags := checkCommandFlags{
 		sourceFlags: sourceFlags{config: config},
-		interval:    spanFlag{value: time.Second, least: shortest}, duration: spanFlag{value: 30 * time.Second, least: shortest},
+		duration:    spanFlag{value: 30 * time.Second, least: shortest},
 	}
 	cmd := &cobra.Command{
 		Use:   "check [TARGET...]",
@@ -35,7 +35,7 @@ func checkCommand(config *configuration) *cobra.Command {
 	set := cmd.Flags()
 	set.SortFlags = false
 	set.Var(&flags.duration, "duration", "how long to watch; most findings need 15s")
-	set.VarP(&flags.interval, "interval", "d", "time between scrapes; a bare number is seconds")
+	registerScrapeInterval(cmd, &flags.interval)
 	set.BoolVar(&flags.json, "json", false, "print the last frame as JSON, with those findings")
 	flags.checks.register(cmd)
 	flags.registerCommon(cmd)

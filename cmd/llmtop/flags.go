@@ -154,3 +154,9 @@ func zone(utc bool) *time.Location {
 	}
 	return time.Local
 }
+
+// registerScrapeInterval adds --interval to a command that shows no frames.
+func registerScrapeInterval(cmd *cobra.Command, interval *spanFlag) {
+	*interval = spanFlag{value: time.Second, least: shortest}
+	cmd.Flags().VarP(interval, "interval", "d", "time between scrapes; a bare number is seconds")
+}

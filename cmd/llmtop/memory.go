@@ -3,12 +3,12 @@ package main
 import (
 	"os"
 	"runtime/debug"
+
+	"github.com/llmtop/llmtop/internal/monitor"
 )
 
-// The heap is mostly history, which lives long and has few pointers. Go would let garbage
-// double it; collecting sooner costs little, and keeps memory near --history-size.
 func init() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(monitor.GCPercent)
 	}
 }

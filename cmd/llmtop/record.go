@@ -32,7 +32,7 @@ type recordFlags struct {
 func recordCommand(config *configuration) *cobra.Command {
 	flags := recordFlags{
 		sourceFlags: sourceFlags{config: config},
-		interval:    spanFlag{value: time.Second, least: shortest}, duration: spanFlag{least: shortest}, maxSize: 2 << 30,
+		duration:    spanFlag{least: shortest}, maxSize: 2 << 30,
 		keep: spanFlag{value: 30 * 24 * time.Hour, least: time.Second}, fullDetail: spanFlag{value: 24 * time.Hour, least: time.Second},
 	}
 	cmd := &cobra.Command{
@@ -46,7 +46,7 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 	set := cmd.Flags()
 	set.SortFlags = false
 	set.StringVarP(&flags.output, "output", "o", "", "`path` to record to (default: the folder $XDG_STATE_HOME/llmtop)")
-	set.VarP(&flags.interval, "interval", "d", "time between scrapes; a bare number is seconds")
+	registerScrapeInterval(cmd, &flags.interval)
 	set.Var(&flags.duration, "duration", "stop after this long")
 	set.Lookup("duration").DefValue = "0" // so that help shows none
 	set.Var(&flags.keep, "keep", "in a folder, delete data that is older")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/demo"
 	"github.com/llmtop/llmtop/internal/diagnose"
+	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/sim"
 	"github.com/llmtop/llmtop/internal/tools/rig"
 	"github.com/llmtop/llmtop/model"
@@ -35,7 +36,7 @@ func measureHour(*rig.Workshop) {
 			store.Add(sample)
 		}
 	}
-	debug.SetGCPercent(50) // as llmtop does
+	debug.SetGCPercent(monitor.GCPercent)
 	self := rig.Process{Cmd: &exec.Cmd{Process: rig.Must(os.FindProcess(os.Getpid()))}}
 	fmt.Println("| Simulated time | Live heap | Resident at most |")
 	for _, minutes := range []time.Duration{3, 10, 30, 45, 60, 75} {
