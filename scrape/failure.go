@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/retryafter"
+	"github.com/llmtop/llmtop/internal/text/retryafter"
 	"github.com/llmtop/llmtop/model"
 )
 

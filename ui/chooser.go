@@ -3,7 +3,7 @@ package ui
 import (
 	"slices"
 
-	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/internal/screen/canvas"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )

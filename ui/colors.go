@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/internal/screen/canvas"
 	"github.com/llmtop/llmtop/themes"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/internal/screen/canvas"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )

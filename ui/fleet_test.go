@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/diagnose"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -1,7 +1,7 @@
 package ui
 
 import (
-	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/internal/screen/canvas"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -3,8 +3,8 @@ package ui
 import (
 	"strings"
 
-	"github.com/llmtop/llmtop/internal/canvas"
-	"github.com/llmtop/llmtop/internal/chart"
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+	"github.com/llmtop/llmtop/internal/screen/chart"
 	"github.com/llmtop/llmtop/themes"
 )
 

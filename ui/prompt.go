@@ -4,7 +4,7 @@ import (
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/internal/screen/canvas"
 	"github.com/llmtop/llmtop/themes"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/llmtop/llmtop/internal/canvas"
+	"github.com/llmtop/llmtop/internal/screen/canvas"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )

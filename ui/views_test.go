@@ -9,7 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/llmtop/llmtop/internal/diagnose"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
-	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/internal/output/report"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -52,7 +52,7 @@ func TestObjectivesCountTheObservationsWithinTheirLimits(t *testing.T) {
 func TestAnIncidentShowsInReplayAndInItsReport(t *testing.T) {
 	t.Parallel()
 	type finding struct{ ID, Instance, Since, Advice string }
-	incident := inRepository(t, "internal/diagnose/testdata/incidents/imbalance.llmtop")
+	incident := inRepository(t, "internal/verdict/diagnose/testdata/incidents/imbalance.llmtop")
 	findings := func(args ...string) []finding {
 		p := run(t, 0, append(args, incident, "--json")...)
 		return decode[struct{ Findings []finding }](p, p.stdout.lines()[0]).Findings

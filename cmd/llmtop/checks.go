@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/alert"
-	"github.com/llmtop/llmtop/internal/diagnose"
+	"github.com/llmtop/llmtop/internal/verdict/alert"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 

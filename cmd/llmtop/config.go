@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/llmtop/llmtop/internal/config"
+	"github.com/llmtop/llmtop/internal/text/config"
 )
 
 // configuration is the config file, and which of its settings are in force.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/demo"
 	"github.com/llmtop/llmtop/internal/sim"
+	"github.com/llmtop/llmtop/internal/sim/demo"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/llmtop/llmtop/internal/tinymodel"
+	"github.com/llmtop/llmtop/internal/dev/tinymodel"
 )
 
 // loopbackUp, as its argument, makes the test binary do what `ip link set lo up` does.

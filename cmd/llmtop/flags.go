@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/diagnose"
-	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -75,7 +75,7 @@ func TestAReportGroupsAndFilters(t *testing.T) {
 		Groups, Instances []subject
 		Findings          []struct{ Instance string }
 	}
-	incident := inRepository(t, "internal/diagnose/testdata/incidents/imbalance.llmtop")
+	incident := inRepository(t, "internal/verdict/diagnose/testdata/incidents/imbalance.llmtop")
 	p := run(t, 0, "report", incident, "--no-local", "--json", "--group-by", "engine", "--filter", "id=r1")
 	got := decode[summary](p, p.stdout.lines()[0])
 	if want := (subject{"", "engine", "vllm", got.Fleet.Instances, got.Fleet.Requests}); len(got.Groups) != 1 || got.Groups[0] != want || want.Instances < 2 {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/internal/output/report"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/tinymodel"
+	"github.com/llmtop/llmtop/internal/dev/tinymodel"
 )
 
 const (

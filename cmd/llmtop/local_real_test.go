@@ -18,7 +18,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/llmtop/llmtop/internal/tinymodel"
+	"github.com/llmtop/llmtop/internal/dev/tinymodel"
 )
 
 const (

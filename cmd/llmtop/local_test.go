@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/local/fakesmi"
+	"github.com/llmtop/llmtop/internal/dev/fakesmi"
 )
 
 func init() { fakesmi.Main() }

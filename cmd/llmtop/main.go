@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/report"
+	"github.com/llmtop/llmtop/internal/output/report"
 )
 
 const (

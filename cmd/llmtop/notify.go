@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/llmtop/llmtop/internal/alert"
-	"github.com/llmtop/llmtop/internal/config"
+	"github.com/llmtop/llmtop/internal/text/config"
+	"github.com/llmtop/llmtop/internal/verdict/alert"
 )
 
 // notifyFlags say where alerts go, besides the config's notify list.

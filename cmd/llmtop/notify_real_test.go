@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/alert"
+	"github.com/llmtop/llmtop/internal/verdict/alert"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/llmtop/llmtop/internal/promapi"
-	"github.com/llmtop/llmtop/internal/replay"
+	"github.com/llmtop/llmtop/internal/past/replay"
+	"github.com/llmtop/llmtop/internal/source/promapi"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
-	"github.com/llmtop/llmtop/internal/probe"
+	"github.com/llmtop/llmtop/internal/source/probe"
 	"github.com/llmtop/llmtop/scrape"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/tinymodel"
+	"github.com/llmtop/llmtop/internal/dev/tinymodel"
 )
 
 // The two clients take turns, and the median of their ratios is judged, so that a busy machine slows both alike.

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/llmtop/llmtop/internal/tinymodel"
+	"github.com/llmtop/llmtop/internal/dev/tinymodel"
 )
 
 // realServer is an installed server program. It keeps its loopback port through restarts.

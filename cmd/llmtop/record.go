@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/diagnose"
 	"github.com/llmtop/llmtop/internal/monitor"
-	"github.com/llmtop/llmtop/internal/record"
+	"github.com/llmtop/llmtop/internal/past/record"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )

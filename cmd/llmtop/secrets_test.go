@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/record"
+	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/config"
-	"github.com/llmtop/llmtop/internal/discover"
-	"github.com/llmtop/llmtop/internal/kube"
-	"github.com/llmtop/llmtop/internal/local"
-	"github.com/llmtop/llmtop/internal/remote"
+	"github.com/llmtop/llmtop/internal/source/discover"
+	"github.com/llmtop/llmtop/internal/source/kube"
+	"github.com/llmtop/llmtop/internal/source/local"
+	"github.com/llmtop/llmtop/internal/source/remote"
+	"github.com/llmtop/llmtop/internal/text/config"
 	"github.com/llmtop/llmtop/scrape"
 )
 

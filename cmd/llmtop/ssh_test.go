@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/llmtop/llmtop/internal/local/fakesmi"
+	"github.com/llmtop/llmtop/internal/dev/fakesmi"
 )
 
 // sshHost is OpenSSH's sshd on a loopback port, which the test's own ssh config calls gpu1.

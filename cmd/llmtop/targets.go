@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/llmtop/llmtop/internal/config"
-	"github.com/llmtop/llmtop/internal/discover"
-	"github.com/llmtop/llmtop/internal/kube"
-	"github.com/llmtop/llmtop/internal/promapi"
+	"github.com/llmtop/llmtop/internal/source/discover"
+	"github.com/llmtop/llmtop/internal/source/kube"
+	"github.com/llmtop/llmtop/internal/source/promapi"
+	"github.com/llmtop/llmtop/internal/text/config"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )

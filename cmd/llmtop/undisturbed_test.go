@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/llmtop/llmtop/internal/tinymodel"
+	"github.com/llmtop/llmtop/internal/dev/tinymodel"
 )
 
 // ask sends a request of the test's own: a POST if it has a body.

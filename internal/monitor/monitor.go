@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/diagnose"
-	"github.com/llmtop/llmtop/internal/record"
+	"github.com/llmtop/llmtop/internal/past/record"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )

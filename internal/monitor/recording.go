@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/record"
+	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/model"
 )
 

@@ -1,0 +1,56 @@
+//go:build linux
+
+// Command cost measures what llmtop costs, and prints the tables of docs/performance.md.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/dev/rig"
+)
+
+var (
+	warmUp = flag.Duration("warm-up", 2*time.Minute, "how long a fleet is watched before it is measured")
+	spell  = flag.Duration("for", time.Minute, "how long each measurement takes")
+	sizes  = flag.String("sizes", "100,1000,5000", "the fleets' sizes")
+)
+
+type measurement struct {
+	name string
+	run  func(*rig.Workshop)
+}
+
+var measurements = []measurement{{"one", measureOne}, {"fleets", measureFleets}, {"keys", measureKeys}, {"hour", measureHour}}
+
+func main() {
+	if role := roles[os.Getenv(roleVariable)]; role != nil {
+		role()
+		return
+	}
+	flag.Parse()
+	var names []string
+	for _, m := range measurements {
+		names = append(names, m.name)
+	}
+	if slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names, name) }) {
+		log.Fatalf("name any of %s, or none for all", strings.Join(names, ", "))
+	}
+	w := rig.NewWorkshop()
+	defer w.Close()
+	for _, m := range measurements {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), m.name) {
+			fmt.Printf("\n## %s\n\n", m.name)
+			m.run(w)
+		}
+	}
+}
+
+func percentile(spans []time.Duration, p int) time.Duration {
+	return slices.Sorted(slices.Values(spans))[(len(spans)-1)*p/100].Round(time.Millisecond)
+}

@@ -1,0 +1,109 @@
+//go:build linux
+
+// Command flood points llmtop at many bad servers at once, and one good one. It checks that memory stays
+// under a cap, that the bad ones are refused with their cause, and that the good one is still watched.
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/dev/rig"
+	"github.com/llmtop/llmtop/internal/sim"
+)
+
+var (
+	targets   = flag.Int("targets", 200, "how many bad servers there are")
+	length    = flag.Duration("for", 20*time.Second, "how long each flood lasts")
+	memoryCap = flag.Float64("memory", 1000, "the resident `megabytes` at which llmtop is killed, and has failed")
+)
+
+const longestSilence = 5 * time.Second // of the good server
+
+func main() {
+	flag.Parse()
+	var names []string
+	for _, f := range floods {
+		names = append(names, f.name)
+	}
+	if slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names, name) }) {
+		log.Fatalf("name any of %s, or none for all", strings.Join(names, ", "))
+	}
+	w, passed := rig.NewWorkshop(), true
+	fmt.Println("| Flood | Targets | Refused with the cause | Memory at most | Longest gap of the good server | |")
+	for _, f := range floods {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), f.name) {
+			passed = f.run(w) && passed
+		}
+	}
+	if w.Close(); !passed {
+		os.Exit(1)
+	}
+}
+
+func (f flood) run(w *rig.Workshop) (passed bool) {
+	count := *targets
+	if f.alone {
+		count = 1
+	}
+	bad := httptest.NewServer(f.server())
+	defer bad.Close()
+	good := httptest.NewServer(sim.NewFleet(sim.Options{Instances: 1, Start: time.Now()})[0].Handler(time.Now))
+	defer good.Close()
+	cmd := w.Llmtop("--json", "good="+good.URL, fmt.Sprintf("%s/[1-%d]/metrics", bad.URL, count))
+	frames, watched := rig.Must(cmd.StdoutPipe()), make(chan outcome)
+	p, began := rig.Start(cmd), time.Now()
+	go func() { watched <- f.watch(frames, began) }()
+
+	peak := 0.0
+	for ; time.Since(began) < *length && peak < *memoryCap && p.Running(); time.Sleep(10 * time.Millisecond) {
+		_, peak = p.Memory()
+	}
+	survived, ended := p.Running(), time.Now()
+	_ = p.Process.Kill() // it may have ended already
+	o := <-watched
+	p.Stop()
+
+	gap, verdict := max(o.longestGap, ended.Sub(o.lastGood)), "FAIL"
+	if passed = survived && peak < *memoryCap && gap < longestSilence && (f.cause == "" || len(o.refused) > 0); passed {
+		verdict = "ok"
+	}
+	fmt.Printf("| %s | %d | %d | %.0f MB | %.1f s | %s |\n", f.name, count, len(o.refused), peak, gap.Seconds(), verdict)
+	return passed
+}
+
+type outcome struct {
+	refused    map[string]bool
+	lastGood   time.Time
+	longestGap time.Duration
+}
+
+func (f flood) watch(frames io.Reader, began time.Time) outcome {
+	o := outcome{refused: map[string]bool{}, lastGood: began}
+	for decoder := json.NewDecoder(frames); ; {
+		var frame struct {
+			Instances []struct {
+				ID, Error string
+				Sampled   time.Time
+			}
+		}
+		if decoder.Decode(&frame) != nil {
+			return o
+		}
+		for _, in := range frame.Instances {
+			if in.ID == "good" && in.Sampled.After(o.lastGood) {
+				o.longestGap, o.lastGood = max(o.longestGap, in.Sampled.Sub(o.lastGood)), in.Sampled
+			} else if f.cause != "" && strings.Contains(in.Error, f.cause) {
+				o.refused[in.ID] = true
+			}
+		}
+	}
+}

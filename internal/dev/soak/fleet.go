@@ -1,0 +1,91 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/dev/rig"
+	"github.com/llmtop/llmtop/internal/sim"
+)
+
+const (
+	// The first servers, one of each of the simulator's kinds, are left alone. They show what figures are normal.
+	calmServers = 12
+	calmPrefix  = "calm-"
+)
+
+// server is a simulated server on a port of its own. Only its troubles' goroutine changes it.
+type server struct {
+	index   int
+	address string
+	random  *rand.Rand
+	process http.Handler // what it answers when it is well
+
+	listening *http.Server
+	answering atomic.Pointer[http.Handler]
+}
+
+// startFleet returns the servers as named targets.
+func startFleet(count int, seed uint64, troublesEnd time.Time) (targets []string) {
+	for i := range count {
+		s := &server{index: i, address: reservePort(), random: rand.New(rand.NewPCG(seed, uint64(i)))}
+		s.boot()
+		name := fmt.Sprint(calmPrefix, i)
+		if i >= calmServers {
+			name = fmt.Sprint("troubled-", i)
+			go s.suffer(troublesEnd)
+		}
+		targets = append(targets, name+"="+s.address)
+	}
+	return targets
+}
+
+// reservePort binds a socket that never listens, so that nothing else takes the port while its server is down.
+func reservePort() (address string) {
+	socket := rig.Must(syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0))
+	rig.Check(syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	rig.Check(syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	return fmt.Sprint("127.0.0.1:", rig.Must(syscall.Getsockname(socket)).(*syscall.SockaddrInet4).Port)
+}
+
+// boot starts a new process, whose counters begin again.
+func (s *server) boot() {
+	kind := s.index % calmServers
+	s.process = sim.NewFleet(sim.Options{Instances: kind + 1, Seed: s.random.Uint64(), Start: time.Now()})[kind].Handler(time.Now)
+	s.answer(s.process)
+	s.listen()
+}
+
+func (s *server) answer(h http.Handler) { s.answering.Store(&h) }
+
+func (s *server) listen() {
+	listener := rig.Must(net.Listen("tcp", s.address))
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.answering.Load()).ServeHTTP(w, r) })}
+	go func() { _ = server.Serve(listener) }() // it ends when it is closed
+	s.listening = server
+}
+
+// refuse closes the port and every connection for a while.
+func (s *server) refuse(spell time.Duration) {
+	rig.Check(s.listening.Close())
+	time.Sleep(spell)
+}
+
+// between picks a span of so many seconds.
+func (s *server) between(least, most float64) time.Duration {
+	return time.Duration((least + s.random.Float64()*(most-least)) * float64(time.Second))
+}
+
+func (s *server) suffer(end time.Time) {
+	for time.Sleep(s.between(3, 60)); time.Until(end) > longestTrouble; time.Sleep(s.between(5, 60)) {
+		troubles[s.random.IntN(len(troubles))](s)
+		s.answer(s.process)
+	}
+}

@@ -1,0 +1,210 @@
+package record
+
+import (
+	"errors"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/model"
+)
+
+const (
+	// A sample waits for the second flush at most, so a killed recorder loses under 2 s.
+	flushInterval = 900 * time.Millisecond
+	largestQueue  = 128 << 20
+)
+
+var (
+	errBehind = errors.New("samples come faster than they can be written")
+	errLocked = errors.New("another llmtop is recording there")
+)
+
+// Options says how to record. The limits apply only to a folder.
+type Options struct {
+	Catalog    *model.Catalog
+	Keep       time.Duration // 0 is 30 days
+	FullDetail time.Duration // older samples are thinned; 0 is a day
+	MaxSize    int64         // in bytes, and stronger than the other two; 0 is 2 GiB
+	// What these find goes among the events, beside the built-in findings.
+	Objectives []model.Objective
+	Alerts     []diagnose.Alert
+}
+
+// sink is a file or a folder being written.
+type sink interface {
+	add(model.Sample) error
+	flush() error
+	close() error
+	abandon()
+}
+
+// Recorder writes samples as they come. It is safe for concurrent use. After a failure it records no more.
+type Recorder struct {
+	path               string
+	sink               sink
+	wake               chan struct{}
+	failed, done, stop chan struct{}
+
+	mu     sync.Mutex
+	queue  []model.Sample
+	queued int // bytes
+	closed bool
+	err    error
+}
+
+// Create starts a recording: a rotating one if path is a folder or ends in a separator, else a new file.
+func Create(path string, o Options) (*Recorder, error) {
+	var out sink
+	var err error
+	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]) {
+		out, err = openFolder(path, o)
+	} else {
+		out, err = createFile(path, o)
+	}
+	if err != nil {
+		return nil, explain(path, err)
+	}
+	return start(path, out), nil
+}
+
+func start(path string, out sink) *Recorder {
+	r := &Recorder{
+		path: path, sink: out, wake: make(chan struct{}, 1),
+		failed: make(chan struct{}), done: make(chan struct{}), stop: make(chan struct{}),
+	}
+	go r.run()
+	return r
+}
+
+func createFile(path string, o Options) (*writer, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	out, err := createOutput(path, header{})
+	if err != nil {
+		return nil, err
+	}
+	return &writer{output: out, summariser: newSummariser(o)}, nil
+}
+
+// WriteFile saves samples, which should be in order of End, as a new file. If it fails, it leaves none.
+func WriteFile(path string, catalog *model.Catalog, samples iter.Seq[model.Sample]) error {
+	w, err := createFile(path, Options{Catalog: catalog})
+	if err != nil {
+		return explain(path, err)
+	}
+	for s := range samples {
+		if err = w.add(s); err != nil {
+			break
+		}
+	}
+	if err == nil {
+		err = w.close()
+	}
+	if err != nil {
+		w.discard()
+	}
+	return explain(path, err)
+}
+
+// Add queues a copy of the sample. It never waits for the disk.
+func (r *Recorder) Add(s model.Sample) {
+	const bytesASample = 400
+	s = clone(s)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed || r.err != nil {
+		return
+	}
+	if r.queued > largestQueue {
+		r.failLocked(errBehind)
+		return
+	}
+	r.queue = append(r.queue, s)
+	if r.queued += bytesASample + 8*(len(s.Values)+len(s.Times)+len(s.Means)+len(s.Peaks)); r.queued > largestQueue/8 {
+		select {
+		case r.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Failed is closed at the first failure.
+func (r *Recorder) Failed() <-chan struct{} { return r.failed }
+
+// Err returns the first failure, with the path and a remedy.
+func (r *Recorder) Err() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.err
+}
+
+// Close writes what is queued, finishes the file and returns Err.
+func (r *Recorder) Close() error {
+	r.mu.Lock()
+	if !r.closed {
+		r.closed = true
+		close(r.stop)
+	}
+	r.mu.Unlock()
+	<-r.done
+	return r.Err()
+}
+
+func (r *Recorder) failLocked(err error) {
+	if r.err == nil {
+		r.err = explain(r.path, err)
+		close(r.failed)
+	}
+}
+
+func (r *Recorder) run() {
+	defer close(r.done)
+	err := r.writeUntilStopped()
+	if err == nil {
+		err = r.sink.close()
+	} else {
+		r.sink.abandon()
+	}
+	if err != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.queue = nil
+		r.failLocked(err)
+	}
+}
+
+// writeUntilStopped holds each sample back for one flush, because goroutines deliver theirs slightly out of order.
+func (r *Recorder) writeUntilStopped() error {
+	ticker := time.NewTicker(flushInterval)
+	defer ticker.Stop()
+	var held []model.Sample
+	for {
+		select {
+		case <-ticker.C:
+		case <-r.wake:
+		case <-r.stop:
+		}
+		r.mu.Lock()
+		waiting, last := slices.Concat(held, r.queue), r.closed || r.err != nil
+		r.queue, r.queued = nil, 0
+		r.mu.Unlock()
+
+		slices.SortStableFunc(waiting, byEnd)
+		for len(waiting) > 0 && (last || len(held) > 0 && byEnd(waiting[0], held[len(held)-1]) <= 0) {
+			if err := r.sink.add(waiting[0]); err != nil {
+				return err
+			}
+			waiting = waiting[1:]
+		}
+		held = slices.Clone(waiting)
+		if err := r.sink.flush(); err != nil || last {
+			return err
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+)
+
+var (
+	nan   = math.NaN()
+	start = time.Date(2026, 12, 25, 3, 0, 0, 0, time.UTC)
+)
+
+func plot(top float64, series ...Series) Plot {
+	return Plot{
+		From: start, To: start.Add(2 * time.Minute), Top: top, Series: series,
+		Label: func(value float64) string { return fmt.Sprint(value) },
+	}
+}
+
+func draw(width, height int, ascii bool, paint func(canvas.Canvas)) string {
+	c := canvas.New(width, height, ascii, canvas.Style{})
+	paint(c)
+	return ansi.Strip(c.String())
+}
+
+func TestTopIsRoundAndSteady(t *testing.T) {
+	for _, test := range []struct{ peak, previous, want float64 }{
+		{18400, 0, 20000}, {100, 0, 100}, {0.85, 0, 1}, {110, 200, 200}, {90, 200, 100}, {201, 200, 300}, {5, nan, 6},
+	} {
+		if got := Top(test.peak, test.previous); got != test.want {
+			t.Errorf("Top(%v, %v) = %v, want %v", test.peak, test.previous, got, test.want)
+		}
+	}
+	for _, peak := range []float64{0, -1, nan, math.Inf(1), math.MaxFloat64} {
+		if top := Top(peak, math.Inf(1)); !known(top) || top <= 0 {
+			t.Errorf("Top(%v) = %v", peak, top)
+		}
+	}
+}
+
+func TestPlotShowsAxesGapsAndRestarts(t *testing.T) {
+	p := plot(4,
+		Series{Values: []float64{0, 1, 2, 3, nan, nan, nan, 2, 2}, Filled: true},
+		Series{Values: []float64{nan, nan, nan, nan, nan, nan, nan, 4, 4}})
+	p.Marks = []time.Time{start.Add(80 * time.Second), start.Add(time.Hour)}
+	want := strings.Join([]string{
+		"    4             R ****",
+		"            ##    :     ",
+		"    2     ##::    : ####",
+		"       ###::::    : ::::",
+		"    0 _:::::::    : ::::",
+		"             03:01      ",
+	}, "\n")
+	if got := draw(24, 6, true, p.Draw); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestBrailleTellsZeroFromUnknownAndKeepsSpikes(t *testing.T) {
+	p := plot(4, Series{Values: []float64{0, 0, 0, 0, nan, nan, nan, nan, 0, 4, 0, 0}, Filled: true})
+	if got, want := draw(9, 2, false, p.Draw), "    4 ⣀ ⣇\n         "; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDayLabelsFallOnLocalMidnight(t *testing.T) {
+	from := start.In(time.FixedZone("", 5*3600+1800))
+	if got := nextTick(from, day).Format(time.DateTime); got != "2026-12-26 00:00:00" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestMeterAndSparkline(t *testing.T) {
+	spark := func(c canvas.Canvas) { Sparkline(c, []float64{0, 0.01, nan, 3, 6}, canvas.Style{}) }
+	meter := Meter{Value: 0.4, Worst: 0.8}.Draw
+	got := []string{draw(5, 1, false, spark), draw(5, 1, true, spark), draw(5, 1, false, meter), draw(5, 1, true, meter)}
+	if want := "[▁▂ ▄▆ _. =# ■■·┃· ##.|.]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestNoValueOrSizeCrashes(*testing.T) {
+	wild := []float64{nan, math.Inf(1), -math.MaxFloat64, math.MaxFloat64, 0, math.Inf(-1), 5e-324}
+	for width := range 14 {
+		for height := range 4 {
+			for n, top := range wild {
+				draw(width, height, n%2 == 0, func(c canvas.Canvas) {
+					plot(top, Series{Values: wild[:n], Filled: true}, Series{Values: wild[n:]}).Draw(c)
+					Meter{Value: top, Worst: top}.Draw(c)
+					Sparkline(c, wild[n:], canvas.Style{})
+				})
+			}
+		}
+	}
+}

@@ -1,0 +1,201 @@
+package chart
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/NimbleMarkets/ntcharts/canvas/runes"
+
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+)
+
+// Series is one quantity at even steps across a plot.
+type Series struct {
+	Values []float64
+	Style  canvas.Style
+	Filled bool // an area rather than a line
+}
+
+// Plot is a chart of values from Bottom to Top over time.
+type Plot struct {
+	From, To time.Time // clock labels are in From's location
+	Top      float64
+	Bottom   float64 // 0 or less
+	Label    func(float64) string
+	Series   []Series    // later ones are drawn over earlier ones
+	Marks    []time.Time // restarts
+	Cursor   time.Time   // zero for none
+
+	AxisStyle, MarkStyle, CursorStyle canvas.Style
+}
+
+// Gutter is the width that the value axis takes.
+const Gutter = 6
+
+const (
+	baseDots = '⣀'
+	allDots  = '⣿'
+)
+
+// Draw draws the plot. The canvas's last row takes the clock labels and is
+// otherwise left as it is, so it can be the border of a box.
+func (p Plot) Draw(c canvas.Canvas) {
+	area := c.Sub(Gutter, 0, c.Width(), c.Height()-1)
+	if area.Width() == 0 || area.Height() == 0 {
+		return
+	}
+	p.drawValueAxis(c.Sub(0, 0, Gutter-1, area.Height()))
+	p.drawTimeAxis(c.Sub(Gutter, area.Height(), area.Width(), 1))
+	for _, series := range p.Series {
+		series.Values = slices.Clone(series.Values)
+		for i := range series.Values {
+			series.Values[i] -= p.Bottom
+		}
+		if c.ASCII() {
+			series.drawASCII(area, p.Top-p.Bottom)
+		} else {
+			series.drawBraille(area, p.Top-p.Bottom)
+		}
+	}
+	for _, mark := range p.Marks {
+		if x, ok := p.column(mark, area.Width()); ok {
+			p.drawMark(area.Sub(x, 0, 1, area.Height()))
+		}
+	}
+	if x, ok := p.column(p.Cursor, area.Width()); ok {
+		area.Sub(x, 0, 1, area.Height()).Fill('│', p.CursorStyle)
+	}
+}
+
+// drawMark leaves the series in view: a large fleet restarts all the time.
+func (p Plot) drawMark(column canvas.Canvas) {
+	for y := range column.Height() {
+		if column.At(0, y) == ' ' {
+			column.Set(0, y, '┊', p.MarkStyle)
+		}
+	}
+	column.Set(0, 0, 'R', p.MarkStyle)
+}
+
+// Swatch is a sample of the series, for a legend.
+func (s Series) Swatch(ascii bool) rune {
+	switch {
+	case ascii && s.Filled:
+		return '#'
+	case ascii:
+		return '*'
+	case s.Filled:
+		return '⣶'
+	}
+	return '⠤'
+}
+
+// levels gives the series's level, from 0 to height-1, in each of width
+// columns, and -1 in a gap.
+func (s Series) levels(width, height int, top float64) []int {
+	levels := make([]int, width)
+	for x := range levels {
+		value := valueAt(s.Values, x, width)
+		levels[x] = -1
+		if known(value) {
+			levels[x] = int(math.Round(share(value, top) * float64(height-1)))
+		}
+		// A few waiting requests must not look like none.
+		if levels[x] == 0 && value > 0 && height > 1 {
+			levels[x] = 1
+		}
+	}
+	return levels
+}
+
+// valueAt is the value in column x of width. Where several values share a
+// column the largest wins, so that a spike is never lost.
+func valueAt(values []float64, x, width int) float64 {
+	n := len(values)
+	if n >= width {
+		largest := math.NaN()
+		for _, value := range values[x*n/width : (x+1)*n/width] {
+			if known(value) && (!known(largest) || value > largest) {
+				largest = value
+			}
+		}
+		return largest
+	}
+	if n == 0 {
+		return math.NaN()
+	}
+	position := float64(x*(n-1)) / float64(width-1)
+	before := int(position)
+	a, b := values[before], values[min(before+1, n-1)]
+	if !known(a) || !known(b) {
+		return values[int(math.Round(position))]
+	}
+	return a + (b-a)*(position-float64(before))
+}
+
+// trace calls dot for every point of the series, with y counted from the top.
+func (s Series) trace(levels []int, height int, dot func(x, y int)) {
+	for x, level := range levels {
+		if level < 0 {
+			continue
+		}
+		low, high := level, level
+		if s.Filled {
+			low = 0
+		} else if x > 0 && levels[x-1] >= 0 {
+			low, high = min(level, levels[x-1]+1), max(level, levels[x-1]-1)
+		}
+		for y := low; y <= high; y++ {
+			dot(x, height-1-y)
+		}
+	}
+}
+
+func (s Series) drawBraille(c canvas.Canvas, top float64) {
+	width, height := 2*c.Width(), 4*c.Height()
+	grid := runes.NewPatternDotsGrid(width, height)
+	s.trace(s.levels(width, height, top), height, grid.Set)
+	for y, row := range grid.BraillePatterns() {
+		style := s.rowStyle(y, c.Height())
+		for x, pattern := range row {
+			switch under := c.At(x, y); {
+			case pattern <= runes.BrailleBlockOffset:
+			case under == ' ':
+				c.Set(x, y, pattern, style)
+			case y == c.Height()-1 && pattern|baseDots == baseDots:
+				// A line at zero would only hide what lies under it.
+			case under == allDots:
+				c.Set(x, y, pattern, style)
+			default:
+				c.Set(x, y, runes.CombineBraillePatterns(under, pattern), style)
+			}
+		}
+	}
+}
+
+func (s Series) drawASCII(c canvas.Canvas, top float64) {
+	height := c.Height()
+	levels := s.levels(c.Width(), height, top)
+	s.trace(levels, height, func(x, y int) {
+		glyph := s.Swatch(true)
+		switch {
+		case levels[x] == 0 && c.At(x, y) != ' ':
+			return
+		case levels[x] == 0:
+			glyph = '_'
+		case s.Filled && height-1-y < levels[x]:
+			glyph = ':'
+		}
+		c.Set(x, y, glyph, s.rowStyle(y, height))
+	})
+}
+
+// rowStyle fades an area towards its base, where the colours allow.
+func (s Series) rowStyle(y, height int) canvas.Style {
+	if !s.Filled {
+		return s.Style
+	}
+	faded, _ := s.Style.Blend(s.Style.Background, 0.45*float64(y)/float64(height))
+	return faded
+}

@@ -1,0 +1,134 @@
+package diagnose_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/model"
+)
+
+var origin = time.Unix(1_800_000_000, 0)
+
+// feed gives a server's synthetic pages, one a second. A page is pairs of a series' name and its value.
+func (e *examination) feed(id string, from, to int, page func(second int) string) {
+	layouts := map[string]*model.Layout{}
+	for second := from; second < to; second++ {
+		at := origin.Add(time.Duration(second) * time.Second)
+		sample := model.Sample{Target: model.Target{ID: id}, Start: at, End: at, Interval: time.Second, State: model.Up}
+		var series []model.Series
+		for pair := range slices.Chunk(strings.Fields(page(second)), 2) {
+			var value float64
+			_, _ = fmt.Sscan(pair[1], &value)
+			series, sample.Values = append(series, model.Series{Name: pair[0]}), append(sample.Values, value)
+		}
+		if key := fmt.Sprint(series); layouts[key] == nil {
+			layouts[key] = model.NewLayout(series)
+		}
+		sample.Layout = layouts[fmt.Sprint(series)]
+		e.Add(sample)
+	}
+}
+
+func (e *examination) story() (story []string) {
+	for _, c := range e.changes {
+		story = append(story, fmt.Sprintf("%s%s@%.0f", map[bool]string{true: "+", false: "-"}[c.Firing], c.ID, c.At.Sub(origin).Seconds()))
+	}
+	return story
+}
+
+func vllm(running, waiting, tokens int, kv float64) string {
+	return fmt.Sprintf("vllm:num_requests_running %d vllm:num_requests_waiting %d vllm:generation_tokens_total %d vllm:kv_cache_usage_perc %g", running, waiting, tokens, kv)
+}
+
+// during is a value from one second up to another, and else 0.
+func during(second, from, to, value int) int {
+	if second >= from && second < to {
+		return value
+	}
+	return 0
+}
+
+func TestTimelines(t *testing.T) {
+	for name, c := range map[string]struct {
+		page func(s int) string
+		want string
+	}{
+		"an idle SGLang with a stale gauge": {page: func(s int) string {
+			return fmt.Sprintf("sglang:num_running_reqs %d sglang:num_queue_reqs 0 sglang:token_usage 0.2 sglang:inter_token_latency_seconds_count %d", during(s, 0, 50, 8), 100*min(s, 20))
+		}},
+		"one long generation, counted at its end": {page: func(int) string {
+			return "llamacpp:requests_processing 2 llamacpp:requests_deferred 0 llamacpp:tokens_predicted_total 500"
+		}},
+		"one long prompt, read in chunks": {page: func(s int) string { return vllm(1, 0, 500, float64(s)/200) }},
+		"one long prompt, read at once": {page: func(s int) string {
+			return vllm(1, 0, 50*(min(s, 30)+max(s-75, 0)), 0.01+0.5*float64(during(s, 30, 200, 1)))
+		}},
+		"a short burst": {page: func(s int) string {
+			return vllm(8, during(s, 20, 29, 4*(29-s)), 100*s, 0.3)
+		}},
+		"a frozen engine": {
+			func(s int) string { return vllm(8, 3*during(s, 20, 60, 1), 100*(s-min(max(s-20, 0), 40)), 0.3) },
+			"+stalled@30 -stalled@68",
+		},
+		"a lone request that freezes": {func(s int) string { return vllm(1, 0, 50*min(s, 30), 0.02) }, "+stalled@40"},
+		"stuck admission":             {func(s int) string { return vllm(0, during(s, 20, 200, 1), 500, 0) }, "+stalled@28"},
+		"a full cache, whose queue empties now and then": {
+			func(s int) string { return vllm(9, during(s, 20, 80, 12)-during(s, 50, 54, 12), 100*s, 0.97) },
+			"+kv-exhausted@26 -kv-exhausted@88",
+		},
+		"a queue that shows its cause late": {
+			func(s int) string { return vllm(20+s%7*5, 30, 100*s, 0.5+float64(during(s, 40, 200, 1))*0.49) },
+			"+overloaded@14 +kv-exhausted@44 -overloaded@44",
+		},
+		"a restart": {func(s int) string { return vllm(2, 0, 100*((s+470)%500), 0.1) }, "+restarted@32 -restarted@92"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := newExamination(diagnose.Options{})
+			e.feed("a", 0, 120, c.page)
+			if got := strings.Join(e.story(), " "); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestAFindingCanBeAskedForAtAnyTime(t *testing.T) {
+	e := newExamination(diagnose.Options{})
+	e.feed("a", 0, 120, func(s int) string { return vllm(9, during(s, 20, 80, s), 100*s, 0.97) })
+	for second, want := range map[int]string{25: "", 41: "KV cache full: 40 waiting, KV 97%", 110: ""} {
+		snap, got := e.Snapshot(model.Question{At: origin.Add(time.Duration(second) * time.Second)}), ""
+		if f := snap.Instances[0].Finding; f != nil {
+			if got = f.Summary(); !f.Since.Equal(origin.Add(20*time.Second)) || !strings.Contains(f.Advice, "--gpu-memory-utilization") {
+				t.Errorf("it dates from %v and advises %q", f.Since, f.Advice)
+			}
+		}
+		if got != want {
+			t.Errorf("at %d s: got %q, want %q", second, got, want)
+		}
+	}
+}
+
+func TestAnAlertHoldsForItsDuration(t *testing.T) {
+	alert := must(diagnose.ParseAlert(catalog(), "running > 5  kv_usage<50% for 20s"))(t)
+	e := newExamination(diagnose.Options{Alerts: []diagnose.Alert{alert}})
+	e.feed("a", 0, 120, func(s int) string { return vllm(during(s, 10, 26, 9)+during(s, 40, 80, 9), 0, 100*s, 0.1) })
+	const id = "alert:running > 5 kv_usage<50% for 20s"
+	if got, want := e.story(), []string{"+" + id + "@60", "-" + id + "@88"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWrongAlertsAreRefused(t *testing.T) {
+	for text, cause := range map[string]string{
+		"": "write a comparison", "waiting": "write a comparison", "waiting > 5 fro 1m": "write a comparison",
+		"waiting > 5 for": "no duration", "waiting > 5 for 1": "no duration", "wating > 5": `"waiting"`, "ttft.p95 > soon": "not a number",
+	} {
+		if _, err := diagnose.ParseAlert(catalog(), text); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%q gives %v, want %q", text, err, cause)
+		}
+	}
+}
