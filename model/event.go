@@ -53,6 +53,34 @@ func (e Event) Summary() string {
 	return "appeared"
 }
 
+// Confirmed sorts events by time, and drops the restarts that turned out to be several processes answering in turn.
+func Confirmed(events []Event) []Event {
+	var kept []Event
+	undone := map[string]int{}
+	for _, e := range slices.Backward(events) {
+		if e.Kind == Restart && undone[e.Instance] > 0 {
+			undone[e.Instance]--
+			continue
+		}
+		undone[e.Instance] += e.Undoes
+		kept = append(kept, e)
+	}
+	slices.Reverse(kept)
+	slices.SortStableFunc(kept, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	return kept
+}
+
+// CountRestarts counts the confirmed restarts among some events, by instance.
+func CountRestarts(events []Event) map[string]int {
+	counts := map[string]int{}
+	for _, e := range Confirmed(events) {
+		if e.Kind == Restart {
+			counts[e.Instance]++
+		}
+	}
+	return counts
+}
+
 const mostEvents = 10_000
 
 // Events returns what has happened, in the order in which it was noticed, from the one of this number on.

@@ -99,7 +99,7 @@ func (f Filter) Columns() []Column {
 func (f Filter) Apply(instances []Instance) []Instance {
 	passed := make([]Instance, 0, len(instances))
 	for i := range instances {
-		if f.passes(&instances[i]) {
+		if f.Passes(&instances[i]) {
 			passed = append(passed, instances[i])
 		}
 	}
@@ -115,25 +115,26 @@ func (in *Instance) Words() string {
 	return strings.Join(words, " ")
 }
 
-func (f Filter) passes(in *Instance) bool {
+// Passes reports whether a row of a table meets every term.
+func (f Filter) Passes(entry Entry) bool {
 	for _, word := range f.words {
-		if !strings.Contains(strings.ToLower(in.Words()), word) {
+		if !strings.Contains(strings.ToLower(entry.Words()), word) {
 			return false
 		}
 	}
 	for _, cl := range f.clauses {
-		if !cl.holds(in) {
+		if !cl.holds(entry) {
 			return false
 		}
 	}
 	return true
 }
 
-func (cl clause) holds(in *Instance) bool {
+func (cl clause) holds(entry Entry) bool {
 	if cl.column.Field == nil {
-		return strings.EqualFold(cl.column.Text(in), cl.text) == (cl.operator == "=")
+		return strings.EqualFold(entry.Text(cl.column), cl.text) == (cl.operator == "=")
 	}
-	v := in.Value(cl.column)
+	v := entry.Value(cl.column)
 	switch {
 	case v.Status != Known:
 		return false

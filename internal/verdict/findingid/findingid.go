@@ -1,0 +1,38 @@
+// Package findingid names the findings. It imports nothing, so that any package can refer to one.
+// Package diagnose declares each one's rule.
+package findingid
+
+import "strings"
+
+// The ids of the built-in findings, as JSON and alerts give them.
+const (
+	Down             = "down"
+	Unreadable       = "unreadable"
+	Restarted        = "restarted"
+	Stalled          = "stalled"
+	Errors           = "errors"
+	SlowReplica      = "slow-replica"
+	Imbalance        = "imbalance"
+	PrefixCacheDrop  = "prefix-cache-drop"
+	KVExhausted      = "kv-exhausted"
+	ConcurrencyLimit = "concurrency-limit"
+	PrefillBound     = "prefill-bound"
+	Overloaded       = "overloaded"
+	GPUThrottled     = "gpu-throttled"
+	GPUFault         = "gpu-fault"
+	SLOMissed        = "slo-missed"
+)
+
+const alertPrefix = "alert:"
+
+// OfAlert is the id of a rule of the user's.
+func OfAlert(rule string) string { return alertPrefix + rule }
+
+// IsEffect reports whether a finding is a missed objective or a rule of the user's. Those tell of an effect, not of its cause.
+func IsEffect(id string) bool { return id == SLOMissed || strings.HasPrefix(id, alertPrefix) }
+
+// RepeatsState reports whether a finding says only what its instance's state says.
+func RepeatsState(id string) bool { return id == Down || id == Unreadable }
+
+// Tunable lists the findings whose remedy is a setting of the engine. Engine files can give advice for them.
+func Tunable() []string { return []string{KVExhausted, ConcurrencyLimit, PrefillBound, PrefixCacheDrop} }
