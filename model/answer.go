@@ -59,7 +59,7 @@ func (s *Store) Snapshot(q Question) Snapshot {
 func (r *reader) instance(in *instance, now moment) Instance {
 	out := Instance{
 		ID: in.id, Name: r.store.displayNames()[in], Target: in.target.Target, State: now.state, Cause: now.cause,
-		Since: time.UnixMilli(now.since), Restarts: now.restarts, Figures: r.figures(in, now, ""),
+		Since: time.UnixMilli(now.since), Restarts: now.restarts, Figures: r.figures(in, now, ""), site: in.site(now.shape),
 	}
 	if shape := now.shape; shape != nil {
 		out.Engine, out.Model, out.Role, out.origins = shape.engine.Name, shape.model, shape.role, origins{shape}

@@ -44,7 +44,7 @@ var texts = []struct {
 	{"state", "Whether it can be read: up, starting, slow, down, denied, no-metrics, ambiguous or asleep.", func(in *Instance) string { return string(in.State) }},
 	{findingColumn, "Its worst finding. Sorting by it puts the sickest first.", func(in *Instance) string { return cmp.Or(in.Finding, &Finding{}).ID }},
 	{"role", "Router, worker, prefill or decode, where serving is split.", func(in *Instance) string { return in.Role }},
-	{"host", "The host name or address of its target.", func(in *Instance) string { return in.Target.Host }},
+	{"host", "The host name or address of its target.", (*Instance).Host},
 	{"id", "Its lasting identity: the user's name or host:port, and #model where a server has several.", func(in *Instance) string { return in.ID }},
 	{"url", "The address that is scraped.", func(in *Instance) string { return in.Target.URL }},
 }
@@ -240,5 +240,5 @@ func (c Column) Text(in *Instance) string {
 			return t.of(in)
 		}
 	}
-	return in.Target.Labels.Get(c.label)
+	return in.Labels().Get(c.label)
 }

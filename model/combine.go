@@ -2,7 +2,6 @@ package model
 
 import (
 	"slices"
-	"strings"
 )
 
 // member is an instance as a part of a fleet.
@@ -29,41 +28,24 @@ func (r *reader) combine(members []member) Figures {
 	return fleet
 }
 
-// countedOnce picks the readings that add up without counting a request twice. A router's requests are
-// its workers', and a prefill server's go on to a decode server; each stands in only where the other is silent.
+// countedOnce picks the readings that add up without counting a request, or a machine's errors, twice.
 func countedOnce(to []*reading, members []member, slot int, field *Field) []*reading {
 	exports := func(m member) bool { return slot < len(m.readings) && m.readings[slot].status != Absent }
-	repeats, machines := map[*shape]bool{}, map[string]bool{}
+	flow := newFlow(field, members, exports)
+	machines := map[string]bool{}
 	for _, m := range members {
-		if !exports(m) || field.ofMachine && machines[m.place] {
+		if !exports(m) || flow.repeats(m.shape) {
 			continue
 		}
 		if field.ofMachine {
-			machines[m.place] = true
-		}
-		if m.role == string(routerRole) || m.role == string(prefillRole) && !field.ownWork {
-			if _, known := repeats[m.shape]; !known {
-				repeats[m.shape] = slices.ContainsFunc(members, func(other member) bool { return exports(other) && m.passesTo(other.shape) })
-			}
-			if repeats[m.shape] {
+			if machines[m.place] {
 				continue
 			}
+			machines[m.place] = true
 		}
 		to = append(to, &m.readings[slot])
 	}
 	return to
-}
-
-// passesTo reports whether a router's or a prefill server's requests go on to another server.
-func (s *shape) passesTo(other *shape) bool {
-	sameModel := s.model == "" || other.model == "" || strings.EqualFold(s.model, other.model)
-	switch signal(s.role) {
-	case routerRole: // its workers can know the model by another name
-		return other.role != s.role && (sameModel || other.behindRouter)
-	case prefillRole:
-		return other.role != s.role && other.role != string(routerRole) && sameModel
-	}
-	return false
 }
 
 func (r *reader) combineRows(field *Field, readings []*reading) []row {

@@ -70,18 +70,10 @@ func (d *device) facts(name fact) (all []string) {
 	return all
 }
 
-// machine is the same for every address of this machine. Other loopback addresses stand for other machines.
-func (t Target) machine() string {
-	if t.Local && (!strings.HasPrefix(t.Host, "127.") || t.Host == "127.0.0.1") {
-		return "localhost"
-	}
-	return t.Host
-}
-
 // placeOf names the machine that a device is on. A page's own word for it can be an exporter's pod,
 // so that is used only where the target's address says nothing: a forwarded port, a file, or a page of many machines.
 func placeOf(t Target, sh *shape, saved bool) string {
-	if hosts := sh.facts[hostFact]; len(hosts) > 0 && (t.machine() == "localhost" || saved || sh.manyHosts) {
+	if hosts := sh.facts[hostFact]; len(hosts) > 0 && (t.site().machine() == "localhost" || saved || sh.manyHosts) {
 		return hosts[0]
 	}
 	return t.Host

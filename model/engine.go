@@ -25,6 +25,7 @@ type Engine struct {
 	recognise  []expression            // the first that is on the page also names its instances
 	model      []string                // labels that name the model, or series@label
 	instances  []string                // labels that split a page into instances
+	labels     []string                // labels, or series@label, that become the instance's own
 	parts      []string                // labels that split an instance into parts
 	mirrors    []string                // labels whose series repeat one another
 	signals    map[signal][]expression // alternatives

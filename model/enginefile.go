@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
 // engineLoader reads one engine file, and keeps its first mistake.
@@ -21,9 +23,6 @@ type engineLoader struct {
 
 // readers maps each key that a YAML mapping may have to what reads its value.
 type readers map[string]func(*yaml.Node)
-
-// tunableFindings are those whose remedy is a setting of the engine.
-var tunableFindings = []string{"kv-exhausted", "concurrency-limit", "prefill-bound", "prefix-cache-drop"}
 
 var plainName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
 
@@ -101,6 +100,7 @@ func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
 		},
 		"model":      labels(&e.model),
 		"instances":  labels(&e.instances),
+		"labels":     labels(&e.labels),
 		"parts":      labels(&e.parts),
 		"mirrors":    labels(&e.mirrors),
 		"signals":    func(n *yaml.Node) { l.mapping(n, signals) },
@@ -113,7 +113,7 @@ func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
 			l.pairs(n, func(names, hint *yaml.Node) { l.hint(e, names, hint) })
 		},
 		"advice": func(n *yaml.Node) {
-			l.pairs(n, func(id, text *yaml.Node) { e.Advice[choice(l, id, tunableFindings...)] = Printable(l.text(text)) })
+			l.pairs(n, func(id, text *yaml.Node) { e.Advice[choice(l, id, findingid.Tunable()...)] = Printable(l.text(text)) })
 		},
 		"stale": func(n *yaml.Node) { e.Stale = time.Duration(min(l.positive(n), 3600) * float64(time.Second)) },
 		"json_labels": func(n *yaml.Node) {

@@ -126,11 +126,13 @@ func (r *reader) setEfficiency(into Figures, eq equipment, devices []*device, fi
 		}
 		cards = append(cards, member{Figures: eq.figures[d], shape: d.views[0].shape})
 		for _, e := range d.users {
-			if !counted[e.instance] && e.shape.role != string(routerRole) {
-				counted[e.instance], servers = true, append(servers, member{Figures: figuresOf[e.instance], shape: e.shape})
+			if !counted[e.instance] {
+				counted[e.instance] = true
+				servers = append(servers, member{Figures: figuresOf[e.instance], shape: e.shape})
 			}
 		}
 	}
+	servers = withoutRepeats(r.field("output_tokens_per_second"), servers)
 	sum := func(members []member, name string, whole int64) (sum float64) {
 		for _, m := range members {
 			sum += r.number(m.Figures, name) * m.present.shareOf(whole)

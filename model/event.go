@@ -29,6 +29,7 @@ type Event struct {
 	Lasted   time.Duration // the outage, for a recovery; so far, for a finding
 	Undoes   int           // how many restarts before this turned out to be several processes answering in turn
 	Finding  string        // the id of the one that was found or has cleared
+	GPU      string        // the id of the card that the finding is about, if any
 	Severity Severity
 	Advice   string
 }

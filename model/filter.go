@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/llmtop/llmtop/internal/text/quantity"
 )
 
 // Filter picks instances. Its zero value picks all.
@@ -59,7 +60,7 @@ func (c *Catalog) Filter(text string) (Filter, error) {
 
 // parseQuantity reads a number as screens write it: 1.5k, 90%, 250ms.
 func parseQuantity(text string, unit Unit) (float64, error) {
-	if d, err := time.ParseDuration(text); unit == Seconds && err == nil {
+	if d, err := quantity.ParseDuration(text); unit == Seconds && err == nil {
 		return d.Seconds(), nil
 	}
 	digits, scale := text, 1.0
@@ -109,7 +110,7 @@ func (f Filter) Apply(instances []Instance) []Instance {
 // Words is the text that a filter's words are looked for in.
 func (in *Instance) Words() string {
 	words := []string{in.Name, in.ID, in.Model, in.Engine, string(in.State)}
-	for _, value := range in.Target.Labels.All() {
+	for _, value := range in.Labels().All() {
 		words = append(words, value)
 	}
 	return strings.Join(words, " ")

@@ -3,8 +3,9 @@ package model
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
 // Severity says how urgent a finding is.
@@ -35,6 +36,19 @@ type Finding struct {
 	Advice   string
 }
 
+// Episode is one finding on an instance or a card, from its start to its end.
+// Live, replay and report all have theirs from the rules that found it.
+type Episode struct {
+	Finding           // as it read at its worst
+	Fired   time.Time // when it had lasted long enough to be told
+	Until   time.Time // when it cleared; zero while it is open
+}
+
+// IsOpenAt reports whether the finding had fired by a time, and had not cleared.
+func (e Episode) IsOpenAt(at time.Time) bool {
+	return !e.Fired.After(at) && (e.Until.IsZero() || e.Until.After(at))
+}
+
 // Evidence is one figure behind a finding, in its base unit.
 type Evidence struct {
 	Name   string
@@ -52,7 +66,7 @@ func (f Finding) Summary() string {
 
 // indirectness is 1 for the user's objectives and rules, which tell of an effect and not of its cause.
 func (f Finding) indirectness() int {
-	if f.ID == "slo-missed" || strings.HasPrefix(f.ID, "alert:") {
+	if findingid.IsEffect(f.ID) {
 		return 1
 	}
 	return 0

@@ -73,7 +73,7 @@ func (r *reader) join(devices []*device, at int64) {
 }
 
 func (j *joiner) add(e *entityAt) {
-	t := e.target
+	site := e.site(e.shape)
 	index := func(by map[string][]*entityAt, keys ...string) {
 		for _, key := range keys {
 			if key != "" && !slices.Contains(by[key], e) {
@@ -81,19 +81,20 @@ func (j *joiner) add(e *entityAt) {
 			}
 		}
 	}
-	index(j.byMachine, t.machine(), t.Host, shortHost(t.Target))
+	index(j.byMachine, site.machine(), site.host, site.short)
 	index(j.byPod, e.podNames()...)
-	if t.Local {
-		index(j.byPort, strconv.Itoa(t.Port))
+	if site.local {
+		index(j.byPort, strconv.Itoa(e.target.Port))
 	}
-	if t.GPUs != "" {
+	if e.target.GPUs != "" {
 		j.named, j.placed[placement{e.instance, OfGPU}] = append(j.named, e), true
 	}
 }
 
 // podNames lists what an instance's pod may be called.
 func (e *entityAt) podNames() []string {
-	names := []string{e.target.Labels.Get("pod"), e.target.Name, shortHost(e.target.Target)}
+	site := e.site(e.shape)
+	names := []string{site.labels.Get("pod"), e.target.Name, site.short}
 	if e.shape != nil {
 		names = append(names, e.shape.facts[podFact]...)
 	}
@@ -151,7 +152,7 @@ func (j *joiner) inPod(d *device) (users []*entityAt) {
 	}
 	for _, pod := range pods {
 		for _, e := range j.byPod[pod] {
-			space := e.target.Labels.Get("namespace")
+			space := e.site(e.shape).labels.Get("namespace")
 			if space == "" && e.shape != nil {
 				space = cmp.Or(e.shape.facts[namespaceFact]...)
 			}
@@ -177,7 +178,7 @@ func (j *joiner) onPort(d *device) (users []*entityAt) {
 func (j *joiner) onMachine(d *device) (users []*entityAt) {
 	for _, v := range d.views {
 		if !v.shape.manyHosts {
-			users = append(users, j.byMachine[v.target.machine()]...)
+			users = append(users, j.byMachine[v.target.site().machine()]...)
 		}
 		for _, host := range v.shape.facts[hostFact] {
 			// Any machine that was never named calls itself localhost.

@@ -41,3 +41,13 @@ func (l Labels) Get(name string) string {
 	}
 	return ""
 }
+
+// over returns the labels, with those of others whose names they lack.
+func (l Labels) over(others Labels) Labels {
+	if others == (Labels{}) {
+		return l
+	}
+	all := maps.Collect(others.All())
+	maps.Insert(all, l.All())
+	return NewLabels(all)
+}

@@ -15,12 +15,19 @@ var targetNamers = []func(Target) string{
 	func(t Target) string { return t.ID },
 }
 
-// shortHost drops a host's domain. An address, and the name of a saved page, stay whole.
+// shortHost drops a host's domain. The name of a saved page stays whole.
 func shortHost(t Target) string {
-	if _, err := netip.ParseAddr(t.Host); err == nil || !strings.Contains(t.URL, "://") {
+	if !strings.Contains(t.URL, "://") {
 		return t.Host
 	}
-	first, _, _ := strings.Cut(t.Host, ".")
+	return withoutDomain(t.Host)
+}
+
+func withoutDomain(host string) string {
+	if _, err := netip.ParseAddr(host); err == nil {
+		return host
+	}
+	first, _, _ := strings.Cut(host, ".")
 	return first
 }
 

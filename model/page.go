@@ -227,3 +227,13 @@ func (v *pageView) partOf(i int32) string {
 	}
 	return Printable(strings.Join(pairs, ","))
 }
+
+// ownLabels returns the labels of the instance's series that its engine file keeps.
+func (v *pageView) ownLabels() Labels {
+	labels := map[string]string{}
+	for _, entry := range v.split.engine.labels {
+		name := entry[strings.Index(entry, "@")+1:]
+		labels[name] = cmp.Or(v.labelValues([]string{entry})...)
+	}
+	return NewLabels(labels)
+}

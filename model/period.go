@@ -164,49 +164,6 @@ func (r *reader) weighed(members []member) []member {
 	return members
 }
 
-// Peak returns a gauge's highest reading in q's period, and about when that was. For several instances it is an upper bound.
-func (s *Store) Peak(q Question, field *Field) (Value, time.Time) {
-	key, ok := s.channels.keys[channel{field: field}]
-	if !ok {
-		return Value{}, time.Time{}
-	}
-	from, to := q.From.UnixMilli(), q.At.UnixMilli()
-	scope := s.scope(q.Scope)
-	var sums [peakStretches]float64
-	var counted []*instance
-	for _, in := range scope {
-		if in.plan == nil || in.plan.shape.role == string(routerRole) &&
-			slices.ContainsFunc(scope, func(o *instance) bool { return o.plan != nil && in.plan.shape.passesTo(o.plan.shape) }) {
-			continue
-		}
-		if peaks, found := in.history.peaks(key, from, to); found {
-			for i, peak := range peaks {
-				sums[i] += peak
-			}
-			counted = append(counted, in)
-		}
-	}
-	if len(counted) == 0 {
-		return Value{}, time.Time{}
-	}
-	v := Value{Number: slices.Max(sums[:]), Status: Known, Mark: AtMost}
-	at := from + (to-from)*int64(2*slices.Index(sums[:], v.Number)+1)/(2*peakStretches)
-	if len(counted) == 1 {
-		v.Mark, at = Exact, counted[0].history.firstReaching(key, v.Number, from, to)
-	}
-	return v, time.UnixMilli(at)
-}
-
-func (h *history) firstReaching(key uint32, peak float64, from, to int64) int64 {
-	for i := h.firstAfter(from); i < h.firstAfter(to); i++ {
-		s, _ := h.step(i)
-		if c, ok := s.gauge(key); ok && float64(c.peak) >= peak {
-			return s.end
-		}
-	}
-	return from
-}
-
 // Oldest returns how far back the history reaches. It is zero while the store is empty.
 func (s *Store) Oldest() (oldest time.Time) {
 	for _, in := range s.instanceByID {

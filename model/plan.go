@@ -44,7 +44,8 @@ type shape struct {
 	model        string
 	role         string
 	facts        map[fact][]string
-	manyHosts    bool // its page tells of several machines
+	labels       Labels // those that the engine file takes from the page
+	manyHosts    bool   // its page tells of several machines
 	behindRouter bool
 	simulated    bool
 	tellsAge     bool            // its start time or uptime
@@ -130,6 +131,7 @@ func planInstance(view *pageView, c *Catalog, channels *channelTable) *instanceP
 			sh.facts[name] = values
 		}
 	}
+	sh.labels = view.ownLabels()
 	sh.behindRouter = len(p.plan.signals[workerRole]) > 0
 	sh.tellsAge = len(p.plan.signals[started])+len(p.plan.signals[uptime]) > 0
 	for _, role := range roles {

@@ -100,6 +100,7 @@ type Instance struct {
 	GPUsJoinedBy, HostJoinedBy Join
 	Figures
 	origins
+	site site
 }
 
 // Part is a data-parallel engine or rank of an instance.

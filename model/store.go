@@ -57,6 +57,7 @@ type instance struct {
 	trackers     map[*source]tracker
 	outageBegan  int64
 	restartTimes []int64
+	knownSite    knownSite
 	identified   struct {
 		shape     *shape
 		id, place string

@@ -48,7 +48,7 @@ func sendTo(notifier *alert.Notifier) func(diagnose.Change) {
 		if c.Severity != model.SeverityInfo {
 			notifier.Send(alert.Alert{
 				Finding: c.Finding, Firing: c.Firing, At: c.At, Simulated: c.Simulated,
-				Name: c.Of.Name, Engine: c.Of.Engine, Model: c.Of.Model, Labels: c.Of.Target.Labels,
+				Name: c.Of.Name, Engine: c.Of.Engine, Model: c.Of.Model, Labels: c.Of.Labels(),
 			})
 		}
 	}

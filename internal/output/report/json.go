@@ -69,7 +69,7 @@ func (e *encoder) target(t *model.TargetStatus) {
 func (e *encoder) instance(fields jsonFields, in *model.Instance) {
 	e.string("id", in.ID).string("name", in.Name).string("url", in.Target.URL).string("engine", in.Engine).string("model", in.Model)
 	e.object("labels", func() {
-		for name, value := range in.Target.Labels.All() {
+		for name, value := range in.Labels().All() {
 			e.string(name, value)
 		}
 	})
