@@ -22,8 +22,10 @@ import (
 // measureHour feeds a store in simulated time, and reports this program's memory. Each simulated server stands for a hundred.
 func measureHour(*rig.Workshop) {
 	const simulated, copies = 10, 100
-	catalog, start := rig.Must(model.NewCatalog()), time.Now()
-	feed := rig.Must(demo.NewFeed(sim.Options{Instances: simulated, Seed: 1, Start: start, Scenario: "healthy"}, catalog, time.Second))
+	catalog := rig.Must(model.NewCatalog())
+	start := time.Now()
+	options := sim.Options{Instances: simulated, Seed: 1, Start: start, Scenario: "healthy"}
+	feed := rig.Must(demo.NewFeed(options, catalog, time.Second))
 	store := diagnose.New(model.NewStore(catalog, model.DefaultHistorySize), catalog, diagnose.Options{})
 	servers := map[string]bool{}
 	add := func(sample model.Sample) {
@@ -31,7 +33,10 @@ func measureHour(*rig.Workshop) {
 		if len(servers) < simulated { // they come before their exporters
 			servers[id] = true
 		}
-		for i := 0; i < copies && servers[id]; i++ {
+		if !servers[id] {
+			return
+		}
+		for i := range copies {
 			sample.Target.ID = fmt.Sprint(id, "-", i)
 			store.Add(sample)
 		}
@@ -44,8 +49,7 @@ func measureHour(*rig.Workshop) {
 		var stats runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
-		_, peak := self.Memory()
-		fmt.Printf("| %d min | %.0f MB | %.0f MB |\n", minutes, float64(stats.HeapAlloc)/1e6, peak)
+		fmt.Printf("| %d min | %.0f MB | %.0f MB |\n", minutes, float64(stats.HeapAlloc)/1e6, self.PeakMemory())
 	}
 	runtime.KeepAlive(store)
 	runtime.KeepAlive(feed)

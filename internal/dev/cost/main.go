@@ -1,6 +1,10 @@
 //go:build linux
 
 // Command cost measures what llmtop costs, and prints the tables of docs/performance.md.
+//
+// A machine's speed varies from run to run, so two builds are best compared in one run:
+//
+//	go run ./internal/dev/cost -against ./llmtop-before -sizes 1000 one fleets
 package main
 
 import (
@@ -16,9 +20,10 @@ import (
 )
 
 var (
-	warmUp = flag.Duration("warm-up", 2*time.Minute, "how long a fleet is watched before it is measured")
-	spell  = flag.Duration("for", time.Minute, "how long each measurement takes")
-	sizes  = flag.String("sizes", "100,1000,5000", "the fleets' sizes")
+	warmUp  = flag.Duration("warm-up", 2*time.Minute, "how long a fleet is watched before it is measured")
+	spell   = flag.Duration("for", time.Minute, "how long each measurement takes")
+	sizes   = flag.String("sizes", "100,1000,5000", "the fleets' sizes")
+	against = flag.String("against", "", "another llmtop `binary`; one and fleets then run both at once on the same servers")
 )
 
 type measurement struct {
@@ -26,7 +31,12 @@ type measurement struct {
 	run  func(*rig.Workshop)
 }
 
-var measurements = []measurement{{"one", measureOne}, {"fleets", measureFleets}, {"keys", measureKeys}, {"hour", measureHour}}
+var measurements = []measurement{
+	{name: "one", run: measureOne},
+	{name: "fleets", run: measureFleets},
+	{name: "keys", run: measureKeys},
+	{name: "hour", run: measureHour},
+}
 
 func main() {
 	if role := roles[os.Getenv(roleVariable)]; role != nil {
@@ -38,8 +48,10 @@ func main() {
 	for _, m := range measurements {
 		names = append(names, m.name)
 	}
-	if slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names, name) }) {
-		log.Fatalf("name any of %s, or none for all", strings.Join(names, ", "))
+	for _, name := range flag.Args() {
+		if !slices.Contains(names, name) {
+			log.Fatalf("name any of %s, or none for all", strings.Join(names, ", "))
+		}
 	}
 	w := rig.NewWorkshop()
 	defer w.Close()

@@ -65,7 +65,7 @@ func (f flood) run(w *rig.Workshop) (passed bool) {
 
 	peak := 0.0
 	for ; time.Since(began) < *length && peak < *memoryCap && p.Running(); time.Sleep(10 * time.Millisecond) {
-		_, peak = p.Memory()
+		peak = p.PeakMemory()
 	}
 	survived, ended := p.Running(), time.Now()
 	_ = p.Process.Kill() // it may have ended already

@@ -33,8 +33,12 @@ func (t *Terminal) Cells() [][]Cell {
 		for x := range t.emulator.Width() {
 			c := t.emulator.CellAt(x, y)
 			rows[y] = append(rows[y], Cell{
-				Text: c.Content, Ink: c.Style.Fg, Paper: c.Style.Bg,
-				Bold: c.Style.Attrs&uv.AttrBold != 0, Faint: c.Style.Attrs&uv.AttrFaint != 0, Reverse: c.Style.Attrs&uv.AttrReverse != 0,
+				Text:    c.Content,
+				Ink:     c.Style.Fg,
+				Paper:   c.Style.Bg,
+				Bold:    c.Style.Attrs&uv.AttrBold != 0,
+				Faint:   c.Style.Attrs&uv.AttrFaint != 0,
+				Reverse: c.Style.Attrs&uv.AttrReverse != 0,
 			})
 		}
 	}

@@ -37,10 +37,16 @@ func NewWorkshop() *Workshop {
 	if w.binary == "" {
 		w.binary = filepath.Join(w.Folder, "llmtop")
 		build := exec.Command("go", "build", "-o", w.binary, "github.com/llmtop/llmtop/cmd/llmtop")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		build.Stderr = os.Stderr
 		Check(build.Run())
 	}
 	return w
+}
+
+// With returns a workshop in the same folder that runs another binary.
+func (w *Workshop) With(binary string) *Workshop {
+	return &Workshop{Folder: w.Folder, binary: Must(filepath.Abs(binary))}
 }
 
 // Close removes the folder.
@@ -49,7 +55,8 @@ func (w *Workshop) Close() { Check(os.RemoveAll(w.Folder)) }
 // Llmtop prepares a run that sees nothing of the user's config, or of this machine.
 func (w *Workshop) Llmtop(args ...string) *exec.Cmd {
 	cmd := exec.Command(w.binary, append(args, "--no-local")...)
-	cmd.Dir, cmd.Stderr = w.Folder, os.Stderr
+	cmd.Dir = w.Folder
+	cmd.Stderr = os.Stderr
 	cmd.Env = []string{"HOME=" + w.Folder, "LANG=C.UTF-8", "TERM=xterm-256color", "COLORTERM=truecolor"}
 	return cmd
 }
@@ -64,13 +71,19 @@ func Start(cmd *exec.Cmd) Process {
 	}
 	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	Check(cmd.Start())
-	return Process{cmd}
+	return Process{Cmd: cmd}
 }
 
 // Stop ends the process.
 func (p Process) Stop() {
 	_ = p.Process.Signal(syscall.SIGTERM) // it may have ended already
 	_ = p.Wait()
+}
+
+// Running reports whether the process has yet to end. One that has ended has no memory.
+func (p Process) Running() bool {
+	status, err := os.ReadFile(p.path("status"))
+	return err == nil && strings.Contains(string(status), "VmRSS:")
 }
 
 func (p Process) path(name string) string { return fmt.Sprintf("/proc/%d/%s", p.Process.Pid, name) }
@@ -85,8 +98,11 @@ func (p Process) CPU() (total time.Duration) {
 	return total
 }
 
-// Memory is its resident megabytes, now and at most.
-func (p Process) Memory() (now, peak float64) { return p.megabytes("VmRSS:"), p.megabytes("VmHWM:") }
+// Memory is its resident megabytes.
+func (p Process) Memory() float64 { return p.megabytes("VmRSS:") }
+
+// PeakMemory is the most resident megabytes that it has had.
+func (p Process) PeakMemory() float64 { return p.megabytes("VmHWM:") }
 
 // OwnMemory is the resident megabytes that are not pages of a file.
 func (p Process) OwnMemory() float64 { return p.megabytes("RssAnon:") }

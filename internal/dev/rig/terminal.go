@@ -35,7 +35,8 @@ func OnTerminal(cmd *exec.Cmd) *Terminal {
 	master, slave, err := pty.Open()
 	Check(err)
 	Check(pty.Setsize(master, &pty.Winsize{Cols: width, Rows: height}))
-	cmd.Stdin, cmd.Stdout, cmd.SysProcAttr = slave, slave, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	cmd.Stdin, cmd.Stdout = slave, slave
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	t := &Terminal{master: master, drawn: make(chan struct{}, 1), emulator: vt.NewEmulator(width, height), Started: time.Now()}
 	t.Process = Start(cmd)
 	Check(slave.Close())
@@ -48,7 +49,8 @@ func OnTerminal(cmd *exec.Cmd) *Terminal {
 func (t *Terminal) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.bytes, t.lastByte = t.bytes+len(p), time.Now()
+	t.bytes += len(p)
+	t.lastByte = time.Now()
 	select {
 	case t.drawn <- struct{}{}:
 	default:

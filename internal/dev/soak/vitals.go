@@ -73,7 +73,7 @@ func (v *vitals) read() {
 	if !v.process.Running() {
 		return // finish tells of it
 	}
-	resident, _ := v.process.Memory()
+	resident := v.process.Memory()
 	v.resident, v.files = append(v.resident, resident), append(v.files, float64(v.process.OpenFiles()))
 	v.heap, v.goroutines = append(v.heap, v.trace.heap), append(v.goroutines, float64(v.trace.goroutines))
 }
