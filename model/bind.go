@@ -8,7 +8,7 @@ import (
 // bindField binds a field as a whole, and for each row.
 func (p *planner) bindField(field *Field, src *source, all operands) {
 	for _, reported := range src.quantiles {
-		found := operands{left: p.operands(field, reported.expression.left)}
+		found := operands{left: p.operands(field, reported.expression.Left)}
 		p.bind(channel{field: field, quantile: reported.quantile}, src, found)
 	}
 	if len(src.quantiles) > 0 {
@@ -36,7 +36,7 @@ func (p *planner) bindParts(field *Field, src *source, all operands) {
 	sources := p.plan.shape.sources
 	parts, byPart := groupOperands(all, p.partOf)
 	for _, part := range parts {
-		if part != "" && sources[part] != nil && (src.expression.operator == 0 || len(byPart[part].right) > 0) {
+		if part != "" && sources[part] != nil && (src.expression.Operator == 0 || len(byPart[part].right) > 0) {
 			sources[part][field.index] = src
 			p.bind(channel{field: field, part: part}, src, byPart[part])
 		}
@@ -135,7 +135,7 @@ func (p *planner) bind(ch channel, src *source, found operands) {
 	case src.readsGauges(ch.field):
 		if src.fallback != nil {
 			for _, at := range p.findAll(*src.fallback) {
-				b.fallback = append(b.fallback, p.operand(at, &src.fallback.left[0]))
+				b.fallback = append(b.fallback, p.operand(at, &src.fallback.Left[0]))
 			}
 		}
 		b.groups = p.gaugeGroups(ch.field, src, found)
@@ -144,11 +144,11 @@ func (p *planner) bind(ch channel, src *source, found operands) {
 	default:
 		b.groups = []operands{found}
 		if src.onceMoved != nil {
-			b.onceMoved = p.operands(ch.field, src.onceMoved.left)
+			b.onceMoved = p.operands(ch.field, src.onceMoved.Left)
 		}
 		for _, o := range slices.Concat(found.left, found.right) {
 			// A sum falls at a negative observation, HTTP paths come and go, and a tracker's series need not be counters.
-			if name := o.term.name; src.tracker == nil || strings.HasSuffix(name, "_total") {
+			if name := o.term.Name; src.tracker == nil || strings.HasSuffix(name, "_total") {
 				isOutput := ch == channel{field: ch.field} && ch.field.Name == "output_tokens_per_second"
 				p.counters[o.at] = p.counters[o.at] || isOutput || !strings.HasSuffix(name, "_sum") && ch.field.Where != AtHTTP
 				if isOutput {
@@ -165,12 +165,12 @@ func (p *planner) bind(ch channel, src *source, found operands) {
 func (p *planner) gaugeGroups(field *Field, src *source, found operands) []operands {
 	var groups []operands
 	switch {
-	case src.expression.operator != 0:
+	case src.expression.Operator != 0:
 		parts, byPart := groupOperands(found, p.partOf)
 		for _, part := range parts {
 			groups = append(groups, byPart[part].sharing(byPart[""]))
 		}
-	case len(src.expression.left) > 1:
+	case len(src.expression.Left) > 1:
 		groups = []operands{found}
 	default:
 		for i := range found.left {

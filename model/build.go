@@ -1,6 +1,10 @@
 package model
 
-import "math"
+import (
+	"math"
+
+	"github.com/llmtop/llmtop/internal/stats/estimate"
+)
 
 // stepBuilder turns a page into a step. It keeps its buffers from one to the next.
 type stepBuilder struct {
@@ -8,7 +12,7 @@ type stepBuilder struct {
 	gauges    []gaugeCell
 	sums      []sumCell
 	buckets   []bucketCell
-	occupied  []arrival
+	occupied  []estimate.Arrival
 }
 
 // build fills a step's cells. Without an instance, fields that need a tracker are left out.
@@ -94,16 +98,16 @@ func (b *stepBuilder) addHistograms(bound *binding, page pageValues) {
 		}
 		b.addSum(bound.key, sum, count)
 		b.occupied = h.occupied(b.occupied[:0], page.increases)
-		estimate(b.occupied, sum)
+		estimate.Place(b.occupied, sum)
 		for _, o := range b.occupied {
-			b.buckets = append(b.buckets, bucketCell{o.key, float32(o.count), float32(o.sum), float32(o.squares)})
+			b.buckets = append(b.buckets, bucketCell{o.Key, float32(o.Count), float32(o.Sum), float32(o.Squares)})
 		}
 	}
 }
 
 func (p pageValues) increase(operands []operand) (sum float64) {
 	for _, o := range operands {
-		sum += o.term.sign * p.rise(o.at)
+		sum += o.term.Sign * p.rise(o.at)
 	}
 	return sum
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
 //go:embed engines/*.yaml
@@ -145,10 +147,10 @@ func (c *Catalog) SeriesNames() []string {
 				}
 			}
 		}
-		addAll := func(expr *expression, suffixes ...string) {
+		addAll := func(expr *expression.Expression, suffixes ...string) {
 			if expr != nil {
-				for _, t := range slices.Concat(expr.left, expr.right) {
-					add(t.name, suffixes...)
+				for _, t := range slices.Concat(expr.Left, expr.Right) {
+					add(t.Name, suffixes...)
 				}
 			}
 		}
@@ -165,7 +167,7 @@ func (c *Catalog) SeriesNames() []string {
 				if src.isHistogram(field) {
 					addAll(&src.expression, "_bucket", "_sum", "_count")
 				}
-				for _, expr := range []*expression{&src.expression, src.zeroWhen, src.unless, src.onlyIf, src.onceMoved, src.fallback} {
+				for _, expr := range []*expression.Expression{&src.expression, src.zeroWhen, src.unless, src.onlyIf, src.onceMoved, src.fallback} {
 					addAll(expr)
 				}
 				for _, reported := range src.quantiles {

@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/llmtop/llmtop/internal/text/expression"
+)
 
 // choose returns the first alternative that is on the page, else the first that the page promises.
 func (p *planner) choose(field *Field, alternatives []*source) (*source, operands) {
@@ -11,18 +15,18 @@ func (p *planner) choose(field *Field, alternatives []*source) (*source, operand
 		if len(src.quantiles) > 0 && len(p.findAll(src.quantiles[0].expression)) > 0 {
 			return src, operands{}
 		}
-		left := src.expression.left
+		left := src.expression.Left
 		if src.isHistogram(field) {
-			left = []term{left[0].withSuffix("_count")}
+			left = []expression.Term{left[0].WithSuffix("_count")}
 		}
-		found := operands{p.operands(field, left), p.operands(field, src.expression.right)}
+		found := operands{p.operands(field, left), p.operands(field, src.expression.Right)}
 		ofSlices := field.perPart && p.split.engine.sliced
 		if field.Subject == OfGPU && (field.Combine == Sum || field.Combine == Alone || ofSlices) && src.tally == "" {
 			found.left = p.withoutRepeats(field, src, found.left)
 		}
 		// A ratio whose numerator may be missing, such as hits before the first, is then 0.
 		hasLeft := len(found.left) > 0 || field.Kind == Ratio && len(found.right) > 0 && allOptional(left)
-		if hasLeft && (src.expression.operator == 0 || len(found.right) > 0) {
+		if hasLeft && (src.expression.Operator == 0 || len(found.right) > 0) {
 			return src, found
 		}
 	}
@@ -42,7 +46,7 @@ func (p *planner) choose(field *Field, alternatives []*source) (*source, operand
 // repeat a card's once for each pod that shares it, and a board's once for each slice.
 func (p *planner) withoutRepeats(field *Field, src *source, all []operand) []operand {
 	type sameness struct {
-		term      *term
+		term      *expression.Term
 		part, row string
 	}
 	seen := map[sameness]bool{}
@@ -57,25 +61,20 @@ func (p *planner) withoutRepeats(field *Field, src *source, all []operand) []ope
 	})
 }
 
-func allOptional(terms []term) bool {
-	return !slices.ContainsFunc(terms, func(t term) bool { return !t.optional })
+func allOptional(terms []expression.Term) bool {
+	return !slices.ContainsFunc(terms, func(t expression.Term) bool { return !t.Optional })
 }
 
 func (s *source) isHistogram(field *Field) bool {
-	return field.Kind == Distribution && s.expression.operator == 0 && len(s.expression.left) > 0
+	return field.Kind == Distribution && s.expression.Operator == 0 && len(s.expression.Left) > 0
 }
 
 func (s *source) readsGauges(field *Field) bool {
 	return field.Kind == Gauge || s.isGauge || len(s.quantiles) > 0
 }
 
-func (t term) withSuffix(suffix string) term {
-	t.name += suffix
-	return t
-}
-
-func (p *planner) operands(field *Field, terms []term) []operand {
-	series, of := findAll(terms, func(t term) []int32 { return p.find(t, field.additive()) })
+func (p *planner) operands(field *Field, terms []expression.Term) []operand {
+	series, of := findAll(terms, func(t expression.Term) []int32 { return p.find(t, field.additive()) })
 	found := make([]operand, len(series))
 	for i := range series {
 		found[i] = p.operand(series[i], of[i])
@@ -83,9 +82,9 @@ func (p *planner) operands(field *Field, terms []term) []operand {
 	return found
 }
 
-func (p *planner) operand(at int32, t *term) operand {
-	if t.label == "" {
+func (p *planner) operand(at int32, t *expression.Term) operand {
+	if t.Label == "" {
 		return operand{at: at, term: t}
 	}
-	return operand{at, t, t.labelNumber(p.split.layout.series[at])}
+	return operand{at, t, p.split.layout.series[at].labelNumber(t.Label)}
 }

@@ -3,6 +3,8 @@ package model
 import (
 	"strings"
 	"time"
+
+	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
 // Engine is what an engine file says: how to recognise a server, and which series give each field.
@@ -19,17 +21,17 @@ type Engine struct {
 	Stale     time.Duration     // how long its gauges can keep their values after traffic has stopped
 
 	subject    subject
-	about      map[fact][]string       // labels, or series@label
-	sliced     bool                    // its parts are slices of a GPU, and one alone is a part too
-	prefixes   []string                // spellings of one prefix; expressions use the first
-	recognise  []expression            // the first that is on the page also names its instances
-	model      []string                // labels that name the model, or series@label
-	instances  []string                // labels that split a page into instances
-	labels     []string                // labels, or series@label, that become the instance's own
-	parts      []string                // labels that split an instance into parts
-	mirrors    []string                // labels whose series repeat one another
-	signals    map[signal][]expression // alternatives
-	hints      map[*Field]string       // what would turn a missing field on
+	about      map[fact][]string                  // labels, or series@label
+	sliced     bool                               // its parts are slices of a GPU, and one alone is a part too
+	prefixes   []string                           // spellings of one prefix; expressions use the first
+	recognise  []expression.Expression            // the first that is on the page also names its instances
+	model      []string                           // labels that name the model, or series@label
+	instances  []string                           // labels that split a page into instances
+	labels     []string                           // labels, or series@label, that become the instance's own
+	parts      []string                           // labels that split an instance into parts
+	mirrors    []string                           // labels whose series repeat one another
+	signals    map[signal][]expression.Expression // alternatives
+	hints      map[*Field]string                  // what would turn a missing field on
 	jsonLabels map[string]string
 	sources    map[*Field][]*source // alternatives, best first
 }
@@ -97,30 +99,30 @@ var (
 // source is one way to get a field.
 type source struct {
 	text       string // as written
-	expression expression
+	expression expression.Expression
 	scale      float64
 	atFinish   bool // its counters move only when a request ends
 	estimated  bool
-	isGauge    bool             // the server has worked out the rate or ratio itself
-	lifetime   bool             // and over its whole life
-	offAtZero  bool             // a reading of 0 means that the feature is off
-	newest     bool             // only the series with the greatest value holds, and its row label lists names
-	tally      string           // "series", "nonzero" or "zero": the figure is how many there are
-	fallback   *expression      // stands in while the gauge is unknown
-	zeroWhen   *expression      // the server lists the series only once used; this shows that it will
-	onlyIf     *expression      // it is right only on a page that has this
-	unless     *expression      // it is wrong on a page that has this
-	onceMoved  *expression      // it is unknown while this is 0
-	preferred  string           // the row that stands for the whole whenever it has observations
-	rowLabels  []string         // one for each of the field's By
-	quantiles  []reportedSource // percentiles that the server has worked out itself
-	ceiling    float64          // which it reports for anything higher; 0 if there is none
-	tracker    func() tracker   // Go code that stands in for the expression
+	isGauge    bool                   // the server has worked out the rate or ratio itself
+	lifetime   bool                   // and over its whole life
+	offAtZero  bool                   // a reading of 0 means that the feature is off
+	newest     bool                   // only the series with the greatest value holds, and its row label lists names
+	tally      string                 // "series", "nonzero" or "zero": the figure is how many there are
+	fallback   *expression.Expression // stands in while the gauge is unknown
+	zeroWhen   *expression.Expression // the server lists the series only once used; this shows that it will
+	onlyIf     *expression.Expression // it is right only on a page that has this
+	unless     *expression.Expression // it is wrong on a page that has this
+	onceMoved  *expression.Expression // it is unknown while this is 0
+	preferred  string                 // the row that stands for the whole whenever it has observations
+	rowLabels  []string               // one for each of the field's By
+	quantiles  []reportedSource       // percentiles that the server has worked out itself
+	ceiling    float64                // which it reports for anything higher; 0 if there is none
+	tracker    func() tracker         // Go code that stands in for the expression
 }
 
 type reportedSource struct {
 	quantile   float64
-	expression expression
+	expression expression.Expression
 }
 
 // spellings lists the names under which a page may carry a series.
@@ -138,11 +140,11 @@ func (e *Engine) spellings(name string) []string {
 // telltales returns the series by which the engine recognises a page.
 func (e *Engine) telltales(l *Layout) []int32 {
 	for _, expr := range e.recognise {
-		found, _ := findAll(expr.left, func(t term) []int32 {
+		found, _ := findAll(expr.Left, func(t expression.Term) []int32 {
 			var selected []int32
-			for _, name := range e.spellings(t.name) {
+			for _, name := range e.spellings(t.Name) {
 				for _, i := range l.byName[name] {
-					if t.selects(l.series[i]) {
+					if selects(t, l.series[i]) {
 						selected = append(selected, i)
 					}
 				}
@@ -157,10 +159,10 @@ func (e *Engine) telltales(l *Layout) []int32 {
 }
 
 // findAll returns the series of every term, and the term of each; nothing if a required term has none.
-func findAll(terms []term, find func(term) []int32) (series []int32, of []*term) {
+func findAll(terms []expression.Term, find func(expression.Term) []int32) (series []int32, of []*expression.Term) {
 	for i := range terms {
 		found := find(terms[i])
-		if len(found) == 0 && !terms[i].optional {
+		if len(found) == 0 && !terms[i].Optional {
 			return nil, nil
 		}
 		for _, at := range found {
@@ -168,4 +170,9 @@ func findAll(terms []term, find func(term) []int32) (series []int32, of []*term)
 		}
 	}
 	return series, of
+}
+
+// selects reports whether a series of a term's name belongs to the term.
+func selects(t expression.Term, s Series) bool {
+	return t.Matches(s.label) && (t.Label == "" || !isUnknown(s.labelNumber(t.Label)))
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
 var fieldName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
@@ -140,7 +142,7 @@ func (s *source) check(field *Field) error {
 	switch {
 	case len(s.quantiles) > 0:
 		return nil
-	case len(e.left) == 0:
+	case len(e.Left) == 0:
 		return errors.New("add `from:` with the series that gives it")
 	case s.preferred != "" && (field.Kind != Distribution || len(field.By) > 0):
 		return errors.New("`prefer` goes with a distribution that has no rows")
@@ -154,18 +156,18 @@ func (s *source) check(field *Field) error {
 		return errors.New("a distribution cannot be a gauge; give a histogram, sum / count, or `percentiles`")
 	case s.lifetime && fromCounters:
 		return errors.New("`lifetime` goes with `gauge: true` or `percentiles`; counters are always read over a window")
-	case fromCounters && e.operator == '*':
+	case fromCounters && e.Operator == '*':
 		return errors.New("counters cannot be multiplied; to change the unit, use `scale`")
-	case fromCounters && slices.ContainsFunc(append(e.left, e.right...), func(t term) bool { return t.label != "" }):
+	case fromCounters && slices.ContainsFunc(append(e.Left, e.Right...), func(t expression.Term) bool { return t.Label != "" }):
 		return errors.New("a label is no counter; use @ only for gauges")
-	case fromCounters && field.Kind == Rate && e.operator != 0:
+	case fromCounters && field.Kind == Rate && e.Operator != 0:
 		return errors.New("a rate takes a counter or a sum of counters, which llmtop divides by the time")
-	case fromCounters && field.Kind == Ratio && e.operator != '/':
+	case fromCounters && field.Kind == Ratio && e.Operator != '/':
 		return errors.New("write one counter / another, or add `gauge: true` if the series is the ratio itself")
-	case field.Kind == Distribution && e.operator == 0 && len(e.left) > 1:
+	case field.Kind == Distribution && e.Operator == 0 && len(e.Left) > 1:
 		return errors.New("a distribution takes one histogram, or sum / count")
-	case field.Kind == Distribution && e.operator == 0 && strings.HasSuffix(e.left[0].name, "_bucket"):
-		return fmt.Errorf("name the histogram without _bucket: %s", strings.TrimSuffix(e.left[0].name, "_bucket"))
+	case field.Kind == Distribution && e.Operator == 0 && strings.HasSuffix(e.Left[0].Name, "_bucket"):
+		return fmt.Errorf("name the histogram without _bucket: %s", strings.TrimSuffix(e.Left[0].Name, "_bucket"))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/llmtop/llmtop/internal/text/expression"
 	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
@@ -48,7 +49,7 @@ func (c *Catalog) load(file EngineFile, builtin bool) error {
 	isNew := e == nil
 	if isNew {
 		e = &Engine{
-			Name: name, Title: name, Advice: map[string]string{}, signals: map[signal][]expression{}, hints: map[*Field]string{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{},
+			Name: name, Title: name, Advice: map[string]string{}, signals: map[signal][]expression.Expression{}, hints: map[*Field]string{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{},
 			about: map[fact][]string{podFact: {"exported_pod", "pod", "pod_name"}, namespaceFact: {"exported_namespace", "namespace", "pod_namespace"}},
 		}
 		if top["subject"] != nil {
@@ -125,15 +126,15 @@ func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
 	})
 }
 
-func (l *engineLoader) expression(n *yaml.Node) expression {
-	e, err := parseExpression(l.text(n))
+func (l *engineLoader) expression(n *yaml.Node) expression.Expression {
+	e, err := expression.Parse(l.text(n))
 	if err != nil {
 		l.fail(n, "%v", err)
 	}
 	return e
 }
 
-func (l *engineLoader) expressions(n *yaml.Node) (all []expression) {
+func (l *engineLoader) expressions(n *yaml.Node) (all []expression.Expression) {
 	for _, item := range items(n) {
 		all = append(all, l.expression(item))
 	}

@@ -104,13 +104,13 @@ func (f Figures) Value(c Column) Value {
 		if r.status == Empty {
 			return v
 		}
-		v = r.spread.percentile(c.quantile, f.asked.percentiles)
+		v = r.spread.percentile(c.quantile, f.asked.percentiles.method())
 		v.Lifetime = r.lifetime
 	case within:
 		if r.status == Empty {
 			return v
 		}
-		v = r.spread.within(c.limit, f.asked.percentiles)
+		v = r.spread.within(c.limit, f.asked.percentiles.method())
 		v.Lifetime = r.lifetime
 	case increase:
 		if v.Number = r.total; r.total == 0 && r.number > 0 {

@@ -31,7 +31,7 @@ func (p pageValues) gauge(bound *binding) float64 {
 func (p pageValues) groupReading(bound *binding, group operands) float64 {
 	src, field := bound.source, bound.field
 	v := p.reading(field, group.left)
-	switch operator := src.expression.operator; {
+	switch operator := src.expression.Operator; {
 	case isUnknown(v), operator != 0 && len(group.right) == 0, v == 0 && src.offAtZero:
 		return unknown
 	case operator == '/':
@@ -61,7 +61,7 @@ func (p pageValues) groupReading(bound *binding, group operands) float64 {
 func (p pageValues) reading(field *Field, operands []operand) (sum float64) {
 	for _, o := range operands {
 		v := p.values[o.at]
-		if o.term.label != "" {
+		if o.term.Label != "" {
 			v = o.told
 		}
 		if field.floorsAtZero && v < 0 {
@@ -70,7 +70,7 @@ func (p pageValues) reading(field *Field, operands []operand) (sum float64) {
 		if isUnknown(v) || field.Subject == OfGPU && isBlank(v) {
 			return unknown
 		}
-		sum += o.term.sign * v
+		sum += o.term.Sign * v
 	}
 	return max(sum, 0) // two gauges are not read at the same instant
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/llmtop/llmtop/internal/text/xid"
 )
 
 // Health sums up a GPU's condition. It is empty when nothing is known.
@@ -56,7 +58,7 @@ func (r *reader) judge(f Figures, d *device) {
 		}
 		r.set(f, "gpu_xids_fatal", count(func(x xidReport) bool { return x.fatal }))
 		r.set(f, "gpu_xids_nonfatal", count(func(x xidReport) bool { return !x.fatal }))
-		memory := count(func(x xidReport) bool { return slices.Contains([]int{48, 94, 95, 140}, x.code) })
+		memory := count(func(x xidReport) bool { return xid.IsUncorrectableECC(x.code) })
 		memory.estimated = true
 		r.set(f, "gpu_ecc_uncorrectable", memory)
 	}
@@ -77,23 +79,22 @@ type xidReport struct {
 	count float64
 }
 
-func (x xidReport) isOffBus() bool { return x.code == 79 }
+func (x xidReport) isOffBus() bool { return x.code == xid.OffBus }
 
 // xidsOf returns a GPU's Xids. Unless they are counted, only the last is known.
 func (r *reader) xidsOf(f Figures) (reports []xidReport, counted, known bool) {
-	const companion = 154 // it only repeats what the Xid before it calls for
 	all := f.reading(r.field("gpu_xids"))
 	for _, row := range all.rows {
 		text, saysFatal, _ := strings.Cut(row.name, rowSeparator)
-		if code, err := strconv.Atoi(text); err == nil && code > 0 && code != companion && row.number > 0 {
-			reports = append(reports, xidReport{code, xids[code].fatal || strings.HasPrefix(saysFatal, "true"), row.number})
+		if code, err := strconv.Atoi(text); err == nil && code > 0 && code != xid.RecoveryChanged && row.number > 0 {
+			reports = append(reports, xidReport{code, xid.IsFatal(code) || strings.HasPrefix(saysFatal, "true"), row.number})
 		}
 	}
 	last := r.number(f, "gpu_xid_last")
 	// Counts can be of the last minutes only, or have begun after the last Xid.
 	isLast := func(x xidReport) bool { return x.code == int(last) }
-	if code := int(last); last > 0 && (len(reports) == 0 || xids[code].fatal && !slices.ContainsFunc(reports, isLast)) {
-		return append(reports, xidReport{code, xids[code].fatal, 1}), false, true
+	if code := int(last); last > 0 && (len(reports) == 0 || xid.IsFatal(code) && !slices.ContainsFunc(reports, isLast)) {
+		return append(reports, xidReport{code, xid.IsFatal(code), 1}), false, true
 	}
 	return reports, all.status == Known || last == 0, all.status == Known || last == 0
 }
@@ -150,52 +151,5 @@ func throttleWords(mask float64, only uint64) (words []string) {
 	return words
 }
 
-type xid struct {
-	meaning string
-	fatal   bool // the GPU or its machine needs a reset or repair
-}
-
-var xids = func() map[int]xid {
-	all := map[int]xid{}
-	add := func(fatal bool, meaning string, codes ...int) {
-		for _, code := range codes {
-			all[code] = xid{meaning, fatal}
-		}
-	}
-	add(false, "an application's work stalled or was malformed", 8, 11, 25, 32, 69, 80)
-	add(false, "a compute fault, usually a bug in a kernel", 13)
-	add(false, "an application used a bad memory address", 31)
-	add(false, "a firmware or context switch fault", 37, 38, 44)
-	add(false, "a copy engine fault", 39, 40, 41, 70, 71, 72, 75, 76, 77, 85)
-	add(false, "an application's work was stopped", 43)
-	add(false, "clean-up after a kill or an earlier error", 45)
-	add(false, "a memory row was remapped", 63)
-	add(false, "a video decoder fault", 68)
-	add(false, "many single-bit memory errors", 92)
-	add(false, "a memory error within one application", 94)
-	add(false, "an error on the link to the CPU", 121)
-	add(false, "an NVLink access violation", 137)
-	add(false, "an NVLink error", 144, 145, 146, 147, 148, 149, 150)
-	add(false, "the recovery that the driver asks for has changed", 154)
-	add(true, "the GPU timed out; reset it", 46, 109, 158)
-	add(true, "a double-bit memory error; reset it", 48, 171, 172)
-	add(true, "auxiliary power is missing; check the cables", 54)
-	add(true, "an internal controller halted; reset it", 62)
-	add(true, "row remapping failed; replace it", 64)
-	add(true, "an NVLink error; reset it and check the link", 74, 136, 155)
-	add(true, "it fell off the bus; reboot, and check its slot, power and cooling", 79)
-	add(true, "a memory error that was not contained; reset it", 95, 140)
-	add(true, "a security fault; reset it", 110)
-	add(true, "its GSP firmware timed out or failed; reset it", 119, 120)
-	add(true, "it failed to start; reset it", 143)
-	add(true, "part of the chip was retired; reset it", 156)
-	return all
-}()
-
 // XidMeaning says in words what the driver reports with a code.
-func XidMeaning(code int) string {
-	if x, ok := xids[code]; ok {
-		return x.meaning
-	}
-	return "not in llmtop's list; see NVIDIA's catalogue"
-}
+func XidMeaning(code int) string { return xid.Meaning(code) }

@@ -20,7 +20,7 @@ func (f Figures) Histogram(field *Field) []Bin {
 func (f Figures) occupiedBins(field *Field) (bins []Bin) {
 	if spread := f.reading(field).spread; spread != nil {
 		for _, b := range spread.buckets {
-			bins = append(bins, Bin{b.low, b.high, b.count})
+			bins = append(bins, Bin{b.Low, b.High, b.Count})
 		}
 	}
 	return bins

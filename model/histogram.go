@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/llmtop/llmtop/internal/stats/estimate"
 )
 
 const (
@@ -27,7 +29,7 @@ type histogramBucket struct {
 
 // histograms finds the sum and buckets that go with each _count series.
 func (p *planner) histograms(ch channel, src *source, counts []operand) []histogram {
-	layout, base := p.split.layout, src.expression.left[0]
+	layout, base := p.split.layout, src.expression.Left[0]
 	identity := func(at int32) uint64 { return Series{Labels: layout.series[at].Labels}.identity("le") }
 	found := make([]histogram, len(counts))
 	byLabels := make(map[uint64]*histogram, len(counts))
@@ -36,12 +38,12 @@ func (p *planner) histograms(ch channel, src *source, counts []operand) []histog
 		byLabels[identity(o.at)] = &found[i]
 		p.counters[o.at] = p.counters[o.at] || ch.field.Where != AtHTTP
 	}
-	for _, at := range p.find(base.withSuffix("_sum"), true) {
+	for _, at := range p.find(base.WithSuffix("_sum"), true) {
 		if h := byLabels[identity(at)]; h != nil {
 			h.sum, p.counters[at] = at, p.plan.isOutput(at)
 		}
 	}
-	for _, at := range p.find(base.withSuffix("_bucket"), true) {
+	for _, at := range p.find(base.WithSuffix("_bucket"), true) {
 		bound, err := strconv.ParseFloat(layout.series[at].label("le"), 64)
 		if h := byLabels[identity(at)]; h != nil && err == nil && bound >= 0 && len(h.buckets) < mostBuckets {
 			h.buckets = append(h.buckets, histogramBucket{at: at, high: bound * src.scale})
@@ -76,7 +78,7 @@ func (h *histogram) orderBuckets(ch channel, channels *channelTable) {
 }
 
 // occupied appends the buckets that gained observations.
-func (h *histogram) occupied(to []arrival, increases []float64) []arrival {
+func (h *histogram) occupied(to []estimate.Arrival, increases []float64) []estimate.Arrival {
 	if len(h.buckets) == 0 {
 		return to
 	}
@@ -84,7 +86,7 @@ func (h *histogram) occupied(to []arrival, increases []float64) []arrival {
 	total, below := increases[h.buckets[len(h.buckets)-1].at], 0.0
 	for _, b := range h.buckets {
 		if upTo := min(increases[b.at], total); upTo > below {
-			to = append(to, arrival{bucket: bucket{key: b.key, low: b.low, high: b.high, count: upTo - below}, span: b.span})
+			to = append(to, estimate.Arrival{Bucket: estimate.Bucket{Key: b.key, Low: b.low, High: b.high, Count: upTo - below}, LogWidth: b.span})
 			below = upTo
 		}
 	}

@@ -28,6 +28,15 @@ func (s Series) label(name string) string {
 	return ""
 }
 
+// labelNumber returns the number in a label, or unknown.
+func (s Series) labelNumber(name string) float64 {
+	number, err := strconv.ParseFloat(s.label(name), 64)
+	if err != nil {
+		return unknown
+	}
+	return number
+}
+
 // String writes the series as a page would, with nothing in it that a terminal obeys.
 func (s Series) String() string {
 	if len(s.Labels) == 0 {

@@ -58,7 +58,7 @@ func readSlots(page pageValues, series []operand) (slots map[string]slot, finish
 		}
 		id := page.layout.series[o.at].label("slot")
 		s := slots[id]
-		switch o.term.name {
+		switch o.term.Name {
 		case "llamacpp:slot_task":
 			s.task = value
 		case "llamacpp:slot_decoded_tokens":
@@ -82,7 +82,7 @@ func (t *stepTokens) read(page pageValues, series []operand) float64 {
 	var steps float64
 	before := t.busy
 	for i, o := range series {
-		if o.term.name != "llamacpp:requests_processing" {
+		if o.term.Name != "llamacpp:requests_processing" {
 			steps += page.increase(series[i : i+1])
 		} else if !isUnknown(page.values[o.at]) {
 			t.busy = page.values[o.at]

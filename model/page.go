@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
 // These keep a page of junk labels from becoming a fleet.
@@ -163,19 +165,19 @@ func (p *pageSplit) ranks(i int32) []int {
 }
 
 // find returns the instance's series that a term selects. Unless exclusive, those shared with other instances count too.
-func (v *pageView) find(t term, exclusive bool) []int32 {
-	v.split.divide(t.name)
+func (v *pageView) find(t expression.Term, exclusive bool) []int32 {
+	v.split.divide(t.Name)
 	var found []int32
-	for _, owned := range v.series[t.name] {
-		if (!exclusive || !owned.borrowed) && t.selects(v.split.layout.series[owned.at]) {
+	for _, owned := range v.series[t.Name] {
+		if (!exclusive || !owned.borrowed) && selects(t, v.split.layout.series[owned.at]) {
 			found = append(found, owned.at)
 		}
 	}
 	return found
 }
 
-func (v *pageView) findAll(e expression) []int32 {
-	found, _ := findAll(e.left, func(t term) []int32 { return v.find(t, false) })
+func (v *pageView) findAll(e expression.Expression) []int32 {
+	found, _ := findAll(e.Left, func(t expression.Term) []int32 { return v.find(t, false) })
 	return found
 }
 
@@ -194,7 +196,7 @@ func (v *pageView) labelValues(entries []string) (values []string) {
 		series := v.telltales
 		name, label, ofOther := strings.Cut(entry, "@")
 		if ofOther {
-			series = v.find(term{name: name}, false)
+			series = v.find(expression.Term{Name: name}, false)
 		} else {
 			label = entry
 		}

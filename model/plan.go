@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
 const (
@@ -77,7 +79,7 @@ type operands struct{ left, right []operand }
 
 type operand struct {
 	at   int32
-	term *term
+	term *expression.Term
 	told float64 // by the term's label, if it reads one in place of the value
 }
 

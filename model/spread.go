@@ -1,132 +1,96 @@
 package model
 
 import (
-	"cmp"
 	"math"
-	"slices"
+
+	"github.com/llmtop/llmtop/internal/stats/estimate"
 )
 
-// spread is how a distribution's observations lie. Buckets of unlike servers may overlap.
+// spread is how a distribution's observations lie: its buckets, or else the percentiles that its server reports.
 type spread struct {
-	buckets  []bucket            // by rising bounds
-	reported map[float64]float64 // by quantile, from a server that gives no buckets
-	ceiling  float64             // the most that it can report; 0 if there is no limit
+	buckets  estimate.Histogram
+	reported map[float64]float64 // by quantile
+	ceiling  float64             // the most that the server can report; 0 if there is no limit
 }
 
-func (s *spread) sort() {
-	s.buckets = slices.DeleteFunc(s.buckets, func(b bucket) bool { return b.count <= 0 })
-	slices.SortFunc(s.buckets, func(a, b bucket) int { return cmp.Or(cmp.Compare(a.high, b.high), cmp.Compare(a.low, b.low)) })
-}
-
-func (s *spread) total() (count float64) {
-	for _, b := range s.buckets {
-		count += b.count
+func (p Percentiles) method() estimate.Method {
+	if p == Prometheus {
+		return estimate.Linear
 	}
-	return count
+	return estimate.Sharp
 }
 
-func (s *spread) percentile(q float64, how Percentiles) Value {
+// percentile returns the value at a quantile from 0 to 1, marked by how well it is known.
+func (s *spread) percentile(quantile float64, method estimate.Method) Value {
 	if s == nil {
 		return Value{}
 	}
-	if number, ok := s.reported[q]; ok && s.ceiling > 0 && number >= s.ceiling {
-		return Value{Number: number, Low: s.ceiling, High: math.Inf(1), Status: Known, Mark: Above}
-	} else if ok {
-		return Value{Number: number, High: math.Inf(1), Status: Known, Mark: Estimate}
+	if number, ok := s.reported[quantile]; ok {
+		return s.reportedValue(number)
 	}
-	total := s.total()
-	if total == 0 {
+	count := s.buckets.Count()
+	if count == 0 {
 		return Value{}
 	}
-	rank := q * total
-	if how != Prometheus {
-		rank = min(max(math.Ceil(rank*(1-1e-12)), 1), total) // 0.07*100 is a hair over 7
+	isLinear := method == estimate.Linear
+	rank := quantile * count
+	if !isLinear {
+		const rounding = 1e-12 // 0.07*100 is a hair over 7, and must not round up to 8
+		rank = min(max(math.Ceil(rank*(1-rounding)), 1), count)
 	}
-	v := s.atRank(rank, how)
+	v := Value{Status: Known, Mark: Estimate}
+	v.Number, v.Low, v.High = s.buckets.AtRank(rank, method)
+
+	// The increase of _sum is a lone observation's own value.
+	isLoneObservation := !isLinear && count == 1 && v.Number > v.Low && s.buckets[0].IsPoint()
+	top := &s.buckets[len(s.buckets)-1]
 	switch {
-	case v.High == 0, how != Prometheus && total == 1 && v.Number > v.Low && s.buckets[0].isPoint():
+	case v.High == 0, isLoneObservation:
 		v.Mark = Exact
-	case math.IsInf(v.High, 1) && (how == Prometheus || s.buckets[len(s.buckets)-1].isUnsized()):
+	case math.IsInf(v.High, 1) && (isLinear || top.IsUnsized()):
 		v.Mark = Above
-	case v.Low == 0 && how == Prometheus:
+	case v.Low == 0 && isLinear:
 		v.Mark = Below
 	}
 	return v
 }
 
-// within returns the share of observations up to a limit. It is exact unless the limit lies inside an occupied bucket.
-func (s *spread) within(limit float64, how Percentiles) Value {
+func (s *spread) reportedValue(number float64) Value {
+	v := Value{Number: number, High: math.Inf(1), Status: Known, Mark: Estimate}
+	if s.ceiling > 0 && number >= s.ceiling {
+		v.Low = s.ceiling
+		v.Mark = Above
+	}
+	return v
+}
+
+// within returns the share of observations up to a limit, with the least and the most that it can be in Low and High.
+// It is exact unless the limit lies inside an occupied bucket.
+func (s *spread) within(limit float64, method estimate.Method) Value {
 	if s == nil || len(s.buckets) == 0 {
 		return Value{}
 	}
-	v, total := Value{Status: Known}, s.total()
+	v := Value{Status: Known}
 	for i := range s.buckets {
 		b := &s.buckets[i]
-		if b.high <= limit {
-			v.Low, v.High, v.Number = v.Low+b.count, v.High+b.count, v.Number+b.count
-		} else if b.low < limit {
-			v.High, v.Mark = v.High+b.count, Estimate
-			if !b.isOpen() || how != Prometheus && !b.isUnsized() { // else nothing says how far above they lie
-				v.Number += b.upTo(limit, how)
+		switch {
+		case b.High <= limit:
+			v.Low += b.Count
+			v.High += b.Count
+			v.Number += b.Count
+		case b.Low < limit:
+			v.High += b.Count
+			v.Mark = Estimate
+			// Observations that can lie any distance above the top bound count as misses.
+			unbounded := b.IsOpen() && (method == estimate.Linear || b.IsUnsized())
+			if !unbounded {
+				v.Number += b.CountUpTo(limit, method)
 			}
 		}
 	}
-	v.Low, v.High, v.Number = v.Low/total, v.High/total, v.Number/total
+	count := s.buckets.Count()
+	v.Low /= count
+	v.High /= count
+	v.Number /= count
 	return v
-}
-
-func (s *spread) atRank(rank float64, how Percentiles) Value {
-	i, below := 0, 0.0
-	for ; i < len(s.buckets)-1 && below+s.buckets[i].count < rank; i++ {
-		below += s.buckets[i].count
-	}
-	b := &s.buckets[i]
-	v := Value{Low: b.low, High: b.high, Status: Known, Mark: Estimate}
-	overlaps := i > 0 && s.buckets[i-1].high > b.low ||
-		slices.ContainsFunc(s.buckets[i+1:], func(later bucket) bool { return later.low < b.high })
-	if overlaps {
-		v.Low = s.least(rank)
-		v.Number = min(max(s.search(rank, how), v.Low), v.High)
-	} else {
-		v.Number = b.at(min(rank-below, b.count), how)
-	}
-	return v
-}
-
-// least is what the percentile would be if every observation lay at the bottom of its bucket.
-func (s *spread) least(rank float64) float64 {
-	least := math.Inf(1)
-	for i := range s.buckets {
-		low, count := s.buckets[i].low, 0.0
-		for j := range s.buckets {
-			if s.buckets[j].low <= low {
-				count += s.buckets[j].count
-			}
-		}
-		if count >= rank {
-			least = min(least, low)
-		}
-	}
-	return least
-}
-
-// search finds the least value with rank observations at or below it. It halves the
-// same range for every rank, so that a higher rank never gives a lower value.
-func (s *spread) search(rank float64, how Percentiles) float64 {
-	var from, to float64
-	for i := range s.buckets {
-		to = max(to, s.buckets[i].at(s.buckets[i].count, how))
-	}
-	for round := 0; round < 64 && to-from > to*1e-7; round++ {
-		middle, count := (from+to)/2, 0.0
-		for i := range s.buckets {
-			count += s.buckets[i].upTo(middle, how)
-		}
-		if count < rank {
-			from = middle
-		} else {
-			to = middle
-		}
-	}
-	return to
 }

@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/llmtop/llmtop/internal/stats/estimate"
+)
 
 // target returns the reading that a cell belongs to, or nil if it is not wanted in this pass.
 func (r *reader) target(readings []reading, key uint32, pass span, part string) *reading {
@@ -150,33 +154,33 @@ func (r *reader) addStep(readings []reading, s *step, sign float64, pass span, p
 			continue
 		}
 		if rd := r.target(readings, c.key, pass, part); rd != nil {
-			r.addBucket(rd, bucket{key: c.key, count: sign * float64(c.count), sum: sign * float64(c.sum), squares: sign * float64(c.squares)})
+			r.addBucket(rd, estimate.Bucket{Key: c.key, Count: sign * float64(c.count), Sum: sign * float64(c.sum), Squares: sign * float64(c.squares)})
 		}
 	}
 }
 
-func (r *reader) addBucket(rd *reading, b bucket) {
+func (r *reader) addBucket(rd *reading, b estimate.Bucket) {
 	if rd.spread == nil {
-		rd.spread = &spread{buckets: make([]bucket, 0, 8)}
+		rd.spread = &spread{buckets: make(estimate.Histogram, 0, 8)}
 	}
-	if place := r.places[b.key]; place > 0 {
+	if place := r.places[b.Key]; place > 0 {
 		into := &rd.spread.buckets[place-1]
-		into.count, into.sum, into.squares = into.count+b.count, into.sum+b.sum, into.squares+b.squares
+		into.Count, into.Sum, into.Squares = into.Count+b.Count, into.Sum+b.Sum, into.Squares+b.Squares
 		return
 	}
-	ch := &r.store.channels.list[b.key]
-	b.low, b.high = ch.low, ch.high
+	ch := &r.store.channels.list[b.Key]
+	b.Low, b.High = ch.low, ch.high
 	rd.spread.buckets = append(rd.spread.buckets, b)
-	r.places[b.key] = int32(len(rd.spread.buckets))
+	r.places[b.Key] = int32(len(rd.spread.buckets))
 }
 
 // closeSpread ends a run of addBucket.
 func (r *reader) closeSpread(rd *reading) {
 	if rd.spread != nil {
 		for _, b := range rd.spread.buckets {
-			r.places[b.key] = 0
+			r.places[b.Key] = 0
 		}
-		rd.spread.sort()
+		rd.spread.buckets = rd.spread.buckets.Sorted()
 	}
 }
 
