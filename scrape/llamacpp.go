@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/neterr"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -172,7 +173,7 @@ func (l *llamaServer) refreshSlots(ctx context.Context, f *fetcher, metrics *url
 	}
 	l.slots, l.slotsAfter = nil, steps
 	err := fetchJSON(ctx, f, sibling(metrics, "/slots"), mostSlotsBytes, &l.slots)
-	if isTimeout(err) {
+	if neterr.IsTimeout(err) {
 		return err
 	}
 	if refusal, ok := errors.AsType[*failure](err); ok {

@@ -102,9 +102,4 @@ func (p *Pool) fetcherFor(t Target) *fetcher {
 	return &fetcher{o, newClient(o)}
 }
 
-var (
-	portSuffix  = regexp.MustCompile(`:\d+$`)
-	credentials = regexp.MustCompile(`[^/+]*:[^/]*@`)
-)
-
-func withoutCredentials(text string) string { return credentials.ReplaceAllString(text, "") }
+var portSuffix = regexp.MustCompile(`:\d+$`)

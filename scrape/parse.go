@@ -6,17 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/llmtop/llmtop/internal/text/decode"
 	"github.com/llmtop/llmtop/model"
 )
 
 // asText returns a page in the text format, whichever form it came in.
 func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err error) {
-	start := pageStart(p.bytes)
+	text = decode.Text(p.bytes)
+	start := bytes.TrimLeft(text, whitespace)
 	switch {
 	case bytes.HasPrefix(start, []byte("<")):
 		return nil, false, errHTML
 	case !looksLikeJSON(start):
-		return bytes.TrimPrefix(p.bytes, byteOrderMark), false, nil
+		return text, false, nil
 	case isProm2JSON(start):
 		text, err = fromProm2JSON(start)
 		return text, false, err
@@ -28,11 +30,7 @@ func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err
 	return text, true, err
 }
 
-var byteOrderMark = []byte("\ufeff")
-
-func pageStart(page []byte) []byte {
-	return bytes.TrimLeft(bytes.TrimPrefix(page, byteOrderMark), " \t\r\n")
-}
+const whitespace = " \t\r\n"
 
 // looksLikeJSON tells a document from a page that starts with {"a.quoted.name"} 1.
 func looksLikeJSON(start []byte) bool {
@@ -83,6 +81,8 @@ func (s *scraper) parseAnew(p *page) error {
 	case wasDocument:
 		s.scanner = scanner{} // its keys could be anything, so they are not kept
 		return s.server.unknownDocument(p)
+	case len(now.cuts) == 0 && now.skipped > 0 && p.saved:
+		return errSavedNoise
 	case len(now.cuts) == 0 && now.skipped > 0:
 		return errNoise
 	}

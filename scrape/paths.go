@@ -67,7 +67,7 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 		probe, cancel := s.probing(ctx)
 		err := s.fetch(probe, u, p, mostPageBytes)
 		cancel()
-		if isDialError(err) || hasStatus(err, http.StatusServiceUnavailable) || !first && hasStatus(err, http.StatusUnauthorized) {
+		if isUnreached(err) || hasStatus(err, http.StatusServiceUnavailable) || !first && hasStatus(err, http.StatusUnauthorized) {
 			return false, err
 		} else if err != nil {
 			continue

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/secret"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -35,7 +36,8 @@ type finder struct {
 
 // Find adds a finder, before Announce and Run. Its troubles show as a target of that name, unless the name is empty.
 func (p *Pool) Find(name string, find Finder) {
-	p.finders = append(p.finders, &finder{name: model.Printable(withoutCredentials(name)), find: find})
+	shown := secret.Text(name, secret.Known{Addresses: []string{name}})
+	p.finders = append(p.finders, &finder{name: model.Printable(shown), find: find})
 }
 
 // Follow adds a feed, before Run.

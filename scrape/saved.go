@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -18,13 +17,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
-	"unicode/utf8"
 
+	"github.com/llmtop/llmtop/internal/text/decode"
 	"github.com/llmtop/llmtop/model"
 )
 
-const standardInput = "-"
+const (
+	standardInput = "-"
+	gzipMagic     = "\x1f\x8b"
+)
 
 var (
 	looksLikeHost = regexp.MustCompile(`^(:?\d+|(\S*@)?([\w.-]+|\[.*\]):\d+([/?].*)?|\w+://.*)$`)
@@ -86,17 +87,23 @@ func (s *scraper) readSaved(ctx context.Context, p *page) error {
 	if err := p.read(ctx, file, mostPageBytes); err != nil {
 		return err
 	}
+	return p.unwrap(ctx, s.pool.options.Catalog)
+}
+
+// unwrap takes off gzip, UTF-16, HTTP headers and CR line ends, in whatever order they were put on.
+func (p *page) unwrap(ctx context.Context, catalog *model.Catalog) error {
 	const mostWrappings = 16 // each redirect that curl -iL followed is one
 	for range mostWrappings {
+		text := decode.Text(p.bytes)
 		var err error
-		switch text := bytes.TrimPrefix(p.bytes, byteOrderMark); {
-		case bytes.HasPrefix(text, []byte("\x1f\x8b")):
+		switch {
+		case !bytes.Equal(text, p.bytes): // it had a byte order mark
+			p.bytes = text
+		case bytes.HasPrefix(text, []byte(gzipMagic)):
 			err = p.unzip(ctx)
-		case utf16Order(text) != nil:
-			p.bytes = fromUTF16(text)
-		case statusLine.Match(text[:min(len(text), 64)]):
-			p.bytes, err = afterHeader(bytes.TrimLeft(text, "\r\n"), s.pool.options.Catalog)
-		case !bytes.Contains(text, []byte("\n")) && bytes.Contains(text, []byte("\r")):
+		case startsWithStatusLine(text):
+			p.bytes, err = afterHeader(bytes.TrimLeft(text, "\r\n"), catalog)
+		case endsLinesWithCR(text):
 			p.bytes = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 		case len(bytes.TrimSpace(text)) == 0:
 			return &failure{state: model.NoMetrics, cause: "the saved page is empty; save it again, and see what curl says"}
@@ -124,33 +131,13 @@ func (p *page) unzip(ctx context.Context) error {
 	return err
 }
 
-// utf16Order returns the byte order of UTF-16 text, which starts with a byte order mark or with ASCII.
-func utf16Order(text []byte) binary.ByteOrder {
-	switch {
-	case len(text) < 4:
-		return nil
-	case text[0] == 0xff && text[1] == 0xfe, text[0] != 0 && text[1] == 0 && text[2] != 0 && text[3] == 0:
-		return binary.LittleEndian
-	case text[0] == 0xfe && text[1] == 0xff, text[0] == 0 && text[1] != 0 && text[2] == 0 && text[3] != 0:
-		return binary.BigEndian
-	}
-	return nil
-}
-
-func fromUTF16(text []byte) []byte {
-	order := utf16Order(text)
-	decoded := make([]byte, 0, len(text)/2+4)
-	for ; len(text) >= 2; text = text[2:] {
-		r := rune(order.Uint16(text))
-		if utf16.IsSurrogate(r) && len(text) >= 4 {
-			r, text = utf16.DecodeRune(r, rune(order.Uint16(text[2:]))), text[2:]
-		}
-		decoded = utf8.AppendRune(decoded, r)
-	}
-	return decoded
+func endsLinesWithCR(text []byte) bool {
+	return bytes.Contains(text, []byte("\r")) && !bytes.Contains(text, []byte("\n"))
 }
 
 var statusLine = regexp.MustCompile(`^[\r\n]*HTTP/[\d.]+ \d{3}`)
+
+func startsWithStatusLine(text []byte) bool { return statusLine.Match(text[:min(len(text), 64)]) }
 
 // afterHeader returns what follows the header that curl -i writes, unless that tells of a failure.
 func afterHeader(text []byte, catalog *model.Catalog) ([]byte, error) {
@@ -160,7 +147,7 @@ func afterHeader(text []byte, catalog *model.Catalog) ([]byte, error) {
 	_, _ = reader.ReadMIMEHeader() // whatever is left of a damaged one counts as bad lines
 	rest, _ := io.ReadAll(buffered)
 	code, _ := strconv.Atoi(strings.Fields(line)[1])
-	if code == http.StatusOK || statusLine.Match(rest[:min(len(rest), 64)]) {
+	if code == http.StatusOK || startsWithStatusLine(rest) {
 		return rest, nil
 	}
 	f := statusFailure(&http.Response{StatusCode: code}, rest[:min(len(rest), mostErrorBytes)], catalog)

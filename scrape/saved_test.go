@@ -47,7 +47,7 @@ func TestSavedPagesAsPeopleSaveThem(t *testing.T) {
 	for name, content := range map[string]string{
 		"plain": page, "no last newline": strings.TrimSpace(page), "CRLF": crlf, "CR": strings.ReplaceAll(page, "\n", "\r"), "BOM": "\ufeff" + page,
 		"PowerShell":         inUTF16("\ufeff"+crlf, binary.LittleEndian),
-		"UTF-16BE, no mark":  inUTF16(page, binary.BigEndian),
+		"UTF-16BE":           inUTF16("\ufeff"+page, binary.BigEndian),
 		"gzip":               zipped(page),
 		"curl -i":            header + page,
 		"curl -iL, HTTP/2":   "HTTP/2 307 \nlocation: /metrics/\n\nHTTP/2 200 \nserver: x\n\n" + page,
@@ -68,6 +68,7 @@ func TestSavedPagesThatAreOfNoUse(t *testing.T) {
 		whole[:len(whole)-9]:                         "damaged or cut short",
 		zipped(strings.Repeat("#", mostPageBytes+1)): "64 MiB",
 		"<html></html>":                              "HTML",
+		inUTF16(goodPage, binary.LittleEndian):       "save the page as UTF-8",
 	} {
 		if sample := scrapeOnce(t, testPool(t, Options{}, saved(t, content))); sample.State == model.Up || !strings.Contains(sample.Cause, want) {
 			t.Errorf("%s: %s; want %s", sample.State, sample.Cause, want)

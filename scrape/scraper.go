@@ -3,11 +3,12 @@ package scrape
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/neterr"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -76,10 +77,10 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 		return sample, 0
 	}
 	f := explain(err, o.Timeout)
-	if isTimeout(err) && s.healthy(ctx) {
+	if neterr.IsTimeout(err) && s.healthy(ctx) {
 		f = &failure{state: model.Slow, cause: "its metrics timed out after " + model.FormatSpan(o.Timeout) + " but its health check answers, so it is busy; raise --timeout"}
 	}
-	gone := isDialError(err) || f.status == http.StatusBadGateway || f.status == http.StatusNotFound && s.server.found != nil
+	gone := isUnreached(err) || f.status == http.StatusBadGateway || f.status == http.StatusNotFound && s.server.found != nil
 	if gone && (s.engine == nil || s.engine.Name == llamaEngine || s.server.found != nil || s.server.info != nil) {
 		s.server = serverFacts{} // what comes up next may have other flags
 	}
@@ -96,11 +97,11 @@ func (s *scraper) disconnect() {
 	}
 }
 
-func isDialError(err error) bool {
-	operation, ok := errors.AsType[*net.OpError](err)
-	_, ofTransport := errors.AsType[*url.Error](err)
-	_, worded := errors.AsType[*failure](err)
-	return ok && operation.Op == "dial" || ofTransport && worded && !errors.Is(err, errRedirectLoop)
+// isUnreached reports whether a request never got to the server: the dial failed, or a transport of ssh:// or k8s:// said why.
+func isUnreached(err error) bool {
+	_, ofClient := errors.AsType[*url.Error](err)
+	ofTransport := ofClient && isFailure(err) && !errors.Is(err, errRedirectLoop)
+	return neterr.IsDial(err) || ofTransport
 }
 
 // probing limits a request for a path that may not be there, so that one that hangs leaves time for the page.
@@ -112,10 +113,7 @@ func (s *scraper) probing(ctx context.Context) (context.Context, context.CancelF
 	return context.WithTimeout(ctx, s.pool.options.Timeout/share)
 }
 
-func hasStatus(err error, status int) bool {
-	f, ok := errors.AsType[*failure](err)
-	return ok && f.status == status
-}
+func hasStatus(err error, statuses ...int) bool { return slices.Contains(statuses, statusOf(err)) }
 
 // read fetches the target's page, with whatever its engine keeps elsewhere.
 func (s *scraper) read(ctx context.Context, p *page) error {
@@ -147,7 +145,7 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 		cancel()
 		s.server.isLlama = s.server.isLlama || props != nil
 		switch {
-		case isDialError(err), err != nil && s.server.isLlama && !hasStatus(err, http.StatusBadRequest) && !hasStatus(err, http.StatusNotFound):
+		case isUnreached(err), err != nil && s.server.isLlama && !hasStatus(err, http.StatusBadRequest) && !hasStatus(err, http.StatusNotFound):
 			return err
 		case props != nil && props.Role == "router":
 			return s.readRouter(ctx, p)
@@ -156,7 +154,7 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 		case u.Query().Has("model") && hasStatus(err, http.StatusBadRequest):
 			return errNotLoaded
 		}
-		s.server.notLlama = !hasStatus(err, http.StatusServiceUnavailable) && !isTimeout(err) // it may be one that is loading
+		s.server.notLlama = !hasStatus(err, http.StatusServiceUnavailable) && !neterr.IsTimeout(err) // it may be one that is loading
 		s.server.isLlama = false
 	}
 	if err := s.findPage(ctx, p); err != nil {

@@ -11,11 +11,11 @@ import (
 	"net/url"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/llmtop/llmtop/internal/text/secret"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -72,7 +72,7 @@ func ParseTargets(texts []string) ([]Target, error) {
 	for i, text := range texts {
 		var err error
 		if targets[i], err = parseTarget(strings.TrimSpace(text)); err != nil {
-			return nil, fmt.Errorf("target %q: %w", model.Printable(withoutSecrets(text)), err)
+			return nil, fmt.Errorf("target %q: %w", model.Printable(secret.Unparsed(text)), err)
 		}
 	}
 	return Distinct(targets)
@@ -182,25 +182,7 @@ func hostAndPort(u *url.URL) string {
 	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
 }
 
-// shownURL leaves out the user and password, and the values of query keys not known to be harmless.
-func shownURL(u *url.URL) string {
-	query := u.Query()
-	for key := range query {
-		if !slices.Contains([]string{"model", "autoload", "format", "target"}, key) {
-			query.Set(key, "...")
-		}
-	}
-	shown := u.Scheme + "://" + u.Host + u.EscapedPath()
-	if len(query) > 0 {
-		shown += "?" + query.Encode()
-	}
-	return model.Printable(shown)
-}
-
-var credentialsAndQuery = regexp.MustCompile(`(?s)^([\w.-]+=)?(\w+://)?(?:.*@)?([^?]*).*$`)
-
-// withoutSecrets is for text that could not be parsed, so it cuts out all that might be one.
-func withoutSecrets(text string) string { return credentialsAndQuery.ReplaceAllString(text, "$1$2$3") }
+func shownURL(u *url.URL) string { return model.Printable(secret.URL(u)) }
 
 // isLoopback reports whether a host is this machine by its name alone.
 func isLoopback(host string) bool {

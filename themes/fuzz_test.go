@@ -18,10 +18,17 @@ func FuzzTheme(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		theme, err := parse("mine.yaml", data, all[0])
-		if err != nil && !strings.HasPrefix(err.Error(), "mine.yaml:") {
-			t.Errorf("%q names no file", err)
+		if !reflect.DeepEqual(all[0], untouched[0]) {
+			t.Errorf("its base has become %+v", all[0])
 		}
-		if err == nil && (len(theme.styles) < len(all[0].styles) || strings.ContainsFunc(theme.Description(), unicode.IsControl)) || !reflect.DeepEqual(all[0], untouched[0]) {
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "mine.yaml:") {
+				t.Errorf("%q names no file", err)
+			}
+			return
+		}
+		lacksRoles := len(theme.styles) < len(all[0].styles)
+		if lacksRoles || strings.ContainsFunc(theme.Description(), unicode.IsControl) {
 			t.Errorf("it is read as %+v", theme)
 		}
 	})

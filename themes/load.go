@@ -20,9 +20,22 @@ const (
 	maxFileSize = 64 << 10
 )
 
+// LoadError tells of the files that Load could not use.
+type LoadError struct {
+	Broken []string // the names of the themes that they were to give
+
+	problems error
+}
+
+// Error has a line for each file.
+func (e *LoadError) Error() string { return e.problems.Error() }
+
+// Unwrap gives the errors of the files.
+func (e *LoadError) Unwrap() error { return e.problems }
+
 // Load returns the built-in themes, the default first, and then those of the
 // .yaml and .yml files in dir, which need not exist. A file that is named after
-// a built-in theme replaces it. The error describes every file that could not
+// a built-in theme replaces it. A *LoadError describes every file that could not
 // be used; the other themes are returned all the same.
 func Load(dir string) ([]Theme, error) {
 	all, err := builtin()
@@ -34,6 +47,7 @@ func Load(dir string) ([]Theme, error) {
 		return all, nil
 	}
 	problems := []error{err}
+	var broken []string
 	originals := slices.Clone(all)
 	for _, entry := range entries {
 		name, ok := themeName(entry.Name())
@@ -45,6 +59,7 @@ func Load(dir string) ([]Theme, error) {
 		theme, err := readFile(filepath.Join(dir, entry.Name()), base)
 		if err != nil {
 			problems = append(problems, err)
+			broken = append(broken, name)
 			continue
 		}
 		theme.name = name
@@ -54,7 +69,10 @@ func Load(dir string) ([]Theme, error) {
 			all = append(all, theme)
 		}
 	}
-	return all, errors.Join(problems...)
+	if joined := errors.Join(problems...); joined != nil {
+		return all, &LoadError{Broken: broken, problems: joined}
+	}
+	return all, nil
 }
 
 func builtin() ([]Theme, error) {
@@ -94,9 +112,10 @@ func themeName(file string) (string, bool) {
 }
 
 func readFile(path string, base Theme) (Theme, error) {
+	const moveIt = "move it out of the themes folder"
 	// Opening a named pipe would wait for ever.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return Theme{}, fmt.Errorf("%s: not a regular file: move it out of the themes folder", path)
+		return Theme{}, fmt.Errorf("%s: not a regular file: %s", path, moveIt)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -108,7 +127,7 @@ func readFile(path string, base Theme) (Theme, error) {
 		return Theme{}, err
 	}
 	if len(data) > maxFileSize {
-		return Theme{}, fmt.Errorf("%s: over %d KiB, too large for a theme: move it out of the themes folder", path, maxFileSize>>10)
+		return Theme{}, fmt.Errorf("%s: over %d KiB, too large for a theme: %s", path, maxFileSize>>10, moveIt)
 	}
 	return parse(path, data, base)
 }

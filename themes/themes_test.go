@@ -1,9 +1,11 @@
 package themes
 
 import (
+	"errors"
 	"image/color"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -57,13 +59,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		little = append(little, byte(unit), byte(unit>>8))
 		big = append(big, byte(unit>>8), byte(unit))
 	}
-	want := Style{Foreground: color.RGBA{0x11, 0x22, 0x33, 0xff}, Background: color.RGBA{0xaa, 0xbb, 0xcc, 0xff}, Bold: true}
+	want := Style{
+		Foreground: color.RGBA{R: 0x11, G: 0x22, B: 0x33, A: 0xff},
+		Background: color.RGBA{R: 0xaa, G: 0xbb, B: 0xcc, A: 0xff},
+		Bold:       true,
+	}
 	for name, text := range map[string]string{
 		"plain":             plain,
 		"BOM and CRLF":      "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
 		"UTF-16LE":          string(little),
 		"UTF-16BE":          string(big),
-		"UTF-16 without it": string(little[2:]),
 		"unquoted":          "description: Mine #1\naccent: bold #112233 on #abc # a comment\n",
 		"capitals and tabs": "Description:\tMine\nAccent:\tBOLD #112233 on #ABC",
 	} {
@@ -102,6 +107,7 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"good: red\ngood: blue":    "bad.yaml:2: good is already set on line 1",
 		"- red":                    "bad.yaml:1: not a theme",
 		"good: red\n  text: blue":  "bad.yaml:2: mapping values",
+		"g\x00o\x00o\x00d\x00":     "bad.yaml:1: control characters are not allowed: save it as UTF-8",
 		strings.Repeat("#", 1<<17): "too large",
 	} {
 		all, err := load(t, map[string]string{"bad.yaml": text, "fine.yaml": "good: blue"})
@@ -111,5 +117,13 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		if index(all, "fine") < 0 || index(all, "bad") >= 0 {
 			t.Errorf("%.30q: the wrong themes were kept", text)
 		}
+	}
+}
+
+func TestTheErrorNamesEachBrokenTheme(t *testing.T) {
+	_, err := load(t, map[string]string{"my-nord.yaml": "[", "nord.yaml": "good: 42", "other.YML": "good: nord.yaml"})
+	failed, ok := errors.AsType[*LoadError](err)
+	if !ok || !slices.Equal(failed.Broken, []string{"my-nord", "other"}) {
+		t.Errorf("got %#v", err)
 	}
 }

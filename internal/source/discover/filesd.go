@@ -3,15 +3,14 @@ package discover
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/llmtop/llmtop/internal/text/yamlfile"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -20,7 +19,6 @@ const fileSDForm = `write groups as in [{"targets": ["gpu1:8000"], "labels": {"p
 var (
 	// startsFileSD tells JSON and YAML from a first target, which may start with a bracket too.
 	startsFileSD = regexp.MustCompile(`^(\[\s*($|[]{"'])|\{|-(\s|--|$)|%YAML|(targets|labels):(\s|$))`)
-	yamlMistake  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 	// hostAlone is the only form of target that Prometheus itself takes.
 	hostAlone = regexp.MustCompile(`^[^=/]+$`)
 	portAlone = regexp.MustCompile(`^:?\d+$`)
@@ -29,40 +27,37 @@ var (
 // fileSDEntries reads Prometheus's file_sd format. YAML's parser takes the JSON too, and keeps line numbers.
 func fileSDEntries(text string) ([]entry, error) {
 	var entries []entry
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return entries, nil
-		} else if err != nil {
-			match := yamlMistake.FindStringSubmatch(err.Error())
-			line, _ := strconv.Atoi(cmp.Or(match[1], "1")) // the pattern has checked it
-			return nil, atLine(line, fmt.Errorf("%s; %s", model.Printable(match[2]), fileSDForm))
 		}
-		for _, group := range items(document.Content[0]) {
+		if err != nil {
+			line, problem := yamlfile.SyntaxError(err)
+			return nil, notFileSD(line, model.Printable(problem))
+		}
+		// One group may stand for a list of it, as PowerShell writes it.
+		for _, group := range yamlfile.Items(document.Content[0]) {
 			more, err := groupEntries(group)
 			if err != nil {
 				return nil, err
 			}
-			if entries = append(entries, more...); len(entries) > mostTargets {
+			entries = append(entries, more...)
+			if len(entries) > mostTargets {
 				return nil, atLine(group.Line, errTooMany)
 			}
 		}
 	}
 }
 
-// items returns what a list holds. One thing stands for a list of it, as PowerShell writes it.
-func items(node *yaml.Node) []*yaml.Node {
-	switch node = cmp.Or(node.Alias, node); {
-	case node.Kind == yaml.SequenceNode:
-		return node.Content
-	case node.IsZero() || node.Tag == "!!null":
-		return nil
-	}
-	return []*yaml.Node{node}
+func notFileSD(line int, problem string) error {
+	return atLine(line, errors.New(problem+"; "+fileSDForm))
 }
 
 func groupEntries(node *yaml.Node) ([]entry, error) {
-	if node.Kind == yaml.ScalarNode && node.Tag != "!!null" {
+	if node.Kind == yaml.ScalarNode && !yamlfile.IsNull(node) {
 		return []entry{{line: node.Line, text: node.Value}}, nil
 	}
 	var group struct {
@@ -71,22 +66,21 @@ func groupEntries(node *yaml.Node) ([]entry, error) {
 		Others  map[string]yaml.Node `yaml:",inline"`
 	}
 	if node.Decode(&group) != nil { // its message quotes values, which can hold a password
-		return nil, atLine(node.Line, errors.New("this is not a group with one list of targets and one set of labels; "+fileSDForm))
+		return nil, notFileSD(node.Line, "this is not a group with one list of targets and one set of labels")
 	}
-	for i := 0; i < len(node.Content); i += 2 {
-		key := node.Content[i]
-		if _, unknown := group.Others[key.Value]; unknown {
-			return nil, atLine(key.Line, errors.New("a group has only the keys targets and labels; "+fileSDForm))
+	for _, pair := range yamlfile.Pairs(node) {
+		if _, unknown := group.Others[pair.Key.Value]; unknown {
+			return nil, notFileSD(pair.Key.Line, "a group has only the keys targets and labels")
 		}
 	}
 	var entries []entry
 	labels := publicLabels(group.Labels)
-	for _, item := range items(&group.Targets) {
-		target := cmp.Or(item.Alias, item)
+	for _, target := range yamlfile.Items(&group.Targets) {
 		if target.Kind != yaml.ScalarNode {
-			return nil, atLine(item.Line, errors.New("this target is not text; "+fileSDForm))
+			return nil, notFileSD(target.Line, "this target is not text")
 		}
-		entries = append(entries, entry{item.Line, scrapeURL(strings.TrimSpace(target.Value), group.Labels), labels})
+		text := scrapeURL(strings.TrimSpace(target.Value), group.Labels)
+		entries = append(entries, entry{line: target.Line, text: text, labels: labels})
 	}
 	return entries, nil
 }

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/llmtop/llmtop/internal/text/decode"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -18,11 +19,15 @@ type entry struct {
 	labels model.Labels
 }
 
-var comment = regexp.MustCompile(`(^|\s)#.*`)
+var (
+	comment = regexp.MustCompile(`(^|\s)#.*`)
+	// tidy makes line ends alike, and drops the byte order marks that are left inside files joined with cat.
+	tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "")
+)
 
 // parseList reads a list in either form. An error starts with the file's name and the line.
 func parseList(name string, content []byte) ([]scrape.Target, error) {
-	targets, err := listedTargets(plainText(content))
+	targets, err := listedTargets(tidy.Replace(string(decode.Text(content))))
 	if err != nil {
 		return nil, fmt.Errorf("%s:%w", name, err)
 	}

@@ -3,7 +3,6 @@ package kube
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/neterr"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -106,15 +106,19 @@ func (a *api) renew() {
 }
 
 func (a *api) unreachable(err error) error {
-	text, remedy := err.Error(), "check the network and --context"
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+	// client-go gives a credential plugin's failure no type, and does not wrap the cause.
+	if _, said, fromPlugin := strings.Cut(err.Error(), "getting credentials: "); fromPlugin {
+		firstLine, _, _ := strings.Cut(said, "\n")
+		return &refusal{
+			code:  http.StatusUnauthorized,
+			cause: "the kubeconfig's credential plugin failed: " + model.Printable(firstLine) + "; run kubectl get pods to log in or see why",
+		}
+	}
+	remedy := "check the network and --context"
+	if neterr.Classify(err).Kind == neterr.Untrusted {
 		remedy = "check the certificate authority in the kubeconfig"
 	}
-	if _, plugin, ok := strings.Cut(text, "getting credentials: "); ok {
-		plugin, _, _ = strings.Cut(plugin, "\n")
-		return &refusal{http.StatusUnauthorized, "the kubeconfig's credential plugin failed: " + model.Printable(plugin) + "; run kubectl get pods to log in or see why"}
-	}
-	return fmt.Errorf("cannot reach the Kubernetes API server %s: %s; %s", a.server.Host, model.Printable(text), remedy)
+	return fmt.Errorf("cannot reach the Kubernetes API server %s: %s; %s", a.server.Host, model.Printable(err.Error()), remedy)
 }
 
 func (a *api) silent() error {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/neterr"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -50,7 +51,7 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if since := r.proxiedSince.Load(); r.via != viaProxy && (since == nil || time.Since(*since) > proxySpan) {
 		r.proxiedSince.Store(nil)
-		if response, err := r.directWithin(quickDial, request); !isDialError(err) {
+		if response, err := r.directWithin(quickDial, request); !neterr.IsDial(err) {
 			return response, err
 		}
 	}
@@ -62,7 +63,7 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 	r.proxiedSince.Store(nil)
 	if r.via != viaProxy {
 		// A refusal comes from the pod, and says more than the proxy's failure does.
-		if response, err := r.directWithin(patientDial, request); !isDialError(err) || strings.Contains(err.Error(), "refused") {
+		if response, err := r.directWithin(patientDial, request); !neterr.IsDial(err) || neterr.IsRefused(err) {
 			return response, err
 		}
 	}
@@ -83,11 +84,6 @@ func (r *route) directWithin(timeout time.Duration, request *http.Request) (*htt
 		timeout = min(timeout, time.Until(deadline)/2)
 	}
 	return r.direct.RoundTrip(request.WithContext(context.WithValue(request.Context(), dialTimeoutKey{}, timeout)))
-}
-
-func isDialError(err error) bool {
-	operation, ok := errors.AsType[*net.OpError](err)
-	return ok && operation.Op == "dial"
 }
 
 type dialer func(ctx context.Context, network, address string) (net.Conn, error)

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"iter"
+
+	"github.com/llmtop/llmtop/internal/text/decode"
 )
 
 const (
@@ -23,7 +25,7 @@ func events(body io.Reader) iter.Seq2[[]byte, error] {
 		lines.Buffer(nil, mostEventBytes)
 		var data []byte
 		for lines.Scan() {
-			line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+			line := decode.Text(lines.Bytes())
 			field, value, _ := bytes.Cut(line, []byte(":"))
 			value = bytes.TrimSpace(value)
 			complete := len(line) == 0

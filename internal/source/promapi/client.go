@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/secret"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -149,17 +150,24 @@ func (c *client) newRequest(ctx context.Context, endpoint string, form url.Value
 // showable makes the server's words safe to show. They can echo the request, so its secrets are cut out.
 func (c *client) showable(text string, request *http.Request) string {
 	const shortestSecret = 6 // cutting out a header's "1" or "true" would only garble the text
-	password, _ := c.base.User.Password()
-	if password != "" {
-		text = strings.ReplaceAll(text, password, "...")
+	var sent []string
+	for _, values := range c.options.Header {
+		sent = append(sent, values...)
 	}
-	sent := slices.Concat(slices.Collect(maps.Values(c.options.Header)), slices.Collect(maps.Values(c.extra)))
-	for _, value := range append(slices.Concat(sent...), request.Header.Get("Authorization")) {
-		if secret := value[strings.LastIndex(value, " ")+1:]; len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "...")
+	for _, values := range c.extra {
+		sent = append(sent, values...)
+	}
+	sent = append(sent, request.Header.Get("Authorization"))
+
+	password, _ := c.base.User.Password()
+	known := secret.Known{Values: []string{password}}
+	for _, value := range sent {
+		lastWord := value[strings.LastIndex(value, " ")+1:] // as in "Bearer TOKEN"
+		if len(lastWord) >= shortestSecret {
+			known.Values = append(known.Values, lastWord)
 		}
 	}
-	return model.Printable(text)
+	return model.Printable(secret.Text(text, known))
 }
 
 func (c *client) warn(text string) {

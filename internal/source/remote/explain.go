@@ -20,6 +20,7 @@ var (
 )
 
 // explainLogin turns what ssh said as it failed to log in into a state and a cause.
+// ssh exits with 255 whatever went wrong, so only its words can tell.
 func explainLogin(to login, said string) (model.State, string) {
 	byHand := "`" + to.byHand() + "`"
 	switch denial := deniedLogin.FindString(said); {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/secret"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -29,14 +30,15 @@ func (h *Hosts) Targets(text string) ([]scrape.Target, error) {
 	if runtime.GOOS == "windows" {
 		return nil, errors.New("ssh:// needs connection sharing, which ssh lacks on Windows; run llmtop in WSL, or forward the port with ssh -L")
 	}
+	shown := model.Printable(secret.Unparsed(text))
 	a, err := parseAddress(text)
 	if err != nil {
-		return nil, fmt.Errorf("target %q: %w", withoutSecrets(text), err)
+		return nil, fmt.Errorf("target %q: %w", shown, err)
 	}
 	local := "localhost:" + a.server
 	targets, err := scrape.ParseTargets([]string{"http://" + local + a.path})
 	if err != nil {
-		return nil, fmt.Errorf("target %q: its path cannot be read; write it as in a URL", withoutSecrets(text))
+		return nil, fmt.Errorf("target %q: its path cannot be read; write it as in a URL", shown)
 	}
 	l, isNewHost := h.linkTo(a.login)
 	about := targets[0].About()
@@ -79,13 +81,4 @@ func (h *Hosts) Close() {
 		closing.Go(l.close)
 	}
 	closing.Wait()
-}
-
-// withoutSecrets is for text that could not be parsed, so it cuts out all that might be one.
-func withoutSecrets(text string) string {
-	if at := strings.LastIndex(text, "@"); at >= 0 {
-		text = "ssh://" + text[at+1:]
-	}
-	text, _, _ = strings.Cut(text, "?")
-	return model.Printable(text)
 }

@@ -7,12 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/llmtop/llmtop/internal/text/secret"
+	"github.com/llmtop/llmtop/internal/text/yamlfile"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -45,7 +46,6 @@ var (
 	targetFlags = []string{"token-file", "header", "tls-ca", "tls-cert", "tls-key", "insecure"}
 	pathFlags   = []string{"token-file", "tls-ca", "tls-cert", "tls-key", "kubeconfig", "record", "output"}
 	listFlags   = []string{"columns", "header", "gpus", "slo", "alert", "webhook", "alertmanager"}
-	complaint   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 
 // parser keeps the first mistake.
@@ -59,11 +59,12 @@ type parser struct {
 func Parse(path string, text []byte, flags []string) (*File, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
-		line := cmp.Or(append(complaint.FindStringSubmatch(err.Error()), "", "")[1], "1")
-		return nil, fmt.Errorf("%s:%s: %s; save it as UTF-8, indent with spaces, and put 'quotes' round a target with [ or @",
-			path, line, complaint.ReplaceAllString(err.Error(), ""))
+		const advice = "save it as UTF-8, indent with spaces, and put 'quotes' round a target with [ or @"
+		line, problem := yamlfile.SyntaxError(err)
+		return nil, fmt.Errorf("%s:%d: %s; %s", path, line, problem, advice)
 	}
-	file, p := &File{Path: path, Fleets: map[string][]Target{}}, &parser{path: path}
+	file := &File{Path: path, Fleets: map[string][]Target{}}
+	p := &parser{path: path}
 	if len(document.Content) == 0 {
 		return file, nil
 	}
@@ -78,7 +79,8 @@ func Parse(path string, text []byte, flags []string) (*File, error) {
 		case slices.Contains(flags, key.Value):
 			file.Settings = append(file.Settings, p.setting(key, value))
 		default:
-			p.fail(key, "unknown key %q%s; the keys are targets, fleets, notify and the long names of flags", withoutPassword(key.Value), model.Suggest(key.Value, append(flags, "targets", "fleets", "notify")))
+			known := slices.Concat(flags, []string{"targets", "fleets", "notify"})
+			p.unknownKey(key, known, "the keys are targets, fleets, notify and the long names of flags")
 		}
 	})
 	return file, p.err
@@ -87,7 +89,8 @@ func Parse(path string, text []byte, flags []string) (*File, error) {
 // Fleet returns the targets of a named fleet.
 func (f *File) Fleet(name string) ([]Target, error) {
 	names := slices.Sorted(maps.Keys(f.Fleets))
-	switch targets, ok := f.Fleets[name]; {
+	targets, ok := f.Fleets[name]
+	switch {
 	case len(targets) > 0:
 		return targets, nil
 	case ok:
@@ -95,13 +98,15 @@ func (f *File) Fleet(name string) ([]Target, error) {
 	case len(names) == 0:
 		return nil, fmt.Errorf("--fleet: %s has no fleets; add %s under `fleets:`", f.Path, name)
 	}
-	return nil, fmt.Errorf("--fleet: no fleet is called %q%s; %s has %s", name, model.Suggest(name, names), f.Path, strings.Join(names, ", "))
+	suggestion := model.Suggest(name, names)
+	return nil, fmt.Errorf("--fleet: no fleet is called %q%s; %s has %s", name, suggestion, f.Path, strings.Join(names, ", "))
 }
 
 func (p *parser) targets(n *yaml.Node) (targets []Target) {
 	const mostListed = 200_000
-	for _, item := range items(n) {
-		if p.listed++; p.listed > mostListed {
+	for _, item := range yamlfile.Items(n) {
+		p.listed++
+		if p.listed > mostListed {
 			p.fail(item, "the file is over the limit of 200,000 targets in all its fleets; split it")
 			return nil
 		}
@@ -134,8 +139,9 @@ func (p *parser) targetKey(t *Target, key, value *yaml.Node) {
 		t.Labels = map[string]string{}
 		p.pairs(value, func(name, value *yaml.Node) { t.Labels[name.Value] = p.text(value) })
 	default:
-		if known := append([]string{"url", "name", "labels", "gpus"}, targetFlags...); !slices.Contains(known, key.Value) {
-			p.fail(key, "unknown key %q%s; a target has %s", withoutPassword(key.Value), model.Suggest(key.Value, known), strings.Join(known, ", "))
+		known := append([]string{"url", "name", "labels", "gpus"}, targetFlags...)
+		if !slices.Contains(known, key.Value) {
+			p.unknownKey(key, known, "a target has "+strings.Join(known, ", "))
 		}
 		t.Settings = append(t.Settings, p.setting(key, value))
 	}
@@ -149,7 +155,7 @@ func (p *parser) setting(key, value *yaml.Node) Setting {
 	if value.Kind == yaml.SequenceNode && !slices.Contains(listFlags, s.Flag) {
 		p.fail(value, "%s takes one value, not a list", s.Flag)
 	}
-	for _, item := range items(value) {
+	for _, item := range yamlfile.Items(value) {
 		switch {
 		case item.Kind == yaml.MappingNode && s.Flag == "header": // Name: value, without quotes
 			p.pairs(item, func(name, value *yaml.Node) { s.Values = append(s.Values, name.Value+": "+p.text(value)) })
@@ -179,46 +185,20 @@ func (p *parser) resolve(path string) string {
 	return filepath.Dir(p.path) + string(filepath.Separator) + path // Join would drop the / that marks a folder
 }
 
-func resolved(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// items returns a list's items; nothing is an empty list, and anything else a list of one.
-func items(n *yaml.Node) (list []*yaml.Node) {
-	if n.Tag == "!!null" {
-		return nil
-	}
-	if n.Kind != yaml.SequenceNode {
-		return []*yaml.Node{n}
-	}
-	for _, item := range n.Content {
-		list = append(list, resolved(item))
-	}
-	return list
-}
-
 func (p *parser) pairs(n *yaml.Node, read func(key, value *yaml.Node)) {
-	if n.Kind != yaml.MappingNode {
-		if n.Tag != "!!null" {
-			p.fail(n, "expected lines of `key: value` here, with a space after the colon")
-		}
-		return
+	if n.Kind != yaml.MappingNode && !yamlfile.IsNull(n) {
+		p.fail(n, "expected lines of `key: value` here, with a space after the colon")
 	}
-	seen := map[string]int{}
-	for pair := range slices.Chunk(n.Content, 2) {
-		if line, twice := seen[pair[0].Value]; twice {
-			p.fail(pair[0], "%s is also on line %d; keep one", withoutPassword(pair[0].Value), line)
+	for _, pair := range yamlfile.Pairs(n) {
+		if pair.EarlierLine != 0 {
+			p.fail(pair.Key, "%s is also on line %d; keep one", shownKey(pair.Key), pair.EarlierLine)
 		}
-		seen[pair[0].Value] = pair[0].Line
-		read(pair[0], resolved(pair[1]))
+		read(pair.Key, pair.Value)
 	}
 }
 
 func (p *parser) text(n *yaml.Node) string {
-	if n.Tag == "!!null" {
+	if yamlfile.IsNull(n) {
 		p.fail(n, "this has no value; give one, or remove the line")
 	} else if n.Kind != yaml.ScalarNode {
 		p.fail(n, "expected one value here; put 'quotes' round one that starts with [ or holds \": \"")
@@ -230,5 +210,9 @@ func (p *parser) fail(n *yaml.Node, format string, args ...any) {
 	p.err = cmp.Or(p.err, fmt.Errorf("%s:%d: %s", p.path, n.Line, fmt.Sprintf(format, args...)))
 }
 
-// withoutPassword is for quoting a URL that has been typed where a key belongs.
-func withoutPassword(text string) string { return text[strings.LastIndex(text, "@")+1:] }
+func (p *parser) unknownKey(key *yaml.Node, known []string, advice string) {
+	p.fail(key, "unknown key %q%s; %s", shownKey(key), model.Suggest(key.Value, known), advice)
+}
+
+// shownKey allows for a URL that was typed where a key belongs.
+func shownKey(key *yaml.Node) string { return secret.Unparsed(key.Value) }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"testing"
@@ -18,7 +17,8 @@ fleets:
     - {url: "gpu1:8000", name: x, labels: {a: b}, token-file: ~/t, gpus: [0, 1]}
 notify: [{webhook: "http://a"}, {command: [./a, b]}, {bell: on}]
 `)
-	flags, namesTheLine := []string{"interval", "header"}, regexp.MustCompile(`^config:[1-9]\d*: .`)
+	flags := []string{"interval", "header"}
+	namesTheLine := regexp.MustCompile(`^config:[1-9]\d*: .`)
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := Parse("config", []byte(text), flags)
 		if err != nil {
@@ -27,13 +27,26 @@ notify: [{webhook: "http://a"}, {command: [./a, b]}, {bell: on}]
 			}
 			return
 		}
-		targets := slices.Concat(append(slices.Collect(maps.Values(file.Fleets)), file.Targets)...)
-		if slices.ContainsFunc(targets, func(t Target) bool { return t.URL == "" || t.Line < 1 }) ||
-			slices.ContainsFunc(file.Settings, func(s Setting) bool { return s.Flag != "header" && (s.Flag != "interval" || len(s.Values) != 1) }) ||
-			slices.ContainsFunc(file.Notify, func(s Sink) bool {
-				return !slices.Contains(sinkKinds, s.Kind) || s.Kind == Command && len(s.Command) == 0
-			}) {
-			t.Errorf("it is read as %+v", file)
+		targets := file.Targets
+		for _, fleet := range file.Fleets {
+			targets = append(targets, fleet...)
+		}
+		for _, target := range targets {
+			if target.URL == "" || target.Line < 1 {
+				t.Errorf("it gives the target %+v", target)
+			}
+		}
+		for _, s := range file.Settings {
+			isOneInterval := s.Flag == "interval" && len(s.Values) == 1
+			if s.Flag != "header" && !isOneInterval {
+				t.Errorf("it gives the setting %+v", s)
+			}
+		}
+		for _, s := range file.Notify {
+			lacksProgram := s.Kind == Command && len(s.Command) == 0
+			if !slices.Contains(sinkKinds, s.Kind) || lacksProgram {
+				t.Errorf("it gives the sink %+v", s)
+			}
 		}
 	})
 }

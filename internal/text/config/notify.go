@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/internal/text/yamlfile"
 )
 
 // The kinds of Sink.
@@ -30,7 +30,7 @@ type Sink struct {
 }
 
 func (p *parser) sinks(n *yaml.Node) (sinks []Sink) {
-	for _, item := range items(n) {
+	for _, item := range yamlfile.Items(n) {
 		if item.Kind != yaml.MappingNode {
 			p.fail(item, "say what this is: `webhook: URL`, `alertmanager: URL`, `command: [PROGRAM]` or `bell: true`")
 		}
@@ -47,8 +47,8 @@ func (p *parser) sink(key, value *yaml.Node) (sink Sink, wanted bool) {
 	sink = Sink{Kind: key.Value, Line: key.Line}
 	switch {
 	case !slices.Contains(sinkKinds, sink.Kind):
-		p.fail(key, "unknown key %q%s; notify has %s", withoutPassword(key.Value), model.Suggest(key.Value, sinkKinds), strings.Join(sinkKinds, ", "))
-	case len(items(value)) == 0:
+		p.unknownKey(key, sinkKinds, "notify has "+strings.Join(sinkKinds, ", "))
+	case len(yamlfile.Items(value)) == 0:
 		p.fail(key, "%s has no value; give it one, or remove the line", sink.Kind)
 	case sink.Kind == Bell:
 		on, err := strconv.ParseBool(Switch(p.text(value)))
@@ -57,7 +57,7 @@ func (p *parser) sink(key, value *yaml.Node) (sink Sink, wanted bool) {
 		}
 		return sink, on
 	case sink.Kind == Command:
-		for _, word := range items(value) {
+		for _, word := range yamlfile.Items(value) {
 			sink.Command = append(sink.Command, p.text(word))
 		}
 		if program := sink.Command[0]; filepath.Base(program) != program { // a bare name is looked for on PATH

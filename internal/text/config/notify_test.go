@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -42,7 +43,9 @@ func TestNotifyMistakesNameTheLineAndNoURL(t *testing.T) {
 		"bell: loud":                  "true or false",
 	} {
 		_, err := Parse("config.yaml", []byte("notify:\n  - "+item), nil)
-		if err == nil || !strings.HasPrefix(err.Error(), "config.yaml:2: ") || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "secret") {
+		message := fmt.Sprint(err)
+		namesTheLine := strings.HasPrefix(message, "config.yaml:2: ")
+		if !namesTheLine || !strings.Contains(message, words) || strings.Contains(message, "secret") {
 			t.Errorf("%s: %v", item, err)
 		}
 	}
