@@ -30,11 +30,19 @@ func smallFleet(t *testing.T) (*model.Catalog, []model.Instance) {
 func TestOrder(t *testing.T) {
 	catalog, instances := smallFleet(t)
 	for text, want := range map[string]string{
-		"name": "n1 n2 n3 n10", "-name": "n10 n3 n2 n1", "waiting": "n3 n10 n2 n1", "+waiting": "n2 n10 n3 n1", "kv_usage": "n10 n1 n2 n3",
+		"name":     "n1 n2 n3 n10",
+		"-name":    "n10 n3 n2 n1",
+		"waiting":  "n3 n10 n2 n1",
+		"+waiting": "n2 n10 n3 n1",
+		"kv_usage": "n10 n1 n2 n3",
 	} {
 		order, err := catalog.Order(text)
-		if order.Sort(instances); err != nil || names(instances) != want {
-			t.Errorf("%s gives %s (%v), want %s", text, names(instances), err, want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		order.Sort(instances)
+		if got := names(instances); got != want {
+			t.Errorf("%s gives %s, want %s", text, got, want)
 		}
 	}
 }
@@ -42,8 +50,17 @@ func TestOrder(t *testing.T) {
 func TestFilter(t *testing.T) {
 	catalog, instances := smallFleet(t)
 	for text, want := range map[string]string{
-		"": "n10 n2 n3 n1", "qwen": "n10 n3", "down": "n1", "waiting>0": "n10 n3", "waiting <= 5": "n10 n2", "waiting=0": "n2", "waiting!=0": "n10 n3",
-		"waiting>=1.5k": "n3", "kv_usage>90%": "n10", "qwen,engine!=vllm": "n3", "ttft.p95>500ms": "",
+		"":                  "n10 n2 n3 n1",
+		"qwen":              "n10 n3",
+		"down":              "n1",
+		"waiting>0":         "n10 n3",
+		"waiting <= 5":      "n10 n2",
+		"waiting=0":         "n2",
+		"waiting!=0":        "n10 n3",
+		"waiting>=1.5k":     "n3",
+		"kv_usage>90%":      "n10",
+		"qwen,engine!=vllm": "n3",
+		"ttft.p95>500ms":    "",
 	} {
 		filter, err := catalog.Filter(text)
 		if got := names(filter.Apply(instances)); err != nil || got != want {
@@ -51,7 +68,11 @@ func TestFilter(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"wating>0": `did you mean "waiting"`, "waiting>lots": "not a number", "model>3": "is text", "running.p50>1": "not a distribution", "ttft.p101>1": "from .p0 to .p100",
+		"wating>0":      `did you mean "waiting"`,
+		"waiting>lots":  "not a number",
+		"model>3":       "is text",
+		"running.p50>1": "not a distribution",
+		"ttft.p101>1":   "from .p0 to .p100",
 	} {
 		if _, err := catalog.Filter(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
@@ -63,9 +84,12 @@ func TestFormat(t *testing.T) {
 	for unit, cases := range map[model.Unit]map[float64]string{
 		model.Count:     {0: "0", 312: "312", 2.5: "2.5", 1000: "1.0k", 18432: "18.4k", 212000: "212k", 999999: "1.0M"},
 		model.PerSecond: {0: "0", 0.033: "0.03", 4: "4.0", 58.24: "58.2", 912.3: "912", 999.7: "1.0k"},
-		model.Seconds:   {0: "0s", 0.00002: "20us", 0.0084: "8.4ms", 0.18: "180ms", 0.9999: "1.0s", 6.1: "6.1s", 640: "640s", 2560: "43m", 7680: "2.1h"},
-		model.Share:     {0: "0%", 0.0002: "0.1%", 0.61: "61%", 0.999: "99%", 1: "100%"},
-		model.Bytes:     {512: "512B", 1536: "1.5KiB", 128 << 20: "128MiB"},
+		model.Seconds: {
+			0: "0s", 0.00002: "20us", 0.0084: "8.4ms", 0.18: "180ms", 0.9999: "1.0s",
+			6.1: "6.1s", 640: "640s", 2560: "43m", 7680: "2.1h",
+		},
+		model.Share: {0: "0%", 0.0002: "0.1%", 0.61: "61%", 0.999: "99%", 1: "100%"},
+		model.Bytes: {512: "512B", 1536: "1.5KiB", 128 << 20: "128MiB"},
 	} {
 		for number, want := range cases {
 			if got := unit.Format(number); got != want {
@@ -73,7 +97,13 @@ func TestFormat(t *testing.T) {
 			}
 		}
 	}
-	for span, want := range map[time.Duration]string{500 * time.Millisecond: "500ms", 130 * time.Second: "2m10s", time.Hour: "1h", 168 * time.Hour: "7d", model.AllTime: "all"} {
+	for span, want := range map[time.Duration]string{
+		500 * time.Millisecond: "500ms",
+		130 * time.Second:      "2m10s",
+		time.Hour:              "1h",
+		168 * time.Hour:        "7d",
+		model.AllTime:          "all",
+	} {
 		if got := model.FormatSpan(span); got != want {
 			t.Errorf("%s reads %q, want %q", span, got, want)
 		}

@@ -28,7 +28,11 @@ fields:
 	f.Add("name: a\nrecognise: a\nhints: {spec_*: x}\nfields: {running: a * b}\nboards: {X: {}}")
 	labels := []Label{{Name: "m", Value: "x"}, {Name: "p", Value: "1"}}
 	layout := NewLayout([]Series{
-		{Name: "a", Labels: labels}, {Name: "b", Labels: labels}, {Name: "h_sum"}, {Name: "h_count"}, {Name: "h_bucket", Labels: []Label{{Name: "le", Value: "5"}}},
+		{Name: "a", Labels: labels},
+		{Name: "b", Labels: labels},
+		{Name: "h_sum"},
+		{Name: "h_count"},
+		{Name: "h_bucket", Labels: []Label{{Name: "le", Value: "5"}}},
 	})
 	namesTheLine := regexp.MustCompile(`^mine\.yaml:[1-9]\d*: .`)
 	builtin, err := NewCatalog()
@@ -44,14 +48,18 @@ fields:
 			}
 			return
 		}
-		store, at := NewStore(catalog, 1<<20), time.Unix(1_800_000_000, 0)
+		store := NewStore(catalog, 1<<20)
+		at := time.Unix(1_800_000_000, 0)
 		for n := range 3 {
 			at = at.Add(time.Second)
-			store.Add(Sample{Target: Target{ID: "a"}, Start: at, End: at, Interval: time.Second, State: Up, Layout: layout, Values: slices.Repeat([]float64{float64(n)}, 5)})
+			values := slices.Repeat([]float64{float64(n)}, len(layout.Series()))
+			store.Add(Sample{Target: Target{ID: "a"}, Start: at, End: at, Interval: time.Second, State: Up, Layout: layout, Values: values})
 		}
 		for _, in := range store.Snapshot(Question{At: at, Detail: true}).Instances {
 			for _, c := range catalog.Columns() {
-				if v := in.Value(c); v.Status == Known && (v.Number < 0 || math.IsNaN(v.Number) || math.IsInf(v.Number, 0)) {
+				v := in.Value(c)
+				possible := v.Number >= 0 && !math.IsInf(v.Number, 0)
+				if v.Status == Known && !possible {
 					t.Errorf("%s is %v", c.Name(), v.Number)
 				}
 			}

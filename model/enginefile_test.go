@@ -13,6 +13,7 @@ func file(text string) model.EngineFile {
 }
 
 func TestAUsersEngineMapsAJSONEndpoint(t *testing.T) {
+	t.Parallel()
 	runTimeline(t, `
 serve a/stats
   {"workers": [{"model": "m", "token": "secret", "active": 3, "out": 0+50/s, "cache": {"percent": 40}, "oom": 0+2/s},
@@ -37,6 +38,7 @@ define:
 }
 
 func TestAUsersFileExtendsAKnownEngine(t *testing.T) {
+	t.Parallel()
 	runTimeline(t, `
 serve a
   vllm:num_requests_running 1
@@ -58,38 +60,50 @@ fields:
 }
 
 func TestAMistakeNamesTheFileTheLineAndTheFix(t *testing.T) {
+	t.Parallel()
 	const start = "name: mine\nrecognise: up\n"
-	for text, want := range map[string]string{
-		"":                                                           "1: the file is empty",
-		"recognise: up":                                              "1: the engine needs a name",
-		"name: vlm":                                                  `1: vlm is a new engine (did you mean "vllm"?)`,
-		"- name: mine":                                               "1: expected lines of `key: value`",
-		start + "feilds: {}":                                         `3: unknown key "feilds" (did you mean "fields"?)`,
-		start + "fields:\n\trunning: x":                              "4: found character that cannot start any token; save it as UTF-8, indent with spaces",
-		start + "path: stats":                                        `3: "stats" is not a path`,
-		start + "---\nname: other":                                   "3: a second document",
-		start + "fields:\n  runnng: x":                               `4: no field is called "runnng" (did you mean "running"?)`,
-		start + "fields:\n  running:":                                "4: expected one value",
-		start + "fields:\n  running: x{a=b}":                         `4: at "b}", expected label="value"`,
-		start + "fields:\n  running: x * 100":                        "4: at \"100\", expected the name of a series (to multiply by a number, use scale)",
-		start + "fields:\n  kv_usage: a + b / c":                     "4: put a sum that stands beside / or * in parentheses",
-		start + "fields:\n  running: a\n  running: b":                "5: running is also on line 4",
-		start + "fields:\n  running_peak: a":                         "4: running_peak is worked out from other fields",
-		start + "fields:\n  prefix_hit_ratio: a":                     "4: prefix_hit_ratio: write one counter / another, or add `gauge: true`",
-		start + "fields:\n  ttft: a_bucket":                          "4: ttft: name the histogram without _bucket: a",
-		start + "fields:\n  ttft:\n    from: a\n    scale: ms":       `6: "ms" is not a number above 0`,
-		start + "fields:\n  running:\n    from: a\n    moves: finsh": `6: "finsh" is not known (did you mean "finish"?)`,
-		start + "define:\n  state: {}":                               "4: the name state is taken",
-		start + "define:\n  my_x: {kind: counter}":                   "4: \"counter\" is not known; write one of gauge, rate, ratio, distribution",
-		start + "fields:\n  running: 'a{b=~\"(\"}'":                  "4: error parsing regexp",
+	for _, c := range []struct{ text, want string }{
+		{text: "", want: "1: the file is empty"},
+		{text: "recognise: up", want: "1: the engine needs a name"},
+		{text: "name: vlm", want: `1: vlm is a new engine (did you mean "vllm"?)`},
+		{text: "- name: mine", want: "1: expected lines of `key: value`"},
+		{text: start + "feilds: {}", want: `3: unknown key "feilds" (did you mean "fields"?)`},
+		{
+			text: start + "fields:\n\trunning: x",
+			want: "4: found character that cannot start any token; save it as UTF-8, indent with spaces",
+		},
+		{text: start + "path: stats", want: `3: "stats" is not a path`},
+		{text: start + "---\nname: other", want: "3: a second document"},
+		{text: start + "fields:\n  runnng: x", want: `4: no field is called "runnng" (did you mean "running"?)`},
+		{text: start + "fields:\n  running:", want: "4: expected one value"},
+		{text: start + "fields:\n  running: x{a=b}", want: `4: at "b}", expected label="value"`},
+		{
+			text: start + "fields:\n  running: x * 100",
+			want: "4: at \"100\", expected the name of a series (to multiply by a number, use scale)",
+		},
+		{text: start + "fields:\n  kv_usage: a + b / c", want: "4: put a sum that stands beside / or * in parentheses"},
+		{text: start + "fields:\n  running: a\n  running: b", want: "5: running is also on line 4"},
+		{text: start + "fields:\n  running_peak: a", want: "4: running_peak is worked out from other fields"},
+		{text: start + "fields:\n  prefix_hit_ratio: a", want: "4: prefix_hit_ratio: write one counter / another, or add `gauge: true`"},
+		{text: start + "fields:\n  ttft: a_bucket", want: "4: ttft: name the histogram without _bucket: a"},
+		{text: start + "fields:\n  ttft:\n    from: a\n    scale: ms", want: `6: "ms" is not a number above 0`},
+		{text: start + "fields:\n  running:\n    from: a\n    moves: finsh", want: `6: "finsh" is not known (did you mean "finish"?)`},
+		{text: start + "define:\n  state: {}", want: "4: the name state is taken"},
+		{
+			text: start + "define:\n  my_x: {kind: counter}",
+			want: "4: \"counter\" is not known; write one of gauge, rate, ratio, distribution",
+		},
+		{text: start + "fields:\n  running: 'a{b=~\"(\"}'", want: "4: error parsing regexp"},
 	} {
-		if _, err := model.NewCatalog(file(text)); !strings.HasPrefix(fmt.Sprint(err), "mine.yaml:"+want) {
-			t.Errorf("%q gives\n%v\nwant mine.yaml:%s", text, err, want)
+		_, err := model.NewCatalog(file(c.text))
+		if !strings.HasPrefix(fmt.Sprint(err), "mine.yaml:"+c.want) {
+			t.Errorf("%q gives\n%v\nwant mine.yaml:%s", c.text, err, c.want)
 		}
 	}
 }
 
 func TestOriginNamesTheSeriesOrWhatWouldTurnItOn(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, []string{"a"})
 	r.servePage("a", "ray_vllm_num_requests_running 1\nray_vllm_gpu_cache_usage_perc 0.5\nray_vllm_request_success_total 1\n")
 	r.scrapeAt(origin)

@@ -9,13 +9,13 @@ import (
 
 // FuzzColumns checks that what is accepted as a column, a filter or an objective can be shown, and means the same when read again.
 func FuzzColumns(f *testing.F) {
-	for _, seed := range []string{"ttft.p99.9", "-gpu_utilization.worst", "label.pool", "itl.within50ms", "qwen waiting >= 1.5k, engine!=vllm", "ttft=500ms@99%, input_length=2k"} {
+	for _, seed := range []string{
+		"ttft.p99.9", "-gpu_utilization.worst", "label.pool", "itl.within50ms",
+		"qwen waiting >= 1.5k, engine!=vllm", "ttft=500ms@99%, input_length=2k",
+	} {
 		f.Add(seed)
 	}
-	catalog, err := model.NewCatalog()
-	if err != nil {
-		f.Fatal(err)
-	}
+	catalog := builtinCatalog(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		var columns []model.Column
 		if order, err := catalog.Order(text); err == nil {
@@ -33,7 +33,9 @@ func FuzzColumns(f *testing.F) {
 			columns = append(columns, o.Within)
 		}
 		for _, c := range columns {
-			if again, err := catalog.Column(c.Name()); err != nil || again != c || c.Header() == "" || c.Title() == "" || c.Help() == "" {
+			again, err := catalog.Column(c.Name())
+			described := c.Header() != "" && c.Title() != "" && c.Help() != ""
+			if err != nil || again != c || !described {
 				t.Errorf("%#v is read again as %#v (%v)", c, again, err)
 			}
 		}

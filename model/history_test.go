@@ -23,61 +23,69 @@ type randomServer struct {
 	latencies []float64
 }
 
+// The places of a randomServer's series.
+const (
+	runningAt = iota
+	tokensAt
+	sumAt
+	countAt
+	firstBucketAt
+)
+
 func newRandomServer(id string, seed uint64) *randomServer {
 	series := []model.Series{
-		{Name: "vllm:num_requests_running"}, {Name: "vllm:generation_tokens_total"},
-		{Name: "vllm:time_to_first_token_seconds_sum"}, {Name: "vllm:time_to_first_token_seconds_count"},
+		runningAt: {Name: "vllm:num_requests_running"},
+		tokensAt:  {Name: "vllm:generation_tokens_total"},
+		sumAt:     {Name: ttftSeries + "_sum"},
+		countAt:   {Name: ttftSeries + "_count"},
 	}
-	for _, b := range bounds {
-		series = append(series, model.Series{Name: "vllm:time_to_first_token_seconds_bucket", Labels: []model.Label{{Name: "le", Value: fmt.Sprint(b)}}})
+	series = append(series, ttftBuckets(bounds)...)
+	return &randomServer{
+		id:     id,
+		random: rand.New(rand.NewPCG(seed, 1)),
+		layout: model.NewLayout(series),
+		values: make([]float64, len(series)),
 	}
-	return &randomServer{id: id, random: rand.New(rand.NewPCG(seed, 1)), layout: model.NewLayout(series), values: make([]float64, len(series))}
 }
 
+// sample is the next scrape, after 100 more tokens and so many more requests.
 func (s *randomServer) sample(at time.Time, requests int) model.Sample {
-	s.values[0] = float64(s.random.IntN(50))
-	s.values[1] += 100
+	s.values[runningAt] = float64(s.random.IntN(50))
+	s.values[tokensAt] += 100
 	for range requests {
 		latency := math.Exp(s.random.NormFloat64()*1.5 - 2)
-		s.latencies, s.values[2] = append(s.latencies, latency), s.values[2]+latency
-		s.values[3]++
+		s.latencies = append(s.latencies, latency)
+		s.values[sumAt] += latency
+		s.values[countAt]++
 		for i, b := range bounds {
 			if latency <= b {
-				s.values[4+i]++
+				s.values[firstBucketAt+i]++
 			}
 		}
 	}
-	return model.Sample{Target: model.Target{ID: s.id, Host: s.id}, Start: at, End: at, Interval: time.Second, State: model.Up, Layout: s.layout, Values: s.values}
+	return upSample(model.Target{ID: s.id, Host: s.id}, at, s.layout, s.values)
 }
-
-func builtinCatalog(t testing.TB) *model.Catalog {
-	t.Helper()
-	catalog, err := model.NewCatalog()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return catalog
-}
-
-var origin = time.Unix(1_800_000_000, 0)
-
-func second(n int) time.Time { return origin.Add(time.Duration(n) * time.Second) }
 
 func TestPercentilesRiseAndStayInTheTrueBucket(t *testing.T) {
+	t.Parallel()
 	catalog := builtinCatalog(t)
 	for seed := range uint64(40) {
-		store, server := model.NewStore(catalog, 1<<20), newRandomServer("a", seed)
+		store := model.NewStore(catalog, 1<<20)
+		server := newRandomServer("a", seed)
 		store.Add(server.sample(second(0), 0))
 		for i := 1; i <= 20; i++ {
 			store.Add(server.sample(second(i), 1+server.random.IntN(1+int(seed*seed))))
 		}
 		slices.Sort(server.latencies)
 		for _, how := range []model.Percentiles{model.Sharp, model.Prometheus} {
-			in, previous := store.Snapshot(model.Question{At: second(20), Percentiles: how}).Instances[0], 0.0
+			in := store.Snapshot(model.Question{At: second(20), Percentiles: how}).Instances[0]
+			previous := 0.0
 			for p := 1; p <= 100; p++ {
 				v := in.Value(catalog.MustColumn(fmt.Sprint("ttft.p", p)))
 				truth := server.latencies[int(math.Ceil(float64(p)/100*float64(len(server.latencies))))-1]
-				if v.Number < previous || v.Number < v.Low || v.Number > v.High || truth <= v.Low || truth > v.High {
+				inItsBucket := v.Low <= v.Number && v.Number <= v.High
+				isTrueBucket := v.Low < truth && truth <= v.High
+				if v.Number < previous || !inItsBucket || !isTrueBucket {
 					t.Fatalf("seed %d, %s, p%d: %+v after %g; the truth is %g", seed, how, p, v, previous, truth)
 				}
 				previous = v.Number
@@ -87,6 +95,7 @@ func TestPercentilesRiseAndStayInTheTrueBucket(t *testing.T) {
 }
 
 func TestAgeingLosesOnlyTimeResolution(t *testing.T) {
+	t.Parallel()
 	const length = 6 * 3600
 	catalog := builtinCatalog(t)
 	roomy, tight := model.NewStore(catalog, 1<<30), model.NewStore(catalog, 128<<10)
@@ -98,23 +107,23 @@ func TestAgeingLosesOnlyTimeResolution(t *testing.T) {
 	}
 	q := model.Question{At: second(length), Window: 7 * time.Hour, RateWindow: 7 * time.Hour, Range: 7 * time.Hour}
 	fine, coarse := roomy.Snapshot(q), tight.Snapshot(q)
-	for _, name := range []string{"ttft.count", "ttft.mean", "ttft.p50", "ttft.p99", "output_tokens_per_second", "running", "running_peak"} {
+	compared := []string{"ttft.count", "ttft.mean", "ttft.p50", "ttft.p99", "output_tokens_per_second", "running", "running_peak"}
+	for _, name := range compared {
 		want, got := fine.Fleet.Value(catalog.MustColumn(name)), coarse.Fleet.Value(catalog.MustColumn(name))
-		if want.Status != model.Known || math.Abs(got.Number/want.Number-1) > 1e-4 {
+		if want.Status != model.Known || !near(got.Number, want.Number, 1e-4) {
 			t.Errorf("%s is %+v, and with room for every scrape %+v", name, got, want)
 		}
 	}
 	if fine.Step != time.Second || coarse.Step < 10*time.Minute || coarse.Window != 6*time.Hour {
 		t.Errorf("steps are %s and %s, over %s", fine.Step, coarse.Step, coarse.Window)
 	}
-	chart := tight.Chart(model.ChartQuestion{Points: 100, Question: model.Question{
-		At: second(length), Range: 4 * time.Hour, Columns: []model.Column{catalog.MustColumn("output_tokens_per_second")},
-	}})
+	chart := tight.Chart(chartOf(second(length), 4*time.Hour, 100, catalog.MustColumn("output_tokens_per_second")))
 	if i := slices.IndexFunc(chart.Lines[0].Points, func(v float64) bool { return v != 100 }); i >= 0 {
 		t.Errorf("point %d of coarse history is %g, want 100", i, chart.Lines[0].Points[i])
 	}
 }
 
+// It is not parallel, since it weighs the whole heap.
 func TestHistoryKeepsToItsBudget(t *testing.T) {
 	const budget = 4 << 20
 	heap := func() int64 {
@@ -123,10 +132,12 @@ func TestHistoryKeepsToItsBudget(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	store, server := model.NewStore(builtinCatalog(t), budget), newRandomServer("a", 1)
+	store := model.NewStore(builtinCatalog(t), budget)
+	server := newRandomServer("a", 1)
 	before := heap()
 	for i := range 200_000 {
-		server.id, server.latencies = fmt.Sprint(i%10), nil
+		server.id = fmt.Sprint(i % 10)
+		server.latencies = nil // or they would count as history
 		store.Add(server.sample(second(i/10), 3))
 	}
 	if used := heap() - before; used > budget*5/4 {
@@ -136,8 +147,10 @@ func TestHistoryKeepsToItsBudget(t *testing.T) {
 }
 
 func TestThePastIsWhatWasShownThen(t *testing.T) {
+	t.Parallel()
 	catalog := builtinCatalog(t)
-	store, a, b := model.NewStore(catalog, 1<<24), newRandomServer("a", 1), newRandomServer("b", 2)
+	store := model.NewStore(catalog, 1<<24)
+	a, b := newRandomServer("a", 1), newRandomServer("b", 2)
 	columns := []model.Column{catalog.MustColumn("ttft.p90"), catalog.MustColumn("output_tokens_per_second"), catalog.MustColumn("running")}
 	figures := func(i int, window time.Duration) (numbers []float64) {
 		fleet := store.Snapshot(model.Question{At: second(i), Window: window, Percentiles: model.Prometheus}).Fleet
@@ -147,19 +160,25 @@ func TestThePastIsWhatWasShownThen(t *testing.T) {
 		return numbers
 	}
 	chart := func(i int) model.Chart {
-		return store.Chart(model.ChartQuestion{Points: 61, Question: model.Question{At: second(i), Range: time.Minute, Columns: columns, Percentiles: model.Prometheus}})
+		q := chartOf(second(i), time.Minute, 61, columns...)
+		q.Percentiles = model.Prometheus
+		return store.Chart(q)
 	}
 	var shown, lifetime [][]float64
 	for i := range 100 {
 		store.Add(a.sample(second(i), 5))
 		chart(i) // caches a point that the late sample must then correct
 		store.Add(b.sample(second(i), 2))
-		shown, lifetime = append(shown, figures(i, 0)), append(lifetime, figures(i, model.AllTime))
+		shown = append(shown, figures(i, 0))
+		lifetime = append(lifetime, figures(i, model.AllTime))
 	}
 	last := chart(99)
 	for i := 39; i < 100; i++ {
-		if !slices.Equal(figures(i, 0), shown[i]) || !slices.Equal(figures(i, model.AllTime), lifetime[i]) {
-			t.Errorf("second %d read %v and %v, and now reads %v and %v", i, shown[i], lifetime[i], figures(i, 0), figures(i, model.AllTime))
+		if now := figures(i, 0); !slices.Equal(now, shown[i]) {
+			t.Errorf("second %d read %v, and now reads %v", i, shown[i], now)
+		}
+		if now := figures(i, model.AllTime); !slices.Equal(now, lifetime[i]) {
+			t.Errorf("second %d read %v over the lifetime, and now reads %v", i, lifetime[i], now)
 		}
 		for j, line := range last.Lines {
 			if line.Points[i-39] != shown[i][j] {
@@ -170,21 +189,28 @@ func TestThePastIsWhatWasShownThen(t *testing.T) {
 }
 
 func TestAChartShowsAnOutageAsAGapAndMarksTheRestart(t *testing.T) {
+	t.Parallel()
 	catalog := builtinCatalog(t)
-	store, server := model.NewStore(catalog, 1<<24), newRandomServer("a", 1)
+	store := model.NewStore(catalog, 1<<24)
+	server := newRandomServer("a", 1)
 	for i := range 31 {
 		if i < 10 || i >= 20 {
 			store.Add(server.sample(second(i), 1))
 			continue
 		}
-		store.Add(model.Sample{Target: model.Target{ID: "a"}, Start: second(i), End: second(i), Interval: time.Second, State: model.Down, Cause: "refused"})
+		refused := upSample(model.Target{ID: "a"}, second(i), nil, nil)
+		refused.State = model.Down
+		refused.Cause = "refused"
+		store.Add(refused)
 		server = newRandomServer("a", 1)
 	}
-	chart := store.Chart(model.ChartQuestion{Points: 31, Question: model.Question{
-		At: second(30), Range: 30 * time.Second, Columns: []model.Column{catalog.MustColumn("output_tokens_per_second")},
-	}})
+	chart := store.Chart(chartOf(second(30), 30*time.Second, 31, catalog.MustColumn("output_tokens_per_second")))
 	for i, v := range chart.Lines[0].Points {
-		if gap := i == 0 || 10 <= i && i <= 20; gap != math.IsNaN(v) || !gap && v != 100 {
+		right := v == 100
+		if gap := i == 0 || 10 <= i && i <= 20; gap {
+			right = math.IsNaN(v)
+		}
+		if !right {
 			t.Errorf("point %d is %g", i, v)
 		}
 	}
@@ -194,8 +220,9 @@ func TestAChartShowsAnOutageAsAGapAndMarksTheRestart(t *testing.T) {
 }
 
 func TestABigFleetsNewestPointIsAtMostTenSecondsOld(t *testing.T) {
+	t.Parallel()
 	catalog := builtinCatalog(t)
-	store, running := model.NewStore(catalog, 1<<26), catalog.MustColumn("running")
+	store := model.NewStore(catalog, 1<<26)
 	var servers []*randomServer
 	for i := range 500 {
 		servers = append(servers, newRandomServer(fmt.Sprint(i), uint64(i)))
@@ -203,37 +230,43 @@ func TestABigFleetsNewestPointIsAtMostTenSecondsOld(t *testing.T) {
 	for now := range 40 {
 		for _, server := range servers {
 			sample := server.sample(second(now), 0)
-			sample.Values[0] = float64(min(now/20, 1))
+			sample.Values[runningAt] = float64(min(now/20, 1)) // each starts a request at 20 s
 			store.Add(sample)
 		}
-		points := store.Chart(model.ChartQuestion{Points: 60, Question: model.Question{At: second(now), Range: time.Minute, Columns: []model.Column{running}}}).Lines[0].Points
-		if newest := points[len(points)-1]; now >= 10 && now < 20 && newest != 0 || now >= 30 && newest != 500 {
+		points := store.Chart(chartOf(second(now), time.Minute, 60, catalog.MustColumn("running"))).Lines[0].Points
+		newest := points[len(points)-1]
+		wrongBefore := 10 <= now && now < 20 && newest != 0
+		wrongAfter := now >= 30 && newest != 500
+		if wrongBefore || wrongAfter {
 			t.Errorf("at %d s the newest point is %g", now, newest)
 		}
 	}
 }
 
 func TestOnePageOfEndlessBucketsLeavesOthersTheirPercentiles(t *testing.T) {
+	t.Parallel()
 	catalog := builtinCatalog(t)
-	store, series := model.NewStore(catalog, 1<<26), []model.Series{{Name: "vllm:num_requests_running"}}
+	store := model.NewStore(catalog, 1<<26)
+	series := []model.Series{{Name: "vllm:num_requests_running"}}
+	// These are more bounds than the store has room for.
 	for engine := range 101 {
-		labels := []model.Label{{Name: "engine", Value: fmt.Sprint(engine)}}
-		series = append(series, model.Series{Name: "vllm:time_to_first_token_seconds_count", Labels: labels})
+		series = append(series, labelled(ttftSeries+"_count", "engine", fmt.Sprint(engine)))
 		for bound := range 2000 {
-			le := model.Label{Name: "le", Value: fmt.Sprint(100 + 2000*engine + bound)}
-			series = append(series, model.Series{Name: "vllm:time_to_first_token_seconds_bucket", Labels: []model.Label{labels[0], le}})
+			series = append(series, labelled(ttftSeries+"_bucket", "engine", fmt.Sprint(engine), "le", fmt.Sprint(100+2000*engine+bound)))
 		}
 	}
-	store.Add(model.Sample{Target: model.Target{ID: "junk"}, End: origin, State: model.Up, Layout: model.NewLayout(series), Values: make([]float64, len(series))})
+	store.Add(upSample(model.Target{ID: "junk"}, origin, model.NewLayout(series), make([]float64, len(series))))
 	server := newRandomServer("a", 1)
 	store.Add(server.sample(second(0), 0))
 	store.Add(server.sample(second(1), 9))
-	if v := store.Snapshot(model.Question{At: second(1), Scope: []string{"a"}}).Instances[0].Value(catalog.MustColumn("ttft.p50")); v.Status != model.Known {
+	in := store.Snapshot(model.Question{At: second(1), Scope: []string{"a"}}).Instances[0]
+	if v := in.Value(catalog.MustColumn("ttft.p50")); v.Status != model.Known {
 		t.Errorf("its median is %+v", v)
 	}
 }
 
 func TestASampleCountsInTheMillisecondOfItsAnnouncement(t *testing.T) {
+	t.Parallel()
 	catalog := builtinCatalog(t)
 	store := model.NewStore(catalog, 1<<20)
 	store.Add(model.Sample{Target: model.Target{ID: "a"}, Start: origin, End: origin, State: model.Starting})

@@ -56,11 +56,16 @@ func spoil(random *rand.Rand, page string) string {
 }
 
 func TestNoSequenceOfSpoiltPagesGivesAnImpossibleFigure(t *testing.T) {
+	t.Parallel()
 	pages := timelinePages(t)
 	for seed := range uint64(150) {
-		random, hosts := rand.New(rand.NewPCG(seed, 0)), []string{"m_a", "m_b", "m_c"}
-		r, chosen := newRig(t, hosts), map[string]string{}
-		r.question.Window = []time.Duration{0, model.AllTime}[seed%2]
+		random := rand.New(rand.NewPCG(seed, 0))
+		hosts := []string{"m_a", "m_b", "m_c"}
+		chosen := map[string]string{} // each host's page, which now and then becomes another engine's
+		r := newRig(t, hosts)
+		if seed%2 == 1 {
+			r.question.Window = model.AllTime
+		}
 		for i := range 12 {
 			for _, host := range hosts {
 				if chosen[host] == "" || random.IntN(8) == 0 {
@@ -74,8 +79,7 @@ func TestNoSequenceOfSpoiltPagesGivesAnImpossibleFigure(t *testing.T) {
 			}
 			checkFigures(t, seed, r.catalog, r.snapshot())
 		}
-		q := model.ChartQuestion{Points: 8, Question: model.Question{At: r.now, Range: 12 * time.Second, Columns: r.catalog.Columns()}}
-		for _, line := range r.store.Chart(q).Lines {
+		for _, line := range r.store.Chart(chartOf(r.now, 12*time.Second, 8, r.catalog.Columns()...)).Lines {
 			for _, v := range line.Points {
 				if v < 0 || math.IsInf(v, 0) {
 					t.Errorf("seed %d: the chart of %s has %g", seed, line.Column.Name(), v)
@@ -88,11 +92,12 @@ func TestNoSequenceOfSpoiltPagesGivesAnImpossibleFigure(t *testing.T) {
 func checkFigures(t *testing.T, seed uint64, catalog *model.Catalog, snap model.Snapshot) {
 	all := []model.Figures{snap.Fleet.Figures}
 	for _, in := range snap.Instances {
-		if all = append(all, in.Figures); strings.Contains(in.ID+in.Name+in.Model+in.Cause, "\x1b") {
+		all = append(all, in.Figures)
+		if strings.Contains(in.ID+in.Name+in.Model+in.Cause, "\x1b") {
 			t.Errorf("seed %d: %q has a control character", seed, in.ID)
 		}
 		for _, field := range catalog.Fields() {
-			in.Origin(field)
+			in.Origin(field) // must not panic
 		}
 	}
 	for _, d := range append(snap.GPUs, snap.Hosts...) {

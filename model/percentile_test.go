@@ -28,13 +28,9 @@ type timedServer struct {
 }
 
 func newTimedServer(id string, bounds []float64) *timedServer {
-	const name = "vllm:time_to_first_token_seconds"
 	s := &timedServer{id: id, bounds: append(slices.Clone(bounds), math.Inf(1)), sum: addUp}
-	series := []model.Series{{Name: "vllm:num_requests_running"}, {Name: name + "_sum"}, {Name: name + "_count"}}
-	for _, bound := range s.bounds {
-		series = append(series, model.Series{Name: name + "_bucket", Labels: []model.Label{{Name: "le", Value: fmt.Sprint(bound)}}})
-	}
-	s.layout = model.NewLayout(series)
+	series := []model.Series{{Name: "vllm:num_requests_running"}, {Name: ttftSeries + "_sum"}, {Name: ttftSeries + "_count"}}
+	s.layout = model.NewLayout(append(series, ttftBuckets(s.bounds)...))
 	return s
 }
 
@@ -46,15 +42,20 @@ func addUp(numbers []float64) (sum float64) {
 }
 
 func (s *timedServer) sample(at time.Time, interval time.Duration) model.Sample {
-	values := append([]float64{1, s.sum(s.seen), float64(len(s.seen))}, make([]float64, len(s.bounds))...)
+	buckets := make([]float64, len(s.bounds))
 	for _, seconds := range s.seen {
-		for i, _ := slices.BinarySearch(s.bounds, seconds); i < len(s.bounds); i++ {
-			values[3+i]++
+		lowest, _ := slices.BinarySearch(s.bounds, seconds)
+		for i := lowest; i < len(buckets); i++ {
+			buckets[i]++
 		}
 	}
-	sample := model.Sample{Target: model.Target{ID: s.id}, Start: at, End: at, Interval: interval, State: model.Up, Layout: s.layout, Values: values}
+	values := append([]float64{1, s.sum(s.seen), float64(len(s.seen))}, buckets...)
+	sample := upSample(model.Target{ID: s.id}, at, s.layout, values)
+	sample.Interval = interval
 	if s.scrapes > 1 {
-		sample.Start, sample.Scrapes, sample.Means, sample.Peaks = at.Add(time.Second-interval), s.scrapes, values, values
+		sample.Start = at.Add(time.Second - interval)
+		sample.Scrapes = s.scrapes
+		sample.Means, sample.Peaks = values, values
 	}
 	return sample
 }
@@ -68,17 +69,13 @@ type watch struct {
 }
 
 func newWatch(t *testing.T) watch {
-	t.Helper()
-	catalog, err := model.NewCatalog()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return watch{catalog, []*timedServer{newTimedServer("a", fineBounds)}, time.Second, 1 << 20}
+	servers := []*timedServer{newTimedServer("a", fineBounds)}
+	return watch{catalog: builtinCatalog(t), servers: servers, interval: time.Second, budget: 1 << 20}
 }
 
 // run gives each server what arrive returns each second. It returns all of that, sorted, and the fleet's figures.
 func (w watch) run(arrive func(second int) []float64) (truth []float64, figure func(model.Percentiles, string) model.Value) {
-	store, start := model.NewStore(w.catalog, w.budget), time.Unix(1_800_000_000, 0)
+	store := model.NewStore(w.catalog, w.budget)
 	for _, s := range w.servers {
 		s.seen = nil
 		for second := range 61 {
@@ -86,14 +83,15 @@ func (w watch) run(arrive func(second int) []float64) (truth []float64, figure f
 				s.seen = append(s.seen, arrive(second)...)
 			}
 			if elapsed := time.Duration(second) * time.Second; elapsed%w.interval == 0 {
-				store.Add(s.sample(start.Add(elapsed), w.interval))
+				store.Add(s.sample(origin.Add(elapsed), w.interval))
 			}
 		}
 		truth = append(truth, s.seen...)
 	}
 	figures := map[model.Percentiles]model.Figures{}
+	q := model.Question{At: origin.Add(time.Minute), Window: time.Minute, Columns: []model.Column{w.catalog.MustColumn("ttft")}}
 	for _, how := range []model.Percentiles{model.Sharp, model.Prometheus} {
-		q := model.Question{At: start.Add(time.Minute), Window: time.Minute, Percentiles: how, Columns: []model.Column{w.catalog.MustColumn("ttft")}}
+		q.Percentiles = how
 		figures[how] = store.Snapshot(q).Fleet.Figures
 	}
 	slices.Sort(truth)
@@ -106,15 +104,20 @@ func (w watch) run(arrive func(second int) []float64) (truth []float64, figure f
 func traffic(seed uint64) func(int) []float64 {
 	random := rand.New(rand.NewPCG(seed, 0))
 	between := func(low, high float64) float64 { return low * math.Pow(high/low, random.Float64()) }
-	rate, median, sigma := between(0.2, 10), between(0.02, 20), between(0.02, 1.2)
+	rate := between(0.2, 10)
+	median := between(0.02, 20)
+	sigma := between(0.02, 1.2)
 	return func(second int) (latencies []float64) {
-		for at := random.ExpFloat64() / rate; at < 1 || second == 1 && latencies == nil; at += random.ExpFloat64() / rate {
+		needsOne := second == 1 // so that no run is empty
+		for at := random.ExpFloat64() / rate; at < 1 || needsOne; at += random.ExpFloat64() / rate {
 			latencies = append(latencies, median*math.Exp(sigma*random.NormFloat64()))
+			needsOne = false
 		}
 		return latencies
 	}
 }
 
+// only is a load whose requests all come in one second.
 func only(latencies ...float64) func(int) []float64 {
 	return func(second int) []float64 {
 		if second == 30 {
@@ -128,55 +131,85 @@ func nearestRank(sorted []float64, percent int) float64 {
 	return sorted[max((len(sorted)*percent+99)/100-1, 0)]
 }
 
-func TestSharpPercentilesKeepToTheirBucketsRiseAndBeatInterpolation(t *testing.T) {
-	sumOf := func(sum func([]float64) float64) func(*watch) { return func(w *watch) { w.servers[0].sum = sum } }
+// roundedSum has two decimals.
+func roundedSum(seen []float64) float64 { return math.Round(addUp(seen)*100) / 100 }
+
+// trailingSum lacks the newest observation on a tenth of the pages.
+func trailingSum() func([]float64) float64 {
 	noise := rand.New(rand.NewPCG(1, 1))
+	return func(seen []float64) float64 {
+		if noise.IntN(10) == 0 {
+			seen = seen[:max(len(seen)-1, 0)]
+		}
+		return addUp(seen)
+	}
+}
+
+func nonsenseSum() func([]float64) float64 {
+	noise := rand.New(rand.NewPCG(1, 1))
+	return func([]float64) float64 { return math.Exp(20 * noise.NormFloat64()) }
+}
+
+func TestSharpPercentilesKeepToTheirBucketsRiseAndBeatInterpolation(t *testing.T) {
+	t.Parallel()
+	withSum := func(sum func([]float64) float64) func(*watch) { return func(w *watch) { w.servers[0].sum = sum } }
+	addCoarseServer := func(w *watch) { w.servers = append(w.servers, newTimedServer("b", coarseBounds)) }
+	thin := func(w *watch) {
+		w.interval = 10 * time.Second
+		w.servers[0].scrapes = 10
+	}
 	for name, c := range map[string]struct {
-		arrange func(*watch)
 		most    float64 // of interpolation's error
+		arrange func(*watch)
 	}{
-		"plain":           {func(*watch) {}, 0.3},
-		"unlike buckets":  {func(w *watch) { w.servers = append(w.servers, newTimedServer("b", coarseBounds)) }, 0.3},
-		"coarse scrapes":  {func(w *watch) { w.interval = 30 * time.Second }, 0.5},
-		"thinned samples": {func(w *watch) { w.interval, w.servers[0].scrapes = 10*time.Second, 10 }, 0.5},
-		"merged history":  {func(w *watch) { w.budget = 6 << 10 }, 0.3},
-		"rounded sum":     {sumOf(func(seen []float64) float64 { return math.Round(addUp(seen)*100) / 100 }), 0.4},
-		"sum that trails on a tenth of the pages": {sumOf(func(seen []float64) float64 {
-			if noise.IntN(10) == 0 {
-				seen = seen[:max(len(seen)-1, 0)]
-			}
-			return addUp(seen)
-		}), 0.8},
-		"no sum":       {sumOf(func([]float64) float64 { return math.NaN() }), 1.05},
-		"nonsense sum": {sumOf(func([]float64) float64 { return math.Exp(20 * noise.NormFloat64()) }), math.Inf(1)},
+		"plain":           {most: 0.3, arrange: func(*watch) {}},
+		"unlike buckets":  {most: 0.3, arrange: addCoarseServer},
+		"coarse scrapes":  {most: 0.5, arrange: func(w *watch) { w.interval = 30 * time.Second }},
+		"thinned samples": {most: 0.5, arrange: thin},
+		"merged history":  {most: 0.3, arrange: func(w *watch) { w.budget = 6 << 10 }},
+		"rounded sum":     {most: 0.4, arrange: withSum(roundedSum)},
+		"trailing sum":    {most: 0.8, arrange: withSum(trailingSum())},
+		"no sum":          {most: 1.05, arrange: withSum(func([]float64) float64 { return math.NaN() })},
+		"nonsense sum":    {most: math.Inf(1), arrange: withSum(nonsenseSum())}, // it must only keep to its bucket
 	} {
-		w := newWatch(t)
-		c.arrange(&w)
-		noise = rand.New(rand.NewPCG(1, 1))
 		t.Run(name, func(t *testing.T) {
-			var sharp, interpolated float64
-			for seed := range uint64(100) {
-				truth, figure := w.run(traffic(seed))
-				before := 0.0
-				for _, percent := range triedPercent {
-					want, v := nearestRank(truth, percent), figure(model.Sharp, fmt.Sprint("p", percent))
-					if inOrder := v.Low <= want && want <= v.High && max(v.Low, before) <= v.Number && v.Number <= v.High; !inOrder || v.Status != model.Known {
-						t.Fatalf("seed %d: p%d is %+v, after %g; the truth is %g", seed, percent, v, before, want)
-					}
-					if before = v.Number; percent == 50 || percent == 90 || percent == 99 {
-						sharp += math.Abs(v.Number/want - 1)
-						interpolated += math.Abs(figure(model.Prometheus, fmt.Sprint("p", percent)).Number/want - 1)
-					}
-				}
-			}
-			if t.Logf("%.2f of interpolation's error", sharp/interpolated); sharp > c.most*interpolated {
+			w := newWatch(t)
+			c.arrange(&w)
+			sharp, interpolated := errorsOf(t, w)
+			t.Logf("%.2f of interpolation's error", sharp/interpolated)
+			if sharp > c.most*interpolated {
 				t.Errorf("want at most %g", c.most)
 			}
 		})
 	}
 }
 
+// errorsOf adds up each method's relative errors at p50, p90 and p99 over many loads.
+// It fails unless the sharp percentiles rise, and keep to the true buckets.
+func errorsOf(t *testing.T, w watch) (sharp, interpolated float64) {
+	for seed := range uint64(100) {
+		truth, figure := w.run(traffic(seed))
+		before := 0.0
+		for _, percent := range triedPercent {
+			name := fmt.Sprint("p", percent)
+			want := nearestRank(truth, percent)
+			v := figure(model.Sharp, name)
+			inTrueBucket := v.Low <= want && want <= v.High && v.Low <= v.Number && v.Number <= v.High
+			if v.Status != model.Known || !inTrueBucket || v.Number < before {
+				t.Fatalf("seed %d: %s is %+v, after %g; the truth is %g", seed, name, v, before, want)
+			}
+			before = v.Number
+			if percent == 50 || percent == 90 || percent == 99 {
+				sharp += math.Abs(v.Number/want - 1)
+				interpolated += math.Abs(figure(model.Prometheus, name).Number/want - 1)
+			}
+		}
+	}
+	return sharp, interpolated
+}
+
 func TestMergingHistoryMovesNoPercentile(t *testing.T) {
+	t.Parallel()
 	whole := newWatch(t)
 	merged := whole
 	merged.budget = 6 << 10
@@ -184,7 +217,7 @@ func TestMergingHistoryMovesNoPercentile(t *testing.T) {
 		_, want := whole.run(traffic(seed))
 		_, got := merged.run(traffic(seed))
 		for _, name := range []string{"count", "p50", "p90", "p99"} {
-			if a, b := got(model.Sharp, name).Number, want(model.Sharp, name).Number; math.Abs(a/b-1) > 2e-3 {
+			if a, b := got(model.Sharp, name).Number, want(model.Sharp, name).Number; !near(a, b, 2e-3) {
 				t.Errorf("seed %d: %s is %g, and was %g", seed, name, a, b)
 			}
 		}
@@ -192,7 +225,9 @@ func TestMergingHistoryMovesNoPercentile(t *testing.T) {
 }
 
 func TestALoneObservationIsExact(t *testing.T) {
-	w, random := newWatch(t), rand.New(rand.NewPCG(2, 0))
+	t.Parallel()
+	w := newWatch(t)
+	random := rand.New(rand.NewPCG(2, 0))
 	latencies := slices.Clone(fineBounds)
 	for range 60 {
 		latencies = append(latencies, math.Exp(4*random.NormFloat64()))
@@ -200,7 +235,7 @@ func TestALoneObservationIsExact(t *testing.T) {
 	for _, want := range latencies {
 		_, figure := w.run(only(want))
 		for _, name := range []string{"p0", "p50", "max"} {
-			if v := figure(model.Sharp, name); math.Abs(v.Number/want-1) > 1e-6 || v.Mark != model.Exact {
+			if v := figure(model.Sharp, name); !near(v.Number, want, 1e-6) || v.Mark != model.Exact {
 				t.Errorf("%s of %g is %+v", name, want, v)
 			}
 		}
@@ -208,6 +243,7 @@ func TestALoneObservationIsExact(t *testing.T) {
 }
 
 func TestTwoLoneObservationsInABucketAreBothFound(t *testing.T) {
+	t.Parallel()
 	_, figure := newWatch(t).run(func(second int) []float64 { return map[int][]float64{10: {2.2}, 20: {1.1}}[second] })
 	for name, want := range map[string]float64{"p50": 1.1, "p51": 2.2, "within1s": 0, "within1.2s": 0.5, "within2.3s": 1} {
 		if got := figure(model.Sharp, name).Number; math.Abs(got-want) > 1e-5 {
@@ -217,6 +253,7 @@ func TestTwoLoneObservationsInABucketAreBothFound(t *testing.T) {
 }
 
 func TestSharesAgreeWithPercentiles(t *testing.T) {
+	t.Parallel()
 	w := newWatch(t)
 	w.servers = append(w.servers, newTimedServer("b", coarseBounds))
 	for seed := range uint64(50) {
@@ -234,11 +271,15 @@ func TestSharesAgreeWithPercentiles(t *testing.T) {
 }
 
 func TestTheSumSizesTheOpenTop(t *testing.T) {
-	w, random := newWatch(t), rand.New(rand.NewPCG(3, 0))
+	t.Parallel()
+	w := newWatch(t)
+	random := rand.New(rand.NewPCG(3, 0))
 	for range 50 {
 		slow := 45 + 1000*random.Float64()
 		_, figure := w.run(only(0.03, 0.07, 0.3, 0.4, slow))
-		if v := figure(model.Sharp, "p99"); math.Abs(v.Number-slow) > 0.3 || v.Mark != model.Estimate || v.Low != 40 || !math.IsInf(v.High, 1) {
+		v := figure(model.Sharp, "p99")
+		inOpenTop := v.Low == 40 && math.IsInf(v.High, 1)
+		if math.Abs(v.Number-slow) > 0.3 || v.Mark != model.Estimate || !inOpenTop {
 			t.Errorf("a request of %g s gives %+v", slow, v)
 		}
 		if v := figure(model.Prometheus, "p99"); v.Number != 40 || v.Mark != model.Above {
@@ -248,6 +289,7 @@ func TestTheSumSizesTheOpenTop(t *testing.T) {
 }
 
 func TestAGuessWithoutASumIsNeverShownAsMeasured(t *testing.T) {
+	t.Parallel()
 	for _, sum := range []float64{0, math.NaN()} {
 		w := newWatch(t)
 		w.servers[0] = newTimedServer("a", []float64{0.1, 0.3, 10.1})
@@ -262,6 +304,7 @@ func TestAGuessWithoutASumIsNeverShownAsMeasured(t *testing.T) {
 }
 
 func TestASumThatIsRoundedPastItsBucketStaysAtThatEdge(t *testing.T) {
+	t.Parallel()
 	w := newWatch(t)
 	w.servers[0].sum = func(seen []float64) float64 { return math.Ceil(addUp(seen)*25) / 25 }
 	_, figure := w.run(only(2.49))

@@ -12,24 +12,40 @@ import (
 )
 
 func TestAPageListsEverySeriesWithItsRateAndFields(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, []string{"a", "b"})
+	const text = `vllm:generation_tokens_total{model_name="M"} %d
+bad line
+# TYPE odd gauge
+odd_total -3
+odd %d
+`
 	for i := range 12 {
-		page := fmt.Sprintf("vllm:generation_tokens_total{model_name=\"M\"} %d\nbad line\n# TYPE odd gauge\nodd_total -3\nodd %d\n", 100*i, -i)
-		r.servePage("a", page)
+		r.servePage("a", fmt.Sprintf(text, 100*i, -i))
 		r.servePage("b", "unknown_total 5\n")
-		if r.scrapeAt(second(i)); i == 5 {
-			r.store.Page("a", r.now)
+		r.scrapeAt(second(i))
+		if i == 5 {
+			r.store.Page("a", r.now) // from now on its series have a history
 		}
 	}
 	page := r.store.Page("a", r.now)
-	if page.Series != 3 || page.Skipped != 1 || !slices.Equal(page.Search(`TOKENS model_name="m"`), []int{0}) || !slices.Equal(page.Search("odd"), []int{1, 2}) {
-		t.Errorf("%+v finds %v", page.Scrape, page.Search("odd"))
+	if page.Series != 3 || page.Skipped != 1 {
+		t.Errorf("the page is %+v", page.Scrape)
+	}
+	for text, want := range map[string][]int{`TOKENS model_name="m"`: {0}, "odd": {1, 2}} {
+		if got := page.Search(text); !slices.Equal(got, want) {
+			t.Errorf("%s finds %v, want %v", text, got, want)
+		}
 	}
 	tokens, odd := page.At(0), page.At(2)
-	if tokens.Rate.Number != 100 || tokens.Fields[0].Name != "output_tokens_per_second" || odd.Value != -11 || odd.Rate.Status != model.Absent {
-		t.Errorf("%+v and %+v", tokens, odd)
+	if tokens.Rate.Number != 100 || tokens.Fields[0].Name != "output_tokens_per_second" {
+		t.Errorf("the counter is %+v", tokens)
 	}
-	q := model.ChartQuestion{Points: 11, Question: model.Question{At: r.now, Range: 10 * time.Second, Scope: []string{"a"}}}
+	if odd.Value != -11 || odd.Rate.Status != model.Absent {
+		t.Errorf("the gauge is %+v", odd)
+	}
+	q := chartOf(r.now, 10*time.Second, 11)
+	q.Scope = []string{"a"}
 	if got := fmt.Sprint(r.store.SeriesChart(q, odd.Series).Lines[0].Points); got != "[NaN NaN NaN -4 -5 -6 -7 -8 -9 -10 -11]" {
 		t.Errorf("since it was opened, the gauge reads %s", got)
 	}
@@ -42,6 +58,7 @@ func TestAPageListsEverySeriesWithItsRateAndFields(t *testing.T) {
 }
 
 func TestJunkLabelsStayWithinBounds(t *testing.T) {
+	t.Parallel()
 	var paths, models strings.Builder
 	paths.WriteString("vllm:num_requests_running 1\n")
 	for i := range 30_000 {
@@ -56,20 +73,24 @@ func TestJunkLabelsStayWithinBounds(t *testing.T) {
 	if rows := snap.Instances[0].Rows(r.catalog.MustColumn("http_responses").Field); len(rows) != 65 || len(snap.Instances) != 257 {
 		t.Errorf("%d rows and %d instances", len(rows), len(snap.Instances))
 	}
-	if err := r.expect("a", "http_responses=30000", "http_responses[(other),(other),(other)]=29936"); err != nil {
-		t.Error(err)
-	}
+	r.want("a http_responses=30000 http_responses[(other),(other),(other)]=29936")
 }
 
 func TestHistogramAndHeatmapHoldEveryObservation(t *testing.T) {
+	t.Parallel()
 	catalog := builtinCatalog(t)
-	store, server := model.NewStore(catalog, 1<<24), newRandomServer("a", 1)
+	store := model.NewStore(catalog, 1<<24)
+	server := newRandomServer("a", 1)
 	for i := range 21 {
 		store.Add(server.sample(second(i), 10*min(i, 1)))
 	}
 	q := model.Question{At: second(20), Range: 24 * time.Second, Columns: []model.Column{catalog.MustColumn("ttft")}}
 	heatmap := store.Heatmap(model.ChartQuestion{Question: q, Points: 13})
-	for i, bin := range store.Snapshot(q).Fleet.Histogram(q.Columns[0].Field) {
+	bins := store.Snapshot(q).Fleet.Histogram(q.Columns[0].Field)
+	if len(bins) != len(bounds) {
+		t.Fatalf("the bins are %v", bins)
+	}
+	for i, bin := range bins {
 		want, overTime := 0.0, 0.0
 		for _, latency := range server.latencies {
 			if bin.Low < latency && latency <= bin.High {

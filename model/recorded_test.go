@@ -38,40 +38,82 @@ func openRecording(t *testing.T, name string) recording {
 		if errors.Is(err, io.EOF) {
 			return files
 		}
-		text, readErr := io.ReadAll(archive)
-		if err = errors.Join(err, readErr); err != nil {
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, err := io.ReadAll(archive)
+		if err != nil {
 			t.Fatal(err)
 		}
 		files[path.Base(header.Name)] = string(text)
 	}
 }
 
-func (rec recording) table(name string) (rows [][]string) {
-	for _, line := range strings.Split(strings.TrimSpace(rec[name]), "\n")[1:] {
-		rows = append(rows, strings.Split(line, "\t"))
+// table gives the rows of a TSV file, each by the names in its header.
+func (rec recording) table(name string) (rows []map[string]string) {
+	lines := strings.Split(strings.TrimSpace(rec[name]), "\n")
+	header := strings.Split(lines[0], "\t")
+	for _, line := range lines[1:] {
+		row := map[string]string{}
+		for i, cell := range strings.Split(line, "\t") {
+			row[header[i]] = cell
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }
 
+func unixMilli(text string) time.Time { return time.UnixMilli(int64(number(text))) }
+
 // play scrapes each page at its time, and calls each after it.
 func (rec recording) play(r *rig, each func(page string)) {
 	for _, row := range rec.table("index.tsv") {
-		if status, err := strconv.Atoi(row[2]); err != nil {
+		page := rec[row["file"]]
+		if status, err := strconv.Atoi(row["status"]); err != nil {
 			r.refuse("a")
 		} else {
-			r.serve("a", status, func() string { return rec[row[0]] })
+			r.serve("a", status, func() string { return page })
 		}
-		r.scrapeAt(time.UnixMilli(int64(number(row[1]))))
-		each(rec[row[0]])
+		r.scrapeAt(unixMilli(row["unix_ms"]))
+		each(page)
 	}
 }
 
+// chunk is a piece of a stream, as the client received it.
+type chunk struct {
+	at     time.Time
+	tokens float64
+}
+
+func (rec recording) chunks() (chunks []chunk) {
+	for _, row := range rec.table("chunks.tsv") {
+		chunks = append(chunks, chunk{at: unixMilli(row["unix_ms"]), tokens: number(row["tokens"])})
+	}
+	return chunks
+}
+
+func tokensBetween(chunks []chunk, after, until time.Time) (tokens float64) {
+	for _, c := range chunks {
+		if c.at.After(after) && !c.at.After(until) {
+			tokens += c.tokens
+		}
+	}
+	return tokens
+}
+
 func TestRecordedThroughputAgreesWithTheClient(t *testing.T) {
-	// llama.cpp was recorded without its slots, so its figure is the estimate from engine steps.
-	for name, limit := range map[string]float64{"vllm-0.10.2": 0.04, "vllm-0.10.2-ngram": 0.04, "vllm-0.10.2-dp2": 0.04, "llama.cpp-b9222": 0.1} {
+	t.Parallel()
+	for name, limit := range map[string]float64{
+		"vllm-0.10.2":       0.04,
+		"vllm-0.10.2-ngram": 0.04,
+		"vllm-0.10.2-dp2":   0.04,
+		"llama.cpp-b9222":   0.1, // recorded without its slots, so its figure is the estimate from engine steps
+	} {
 		t.Run(name, func(t *testing.T) {
-			rec, r := openRecording(t, name), newRig(t, []string{"a"})
-			chunks, rate := rec.table("chunks.tsv"), r.catalog.MustColumn("output_tokens_per_second")
+			rec := openRecording(t, name)
+			r := newRig(t, []string{"a"})
+			chunks := rec.chunks()
+			rate := r.catalog.MustColumn("output_tokens_per_second")
 			var misses []float64
 			rec.play(r, func(string) {
 				snap := r.snapshot()
@@ -79,12 +121,7 @@ func TestRecordedThroughputAgreesWithTheClient(t *testing.T) {
 				if in.Value(rate).Status != model.Known {
 					return
 				}
-				received := 0.0
-				for _, chunk := range chunks {
-					if at := time.UnixMilli(int64(number(chunk[0]))); at.After(in.Sampled.Add(-snap.RateWindow)) && !at.After(in.Sampled) {
-						received += number(chunk[2])
-					}
-				}
+				received := tokensBetween(chunks, in.Sampled.Add(-snap.RateWindow), in.Sampled)
 				if received > 0 {
 					misses = append(misses, math.Abs(in.Value(rate).Number*snap.RateWindow.Seconds()/received-1))
 				}
@@ -98,9 +135,7 @@ func TestRecordedThroughputAgreesWithTheClient(t *testing.T) {
 			if median > limit {
 				t.Errorf("that is over %.0f%%", 100*limit)
 			}
-			if err := r.expect("a", "restarts=1", "state=up"); err != nil {
-				t.Error(err)
-			}
+			r.want("a restarts=1 state=up")
 		})
 	}
 }
@@ -115,19 +150,25 @@ func sumOf(page, name, label string) (sum float64) {
 	return sum
 }
 
-// compareWithPages checks, for each page that follows a good one, the words that it and the page before give.
-func compareWithPages(t *testing.T, name string, check func(r *rig, rise func(series, label string) float64, page string) error) {
-	rec, r := openRecording(t, name), newRig(t, []string{"a"})
+// pagePair is a good page and the one before it.
+type pagePair struct{ before, after string }
+
+func (p pagePair) increase(series, label string) float64 {
+	return sumOf(p.after, series, label) - sumOf(p.before, series, label)
+}
+
+// compareWithPages calls check at each scrape that gained tokens, with windows that hold that scrape alone.
+func compareWithPages(t *testing.T, name string, check func(*rig, pagePair)) {
+	r := newRig(t, []string{"a"})
 	r.question.Window, r.question.RateWindow = time.Millisecond, time.Millisecond
-	before, checked := "", 0
-	rec.play(r, func(page string) {
-		rise := func(series, label string) float64 { return sumOf(page, series, label) - sumOf(before, series, label) }
-		if before != "" && rise("vllm:generation_tokens_total", "") > 0 {
-			if checked++; check(r, rise, page) != nil {
-				t.Error(check(r, rise, page))
-			}
+	var pair pagePair
+	checked := 0
+	openRecording(t, name).play(r, func(page string) {
+		pair = pagePair{before: pair.after, after: page}
+		if pair.before != "" && pair.increase("vllm:generation_tokens_total", "") > 0 {
+			checked++
+			check(r, pair)
 		}
-		before = page
 	})
 	if checked < 40 {
 		t.Errorf("only %d pages were checked", checked)
@@ -135,48 +176,57 @@ func compareWithPages(t *testing.T, name string, check func(r *rig, rise func(se
 }
 
 func TestRecordedSpeculation(t *testing.T) {
-	compareWithPages(t, "vllm-0.10.2-ngram", func(r *rig, rise func(string, string) float64, _ string) error {
+	t.Parallel()
+	compareWithPages(t, "vllm-0.10.2-ngram", func(r *rig, pages pagePair) {
 		const prefix = "vllm:spec_decode_num_"
-		drafts, accepted := rise(prefix+"drafts_total", ""), rise(prefix+"accepted_tokens_total", "")
+		drafts := pages.increase(prefix+"drafts_total", "")
 		if drafts == 0 {
-			return r.expect("a", "spec_acceptance_ratio=null", "spec_drafts_per_second=0")
+			r.want("a spec_acceptance_ratio=null spec_drafts_per_second=0")
+			return
 		}
-		words := []string{
-			fmt.Sprint("spec_acceptance_ratio=", accepted/rise(prefix+"draft_tokens_total", "")),
-			fmt.Sprint("spec_accept_length=", 1+accepted/drafts),
-			fmt.Sprint("spec_drafts_per_second=", drafts/r.snapshot().RateWindow.Seconds()),
-		}
+		accepted := pages.increase(prefix+"accepted_tokens_total", "")
+		r.want(
+			fmt.Sprint("a spec_acceptance_ratio=", accepted/pages.increase(prefix+"draft_tokens_total", "")),
+			fmt.Sprint("a spec_accept_length=", 1+accepted/drafts),
+			fmt.Sprint("a spec_drafts_per_second=", drafts/r.snapshot().RateWindow.Seconds()),
+		)
 		for position := range 4 {
-			words = append(words, fmt.Sprintf("spec_position_acceptance[%d]=%g", position, rise(prefix+"accepted_tokens_per_pos_total", fmt.Sprintf(`position="%d"`, position))/drafts))
+			acceptedThere := pages.increase(prefix+"accepted_tokens_per_pos_total", fmt.Sprintf(`position="%d"`, position))
+			r.want(fmt.Sprintf("a spec_position_acceptance[%d]=%g", position, acceptedThere/drafts))
 		}
-		return r.expect("a", words...)
 	})
 }
 
 func TestRecordedParts(t *testing.T) {
-	compareWithPages(t, "vllm-0.10.2-dp2", func(r *rig, rise func(string, string) float64, page string) (err error) {
+	t.Parallel()
+	compareWithPages(t, "vllm-0.10.2-dp2", func(r *rig, pages pagePair) {
+		seconds := r.snapshot().RateWindow.Seconds()
 		for subject, label := range map[string]string{"a": "", "a>engine=0": `engine="0"`, "a>engine=1": `engine="1"`} {
-			err = errors.Join(err, r.expect(subject,
-				fmt.Sprint("running=", sumOf(page, "vllm:num_requests_running", label)),
-				fmt.Sprint("output_tokens_per_second=", rise("vllm:generation_tokens_total", label)/r.snapshot().RateWindow.Seconds()),
-				fmt.Sprint("ttft.count=", rise("vllm:time_to_first_token_seconds_count", label))))
+			running := sumOf(pages.after, "vllm:num_requests_running", label)
+			rate := pages.increase("vllm:generation_tokens_total", label) / seconds
+			firstTokens := pages.increase(ttftSeries+"_count", label)
+			r.want(fmt.Sprintf("%s running=%g output_tokens_per_second=%g ttft.count=%g", subject, running, rate, firstTokens))
 		}
-		first, second := sumOf(page, "vllm:kv_cache_usage_perc", `engine="0"`), sumOf(page, "vllm:kv_cache_usage_perc", `engine="1"`)
-		return errors.Join(err, r.expect("a", fmt.Sprint("kv_usage=", (first+second)/2), fmt.Sprint("kv_usage_max=", max(first, second))))
+		kv0 := sumOf(pages.after, "vllm:kv_cache_usage_perc", `engine="0"`)
+		kv1 := sumOf(pages.after, "vllm:kv_cache_usage_perc", `engine="1"`)
+		r.want(fmt.Sprintf("a kv_usage=%g kv_usage_max=%g", (kv0+kv1)/2, max(kv0, kv1)))
 	})
 }
 
 func TestRecordedTotalsAreTheClientsThroughARestart(t *testing.T) {
-	rec, r := openRecording(t, "vllm-0.10.2"), newRig(t, []string{"a"})
+	t.Parallel()
+	rec := openRecording(t, "vllm-0.10.2")
+	r := newRig(t, []string{"a"})
 	rec.play(r, func(string) {})
 	var in, out float64
 	requests := rec.table("client.tsv")
 	for _, row := range requests {
-		in, out = in+number(row[3]), out+number(row[4])
+		in += number(row["prompt_tokens"])
+		out += number(row["output_tokens"])
 	}
 	r.question.From = r.store.Oldest()
-	count := strconv.Itoa(len(requests))
-	if err := r.expect("a", fmt.Sprint("input_tokens_per_second.total=", in), fmt.Sprint("output_tokens_per_second.total=", out), "requests_per_second.total="+count, "ttft.count="+count); err != nil {
-		t.Error(err)
-	}
+	r.want(
+		fmt.Sprintf("a input_tokens_per_second.total=%g output_tokens_per_second.total=%g", in, out),
+		fmt.Sprintf("a requests_per_second.total=%d ttft.count=%[1]d", len(requests)),
+	)
 }

@@ -2,7 +2,6 @@ package model_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -18,13 +17,10 @@ fields:
 `
 
 func TestReplicasOnOnePageHaveTheirOwnHostsLabelsAndGPUs(t *testing.T) {
-	catalog, err := model.NewCatalog(model.EngineFile{Name: "relay.yaml", Text: []byte(relayEngine)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	store, at := model.NewStore(catalog, 1<<20), time.Unix(1_800_000_000, 0)
+	catalog := catalogWith(t, model.EngineFile{Name: "relay.yaml", Text: []byte(relayEngine)})
+	store := model.NewStore(catalog, 1<<20)
 	add := func(target model.Target, series []model.Series, values ...float64) {
-		store.Add(model.Sample{Target: target, End: at, Interval: time.Second, State: model.Up, Layout: model.NewLayout(series), Values: values})
+		store.Add(upSample(target, origin, model.NewLayout(series), values))
 	}
 	replica := func(name, node, pool string) model.Series {
 		labels := []model.Label{{Name: "replica", Value: name}, {Name: "node", Value: node}, {Name: "pool", Value: pool}}
@@ -38,7 +34,7 @@ func TestReplicasOnOnePageHaveTheirOwnHostsLabelsAndGPUs(t *testing.T) {
 	}
 
 	want := []string{"gpu1.example shared z1 10%", "gpu2.example dedicated z1 90%"}
-	instances := store.Snapshot(model.Question{At: at}).Instances
+	instances := store.Snapshot(model.Question{At: origin}).Instances
 	if len(instances) != len(want) {
 		t.Fatalf("%d instances, want %d", len(instances), len(want))
 	}

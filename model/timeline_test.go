@@ -23,12 +23,13 @@ import (
 //	scrape N [SPACING]          scrapes every host N times, each a second after the last
 //	wait DURATION               lets time pass
 //	ask KEY=VALUE...            sets window, rate_window, percentiles, or from (so long ago)
-//	expect SUBJECT WORD...      see rig.expect
+//	expect SUBJECT CLAIM...     see rig.expect
 //	asked HOST/PATH N           checks how often a path was requested
 //
 // In a page, 100+5/s is 100 when served and grows by 5 a second. The line
 // `histogram NAME{LABELS} sum=1.5 0.1=2 +Inf=0` is one that gains so much each second, bucket by bucket.
 func TestTimelines(t *testing.T) {
+	t.Parallel()
 	files, _ := filepath.Glob("testdata/timelines/*.txt")
 	if len(files) == 0 {
 		t.Fatal("no timelines")
@@ -40,7 +41,10 @@ func TestTimelines(t *testing.T) {
 		}
 		for _, block := range strings.Split(string(text), "\ncase ")[1:] {
 			name, script, _ := strings.Cut(block, "\n")
-			t.Run(filepath.Base(file)+"/"+name, func(t *testing.T) { runTimeline(t, script) })
+			t.Run(filepath.Base(file)+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				runTimeline(t, script)
+			})
 		}
 	}
 }
@@ -65,25 +69,28 @@ func runTimeline(t *testing.T, script string, files ...model.EngineFile) {
 		words := strings.Fields(match[1])
 		switch words[0] {
 		case "serve":
-			since, page := r.now, strings.ReplaceAll("\n"+shorthand.ReplaceAllStringFunc(match[2], expandHistogram), "\n  ", "\n")
-			r.serve(words[1], int(number(append(words, "200")[2])), func() string { return grown(page, r.now.Sub(since)) })
+			since := r.now
+			page := strings.ReplaceAll("\n"+shorthand.ReplaceAllStringFunc(match[2], expandHistogram), "\n  ", "\n")
+			status := int(number(wordOr(words, 2, "200")))
+			r.serve(words[1], status, func() string { return grown(page, r.now.Sub(since)) })
 		case "refuse":
 			r.refuse(words[1])
 		case "scrape":
 			for range int(number(words[1])) {
-				r.scrapeAt(r.now.Add(duration(append(words, "1s")[2])))
+				r.scrapeAt(r.now.Add(duration(wordOr(words, 2, "1s"))))
 			}
 		case "wait":
 			r.now = r.now.Add(duration(words[1]))
 		case "ask":
-			setQuestion(&r.question, r.now, words[1:])
+			r.ask(words[1:])
 		case "expect":
 			checks++
 			if err := r.expect(words[1], words[2:]...); err != nil {
 				t.Errorf("check %d:\n%v", checks, err)
 			}
 		case "asked":
-			if checks++; r.asked[words[1]] != int(number(words[2])) {
+			checks++
+			if r.asked[words[1]] != int(number(words[2])) {
 				t.Errorf("check %d: %s was asked for %d times, want %s", checks, words[1], r.asked[words[1]], words[2])
 			}
 		default:
@@ -95,47 +102,52 @@ func runTimeline(t *testing.T, script string, files ...model.EngineFile) {
 	}
 }
 
-func setQuestion(q *model.Question, now time.Time, settings []string) {
+func wordOr(words []string, i int, otherwise string) string {
+	if i < len(words) {
+		return words[i]
+	}
+	return otherwise
+}
+
+func (r *rig) ask(settings []string) {
 	for _, setting := range settings {
 		switch key, value, _ := strings.Cut(setting, "="); key {
 		case "window":
-			q.Window = duration(value)
+			r.question.Window = duration(value)
 		case "from":
-			q.From = now.Add(-duration(value))
+			r.question.From = r.now.Add(-duration(value))
 		case "rate_window":
-			q.RateWindow = duration(value)
+			r.question.RateWindow = duration(value)
+		case "percentiles":
+			r.question.Percentiles = model.Percentiles(value)
 		default:
-			q.Percentiles = model.Percentiles(value)
+			r.t.Fatalf("unknown setting %q", setting)
 		}
 	}
 }
 
 func expandHistogram(line string) string {
 	m := shorthand.FindStringSubmatch(line)
-	name, labels := m[1], m[2]
+	name, labels, sum, buckets := m[1], m[2], m[3], m[4]
 	var lines []string
 	total := 0.0
-	for _, bucket := range strings.Fields(m[4]) {
+	for _, bucket := range strings.Fields(buckets) {
 		bound, gain, _ := strings.Cut(bucket, "=")
 		total += number(gain)
 		lines = append(lines, fmt.Sprintf("%s_bucket{le=%q,%s} 0+%g/s", name, bound, labels, total))
 	}
-	return strings.Join(lines, "\n") + fmt.Sprintf("\n%s_sum{%s} 0+%s/s\n%[1]s_count{%[2]s} 0+%[4]g/s", name, labels, m[3], total)
+	lines = append(lines, fmt.Sprintf("%s_sum{%s} 0+%s/s", name, labels, sum))
+	lines = append(lines, fmt.Sprintf("%s_count{%s} 0+%g/s", name, labels, total))
+	return strings.Join(lines, "\n")
 }
 
+// grown gives each growing number of a page the value that it has at an age.
 func grown(page string, age time.Duration) string {
 	return growing.ReplaceAllStringFunc(page, func(text string) string {
 		m := growing.FindStringSubmatch(text)
-		return strconv.FormatFloat(math.Round((number(m[1])+number(m[2])*age.Seconds())*1e9)/1e9, 'f', -1, 64)
+		value := number(m[1]) + number(m[2])*age.Seconds()
+		return strconv.FormatFloat(math.Round(value*1e9)/1e9, 'f', -1, 64)
 	})
-}
-
-func number(text string) float64 {
-	v, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 func duration(text string) time.Duration {
