@@ -34,7 +34,8 @@ func liveBytes() float64 {
 func benchmarkInstanceSecond(b *testing.B, instances int) {
 	before := liveBytes()
 	now := testStart
-	w, r := &sink{header: http.Header{}}, httptest.NewRequest(http.MethodGet, "/metrics", nil)
+	w := &sink{header: http.Header{}}
+	r := httptest.NewRequest(http.MethodGet, "/metrics", nil)
 	var handlers []http.Handler
 	for _, s := range NewFleet(Options{Instances: instances, Start: testStart}) {
 		h := s.Handler(func() time.Time { return now })
@@ -62,8 +63,10 @@ func BenchmarkFleetOf1000(b *testing.B) { benchmarkInstanceSecond(b, 1000) }
 
 // BenchmarkMachinePages makes one operation both pages of a machine, without simulation.
 func BenchmarkMachinePages(b *testing.B) {
-	w, r := &sink{header: http.Header{}}, httptest.NewRequest(http.MethodGet, "/metrics", nil)
-	exporters, now := NewExporters(testFleet(1)), func() time.Time { return testStart }
+	w := &sink{header: http.Header{}}
+	r := httptest.NewRequest(http.MethodGet, "/metrics", nil)
+	exporters := NewExporters(testFleet(1))
+	now := func() time.Time { return testStart }
 	gpus, host := exporters[mixedGPUs].Handler(now), exporters[mixedHost].Handler(now)
 	b.ReportAllocs()
 	for b.Loop() {

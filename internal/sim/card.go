@@ -34,13 +34,14 @@ const (
 
 	xidDoubleBitError = 48
 
+	// Bits of the driver's reasons for a low clock.
 	throttleIdle, throttleThermal = 0x01, 0x20
 )
 
 // A card is one GPU as it was at the last collection.
 type card struct {
 	*board
-	rise            float64
+	rise            float64 // °C above the inlet, at the power limit
 	correctedErrors float64
 
 	poorCooling, badMemory bool
@@ -76,7 +77,8 @@ func (c *card) undergo(ch change) {
 	if ch.badMemory && !c.badMemory {
 		c.uncorrectedErrors++
 	}
-	c.poorCooling, c.badMemory = ch.poorCooling, ch.badMemory
+	c.poorCooling = ch.poorCooling
+	c.badMemory = ch.badMemory
 }
 
 func (c *card) degreesPerWatt() float64 {
@@ -91,13 +93,16 @@ func (c *card) settlesAt(watts float64) float64 { return inletCelsius + c.degree
 // run moves the card on by one collection, with or without a model in its memory.
 func (c *card) run(rate work, loaded bool) {
 	c.rate = rate
-	c.usedMiB, c.mhz, c.throttle = 0, c.idleMHz, throttleIdle
+	c.usedMiB = 0
+	c.mhz = c.idleMHz
+	c.throttle = throttleIdle
 	if loaded {
 		// Engines take their share of memory at the start and keep it.
 		c.usedMiB = math.Round(0.9 * c.memoryMiB)
 	}
 	if rate.kernels > 0 {
-		c.mhz, c.throttle = c.boostMHz, 0
+		c.mhz = c.boostMHz
+		c.throttle = 0
 	}
 	c.watts = c.idleWatts + (c.limitWatts-c.idleWatts)*(0.3*rate.kernels+0.3*rate.memory+0.4*rate.arithmetic)
 	c.celsius += (c.settlesAt(c.watts) - c.celsius) * collectEvery / thermalLag
@@ -111,5 +116,7 @@ func (c *card) shedHeat() {
 	const clockStep = 15
 	bearable := (c.slowdown - inletCelsius) / c.degreesPerWatt()
 	c.mhz = clockStep * math.Floor(c.mhz*bearable/c.watts/clockStep)
-	c.watts, c.celsius, c.throttle = bearable, c.slowdown, throttleThermal
+	c.watts = bearable
+	c.celsius = c.slowdown
+	c.throttle = throttleThermal
 }

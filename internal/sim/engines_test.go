@@ -47,7 +47,8 @@ func TestVLLMSpeculation(t *testing.T) {
 func TestVLLMRanksAndAdapters(t *testing.T) {
 	fleet := testFleet(1)
 	ranks := scrape(t, fleet[parallelVLLM], 60)
-	first, second := ranks.sum(t, "vllm:generation_tokens_total", `engine="0"`), ranks.sum(t, "vllm:generation_tokens_total", `engine="1"`)
+	first := ranks.sum(t, "vllm:generation_tokens_total", `engine="0"`)
+	second := ranks.sum(t, "vllm:generation_tokens_total", `engine="1"`)
 	if first == 0 || second == 0 || first == second {
 		t.Errorf("the engines generated %v and %v", first, second)
 	}
@@ -66,15 +67,33 @@ func TestVLLMRanksAndAdapters(t *testing.T) {
 func TestFinishCountersMoveOnlyWhenARequestEnds(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		index               int
-		lumpy, live, ending string
+		index  int
+		lumpy  string // moves only when a request ends
+		live   string // moves every step
+		ending string // shows that a request has ended
 	}{
-		{firstSGLang, "sglang:generation_tokens_total", "sglang:realtime_tokens_total", "sglang:num_requests_total"},
-		{onlyFurnace, "furnace_llm_generation_tokens_total", "furnace_llm_inter_token_latency_seconds_count", "furnace_llm_requests_finished_total"},
-		{onlyLlamaCpp, "llamacpp:tokens_predicted_total", "llamacpp:n_decode_total", "llamacpp:tokens_predicted_seconds_total"},
+		{
+			index:  firstSGLang,
+			lumpy:  "sglang:generation_tokens_total",
+			live:   "sglang:realtime_tokens_total",
+			ending: "sglang:num_requests_total",
+		},
+		{
+			index:  onlyFurnace,
+			lumpy:  "furnace_llm_generation_tokens_total",
+			live:   "furnace_llm_inter_token_latency_seconds_count",
+			ending: "furnace_llm_requests_finished_total",
+		},
+		{
+			index:  onlyLlamaCpp,
+			lumpy:  "llamacpp:tokens_predicted_total",
+			live:   "llamacpp:n_decode_total",
+			ending: "llamacpp:tokens_predicted_seconds_total",
+		},
 	} {
 		s := testFleet(1)[c.index]
-		before, secondsWithoutEnd := scrape(t, s, 0), 0
+		before := scrape(t, s, 0)
+		secondsWithoutEnd := 0
 		for second := 1; second < 60; second++ {
 			after := scrape(t, s, second)
 			moved := func(name string) bool { return after.sum(t, name) > before.sum(t, name) }
@@ -108,7 +127,7 @@ func TestLlamaCppSlotsAgreeWithItsMetrics(t *testing.T) {
 	}
 
 	decoded := map[int]int{} // by task
-	counted := -scrape(t, s, 0).sum(t, "llamacpp:tokens_predicted_total")
+	atStart := scrape(t, s, 0).sum(t, "llamacpp:tokens_predicted_total")
 	for second := range 600 {
 		var slots []struct {
 			Busy bool `json:"is_processing"`
@@ -134,7 +153,7 @@ func TestLlamaCppSlotsAgreeWithItsMetrics(t *testing.T) {
 		}
 	}
 
-	counted += scrape(t, s, 600).sum(t, "llamacpp:tokens_predicted_total")
+	counted := scrape(t, s, 600).sum(t, "llamacpp:tokens_predicted_total") - atStart
 	seen := 0.0
 	for _, n := range decoded {
 		seen += float64(n)
@@ -149,9 +168,9 @@ func TestNumbersAreWrittenAsEachEngineWritesThem(t *testing.T) {
 		value             float64
 		python, rust, cpp string
 	}{
-		{12, "12.0", "12", "12"},
-		{0.0025, "0.0025", "0.0025", "0.0025"},
-		{2252971, "2.252971e+06", "2252971", "2.25297e+06"},
+		{value: 12, python: "12.0", rust: "12", cpp: "12"},
+		{value: 0.0025, python: "0.0025", rust: "0.0025", cpp: "0.0025"},
+		{value: 2252971, python: "2.252971e+06", rust: "2252971", cpp: "2.25297e+06"},
 	} {
 		write := func(d dialect) string { return string(d.appendNumber(nil, c.value)) }
 		if write(pythonDialect) != c.python || write(rustDialect) != c.rust || write(cppDialect) != c.cpp {

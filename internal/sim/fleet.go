@@ -45,7 +45,8 @@ func NewFleet(o Options) []*Server {
 		p := profiles[kind]
 		shift := stagger(round)
 		s := newServer(o, i, replicaName(p, named[p.model.family]), p, launchers[kind])
-		s.episodes, s.outages = p.episodes.delayed(shift), p.outages.delayed(shift)
+		s.episodes = p.episodes.delayed(shift)
+		s.outages = p.outages.delayed(shift)
 		servers = append(servers, s)
 		named[p.model.family]++
 	}

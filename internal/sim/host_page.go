@@ -48,9 +48,9 @@ func (p hostPage) addCPU() {
 		name    string
 		seconds func(*machine) float64
 	}{
-		{"idle", func(m *machine) float64 { return thousandths(m.uptime() - m.busyPerCore()) }},
-		{"system", func(m *machine) float64 { return thousandths(systemShare * m.busyPerCore()) }},
-		{"user", func(m *machine) float64 { return thousandths((1 - systemShare) * m.busyPerCore()) }},
+		{name: "idle", seconds: func(m *machine) float64 { return thousandths(m.uptime() - m.busyPerCore()) }},
+		{name: "system", seconds: func(m *machine) float64 { return thousandths(systemShare * m.busyPerCore()) }},
+		{name: "user", seconds: func(m *machine) float64 { return thousandths((1 - systemShare) * m.busyPerCore()) }},
 	}
 	p.family(name, "counter", "Seconds that each core has spent in each mode.")
 	for core := range hostCores {

@@ -18,7 +18,8 @@ type podRows struct {
 func newPodRows(pod string) podRows {
 	cgroup := "/kubepods/pod" + uuid(pod)
 	row := func(container, image string) labels {
-		id, name := cgroup, ""
+		id := cgroup
+		name := ""
 		if image != "" {
 			name = strings.ReplaceAll(uuid(pod+"/"+image), "-", "")
 			id += "/" + name
@@ -26,7 +27,7 @@ func newPodRows(pod string) podRows {
 		return label("container", container).with("id", id).with("image", image).with("name", name).
 			with("namespace", podNamespace).with("pod", pod)
 	}
-	return podRows{row("", ""), row("", "simulated/pause"), row(podContainer, "simulated/server")}
+	return podRows{total: row("", ""), pause: row("", "simulated/pause"), container: row(podContainer, "simulated/server")}
 }
 
 func (p hostPage) addContainers() {

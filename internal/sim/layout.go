@@ -66,7 +66,8 @@ func (l *layout[E]) buckets(name string, ls labels, bounds []float64, get func(E
 	sumPrefix, countPrefix := l.linePrefix(name+"_sum", ls), l.linePrefix(name+"_count", ls)
 
 	l.parts = append(l.parts, func(dst []byte, e E) []byte {
-		h, count := get(e), 0
+		h := get(e)
+		count := 0
 		for i, prefix := range prefixes {
 			count += h.counts[i]
 			dst = l.appendLine(dst, prefix, float64(count))

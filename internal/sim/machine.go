@@ -37,8 +37,8 @@ func NewExporters(servers []*Server) []Endpoint {
 	var exporters []Endpoint
 	for _, m := range place(servers) {
 		exporters = append(exporters,
-			&machineExporter{m.name + "-dcgm", m, newDCGMPage(m)},
-			&machineExporter{m.name + "-host", m, newHostPage(m)})
+			&machineExporter{name: m.name + "-dcgm", machine: m, page: newDCGMPage(m)},
+			&machineExporter{name: m.name + "-host", machine: m, page: newHostPage(m)})
 	}
 	return exporters
 }
@@ -56,9 +56,11 @@ func place(servers []*Server) []*machine {
 			for i := range m.cards {
 				m.cards[i] = newCard(b, soundRise)
 			}
-			machines, filling[b] = append(machines, m), m
+			machines = append(machines, m)
+			filling[b] = m
 		}
-		m.servers, m.pods = append(m.servers, s), append(m.pods, podReading{})
+		m.servers = append(m.servers, s)
+		m.pods = append(m.pods, podReading{})
 		for range s.cards {
 			m.owners = append(m.owners, s)
 		}

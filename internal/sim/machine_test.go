@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"regexp"
 	"strings"
@@ -25,7 +26,8 @@ func TestEveryServerHasGPUsOfItsOwn(t *testing.T) {
 	var names []string
 	var pages string
 	for _, e := range NewExporters(fleet) {
-		names, pages = append(names, e.Name()), pages+bodyAt(e, "/metrics", 0)
+		names = append(names, e.Name())
+		pages += bodyAt(e, "/metrics", 0)
 		if scrape(t, e, 0).sum(t, "llmtop_simulated") != 1 || get(e, "/props", 0).Code != http.StatusNotFound {
 			t.Errorf("%s is not marked as simulated, or has other paths", e.Name())
 		}
@@ -33,7 +35,8 @@ func TestEveryServerHasGPUsOfItsOwn(t *testing.T) {
 	if got := strings.Join(names, " "); got != "node-0-dcgm node-0-host node-1-dcgm node-1-host node-2-dcgm node-2-host" {
 		t.Errorf("exporters %s", got)
 	}
-	gpus, uuids := map[string]int{}, map[string]bool{}
+	gpus := map[string]int{} // by pod
+	uuids := map[string]bool{}
 	for _, match := range regexp.MustCompile(`GPU_UTIL\{.*UUID="(.*?)".*pod="(.*?)"`).FindAllStringSubmatch(pages, -1) {
 		uuids[match[1]] = true
 		gpus[match[2]]++
@@ -94,7 +97,8 @@ func TestReadingsHoldBetweenCollections(t *testing.T) {
 
 func TestGPUAndPodRestWhileTheirServerRestarts(t *testing.T) {
 	fleet := testFleet(1)
-	exporters, pod := NewExporters(fleet), podLabel(fleet[restartingVLLM])
+	exporters := NewExporters(fleet)
+	pod := podLabel(fleet[restartingVLLM])
 	var celsius []float64
 	for _, second := range []int{178, 182, 194, 240} {
 		gpus, host := scrape(t, exporters[mixedGPUs], second), scrape(t, exporters[mixedHost], second)
@@ -120,7 +124,8 @@ func TestGPUAndPodRestWhileTheirServerRestarts(t *testing.T) {
 
 func TestPrefillMovesWorkFromMemoryToTensorPipes(t *testing.T) {
 	fleet := testFleet(1)
-	gpus, pod := NewExporters(fleet)[qwenGPUs], podLabel(fleet[surgingVLLM])
+	gpus := NewExporters(fleet)[qwenGPUs]
+	pod := podLabel(fleet[surgingVLLM])
 	balance := func(from int) float64 {
 		var tensor, dram float64
 		for second := from; second < from+40; second += 4 {
@@ -147,7 +152,9 @@ func TestMachineFiguresStayInRangeAndCountersNeverFall(t *testing.T) {
 				}
 			}
 			for series, v := range after.values {
-				if v < 0 || v > 1 && strings.Contains(series, "_ACTIVE{") || v > 100 && strings.Contains(series, "_UTIL{") {
+				isShare := strings.Contains(series, "_ACTIVE{")
+				isPercent := strings.Contains(series, "_UTIL{")
+				if v < 0 || isShare && v > 1 || isPercent && v > 100 {
 					t.Fatalf("%s at %d s: %s is %v", e.Name(), second, series, v)
 				}
 			}
@@ -167,7 +174,8 @@ func TestHostAgreesWithItsPodsAndServers(t *testing.T) {
 	cores := rate("node_cpu_seconds_total")
 	busy := cores - rate("node_cpu_seconds_total", `mode="idle"`)
 	pods := rate("container_cpu_usage_seconds_total", `container="server"`)
-	if cores < hostCores-0.01 || cores > hostCores+0.01 || pods < 1 || busy < pods || busy > pods+1 {
+	daemons := busy - pods
+	if math.Abs(cores-hostCores) > 0.01 || pods < 1 || daemons < 0 || daemons > 1 {
 		t.Errorf("%v of %v cores are busy, %v in pods", busy, cores, pods)
 	}
 	sent, podsSent := rate("node_network_transmit_bytes_total", `device="eth0"`), rate("container_network_transmit_bytes_total")
@@ -209,7 +217,8 @@ func TestOneCardOverheatsAndOneCorrectsErrors(t *testing.T) {
 func TestBigFleetsHaveSomeIdleCards(t *testing.T) {
 	var cards, used int
 	for _, m := range place(NewFleet(Options{Instances: 1000, Start: testStart})) {
-		cards, used = cards+gpusPerMachine, used+len(m.owners)
+		cards += gpusPerMachine
+		used += len(m.owners)
 	}
 	if used >= cards {
 		t.Errorf("of %d cards, %d are used", cards, used)

@@ -14,7 +14,7 @@ type spending struct {
 }
 
 func (a spending) plus(b spending) spending {
-	return spending{a.cpuSeconds + b.cpuSeconds, a.received + b.received, a.sent + b.sent}
+	return spending{cpuSeconds: a.cpuSeconds + b.cpuSeconds, received: a.received + b.received, sent: a.sent + b.sent}
 }
 
 // A podReading is what one server takes from its host.
@@ -32,7 +32,7 @@ func (p *process) spent() spending {
 	for _, s := range p.schedulers {
 		w := s.workBy(p.now)
 		cpu := float64(p.model.gpus)*w.kernels + cpuPerToken*w.tokens + cpuPerByteSent*w.sent
-		total = total.plus(spending{cpu, w.received, w.sent})
+		total = total.plus(spending{cpuSeconds: cpu, received: w.received, sent: w.sent})
 	}
 	return total
 }

@@ -55,16 +55,26 @@ var (
 // chat is conversations behind a few long system prompts.
 func chat(rate float64) workload {
 	return workload{
-		rate: rate, prompt: logNormal{480, 0.8}, output: logNormal{240, 0.7},
-		prefixShare: 0.85, prefixTokens: 960, drift: 1, patience: logNormal{25, 0.4},
+		rate:         rate,
+		prompt:       logNormal{median: 480, sigma: 0.8},
+		output:       logNormal{median: 240, sigma: 0.7},
+		prefixShare:  0.85,
+		prefixTokens: 960,
+		drift:        1,
+		patience:     logNormal{median: 25, sigma: 0.4},
 	}
 }
 
 // tasks is short jobs with little in common.
 func tasks(rate float64) workload {
 	return workload{
-		rate: rate, prompt: logNormal{220, 0.7}, output: logNormal{150, 0.6},
-		prefixShare: 0.5, prefixTokens: 256, drift: 1, patience: logNormal{25, 0.4},
+		rate:         rate,
+		prompt:       logNormal{median: 220, sigma: 0.7},
+		output:       logNormal{median: 150, sigma: 0.6},
+		prefixShare:  0.5,
+		prefixTokens: 256,
+		drift:        1,
+		patience:     logNormal{median: 25, sigma: 0.4},
 	}
 }
 
@@ -72,9 +82,12 @@ func tasks(rate float64) workload {
 // get the same load, and four of them get into trouble in turn.
 func defaultProfiles() []*profile {
 	const period = 480
-	spell := func(first float64, c change) episodes { return episodes{{cycle{first, period, 90}, c}} }
-	adapted, unshared := chat(6), tasks(1.6)
+	spell := func(first float64, c change) episodes {
+		return episodes{{cycle: cycle{first: first, period: period, length: 90}, change: c}}
+	}
+	adapted := chat(6)
 	adapted.adapters = []string{"sql", "support", "legal"}
+	unshared := tasks(1.6)
 	unshared.prefixShare = 0
 
 	return []*profile{

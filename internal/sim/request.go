@@ -33,6 +33,11 @@ type request struct {
 	arrived, givesUp, scheduled, firstToken, lastToken float64
 }
 
+func (r *request) endAfter(tokens int, reason finishReason) {
+	r.output = tokens
+	r.reason = reason
+}
+
 // sent is when the client began to wait.
 func (r *request) sent() float64 { return r.arrived - r.intake }
 

@@ -5,11 +5,13 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
 // A scenario is a fleet of alike replicas with headroom, and one recurring cause of trouble.
 type scenario struct {
-	name string
+	name string // if it has a fault, the id of the finding that this should raise
 	// Settings that differ from those of the healthy fleet.
 	engine               func(*profile) launcher
 	maxRunning, kvBlocks int
@@ -33,26 +35,26 @@ var longContexts = change{prompt: 5, output: 3}
 var scenarios = []scenario{
 	{name: "healthy"},
 	{name: "healthy-bursty", harmless: episodes{
-		{cycle{20, 47, 2}, change{rate: 6}},
-		{cycle{40, 130, 10}, change{oneLongPrompt: true}},
-		{cycle{85, 130, 10}, change{oneLongOutput: true}},
-		{cycle{95, 130, 25}, change{rate: 1e-6}},
+		{cycle: cycle{first: 20, period: 47, length: 2}, change: change{rate: 6}},
+		{cycle: cycle{first: 40, period: 130, length: 10}, change: change{oneLongPrompt: true}},
+		{cycle: cycle{first: 85, period: 130, length: 10}, change: change{oneLongOutput: true}},
+		{cycle: cycle{first: 95, period: 130, length: 25}, change: change{rate: 1e-6}},
 	}},
-	{name: "down", fault: change{unreachable: true}},
-	{name: "restarted", restart: true},
-	{name: "stalled", fault: change{frozen: true}},
-	{name: "kv-exhausted", kvBlocks: 3200, fault: longContexts, everywhere: true},
-	{name: "concurrency-limit", maxRunning: 56, fault: change{rate: 3.5}, everywhere: true},
-	{name: "prefill-bound", kvBlocks: 24000, fault: change{prompt: 30, output: 0.25}, everywhere: true},
-	{name: "prefix-cache-drop", fault: change{uniquePrefixes: true}},
-	{name: "imbalance", maxRunning: 48, fault: change{rate: 2.8}, fromPeers: true},
-	{name: "slow-replica", fault: change{stepTime: 2.5}},
+	{name: findingid.Down, fault: change{unreachable: true}},
+	{name: findingid.Restarted, restart: true},
+	{name: findingid.Stalled, fault: change{frozen: true}},
+	{name: findingid.KVExhausted, kvBlocks: 3200, fault: longContexts, everywhere: true},
+	{name: findingid.ConcurrencyLimit, maxRunning: 56, fault: change{rate: 3.5}, everywhere: true},
+	{name: findingid.PrefillBound, kvBlocks: 24000, fault: change{prompt: 30, output: 0.25}, everywhere: true},
+	{name: findingid.PrefixCacheDrop, fault: change{uniquePrefixes: true}},
+	{name: findingid.Imbalance, maxRunning: 48, fault: change{rate: 2.8}, fromPeers: true},
+	{name: findingid.SlowReplica, fault: change{stepTime: 2.5}},
 	// The KV cache is what runs out, but Furnace's page has no figure for it.
-	{name: "overloaded", engine: furnace, kvBlocks: 3200, fault: longContexts, everywhere: true},
-	{name: "errors", fault: change{errorShare: 0.3}},
-	{name: "gpu-throttled", fault: change{poorCooling: true}},
-	{name: "gpu-fault", fault: change{badMemory: true}},
-	{name: "slo-missed", fault: change{intake: 3}, objective: "ttft=2.5s@95%"},
+	{name: findingid.Overloaded, engine: furnace, kvBlocks: 3200, fault: longContexts, everywhere: true},
+	{name: findingid.Errors, fault: change{errorShare: 0.3}},
+	{name: findingid.GPUThrottled, fault: change{poorCooling: true}},
+	{name: findingid.GPUFault, fault: change{badMemory: true}},
+	{name: findingid.SLOMissed, fault: change{intake: 3}, objective: "ttft=2.5s@95%"},
 }
 
 // Scenarios lists the names that Options.Scenario takes.
@@ -110,17 +112,18 @@ func (sc scenario) fleet(o Options) []*Server {
 	var servers []*Server
 	for i := range o.Instances {
 		s := newServer(o, i, replicaName(p, i), p, launch)
-		switch hit := sc.hits(i, o.Instances); {
+		hit := sc.hits(i, o.Instances)
+		switch {
 		case sc.harmless != nil:
 			s.episodes = sc.harmless.delayed(stagger(i))
 		case hit && sc.restart:
 			s.outages = restartCycle
 		case hit:
-			s.episodes = episodes{{faultCycle, sc.fault}}
+			s.episodes = episodes{{cycle: faultCycle, change: sc.fault}}
 		case sc.fromPeers:
 			const leastKept = 0.1
 			kept := max(leastKept, 1-(sc.fault.rate-1)/float64(o.Instances-1))
-			s.episodes = episodes{{faultCycle, change{rate: kept}}}
+			s.episodes = episodes{{cycle: faultCycle, change: change{rate: kept}}}
 		}
 		servers = append(servers, s)
 	}
@@ -133,7 +136,8 @@ func (sc scenario) profile(o Options) *profile {
 	sized := func(n int) int { return int(math.Ceil(size * float64(n))) }
 
 	m := qwen
-	m.kvBlocks, m.stepBudget = sized(cmp.Or(sc.kvBlocks, 8000)), sized(m.stepBudget)
+	m.kvBlocks = sized(cmp.Or(sc.kvBlocks, 8000))
+	m.stepBudget = sized(m.stepBudget)
 	m.perStep /= speed
 	m.perRequest /= size * speed
 	m.perPrefillToken /= size * speed
@@ -142,8 +146,13 @@ func (sc scenario) profile(o Options) *profile {
 	p := &profile{
 		engine: vllm, model: m, ranks: 1, maxRunning: sized(cmp.Or(sc.maxRunning, 192)),
 		load: workload{
-			rate: 6 * size * speed, prompt: logNormal{160, 0.6}, output: logNormal{140, 0.6},
-			prefixShare: 0.95, prefixTokens: 512, drift: 0.3, patience: logNormal{10, 0.3},
+			rate:         6 * size * speed,
+			prompt:       logNormal{median: 160, sigma: 0.6},
+			output:       logNormal{median: 140, sigma: 0.6},
+			prefixShare:  0.95,
+			prefixTokens: 512,
+			drift:        0.3,
+			patience:     logNormal{median: 10, sigma: 0.3},
 		},
 	}
 	if sc.engine != nil {

@@ -5,15 +5,20 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
 const sick = 1 // the replica that gets a fault
 
-// Spans of seconds around the first episode.
+// A period is in seconds since the start.
+type period struct{ from, to int }
+
+// Periods around the first episode.
 var (
-	beforeFault = [2]int{230, 314}
-	inFault     = [2]int{345, 417}
-	afterFault  = [2]int{490, 574}
+	beforeFault = period{from: 230, to: 314}
+	inFault     = period{from: 345, to: 417}
+	afterFault  = period{from: 490, to: 574}
 )
 
 // A span is some pages of one vLLM server, evenly spaced.
@@ -23,12 +28,13 @@ type span struct {
 	seconds float64
 }
 
-func watchSpan(t *testing.T, s *Server, seconds [2]int) span {
+func watchSpan(t *testing.T, s *Server, p period) span {
 	const every = 6
-	sp := span{t: t, seconds: float64(seconds[1] - seconds[0])}
-	for second := seconds[0]; second <= seconds[1]; second += every {
-		sp.pages = append(sp.pages, scrape(t, s, second))
+	sp := span{t: t, seconds: float64(p.to - p.from)}
+	for second := p.from; second < p.to; second += every {
+		sp.pages = append(sp.pages, skim(t, s, second))
 	}
+	sp.pages = append(sp.pages, scrape(t, s, p.to))
 	return sp
 }
 
@@ -69,7 +75,8 @@ func (s span) withinObjective() float64 {
 func (s span) calm() bool { return s.waiting() < 0.5 && s.preemptions() == 0 && s.kv() < 0.6 }
 
 func (s span) String() string {
-	return fmt.Sprintf("running %.1f, waiting %.1f, KV %.2f, preemptions %.2f/s, requests %.2f/s, output %.0f/s, ITL %.3f, prompt %.0f, hits %.2f",
+	return fmt.Sprintf("running %.1f, waiting %.1f, KV %.2f, preemptions %.2f/s, "+
+		"requests %.2f/s, output %.0f/s, ITL %.3f, prompt %.0f, hits %.2f",
 		s.running(), s.waiting(), s.kv(), s.preemptions(), s.requests(), s.output(), s.itl(), s.prompt(), s.hitRatio())
 }
 
@@ -79,6 +86,14 @@ func scenarioOptions(name string) Options {
 	return Options{Instances: 3, Seed: 1, Start: testStart, Scenario: name}
 }
 
+var scales = []struct{ size, speed float64 }{
+	{size: 1, speed: 1},
+	{size: 0.25, speed: 0.3},
+	{size: 0.25, speed: 3},
+	{size: 4, speed: 0.3},
+	{size: 4, speed: 3},
+}
+
 func TestScenariosShowTheirMechanicsAtAnySizeAndSpeed(t *testing.T) {
 	t.Parallel()
 	type view struct {
@@ -86,47 +101,50 @@ func TestScenariosShowTheirMechanicsAtAnySizeAndSpeed(t *testing.T) {
 		limit                float64
 	}
 	for name, shows := range map[string]func(view) bool{
-		"healthy": func(v view) bool { return v.during.calm() && v.peer.calm() && alike(v.during.itl(), v.peer.itl()) },
-		"stalled": func(v view) bool { return v.during.output() == 0 && v.during.running() > 0 && v.peer.calm() },
-		"kv-exhausted": func(v view) bool {
+		"healthy":         func(v view) bool { return v.during.calm() && v.peer.calm() && alike(v.during.itl(), v.peer.itl()) },
+		findingid.Stalled: func(v view) bool { return v.during.output() == 0 && v.during.running() > 0 && v.peer.calm() },
+		findingid.KVExhausted: func(v view) bool {
 			return v.during.kv() > 0.85 && v.during.preemptions() > 0 && v.during.waiting() > 1 && v.peer.waiting() > 1
 		},
-		"concurrency-limit": func(v view) bool {
+		findingid.ConcurrencyLimit: func(v view) bool {
 			return v.during.running() > 0.98*v.limit && v.during.waiting() > 1 && v.peer.waiting() > 1 &&
 				v.during.kv() < 0.6 && v.during.preemptions() == 0
 		},
-		"prefill-bound": func(v view) bool {
+		findingid.PrefillBound: func(v view) bool {
 			return v.during.itl() > 3*v.before.itl() && v.during.output() < v.before.output()/2 && v.during.waiting() > 1 &&
 				v.peer.waiting() > 1 && v.during.kv() < 0.6 && v.during.running() < v.limit/2
 		},
-		"prefix-cache-drop": func(v view) bool {
+		findingid.PrefixCacheDrop: func(v view) bool {
 			return v.before.hitRatio() > 0.5 && v.during.hitRatio() == 0 && v.peer.hitRatio() > 0.5 && v.during.calm() &&
 				alike(v.during.prompt(), v.before.prompt()) && alike(v.during.requests(), v.peer.requests())
 		},
-		"imbalance": func(v view) bool {
+		findingid.Imbalance: func(v view) bool {
 			return v.during.waiting() > 1 && v.peer.calm() && v.peer.requests() < v.before.requests()/3
 		},
-		"slow-replica": func(v view) bool {
+		findingid.SlowReplica: func(v view) bool {
 			return v.during.itl() > 2*v.peer.itl() && v.during.calm() && alike(v.during.requests(), v.peer.requests())
 		},
-		"errors": func(v view) bool {
+		findingid.Errors: func(v view) bool {
 			return v.during.rate("vllm:request_success_total", `"error"`) > 0.1*v.during.requests() && v.during.calm()
 		},
-		"slo-missed": func(v view) bool {
+		findingid.SLOMissed: func(v view) bool {
 			return v.before.withinObjective() > 0.99 && v.during.withinObjective() < 0.1 && v.during.calm()
 		},
 	} {
-		for _, scale := range [][2]float64{{1, 1}, {0.25, 0.3}, {0.25, 3}, {4, 0.3}, {4, 3}} {
-			t.Run(fmt.Sprintf("%s/size %v speed %v", name, scale[0], scale[1]), func(t *testing.T) {
+		for _, scale := range scales {
+			t.Run(fmt.Sprintf("%s/size %v speed %v", name, scale.size, scale.speed), func(t *testing.T) {
 				t.Parallel()
 				o := scenarioOptions(name)
-				o.Size, o.Speed = scale[0], scale[1]
+				o.Size, o.Speed = scale.size, scale.speed
 				fleet := NewFleet(o)
 				v := view{
-					before: watchSpan(t, fleet[sick], beforeFault), during: watchSpan(t, fleet[sick], inFault),
-					peer: watchSpan(t, fleet[0], inFault), limit: float64(fleet[sick].profile.maxRunning),
+					before: watchSpan(t, fleet[sick], beforeFault),
+					during: watchSpan(t, fleet[sick], inFault),
+					peer:   watchSpan(t, fleet[0], inFault),
+					limit:  float64(fleet[sick].profile.maxRunning),
 				}
-				if after := watchSpan(t, fleet[sick], afterFault); !v.before.calm() || !shows(v) || !after.calm() {
+				after := watchSpan(t, fleet[sick], afterFault)
+				if !v.before.calm() || !shows(v) || !after.calm() {
 					t.Errorf("\nbefore: %v\nduring: %v\npeer:   %v\nafter:  %v", v.before, v.during, v.peer, after)
 				}
 			})
@@ -135,7 +153,7 @@ func TestScenariosShowTheirMechanicsAtAnySizeAndSpeed(t *testing.T) {
 }
 
 func TestDownKeepsItsProcessAndRestartedDoesNot(t *testing.T) {
-	for name, restarts := range map[string]bool{"down": false, "restarted": true} {
+	for name, restarts := range map[string]bool{findingid.Down: false, findingid.Restarted: true} {
 		o := scenarioOptions(name)
 		s := NewFleet(o)[sick]
 		instances, from, to := Truth(o)
@@ -155,7 +173,7 @@ func TestDownKeepsItsProcessAndRestartedDoesNot(t *testing.T) {
 }
 
 func TestTruthNamesEveryReplicaOrNone(t *testing.T) {
-	for name, want := range map[string]int{"": 0, "healthy": 0, "healthy-bursty": 0, "kv-exhausted": 3} {
+	for name, want := range map[string]int{"": 0, "healthy": 0, "healthy-bursty": 0, findingid.KVExhausted: 3} {
 		if instances, _, _ := Truth(scenarioOptions(name)); len(instances) != want {
 			t.Errorf("%q: %v", name, instances)
 		}
@@ -163,7 +181,7 @@ func TestTruthNamesEveryReplicaOrNone(t *testing.T) {
 }
 
 func TestOverloadedQueuesBelowItsLimit(t *testing.T) {
-	s := NewFleet(scenarioOptions("overloaded"))[sick]
+	s := NewFleet(scenarioOptions(findingid.Overloaded))[sick]
 	const waiting, running = "furnace_llm_requests_waiting", "furnace_llm_requests_running"
 	before, during := watchSpan(t, s, beforeFault), watchSpan(t, s, inFault)
 	if before.mean(waiting) > 0.5 || during.mean(waiting) < 5 || during.mean(running) > float64(s.profile.maxRunning)/2 {
@@ -173,14 +191,16 @@ func TestOverloadedQueuesBelowItsLimit(t *testing.T) {
 
 func TestBurstyTrafficIdlesAndNeverQueuesForLong(t *testing.T) {
 	s := NewFleet(scenarioOptions("healthy-bursty"))[0]
-	var fewest, most, queuedFor, longestPrompt = 1000, 0, 0, 0
+	fewest, most := 1000, 0
+	var queuedFor, longestPrompt int
 	for second := range 400 {
 		scheduler := schedulersAt(s, second)[0]
 		fewest, most = min(fewest, len(scheduler.running)), max(most, len(scheduler.running))
 		for _, r := range scheduler.running {
 			longestPrompt = max(longestPrompt, r.prompt)
 		}
-		if queuedFor++; len(scheduler.waiting) == 0 {
+		queuedFor++
+		if len(scheduler.waiting) == 0 {
 			queuedFor = 0
 		}
 		if queuedFor > 3 {
@@ -197,12 +217,13 @@ func TestGPUScenariosComeAndGo(t *testing.T) {
 		scenario, field string
 		during          float64
 	}{
-		{"gpu-throttled", "CLOCKS_EVENT_REASONS", throttleThermal},
-		{"gpu-fault", "XID_ERRORS", xidDoubleBitError},
-		{"gpu-fault", "ECC_DBE_VOL_TOTAL", 1},
+		{scenario: findingid.GPUThrottled, field: "CLOCKS_EVENT_REASONS", during: throttleThermal},
+		{scenario: findingid.GPUFault, field: "XID_ERRORS", during: xidDoubleBitError},
+		{scenario: findingid.GPUFault, field: "ECC_DBE_VOL_TOTAL", during: 1},
 	} {
 		fleet := NewFleet(scenarioOptions(c.scenario))
-		gpus, name := NewExporters(fleet)[0], "DCGM_FI_DEV_"+c.field
+		gpus := NewExporters(fleet)[0]
+		name := "DCGM_FI_DEV_" + c.field
 		at := func(second int) float64 { return scrape(t, gpus, second).sum(t, name, podLabel(fleet[sick])) }
 		if before, during, after := at(314), at(330), at(424); before != 0 || during != c.during || after != 0 {
 			t.Errorf("%s: %s was %v, %v and %v", c.scenario, name, before, during, after)

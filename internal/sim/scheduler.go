@@ -87,10 +87,11 @@ func (s *scheduler) planStep(now float64) {
 	wereRunning := len(s.running)
 	for i := 0; i < len(s.running); i++ {
 		r := &s.running[i]
+		hasRoom := r.length()+s.draftTokens <= r.heldTokens
 		switch {
 		case r.toPrefill > 0:
 			s.planChunk(r)
-		case r.length()+s.draftTokens <= r.heldTokens || s.makeRoom(i):
+		case hasRoom || s.makeRoom(i):
 			s.step.decoding++
 		}
 	}
@@ -142,7 +143,9 @@ func (s *scheduler) admit(now float64) {
 		// A preempted request computes its earlier output again too.
 		r.toPrefill = r.length() - cached
 		if !r.admitted {
-			r.admitted, r.scheduled, r.cachedTokens = true, now, cached
+			r.admitted = true
+			r.scheduled = now
+			r.cachedTokens = cached
 			s.recorder.scheduled(r)
 		}
 		s.planChunk(r)
@@ -161,7 +164,8 @@ func (s *scheduler) stepTime() float64 {
 }
 
 func (s *scheduler) completeStep() {
-	now, tokens := s.step.end, 0
+	now := s.step.end
+	tokens := 0
 	s.done.addStep(s, 1)
 	for i := 0; i < len(s.running); i++ {
 		r := &s.running[i]
@@ -203,7 +207,8 @@ func (s *scheduler) completeChunk(r *request) {
 }
 
 func (s *scheduler) acceptDrafts(r *request) int {
-	n, limit := 0, min(s.draftTokens, r.output-r.generated-1)
+	limit := min(s.draftTokens, r.output-r.generated-1)
+	n := 0
 	for n < limit && s.rng.Float64() < draftAcceptance {
 		s.step.accepted[n]++
 		n++

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 )
@@ -109,12 +110,15 @@ func TestRequestsTokensAndBlocksAreConserved(t *testing.T) {
 	for _, index := range []int{speculatingVLLM, surgingVLLM} {
 		server := testFleet(1)[index]
 		p := server.newProcess(0)
-		s, books := p.schedulers[0], &ledger{}
+		s := p.schedulers[0]
+		books := &ledger{}
 		s.recorder = books
 		for second := range 700 {
 			p.advance(float64(second))
 
-			tokens, blocks := books.owedTokens, 0
+			at := fmt.Sprintf("%s at %d s", server.Name(), second)
+			tokens := books.owedTokens
+			blocks := 0
 			prefixes := map[uint8]bool{}
 			for _, r := range slices.Concat(s.running, s.waiting) {
 				tokens += r.generated
@@ -126,18 +130,18 @@ func TestRequestsTokensAndBlocksAreConserved(t *testing.T) {
 					blocks += r.sharedTokens / blockTokens
 				}
 				if r.heldTokens < r.length() {
-					t.Fatalf("%s at %d s: %d tokens in room for %d", server.Name(), second, r.length(), r.heldTokens)
+					t.Fatalf("%s: %d tokens in room for %d", at, r.length(), r.heldTokens)
 				}
 			}
 
 			if arrived := s.traffic.next.id; arrived != books.ended+p.inFlight() {
-				t.Fatalf("%s at %d s: %d arrived, %d ended, %d in flight", server.Name(), second, arrived, books.ended, p.inFlight())
+				t.Fatalf("%s: %d arrived, %d ended, %d in flight", at, arrived, books.ended, p.inFlight())
 			}
 			if tokens != books.outputTokens {
-				t.Fatalf("%s at %d s: requests have %d tokens, %d were reported", server.Name(), second, tokens, books.outputTokens)
+				t.Fatalf("%s: requests have %d tokens, %d were reported", at, tokens, books.outputTokens)
 			}
 			if blocks != s.cache.used || blocks > s.cache.total {
-				t.Fatalf("%s at %d s: requests hold %d blocks, the cache says %d of %d", server.Name(), second, blocks, s.cache.used, s.cache.total)
+				t.Fatalf("%s: requests hold %d blocks, the cache says %d of %d", at, blocks, s.cache.used, s.cache.total)
 			}
 		}
 	}

@@ -79,7 +79,8 @@ func (s *Server) runUntil(t float64) {
 	if restarts != s.restarts {
 		s.process.advance(wentDown)
 		s.retired = s.retired.plus(s.process.spent())
-		s.restarts, s.process = restarts, nil
+		s.restarts = restarts
+		s.process = nil
 	}
 	if t < started {
 		return

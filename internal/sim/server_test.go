@@ -146,6 +146,9 @@ func TestRestart(t *testing.T) {
 		}
 	}
 	after := scrape(t, s, 195)
+	if len(after.counters) == 0 {
+		t.Error("the page has no counter")
+	}
 	for _, series := range after.counters {
 		if after.values[series] != 0 {
 			t.Errorf("%s begins at %v", series, after.values[series])

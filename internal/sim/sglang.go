@@ -11,8 +11,10 @@ const sglangReportSteps = 40
 var (
 	sglangFirstTokenBounds = []float64{0.1, 0.2, 0.4, 0.6, 0.8, 1, 2, 4, 6, 8, 10, 20, 40, 60, 80, 100, 200, 400}
 	sglangEndToEndBounds   = slices.Concat(sglangFirstTokenBounds, []float64{600, 1200, 1800, 2400})
-	sglangTokenGapBounds   = []float64{0.002, 0.004, 0.006, 0.008, 0.01, 0.015, 0.02, 0.025, 0.03, 0.035, 0.04, 0.06, 0.08, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 2, 4, 6, 8}
-	sglangQueueBounds      = []float64{
+	sglangTokenGapBounds   = []float64{
+		0.002, 0.004, 0.006, 0.008, 0.01, 0.015, 0.02, 0.025, 0.03, 0.035, 0.04, 0.06, 0.08, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 2, 4, 6, 8,
+	}
+	sglangQueueBounds = []float64{
 		0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2, 3, 4, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 90, 100,
 		200, 300, 400, 500, 600, 700, 800, 900, 1000, 1200, 1400, 1600, 1800, 2000, 2500, 3000,
 	}
@@ -125,8 +127,10 @@ func (g *sglangServer) stepped(s *scheduler) {
 			return
 		}
 		g.throughput = (g.decodedTokens - g.reportedTokens) / (s.step.end - g.reportedAt)
-		g.reportedAt, g.reportedTokens = s.step.end, g.decodedTokens
-		g.decodeSteps, g.hitRate = 0, 0
+		g.reportedAt = s.step.end
+		g.reportedTokens = g.decodedTokens
+		g.decodeSteps = 0
+		g.hitRate = 0
 	}
 	g.running, g.waiting = float64(len(s.running)), float64(len(s.waiting))
 	g.usedTokens = float64(s.cache.usedTokens())

@@ -81,12 +81,12 @@ func (p sglangPage) addTokenizer() {
 	p.family(aborted, "counter", "Requests whose client left.")
 	p.lateSample(aborted, p.model, func(g *sglangServer) float64 { return g.aborted })
 
-	p.histogram("sglang:time_to_first_token_seconds", "Seconds from a request's arrival to its first output.", streaming, sglangFirstTokenBounds,
-		func(g *sglangServer) *histogram { return &g.ttft })
+	p.histogram("sglang:time_to_first_token_seconds", "Seconds from a request's arrival to its first output.",
+		streaming, sglangFirstTokenBounds, func(g *sglangServer) *histogram { return &g.ttft })
 	p.histogram("sglang:inter_token_latency_seconds", "Seconds for each token after a request's first.", p.model, sglangTokenGapBounds,
 		func(g *sglangServer) *histogram { return &g.itl })
-	p.histogram("sglang:e2e_request_latency_seconds", "Seconds from a request's arrival to its last output.", streaming, sglangEndToEndBounds,
-		func(g *sglangServer) *histogram { return &g.endToEnd })
+	p.histogram("sglang:e2e_request_latency_seconds", "Seconds from a request's arrival to its last output.",
+		streaming, sglangEndToEndBounds, func(g *sglangServer) *histogram { return &g.endToEnd })
 	p.histogram("sglang:prompt_tokens_histogram", "Length of the prompt of each finished request.", p.model, sglangLengthBounds,
 		func(g *sglangServer) *histogram { return &g.promptLength })
 	p.histogram("sglang:generation_tokens_histogram", "Length of the output of each finished request.", p.model, sglangLengthBounds,

@@ -40,7 +40,11 @@ var (
 	maxTokenChoices = [...]int{512, 1024, 2048, 2048}
 
 	// The rate drifts as a sum of waves whose periods share no factor.
-	driftWaves = [...]struct{ period, amplitude float64 }{{53, 0.08}, {139, 0.14}, {367, 0.12}}
+	driftWaves = [...]struct{ period, amplitude float64 }{
+		{period: 53, amplitude: 0.08},
+		{period: 139, amplitude: 0.14},
+		{period: 367, amplitude: 0.12},
+	}
 )
 
 // driftPhases are the same for a whole fleet, as if one router fed it.
@@ -98,7 +102,8 @@ func (t *traffic) arrivalAfter(previous float64) float64 {
 }
 
 func (t *traffic) requestAfter(previous float64) request {
-	rng, load := t.rng, &t.load
+	rng := t.rng
+	load := &t.load
 	r := request{arrived: t.arrivalAfter(previous)}
 	c, _ := t.episodes.at(r.arrived)
 	before, _ := t.episodes.at(previous)
@@ -124,14 +129,14 @@ func (t *traffic) requestAfter(previous float64) request {
 	}
 	r.prompt = min(r.prompt, t.model.contextLen-r.maxTokens)
 	if r.output >= r.maxTokens {
-		r.output, r.reason = r.maxTokens, finishLength
+		r.endAfter(r.maxTokens, finishLength)
 	}
 
 	switch luck := rng.Float64() - c.errorShare; {
 	case luck < errorShare:
-		r.output, r.reason = 1+rng.IntN(r.output), finishError
+		r.endAfter(1+rng.IntN(r.output), finishError)
 	case luck < errorShare+cancelShare:
-		r.output, r.reason = 1+rng.IntN(r.output), finishCancelled
+		r.endAfter(1+rng.IntN(r.output), finishCancelled)
 	}
 	return r
 }

@@ -79,8 +79,10 @@ func (p vllmPage) addCounters() {
 		func(e *vllmEngine) float64 { return e.prefixQueries })
 	p.engineCounter("vllm:prefix_cache_hits", "Prompt tokens found in the prefix cache when their request was scheduled.",
 		func(e *vllmEngine) float64 { return e.prefixHits })
-	p.engineCounter("vllm:external_prefix_cache_queries", "Prompt tokens looked up in a cache outside this server, through a KV connector.", unused)
-	p.engineCounter("vllm:external_prefix_cache_hits", "Prompt tokens found in a cache outside this server, through a KV connector.", unused)
+	p.engineCounter("vllm:external_prefix_cache_queries", "Prompt tokens looked up in a cache outside this server, through a KV connector.",
+		unused)
+	p.engineCounter("vllm:external_prefix_cache_hits", "Prompt tokens found in a cache outside this server, through a KV connector.",
+		unused)
 	p.engineCounter("vllm:mm_cache_queries", "Images and other media looked up in the cache of processed inputs.", unused)
 	p.engineCounter("vllm:mm_cache_hits", "Images and other media found in the cache of processed inputs.", unused)
 	p.engineCounter("vllm:num_preemptions", "Times that a running request went back to the queue to free its KV blocks.",
@@ -88,18 +90,18 @@ func (p vllmPage) addCounters() {
 	p.engineCounter("vllm:prompt_tokens", "Prompt tokens, cached ones included, counted at each request's first token.",
 		func(e *vllmEngine) float64 { return e.computedTokens + e.cachedTokens })
 	p.splitCounter("vllm:prompt_tokens_by_source", "Prompt tokens, split by where their keys and values came from.",
-		vllmSeries{label("source", "local_compute"), func(e *vllmEngine) float64 { return e.computedTokens }},
-		vllmSeries{label("source", "local_cache_hit"), cached},
-		vllmSeries{label("source", "external_kv_transfer"), unused})
+		vllmSeries{labels: label("source", "local_compute"), value: func(e *vllmEngine) float64 { return e.computedTokens }},
+		vllmSeries{labels: label("source", "local_cache_hit"), value: cached},
+		vllmSeries{labels: label("source", "external_kv_transfer"), value: unused})
 	p.engineCounter("vllm:prompt_tokens_cached", "Prompt tokens that a cache supplied, counted at each request's first token.", cached)
 	p.engineCounter("vllm:generation_tokens", "Output tokens, counted in the step that produces them.",
 		func(e *vllmEngine) float64 { return e.generated })
 	p.splitCounter("vllm:request_success", "Requests that the engine saw through to an end, split by how they ended.",
-		vllmSeries{label("finished_reason", "stop"), finishes(finishStop)},
-		vllmSeries{label("finished_reason", "length"), finishes(finishLength)},
-		vllmSeries{label("finished_reason", "abort"), unused},
-		vllmSeries{label("finished_reason", "error"), finishes(finishError)},
-		vllmSeries{label("finished_reason", "repetition"), unused})
+		vllmSeries{labels: label("finished_reason", "stop"), value: finishes(finishStop)},
+		vllmSeries{labels: label("finished_reason", "length"), value: finishes(finishLength)},
+		vllmSeries{labels: label("finished_reason", "abort"), value: unused},
+		vllmSeries{labels: label("finished_reason", "error"), value: finishes(finishError)},
+		vllmSeries{labels: label("finished_reason", "repetition"), value: unused})
 }
 
 func (p vllmPage) addSpeculation() {
@@ -117,10 +119,11 @@ func (p vllmPage) addSpeculation() {
 		})
 	var positions []vllmSeries
 	for i := range draftTokens {
-		positions = append(positions, vllmSeries{label("position", strconv.Itoa(i)),
-			func(e *vllmEngine) float64 { return e.accepted[i] }})
+		positions = append(positions, vllmSeries{labels: label("position", strconv.Itoa(i)),
+			value: func(e *vllmEngine) float64 { return e.accepted[i] }})
 	}
-	p.splitCounter("vllm:spec_decode_num_accepted_tokens_per_pos", "Proposed tokens that became output, by place in the draft.", positions...)
+	p.splitCounter("vllm:spec_decode_num_accepted_tokens_per_pos", "Proposed tokens that became output, by place in the draft.",
+		positions...)
 }
 
 func (p vllmPage) addLengths(bounds []float64) {
@@ -130,7 +133,8 @@ func (p vllmPage) addLengths(bounds []float64) {
 	p.engineHistogram("vllm:request_prefill_kv_computed_tokens", "Prompt tokens of each finished request that no cache supplied.", bounds,
 		func(e *vllmEngine) *histogram { return &e.computedLength })
 	p.engineHistogram("vllm:request_generation_tokens", "Length in tokens of the output of each finished request.", bounds, output)
-	p.engineHistogram("vllm:request_max_num_generation_tokens", "Length in tokens of the longest answer to each finished request.", bounds, output)
+	p.engineHistogram("vllm:request_max_num_generation_tokens", "Length in tokens of the longest answer to each finished request.",
+		bounds, output)
 	p.engineHistogram("vllm:request_params_max_tokens", "The limit on output tokens that each finished request had.", bounds,
 		func(e *vllmEngine) *histogram { return &e.maxTokens })
 	p.engineHistogram("vllm:request_params_n", "How many answers each finished request asked for.", vllmParamNBounds,
@@ -140,20 +144,21 @@ func (p vllmPage) addLengths(bounds []float64) {
 }
 
 func (p vllmPage) addLatencies() {
-	p.engineHistogram("vllm:time_to_first_token_seconds", "Seconds from a request's arrival to its first token, queueing included.", vllmFirstTokenBounds,
-		func(e *vllmEngine) *histogram { return &e.ttft })
-	p.engineHistogram("vllm:inter_token_latency_seconds", "Seconds between one output of the engine for a request and the next.", vllmTokenGapBounds,
-		func(e *vllmEngine) *histogram { return &e.itl })
-	p.engineHistogram("vllm:request_time_per_output_token_seconds", "Mean seconds for each token after the first, for each finished request.", vllmTokenGapBounds,
-		func(e *vllmEngine) *histogram { return &e.tpot })
+	p.engineHistogram("vllm:time_to_first_token_seconds", "Seconds from a request's arrival to its first token, queueing included.",
+		vllmFirstTokenBounds, func(e *vllmEngine) *histogram { return &e.ttft })
+	p.engineHistogram("vllm:inter_token_latency_seconds", "Seconds between one output of the engine for a request and the next.",
+		vllmTokenGapBounds, func(e *vllmEngine) *histogram { return &e.itl })
+	p.engineHistogram("vllm:request_time_per_output_token_seconds",
+		"Mean seconds for each token after the first, for each finished request.",
+		vllmTokenGapBounds, func(e *vllmEngine) *histogram { return &e.tpot })
 	p.engineHistogram("vllm:e2e_request_latency_seconds", "Seconds from a request's arrival to its last token.", vllmRequestBounds,
 		func(e *vllmEngine) *histogram { return &e.endToEnd })
-	p.engineHistogram("vllm:request_queue_time_seconds", "Seconds until a request was first scheduled, observed when it finishes.", vllmRequestBounds,
-		func(e *vllmEngine) *histogram { return &e.queue })
-	p.engineHistogram("vllm:request_inference_time_seconds", "Seconds from when a request was first scheduled to its last token.", vllmRequestBounds,
-		func(e *vllmEngine) *histogram { return &e.inference })
-	p.engineHistogram("vllm:request_prefill_time_seconds", "Seconds from when a request was first scheduled to its first token.", vllmRequestBounds,
-		func(e *vllmEngine) *histogram { return &e.prefill })
+	p.engineHistogram("vllm:request_queue_time_seconds", "Seconds until a request was first scheduled, observed when it finishes.",
+		vllmRequestBounds, func(e *vllmEngine) *histogram { return &e.queue })
+	p.engineHistogram("vllm:request_inference_time_seconds", "Seconds from when a request was first scheduled to its last token.",
+		vllmRequestBounds, func(e *vllmEngine) *histogram { return &e.inference })
+	p.engineHistogram("vllm:request_prefill_time_seconds", "Seconds from when a request was first scheduled to its first token.",
+		vllmRequestBounds, func(e *vllmEngine) *histogram { return &e.prefill })
 	p.engineHistogram("vllm:request_decode_time_seconds", "Seconds from a request's first token to its last.", vllmRequestBounds,
 		func(e *vllmEngine) *histogram { return &e.decode })
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	mostWithPast = 32
+	mostWithPast = 32              // a bigger fleet starts with no history, as simulating one would delay its first frame
 	pastLength   = 6 * time.Minute // the default range of the charts, and a window before it
 	pastInterval = 2 * time.Second
 )
@@ -75,9 +75,11 @@ func (f *Fleet) ScrapePast(ctx context.Context, targets []scrape.Target, options
 		return
 	}
 	at := f.start
-	options.Now, options.Interval = func() time.Time { return at }, pastInterval
+	options.Now = func() time.Time { return at }
+	options.Interval = pastInterval
 	pool := f.inProcessPool(targets, options)
-	for ; at.Before(time.Now().Add(-pastInterval/4)) && ctx.Err() == nil; at = at.Add(pastInterval) {
+	isPast := func() bool { return at.Before(time.Now().Add(-pastInterval / 4)) } // keeps clear of the first live scrape
+	for ; isPast() && ctx.Err() == nil; at = at.Add(pastInterval) {
 		pool.ScrapeEach(ctx, deliver)
 	}
 }

@@ -18,7 +18,8 @@ func TestFeedFillsAStoreInSimulatedTime(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	store, samples := model.NewStore(catalog, 32<<20), 0
+	store := model.NewStore(catalog, 32<<20)
+	samples := 0
 	sick, from, _ := sim.Truth(o)
 	end := from.Add(30 * time.Second)
 	for _, until := range []time.Time{from, end} {

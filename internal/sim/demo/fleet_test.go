@@ -25,8 +25,10 @@ func BenchmarkFleet(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	store, at := model.NewStore(catalog, model.DefaultHistorySize), fleet.start
-	pool := fleet.inProcessPool(targets, scrape.Options{Catalog: catalog, Interval: time.Second, Timeout: time.Minute, Now: func() time.Time { return at }})
+	store := model.NewStore(catalog, model.DefaultHistorySize)
+	at := fleet.start
+	now := func() time.Time { return at }
+	pool := fleet.inProcessPool(targets, scrape.Options{Catalog: catalog, Interval: time.Second, Timeout: time.Minute, Now: now})
 	second := func() {
 		at = at.Add(time.Second)
 		pool.ScrapeEach(b.Context(), store.Add)
@@ -35,7 +37,10 @@ func BenchmarkFleet(b *testing.B) {
 		second()
 	}
 	var overview []model.Column
-	for _, name := range []string{"running", "waiting", "running_peak", "output_tokens_per_second", "ttft.p95", "itl.p95", "kv_usage", "gpu_utilization", "gpu_healthy"} {
+	for _, name := range []string{
+		"running", "waiting", "running_peak", "output_tokens_per_second",
+		"ttft.p95", "itl.p95", "kv_usage", "gpu_utilization", "gpu_healthy",
+	} {
 		overview = append(overview, catalog.MustColumn(name))
 	}
 	writer := report.NewWriter(io.Discard, report.Options{Format: report.JSON, Catalog: catalog})
@@ -43,9 +48,9 @@ func BenchmarkFleet(b *testing.B) {
 		name string
 		do   func()
 	}{
-		{"scrape", second},
-		{"overview", func() { store.Snapshot(model.Question{At: at, Columns: overview}) }},
-		{"json", func() { _ = writer.Write(store.Snapshot(writer.Complete(model.Question{At: at}))) }},
+		{name: "scrape", do: second},
+		{name: "overview", do: func() { store.Snapshot(model.Question{At: at, Columns: overview}) }},
+		{name: "json", do: func() { _ = writer.Write(store.Snapshot(writer.Complete(model.Question{At: at}))) }},
 	} {
 		b.Run(work.name, func(b *testing.B) {
 			b.ReportAllocs()
