@@ -23,7 +23,7 @@ type Alert struct {
 // subject is what an alert's firing and its clearing have in common.
 type subject struct{ id, instance, gpu string }
 
-func (a Alert) subject() subject { return subject{a.ID, a.Instance, a.GPU} }
+func (a Alert) subject() subject { return subject{id: a.ID, instance: a.Instance, gpu: a.GPU} }
 
 func (a Alert) place() string { return cmp.Or(a.Name, a.Instance, a.GPU, "the fleet") }
 
@@ -50,9 +50,21 @@ type document struct {
 
 func (a Alert) document() document {
 	d := document{
-		Status: "cleared", Time: a.At.UTC().Format(timeLayout), ID: a.ID, Severity: a.Severity, Instance: a.Instance, GPU: a.GPU,
-		Name: a.Name, Engine: a.Engine, Model: a.Model, Labels: maps.Collect(a.Labels.All()), Since: a.Since.UTC().Format(timeLayout),
-		Summary: a.Summary(), Evidence: map[string]float64{}, Advice: a.Advice, Simulated: a.Simulated,
+		Status:    "cleared",
+		Time:      a.At.UTC().Format(timeLayout),
+		ID:        a.ID,
+		Severity:  a.Severity,
+		Instance:  a.Instance,
+		GPU:       a.GPU,
+		Name:      a.Name,
+		Engine:    a.Engine,
+		Model:     a.Model,
+		Labels:    maps.Collect(a.Labels.All()),
+		Since:     a.Since.UTC().Format(timeLayout),
+		Summary:   a.Summary(),
+		Evidence:  map[string]float64{},
+		Advice:    a.Advice,
+		Simulated: a.Simulated,
 	}
 	if a.Firing {
 		d.Status = "firing"

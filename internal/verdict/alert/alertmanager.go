@@ -53,7 +53,8 @@ func (m alertmanager) deliver(ctx context.Context, batch []Alert) error {
 			earlier.EndsAt = now
 			postings = append(postings, earlier)
 		}
-		postings, latest[a.subject()] = append(postings, p), p
+		postings = append(postings, p)
+		latest[a.subject()] = p
 	}
 	body, err := json.Marshal(postings)
 	if err != nil {
@@ -73,13 +74,20 @@ func newPosting(a Alert, now time.Time) posting {
 	p := posting{
 		Labels:      map[string]string{},
 		Annotations: map[string]string{"summary": a.Title, "description": a.Summary(), "advice": a.Advice, "name": a.place()},
-		StartsAt:    a.Since, EndsAt: now,
+		StartsAt:    a.Since,
+		EndsAt:      now,
 	}
 	for name, value := range a.Labels.All() {
 		p.Labels[unfitForLabel.ReplaceAllString(name, "_")] = value
 	}
 	own := map[string]string{
-		"alertname": a.ID, "severity": string(a.Severity), "instance": a.Instance, "gpu": a.GPU, "engine": a.Engine, "model": a.Model, "source": "llmtop",
+		"alertname": a.ID,
+		"severity":  string(a.Severity),
+		"instance":  a.Instance,
+		"gpu":       a.GPU,
+		"engine":    a.Engine,
+		"model":     a.Model,
+		"source":    "llmtop",
 	}
 	maps.DeleteFunc(own, func(_, value string) bool { return value == "" })
 	maps.Copy(p.Labels, own)

@@ -30,8 +30,8 @@ type commandInput struct {
 // Command runs a program for each alert, with no shell. The alert reaches it only as JSON on standard input.
 func Command(program string, args ...string) (Sink, error) {
 	if _, err := exec.LookPath(program); err != nil {
-		return Sink{}, fmt.Errorf("cannot run %s: %w; no shell reads it, so list an executable and its arguments, such as [./page.sh, --urgent]",
-			program, errors.Unwrap(err))
+		const remedy = "no shell reads it, so list an executable and its arguments, such as [./page.sh, --urgent]"
+		return Sink{}, fmt.Errorf("cannot run %s: %w; %s", program, errors.Unwrap(err), remedy)
 	}
 	deliver := func(ctx context.Context, batch []Alert) error {
 		input, err := json.Marshal(commandInput{Schema: 1, Text: chatText(batch), document: batch[0].document()})
@@ -47,7 +47,8 @@ func runCommand(ctx context.Context, program string, args []string, input []byte
 	ctx, cancel := context.WithTimeout(ctx, commandLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(input), abortLimit/2
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.WaitDelay = abortLimit / 2
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "LLMTOP_TOKEN=") })
 	isolate(cmd)
 	// Linux ties a child to the thread that started it, so that thread must last as long as the child.

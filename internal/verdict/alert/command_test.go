@@ -3,6 +3,7 @@
 package alert
 
 import (
+	"bufio"
 	"io"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ func TestCommandGetsTheAlertAsDataAndNoToken(t *testing.T) {
 	n := script(t, `{ cat; echo "arguments:$# token:$LLMTOP_TOKEN."; } >>"$0"`, path)
 	n.Send(firing("$(exit 1)"))
 	n.Send(cleared("$(exit 1)"))
-	n.Close()
+	finish(n)
 	got, err := os.ReadFile(path)
 	lines := strings.Split(string(got), "\n")
 	if err != nil || len(lines) != 5 || n.Trouble() != "" {
@@ -36,7 +37,7 @@ func TestCommandGetsTheAlertAsDataAndNoToken(t *testing.T) {
 func TestCommandFailuresAreToldWithoutItsOutput(t *testing.T) {
 	n := script(t, "echo noise; echo noise >&2; exit 7", "")
 	n.Send(firing("a"))
-	n.Close()
+	finish(n)
 	wantWords(t, n.Trouble(), "the command sh", "exit status 7", "1 dropped")
 	wantNone(t, n.Trouble(), "noise")
 	if _, err := Command("./page.sh --urgent"); err == nil || !strings.Contains(err.Error(), "no shell") {
@@ -52,15 +53,22 @@ func TestCommandLeavesNoProcess(t *testing.T) {
 			if err := syscall.Mkfifo(path, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			n := script(t, `exec >"$0"; (sleep 20; echo survived) & `+ending, path)
+			n := script(t, `exec >"$0"; (sleep 60; echo survived) & echo started; `+ending, path)
 			n.Send(firing("a"))
 			pipe, err := os.Open(path)
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer func() { _ = pipe.Close() }()
-			n.Close()
-			if got, err := io.ReadAll(pipe); err != nil || len(got) > 0 {
+			output := bufio.NewReader(pipe)
+			if _, err := output.ReadString('\n'); err != nil {
+				t.Fatal(err)
+			}
+			if name == "hung" {
+				n.abort() // as Close does when its time is up
+			}
+			finish(n)
+			if got, err := io.ReadAll(output); err != nil || len(got) > 0 {
 				t.Errorf("got %q, %v", got, err)
 			}
 		})

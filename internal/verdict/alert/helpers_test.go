@@ -12,16 +12,28 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 	"github.com/llmtop/llmtop/model"
 )
 
 func firing(instance string) Alert {
 	return Alert{
 		Finding: model.Finding{
-			ID: "kv-exhausted", Severity: model.SeverityWarning, Instance: instance + ":8000", Since: time.Now().Add(-time.Minute),
-			Title: "KV cache is full", Detail: "99% used", Advice: "Lower --max-num-seqs", Evidence: []model.Evidence{{Name: "kv_usage", Number: 0.99}},
+			ID:       findingid.KVExhausted,
+			Severity: model.SeverityWarning,
+			Instance: instance + ":8000",
+			Since:    time.Now().Add(-time.Minute),
+			Title:    "KV cache is full",
+			Detail:   "99% used",
+			Advice:   "Lower --max-num-seqs",
+			Evidence: []model.Evidence{{Name: "kv_usage", Number: 0.99}},
 		},
-		Firing: true, At: time.Now(), Name: instance, Engine: "vllm", Model: "qwen", Labels: model.NewLabels(map[string]string{"k8s.io/pool": "a"}),
+		Firing: true,
+		At:     time.Now(),
+		Name:   instance,
+		Engine: "vllm",
+		Model:  "qwen",
+		Labels: model.NewLabels(map[string]string{"k8s.io/pool": "a"}),
 	}
 }
 
@@ -40,7 +52,8 @@ type receiver struct {
 }
 
 func receive(t *testing.T, status int) *receiver {
-	r, network := &receiver{status: status}, client.Transport
+	r := &receiver{status: status}
+	network := client.Transport
 	client.Transport = r
 	t.Cleanup(func() { client.Transport = network })
 	return r
@@ -50,7 +63,8 @@ func (r *receiver) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(request.Body)
 	r.mu.Lock()
 	status := r.status
-	if r.tries++; status == http.StatusOK {
+	r.tries++
+	if status == http.StatusOK {
 		r.bodies = append(r.bodies, string(body))
 	}
 	r.mu.Unlock()
@@ -91,6 +105,13 @@ func notifier(t *testing.T, open func(string) (Sink, error), address string, oth
 	return n
 }
 
+// finish is Close with no limit on time, for tests with real processes or sockets, which a busy machine can hold up.
+func finish(n *Notifier) {
+	n.flush()
+	<-n.done
+}
+
+// pass moves synctest's clock on, and lets every goroutine catch up.
 func pass(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()

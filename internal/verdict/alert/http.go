@@ -29,7 +29,8 @@ var client = &http.Client{
 // parseURL never quotes the text, which may be a secret.
 func parseURL(text, example string) (*url.URL, error) {
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isWeb || u.Hostname() == "" {
 		return nil, fmt.Errorf("this is not an http:// or https:// URL; write one such as %s", example)
 	}
 	return u, nil
@@ -48,13 +49,15 @@ func post(ctx context.Context, to *url.URL, body []byte) error {
 		return withoutURL(err)
 	}
 	_ = response.Body.Close()
-	status := fmt.Sprintf("it answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	switch code := response.StatusCode; {
+	code := response.StatusCode
+	status := fmt.Sprintf("it answers %d %s", code, http.StatusText(code))
+	temporary := code == http.StatusRequestTimeout || code == http.StatusTooManyRequests
+	switch {
 	case code/100 == 2:
 		return nil
 	case code/100 == 3:
 		return refusal{errors.New(status + "; give the URL that it redirects to")}
-	case code/100 == 4 && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests:
+	case code/100 == 4 && !temporary:
 		return refusal{errors.New(status + "; check the URL and its credentials")}
 	}
 	return errors.New(status)

@@ -31,7 +31,8 @@ func TestRetriesBackOffAndKeepTheOrder(t *testing.T) {
 		n.Send(cleared("a"))
 		n.Send(firing("a"))
 		pass(time.Minute)
-		if wantWords(t, n.Trouble(), "hooks.invalid", "503"); r.tries != 6 {
+		wantWords(t, n.Trouble(), "hooks.invalid", "503")
+		if r.tries != 6 {
 			t.Errorf("%d attempts in a minute, want 6", r.tries)
 		}
 		r.answer(http.StatusOK)
@@ -43,7 +44,10 @@ func TestRetriesBackOffAndKeepTheOrder(t *testing.T) {
 		if !slices.Equal(got, []string{"firing", "cleared", "firing"}) || n.Trouble() != "" {
 			t.Errorf("got %v, with trouble %q", got, n.Trouble())
 		}
-		wantWords(t, log.String(), "WARNING: KV cache is full on a: 99% used. Lower --max-num-seqs\n", "CLEARED: KV cache is full on a\n", "delivered again")
+		wantWords(t, log.String(),
+			"WARNING: KV cache is full on a: 99% used. Lower --max-num-seqs\n",
+			"CLEARED: KV cache is full on a\n",
+			"delivered again")
 		if strings.Count(log.String(), "503") != 1 {
 			t.Errorf("the failure should be told once:\n%s", &log)
 		}
@@ -58,7 +62,8 @@ func TestWhatCannotBeDeliveredIsCounted(t *testing.T) {
 			n.Send(firing("a"))
 			n.Send(firing("b"))
 			pass(time.Hour)
-			if wantWords(t, n.Trouble(), fmt.Sprint(status), "2 dropped"); r.tries != tries {
+			wantWords(t, n.Trouble(), fmt.Sprint(status), "2 dropped")
+			if r.tries != tries {
 				t.Errorf("%d: %d attempts, want %d", status, r.tries, tries)
 			}
 		})
@@ -73,10 +78,12 @@ func TestFullQueueKeepsTheNewest(t *testing.T) {
 			n.Send(firing(fmt.Sprint(i)))
 		}
 		pass(time.Minute)
-		if wantWords(t, n.Trouble(), "7 dropped"); accepted[message](t, r)[0].Findings[0].Name != "7" {
+		wantWords(t, n.Trouble(), "7 dropped")
+		if accepted[message](t, r)[0].Findings[0].Name != "7" {
 			t.Error("the oldest were not the ones dropped")
 		}
-		if pass(dropsShowFor); n.Trouble() != "" {
+		pass(dropsShowFor)
+		if n.Trouble() != "" {
 			t.Errorf("still shown: %s", n.Trouble())
 		}
 	})
@@ -91,13 +98,15 @@ func TestHungSinksHoldUpNeitherOthersNorTheEnd(t *testing.T) {
 		n := notifier(t, Webhook, hook, Log(log), Bell(&bell))
 		n.Send(firing("a"))
 		pass(30 * time.Second)
-		if wantWords(t, n.Trouble(), "no answer in 10s"); bell.String() != "\a" || r.tries != 3 {
+		wantWords(t, n.Trouble(), "no answer in 10s")
+		if bell.String() != "\a" || r.tries != 3 {
 			t.Errorf("the bell got %q, and the webhook %d attempts", &bell, r.tries)
 		}
 		n.Send(cleared("a"))
 		began := time.Now()
 		n.Close()
-		if wantWords(t, n.Trouble(), "2 dropped"); time.Since(began) > flushLimit+abortLimit {
+		wantWords(t, n.Trouble(), "2 dropped")
+		if time.Since(began) > flushLimit+abortLimit {
 			t.Errorf("Close took %s", time.Since(began))
 		}
 	})
@@ -111,7 +120,8 @@ func TestBellRests(t *testing.T) {
 			n.Send(firing("a"))
 			pass(time.Second)
 		}
-		if n.Close(); terminal.String() != "\a\a" {
+		n.Close()
+		if terminal.String() != "\a\a" {
 			t.Errorf("got %q, want two rings", &terminal)
 		}
 	})

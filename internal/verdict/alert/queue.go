@@ -41,7 +41,9 @@ func (q *queue) add(a Alert) {
 		delete(q.firing, a.subject())
 	}
 	if len(q.waiting) == queueLimit {
-		q.waiting, q.dropped, q.lastDrop = q.waiting[1:], q.dropped+1, time.Now()
+		q.waiting = q.waiting[1:]
+		q.dropped++
+		q.lastDrop = time.Now()
 	}
 	q.waiting = append(q.waiting, a)
 	select {
@@ -59,7 +61,8 @@ func (q *queue) take() (batch []Alert) {
 		if len(batch) == q.sink.batch || seen[a.subject()] {
 			break
 		}
-		batch, seen[a.subject()] = append(batch, a), true
+		batch = append(batch, a)
+		seen[a.subject()] = true
 	}
 	q.waiting = q.waiting[len(batch):]
 	return batch
@@ -75,7 +78,8 @@ func (q *queue) stillFiring() []Alert {
 func (q *queue) note(err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.failure = ""; err != nil {
+	q.failure = ""
+	if err != nil {
 		q.failure = oneLine(err.Error())
 	}
 }
@@ -83,7 +87,8 @@ func (q *queue) note(err error) {
 func (q *queue) drop(count int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.dropped, q.lastDrop = q.dropped+count, time.Now()
+	q.dropped += count
+	q.lastDrop = time.Now()
 }
 
 func (q *queue) trouble() string {
@@ -93,7 +98,8 @@ func (q *queue) trouble() string {
 	if q.failure != "" {
 		parts = append(parts, q.failure)
 	}
-	if q.dropped > 0 && (q.failure != "" || time.Since(q.lastDrop) < dropsShowFor) {
+	dropsAreNews := q.failure != "" || time.Since(q.lastDrop) < dropsShowFor
+	if q.dropped > 0 && dropsAreNews {
 		parts = append(parts, fmt.Sprintf("%d dropped", q.dropped))
 	}
 	if len(parts) == 0 {

@@ -17,7 +17,7 @@ func describe(batch []Alert) (lines []string) {
 	var causes []cause
 	groups := map[cause][]Alert{}
 	for _, a := range batch {
-		c := cause{heading(a), a.ID, a.Title}
+		c := cause{heading: heading(a), id: a.ID, title: a.Title}
 		if groups[c] == nil {
 			causes = append(causes, c)
 		}
@@ -80,7 +80,16 @@ func oneLine(text string) string {
 }
 
 // Chat services share no way to escape, so what starts a mention or a link becomes a look-alike, or is split by a zero-width space.
-var chatMarkup = strings.NewReplacer("<", "＜", "@", "＠", "[", "［", "]", "］", "`", "'", "://", ":\u200b//", "www.", "www\u200b.", "&", "＆")
+var chatMarkup = strings.NewReplacer(
+	"<", "＜",
+	"@", "＠",
+	"[", "［",
+	"]", "］",
+	"`", "'",
+	"://", ":\u200b//",
+	"www.", "www\u200b.",
+	"&", "＆",
+)
 
 func chatText(batch []Alert) string {
 	lines := describe(batch)

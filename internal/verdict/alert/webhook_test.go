@@ -26,25 +26,29 @@ func TestOneCauseOnManyReplicasIsOneMessage(t *testing.T) {
 		if len(got) != 1 || len(got[0].Findings) != 200 {
 			t.Fatalf("%d messages, want one of 200 findings", len(got))
 		}
-		if want := "WARNING: KV cache is full on r0, r1, r2, r3, r4 and 195 more. On r0: 99% used. Lower --max-num-seqs"; got[0].Text != want {
+		const want = "WARNING: KV cache is full on r0, r1, r2, r3, r4 and 195 more. On r0: 99% used. Lower --max-num-seqs"
+		if got[0].Text != want {
 			t.Errorf("got %q", got[0].Text)
 		}
 	})
 }
 
 func TestServersTextIsNoMarkupInChat(t *testing.T) {
-	r := receive(t, http.StatusOK)
-	n := notifier(t, Webhook, hook)
-	a := firing("<!channel> @everyone [click](https://x.invalid) &#64;here\n\x1b[2J")
-	a.Simulated, a.Evidence = true, append(a.Evidence, model.Evidence{Name: "ratio", Number: math.NaN()})
-	n.Send(a)
-	n.Close()
-	m := accepted[message](t, r)[0]
-	wantNone(t, m.Text, "<", "@", "](", "://", "&#", "\n", "\x1b")
-	wantWords(t, m.Text, "(simulated)", "everyone")
-	if f := m.Findings[0]; f.Name != a.Name || !f.Simulated || len(f.Evidence) != 1 || f.Evidence["kv_usage"] != 0.99 {
-		t.Errorf("got %+v", f)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		r := receive(t, http.StatusOK)
+		n := notifier(t, Webhook, hook)
+		a := firing("<!channel> @everyone [click](https://x.invalid) &#64;here\n\x1b[2J")
+		a.Simulated = true
+		a.Evidence = append(a.Evidence, model.Evidence{Name: "ratio", Number: math.NaN()})
+		n.Send(a)
+		n.Close()
+		m := accepted[message](t, r)[0]
+		wantNone(t, m.Text, "<", "@", "](", "://", "&#", "\n", "\x1b")
+		wantWords(t, m.Text, "(simulated)", "everyone")
+		if f := m.Findings[0]; f.Name != a.Name || !f.Simulated || len(f.Evidence) != 1 || f.Evidence["kv_usage"] != 0.99 {
+			t.Errorf("got %+v", f)
+		}
+	})
 }
 
 func TestWebhookURLIsUsedButNeverShown(t *testing.T) {
@@ -57,7 +61,7 @@ func TestWebhookURLIsUsedButNeverShown(t *testing.T) {
 	trouble := func(credentials string) string {
 		n := notifier(t, Webhook, strings.Replace(server.URL, "//", "//"+credentials+"@", 1)+"/secret-path?key=secret-key")
 		n.Send(firing("a"))
-		n.Close()
+		finish(n)
 		wantNone(t, n.Trouble(), "secret")
 		return n.Trouble()
 	}

@@ -21,7 +21,7 @@ type worker struct {
 	*queue
 	closing  <-chan struct{}
 	troubles chan<- string
-	told     string
+	told     string // the latest trouble that was passed on
 }
 
 func (w *worker) run(ctx context.Context) {
@@ -50,14 +50,20 @@ func (w *worker) drain(ctx context.Context) {
 	w.tell()
 }
 
+// deliver retries with pauses that double. Once the notifier is closing, it makes one more attempt.
 func (w *worker) deliver(ctx context.Context, batch []Alert) (delivered bool) {
-	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, min(2*pause, longestPause) {
-		lastChance := w.isClosing()
+	pause := firstPause
+	for attempt := 1; ; attempt++ {
+		isLast := w.isClosing() || attempt >= w.sink.attempts
 		err := w.attempt(ctx, batch)
-		if _, refused := errors.AsType[refusal](err); err == nil || refused || lastChance || attempt >= w.sink.attempts {
-			return err == nil
+		if err == nil {
+			return true
+		}
+		if _, refused := errors.AsType[refusal](err); refused || isLast {
+			return false
 		}
 		w.pause(pause)
+		pause = min(2*pause, longestPause)
 	}
 }
 
