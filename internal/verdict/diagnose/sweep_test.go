@@ -10,59 +10,91 @@ import (
 	"github.com/llmtop/llmtop/internal/sim"
 	"github.com/llmtop/llmtop/internal/sim/demo"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
-var sweepSeed = flag.Uint64("sweep", 0, "with this seed, run every scenario at nine sizes and speeds, and print the table of the docs")
+var sweepSeed = flag.Uint64("sweep", 0, "with this seed, run every scenario at every scale, and print the table of the docs")
 
-// simulate runs a scenario from two minutes before its fault until just before the next.
-func simulate(t *testing.T, o sim.Options, interval time.Duration) outcome {
-	o.Instances, o.Start = 3, time.Unix(1_800_000_000, 0)
-	fault := truth{}
-	if fault.instances, fault.from, fault.to = sim.Truth(o); len(fault.instances) > 0 {
-		fault.cause = o.Scenario
-	} else {
-		fault.from = o.Start
+// simulate runs a scenario from five minutes before its fault until just before the next.
+func simulate(t *testing.T, o sim.Options, interval time.Duration) (*examination, truth) {
+	o.Instances = 3
+	o.Start = time.Unix(1_800_000_000, 0)
+	fault := truth{from: o.Start}
+	if instances, from, to := sim.Truth(o); len(instances) > 0 {
+		fault = truth{cause: o.Scenario, instances: instances, from: from, to: to}
 	}
 	e := newExamination(diagnose.Options{Objectives: must(catalog().Objectives(sim.Objective(o.Scenario)))(t)})
-	must(demo.NewFeed(o, catalog(), interval))(t).Until(t.Context(), o.Start.Add(10*time.Minute), e.Add)
-	return e.against(fault)
+	feed := must(demo.NewFeed(o, catalog(), interval))(t)
+	feed.Until(t.Context(), o.Start.Add(10*time.Minute), e.Add)
+	return e, fault
 }
 
+// wantOwnFindingAlone fails on a miss, a false alarm, or a finding that never clears.
+func wantOwnFindingAlone(t *testing.T, o sim.Options, interval time.Duration) outcome {
+	t.Helper()
+	e, fault := simulate(t, o, interval)
+	got := e.against(fault)
+	if got.missed || got.stuck || len(got.falseAlarms) > 0 {
+		t.Errorf("%s at size %g and speed %g, seed %d: %s", o.Scenario, o.Size, o.Speed, o.Seed, got)
+	}
+	return got
+}
+
+// atEachScale gives a scenario at three sizes and three speeds, each with a seed of its own.
+func atEachScale(scenario string, seed uint64) (runs []sim.Options) {
+	seed *= 100
+	for _, size := range []float64{0.25, 1, 4} {
+		for _, speed := range []float64{0.3, 1, 3} {
+			seed++
+			runs = append(runs, sim.Options{Scenario: scenario, Seed: seed, Size: size, Speed: speed})
+		}
+	}
+	return runs
+}
+
+// This is the small sweep. Each scenario runs as the demo has it, and at one of the sweep's scales.
 func TestEachScenarioRaisesItsOwnFindingAlone(t *testing.T) {
-	for _, scenario := range sim.Scenarios() {
+	t.Parallel()
+	for i, scenario := range sim.Scenarios() {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
-			if o := simulate(t, sim.Options{Scenario: scenario, Seed: 1}, 2*time.Second); o.missed || o.stuck || len(o.falseAlarms) > 0 {
-				t.Error(o)
-			}
+			wantOwnFindingAlone(t, sim.Options{Scenario: scenario, Seed: 1, Size: 1, Speed: 1}, 2*time.Second)
+			scales := atEachScale(scenario, 1)
+			wantOwnFindingAlone(t, scales[i%len(scales)], 2*time.Second)
 		})
+	}
+}
+
+func TestAWrongFindingCountsAsAMissAndAFalseAlarm(t *testing.T) {
+	t.Parallel()
+	e, fault := simulate(t, sim.Options{Scenario: findingid.Errors, Seed: 1}, 2*time.Second)
+	fault.cause = findingid.Stalled
+	if got := e.against(fault); !got.missed || len(got.falseAlarms) == 0 {
+		t.Errorf("errors, where a stall was to be found, count as: %s", got)
 	}
 }
 
 func TestSweep(t *testing.T) {
 	if *sweepSeed == 0 {
-		t.Skip("give -sweep SEED")
+		t.Skip("it takes a minute; give -sweep SEED")
 	}
 	for _, scenario := range sim.Scenarios() {
 		var delays []time.Duration
-		var runs, misses, falseAlarms int
-		for _, size := range []float64{0.25, 1, 4} {
-			for _, speed := range []float64{0.3, 1, 3} {
-				runs++
-				o := simulate(t, sim.Options{Scenario: scenario, Seed: *sweepSeed*100 + uint64(runs), Size: size, Speed: speed}, time.Second)
-				if falseAlarms += len(o.falseAlarms); o.missed {
-					misses++
-				} else {
-					delays = append(delays, o.delay.Round(time.Second))
-				}
-				if o.missed || o.stuck || len(o.falseAlarms) > 0 {
-					t.Logf("%s at size %g and speed %g: %s", scenario, size, speed, o)
-				}
+		var misses, falseAlarms int
+		for _, o := range atEachScale(scenario, *sweepSeed) {
+			got := wantOwnFindingAlone(t, o, time.Second)
+			falseAlarms += len(got.falseAlarms)
+			if got.missed {
+				misses++
+			} else {
+				delays = append(delays, got.delay.Round(time.Second))
 			}
 		}
-		if slices.Sort(delays); len(delays) == 0 {
-			t.Fatalf("%s was never found", scenario)
+		var median, longest time.Duration
+		if len(delays) > 0 {
+			slices.Sort(delays)
+			median, longest = delays[len(delays)/2], delays[len(delays)-1]
 		}
-		fmt.Printf("| `%s` | %d | %d | %d | %s | %s |\n", scenario, len(delays), misses, falseAlarms, delays[len(delays)/2], delays[len(delays)-1])
+		fmt.Printf("| `%s` | %d | %d | %d | %s | %s |\n", scenario, len(delays), misses, falseAlarms, median, longest)
 	}
 }
