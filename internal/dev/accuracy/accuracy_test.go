@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ func TestSharpPercentilesAreNearerToTheClientsLog(t *testing.T) {
 			}
 			all = append(all, s)
 		}
-		if ratio := meanOf(all).ratio(); ratio > 0.4 {
+		if ratio := meanOf(all).ratio(); math.IsNaN(ratio) || ratio > 0.4 {
 			t.Errorf("on %v the error is %.2f of interpolation's, want at most 0.4", names, ratio)
 		}
 	}
@@ -36,12 +37,13 @@ func TestSharpPercentilesAreNearerToTheClientsLog(t *testing.T) {
 func TestHeavyTrafficIsNoWorseThanInterpolation(t *testing.T) {
 	catalog := newCatalog(t)
 	for _, l := range latencies {
-		s := simulation{l, 500, time.Second}.score(catalog, 20, 2)
-		sharp, limit := s.sharp.over(s.windows).mean(), s.prometheus.over(s.windows).mean()
+		s := simulation{latency: l, rate: 500, interval: time.Second}.score(catalog, 20, 2)
+		sharp := s.sharp.over(s.windows).mean()
+		limit := s.prometheus.over(s.windows).mean()
 		if l.name == "Even" {
 			limit = 0.02 // interpolation is exact here, but for chance
 		}
-		if sharp > limit {
+		if math.IsNaN(sharp) || sharp > limit {
 			t.Errorf("%s: the error is %.3f, want at most %.3f", l.name, sharp, limit)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	captures = flag.String("captures", "internal/dev/accuracy/testdata", "the `folder` of recordings and their clients' logs; empty for none")
+	captures = flag.String("captures", "internal/dev/accuracy/testdata", "the `folder` of recordings and client logs; empty for none")
 	windows  = flag.Int("windows", 400, "how many windows to simulate for each case")
 	seed     = flag.Uint64("seed", 1, "of the simulation")
 )
@@ -37,7 +37,9 @@ func main() {
 }
 
 func printRecorded(catalog *model.Catalog, title string, names []string) {
-	fmt.Printf("\n## %s\n\n| Recording | Windows | `prometheus` p50, p90, p99 | `sharp` p50, p90, p99 | Ratio |\n| --- | --- | --- | --- | --- |\n", title)
+	fmt.Printf("\n## %s\n\n", title)
+	fmt.Println("| Recording | Windows | `prometheus` p50, p90, p99 | `sharp` p50, p90, p99 | Ratio |")
+	fmt.Println("| --- | --- | --- | --- | --- |")
 	var all []score
 	for _, name := range names {
 		s, err := scoreRecording(catalog, *captures, name)
@@ -63,7 +65,7 @@ func printSimulated(catalog *model.Catalog, interval time.Duration) {
 	for _, rate := range rates {
 		fmt.Printf("\n| %g |", rate)
 		for _, l := range latencies {
-			s := simulation{l, rate, interval}.score(catalog, *windows, *seed)
+			s := simulation{latency: l, rate: rate, interval: interval}.score(catalog, *windows, *seed)
 			fmt.Printf(" %.1f%%, %.1f%%: %.2f |", 100*s.prometheus.over(s.windows).mean(), 100*s.sharp.over(s.windows).mean(), s.ratio())
 		}
 	}

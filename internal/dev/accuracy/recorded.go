@@ -12,6 +12,7 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
+// The estimator was worked out on the reference recordings, and not on those that are held out.
 var (
 	reference = []string{"vllm-0.10.2", "vllm-0.10.2-dp2", "vllm-0.10.2-ngram", "healthy-steady"}
 	heldOut   = []string{
@@ -34,7 +35,8 @@ func scoreRecording(catalog *model.Catalog, root, name string) (s score, err err
 	for at, _ := player.Span(); !at.IsZero(); at = player.NextSample() {
 		for _, in := range player.Snapshot(question(catalog, at, model.Sharp)).Instances {
 			if logs[in.ID] == nil {
-				if logs[in.ID], err = readLog(filepath.Join(root, name, strings.TrimPrefix(in.ID, name), "client.tsv")); err != nil {
+				logs[in.ID], err = readLog(filepath.Join(root, name, strings.TrimPrefix(in.ID, name), "client.tsv"))
+				if err != nil {
 					return s, err
 				}
 			}

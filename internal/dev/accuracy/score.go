@@ -45,12 +45,18 @@ type score struct {
 	prometheus, sharp misses
 }
 
+func (s *score) count(prometheus, sharp misses) {
+	s.windows++
+	s.prometheus = s.prometheus.plus(prometheus)
+	s.sharp = s.sharp.plus(sharp)
+}
+
 func (s score) ratio() float64 { return s.sharp.mean() / s.prometheus.mean() }
 
 // meanOf gives each score the same weight, however many windows it has.
 func meanOf(scores []score) (all score) {
 	for _, s := range scores {
-		all = score{all.windows + 1, all.prometheus.plus(s.prometheus.over(s.windows)), all.sharp.plus(s.sharp.over(s.windows))}
+		all.count(s.prometheus.over(s.windows), s.sharp.over(s.windows))
 	}
 	return all
 }
@@ -68,7 +74,7 @@ func (s *score) add(catalog *model.Catalog, latencies []float64, figures func(mo
 		}
 		return m
 	}
-	*s = score{s.windows + 1, s.prometheus.plus(missesOf(figures(model.Prometheus))), s.sharp.plus(missesOf(figures(model.Sharp)))}
+	s.count(missesOf(figures(model.Prometheus)), missesOf(figures(model.Sharp)))
 }
 
 func question(catalog *model.Catalog, at time.Time, how model.Percentiles) model.Question {

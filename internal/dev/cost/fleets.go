@@ -17,7 +17,7 @@ func measureFleets(w *rig.Workshop) {
 	measure := compareBuilds
 	if *against == "" {
 		measure = compareWithBareClients
-		fmt.Println("| Instances | Scrapes/s | Cores | Memory at most | The header says | CPU a scrape | Fetching evenly | Fetching in groups |")
+		fmt.Println(bareClientsHeader)
 	}
 	for size := range strings.SplitSeq(*sizes, ",") {
 		s := startServers(w, rig.Must(strconv.Atoi(size)), withoutExporters)
@@ -49,6 +49,9 @@ func compareBuilds(w *rig.Workshop, s *servers) {
 	fmt.Println()
 }
 
+const bareClientsHeader = "| Instances | Scrapes/s | Cores | Memory at most | The header says | CPU a scrape |" +
+	" Fetching evenly | Fetching in groups |"
+
 var intervalInHeader = regexp.MustCompile(`every \S+( for \S+)?`)
 
 func compareWithBareClients(w *rig.Workshop, s *servers) {
@@ -66,8 +69,9 @@ func compareWithBareClients(w *rig.Workshop, s *servers) {
 	used := measureUsage(s, clients)
 	ours := used[thisAgent]
 	screen, _ := t.Screen()
+	interval := intervalInHeader.FindString(screen)
 	fmt.Printf("| %d | %.0f | %.2f | %.0f MB | %s | %.0f µs |",
-		len(s.urls), ours.scrapesPerSecond(), ours.cores(), t.PeakMemory(), intervalInHeader.FindString(screen), ours.microsecondsPerScrape())
+		len(s.urls), ours.scrapesPerSecond(), ours.cores(), t.PeakMemory(), interval, ours.microsecondsPerScrape())
 	for _, agent := range bareAgents {
 		theirs := used[agent].microsecondsPerScrape()
 		fmt.Printf(" %.0f µs: %s |", theirs, ratio(ours.microsecondsPerScrape(), theirs))

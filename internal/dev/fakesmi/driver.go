@@ -25,6 +25,12 @@ type Driver struct {
 	LostFailsAll bool   // no row is printed while a lost card is among those asked for
 }
 
+// nvidia-smi's exit codes.
+const (
+	exitBadArguments = 2
+	exitLost         = 15
+)
+
 // Card holds the cells of --query-gpu by field, without units.
 type Card map[string]string
 
@@ -57,7 +63,8 @@ func HelpFor(c Card) string {
 // cell finds a field under any of the names that the help gives it.
 func (d Driver) cell(c Card, field string) (string, bool) {
 	for line := range strings.Lines(d.Help) {
-		if !strings.HasPrefix(line, `"`) || !strings.Contains(line, `"`+field+`"`) || field == d.Refuses {
+		namesField := strings.HasPrefix(line, `"`) && strings.Contains(line, `"`+field+`"`)
+		if !namesField || field == d.Refuses {
 			continue
 		}
 		for name := range strings.SplitSeq(line, `"`) {
@@ -77,7 +84,7 @@ func (d Driver) report(only string, line func(Card) string) (text string, code i
 		case only != "" && !strings.Contains(only, c["uuid"]):
 		case slices.Contains(d.Lost, i):
 			errors += "Unable to determine the device handle for GPU" + c["pci.bus_id"][4:] + ": Unknown Error\n"
-			code = 15
+			code = exitLost
 		default:
 			rows += line(c) + "\n"
 		}
@@ -91,7 +98,7 @@ func (d Driver) report(only string, line func(Card) string) (text string, code i
 func (d Driver) query(fields []string, only string) (text string, code int) {
 	for _, field := range fields {
 		if _, ok := d.cell(d.Cards[0], field); !ok {
-			return fmt.Sprintf("Field %q is not a valid field to query.\n\n", field), 2
+			return fmt.Sprintf("Field %q is not a valid field to query.\n\n", field), exitBadArguments
 		}
 	}
 	return d.report(only, func(c Card) string {
@@ -120,7 +127,7 @@ func (d Driver) answer(args []string) (text string, code int) {
 		d.LostFailsAll = false
 		return d.report("", func(c Card) string { return fmt.Sprintf("GPU %s: %s (UUID: %s)", c["index"], c["name"], c["uuid"]) })
 	}
-	return "Invalid combination of input arguments.\n", 2
+	return "Invalid combination of input arguments.\n", exitBadArguments
 }
 
 func option(args []string, name string) string {

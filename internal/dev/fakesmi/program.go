@@ -21,7 +21,7 @@ type Program struct {
 // Install needs the test package to call Main from an init function.
 func Install(t *testing.T, d Driver) Program {
 	t.Helper()
-	p := Program{t, t.TempDir()}
+	p := Program{t: t, Folder: t.TempDir()}
 	self, err := os.Executable()
 	p.must(err)
 	p.must(os.Symlink(self, p.Path()))
@@ -62,7 +62,7 @@ func (p Program) Runs() []Run {
 		word, args, _ := strings.Cut(strings.TrimSpace(line), " ")
 		pid, err := strconv.Atoi(word)
 		p.must(err)
-		runs = append(runs, Run{pid, args})
+		runs = append(runs, Run{PID: pid, Args: args})
 	}
 	return runs
 }
@@ -113,7 +113,9 @@ func act(path string, args []string) (code int, err error) {
 			return 0, err
 		}
 		milliseconds, _ := strconv.Atoi(option(args, "-lms")) // 0 for a single run
-		if d.HangsOn != "" && strings.Contains(command, d.HangsOn) || d.SilentLoop && milliseconds > 0 {
+		hangs := d.HangsOn != "" && strings.Contains(command, d.HangsOn)
+		loopsSilently := d.SilentLoop && milliseconds > 0
+		if hangs || loopsSilently {
 			time.Sleep(10 * time.Minute)
 		}
 		answer, code := d.answer(args)

@@ -37,14 +37,16 @@ func main() {
 	if slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names, name) }) {
 		log.Fatalf("name any of %s, or none for all", strings.Join(names, ", "))
 	}
-	w, passed := rig.NewWorkshop(), true
+	w := rig.NewWorkshop()
+	passed := true
 	fmt.Println("| Flood | Targets | Refused with the cause | Memory at most | Longest gap of the good server | |")
 	for _, f := range floods {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), f.name) {
 			passed = f.run(w) && passed
 		}
 	}
-	if w.Close(); !passed {
+	w.Close()
+	if !passed {
 		os.Exit(1)
 	}
 }
@@ -59,21 +61,28 @@ func (f flood) run(w *rig.Workshop) (passed bool) {
 	good := httptest.NewServer(sim.NewFleet(sim.Options{Instances: 1, Start: time.Now()})[0].Handler(time.Now))
 	defer good.Close()
 	cmd := w.Llmtop("--json", "good="+good.URL, fmt.Sprintf("%s/[1-%d]/metrics", bad.URL, count))
-	frames, watched := rig.Must(cmd.StdoutPipe()), make(chan outcome)
-	p, began := rig.Start(cmd), time.Now()
+	frames := rig.Must(cmd.StdoutPipe())
+	p := rig.Start(cmd)
+	began := time.Now()
+	watched := make(chan outcome)
 	go func() { watched <- f.watch(frames, began) }()
 
 	peak := 0.0
-	for ; time.Since(began) < *length && peak < *memoryCap && p.Running(); time.Sleep(10 * time.Millisecond) {
+	for time.Since(began) < *length && peak < *memoryCap && p.Running() {
 		peak = p.PeakMemory()
+		time.Sleep(10 * time.Millisecond)
 	}
-	survived, ended := p.Running(), time.Now()
+	survived := p.Running()
+	ended := time.Now()
 	_ = p.Process.Kill() // it may have ended already
 	o := <-watched
 	p.Stop()
 
-	gap, verdict := max(o.longestGap, ended.Sub(o.lastGood)), "FAIL"
-	if passed = survived && peak < *memoryCap && gap < longestSilence && (f.cause == "" || len(o.refused) > 0); passed {
+	gap := max(o.longestGap, ended.Sub(o.lastGood))
+	explained := f.cause == "" || len(o.refused) > 0
+	passed = survived && peak < *memoryCap && gap < longestSilence && explained
+	verdict := "FAIL"
+	if passed {
 		verdict = "ok"
 	}
 	fmt.Printf("| %s | %d | %d | %.0f MB | %.1f s | %s |\n", f.name, count, len(o.refused), peak, gap.Seconds(), verdict)
@@ -100,7 +109,8 @@ func (f flood) watch(frames io.Reader, began time.Time) outcome {
 		}
 		for _, in := range frame.Instances {
 			if in.ID == "good" && in.Sampled.After(o.lastGood) {
-				o.longestGap, o.lastGood = max(o.longestGap, in.Sampled.Sub(o.lastGood)), in.Sampled
+				o.longestGap = max(o.longestGap, in.Sampled.Sub(o.lastGood))
+				o.lastGood = in.Sampled
 			} else if f.cause != "" && strings.Contains(in.Error, f.cause) {
 				o.refused[in.ID] = true
 			}

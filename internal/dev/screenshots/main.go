@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/dev/rig"
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
 const (
@@ -34,9 +35,21 @@ type step struct{ keys, await string }
 func shots() []shot {
 	example := rig.Must(filepath.Abs("examples/overload.llmtop"))
 	return []shot{
-		{"overview", []string{"demo"}, []step{{"", `[▲■] .*KV`}}},
-		{"gpu", []string{"demo", "--scenario", "gpu-throttled", "--instances", "8"}, []step{{"", `[▲■] `}, {"4", `Cards`}}},
-		{"replay", []string{"replay", example}, []step{{"", `REPLAY`}, {"@02:59:02 to 02:59:44\r", `[▲■] .*KV`}}},
+		{
+			name:  "overview",
+			args:  []string{"demo"},
+			steps: []step{{await: `[▲■] .*KV`}},
+		},
+		{
+			name:  "gpu",
+			args:  []string{"demo", "--scenario", findingid.GPUThrottled, "--instances", "8"},
+			steps: []step{{await: `[▲■] `}, {keys: "4", await: `Cards`}},
+		},
+		{
+			name:  "replay",
+			args:  []string{"replay", example},
+			steps: []step{{await: `REPLAY`}, {keys: "@02:59:02 to 02:59:44\r", await: `[▲■] .*KV`}},
+		},
 	}
 }
 

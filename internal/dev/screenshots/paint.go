@@ -48,7 +48,8 @@ func paint(screen [][]rig.Cell) (*image.Paletted, error) {
 			if err != nil {
 				return nil, err
 			}
-			ink, paper := cmp.Or[color.Color](cell.Ink, color.White), cmp.Or(cell.Paper, background)
+			ink := cmp.Or[color.Color](cell.Ink, color.White)
+			paper := cmp.Or(cell.Paper, background)
 			if cell.Reverse {
 				ink, paper = paper, ink
 			}
@@ -68,7 +69,7 @@ func paint(screen [][]rig.Cell) (*image.Paletted, error) {
 func paletted(picture *image.RGBA) *image.Paletted {
 	pixels := map[color.RGBA]int{}
 	for p := range slices.Chunk(picture.Pix, 4) {
-		pixels[color.RGBA{p[0], p[1], p[2], p[3]}]++
+		pixels[color.RGBA{R: p[0], G: p[1], B: p[2], A: p[3]}]++
 	}
 	commonest := slices.SortedFunc(maps.Keys(pixels), func(a, b color.RGBA) int { return pixels[b] - pixels[a] })
 	small := image.NewPaletted(picture.Rect, nil)
@@ -83,7 +84,7 @@ func mix(ink, paper color.Color, shade uint32) color.RGBA {
 	ir, ig, ib, _ := ink.RGBA()
 	pr, pg, pb, _ := paper.RGBA()
 	channel := func(i, p uint32) uint8 { return uint8((i*shade + p*(shades-shade)) / shades >> 8) }
-	return color.RGBA{channel(ir, pr), channel(ig, pg), channel(ib, pb), 255}
+	return color.RGBA{R: channel(ir, pr), G: channel(ig, pg), B: channel(ib, pb), A: 255}
 }
 
 // glyph is how much ink covers each pixel of a cell.

@@ -80,7 +80,8 @@ func (s shape) fill(mask *image.Alpha) {
 	for i := range mask.Pix {
 		inked := 0
 		for point := range 16 {
-			x, y := float64(i%cellWidth)+(float64(point%4)+0.5)/4, float64(i/cellWidth)+(float64(point/4)+0.5)/4
+			x := float64(i%cellWidth) + (float64(point%4)+0.5)/4
+			y := float64(i/cellWidth) + (float64(point/4)+0.5)/4
 			if s(x-halfWidth, y-halfHeight) {
 				inked++
 			}

@@ -17,19 +17,34 @@ import (
 
 var began = time.Unix(1_800_000_000, 0).UTC()
 
-// framesOf is a calm and a troubled server that go through the states, and end with these figures.
-func framesOf(state string, running, outputRate float64, restarts int) *frames {
+// ending is what the troubled server shows in the last frame.
+type ending struct {
+	state               string
+	running, outputRate float64
+	restarts            int
+}
+
+// framesOf is a calm server, and a troubled one that goes through every state.
+func framesOf(end ending) *frames {
 	f := newFrames()
-	for i, state := range []string{"slow", "down", "denied", "no-metrics", state} {
+	for i, state := range []string{"slow", "down", "denied", "no-metrics", end.state} {
 		at := began.Add(time.Duration(i) * time.Second).Format(time.RFC3339)
-		rig.Must(fmt.Fprintf(f, `{"time":%q,"instances":[{"id":"calm-0","state":"up","sampled":%[1]q,"output_tokens_per_second":100},`+
-			`{"id":"troubled-1#a","state":%q,"sampled":%[1]q,"running":%[3]v,"output_tokens_per_second":%v,"restarts":%d}]}`+"\n", at, state, running, outputRate, restarts))
+		calm := fmt.Sprintf(`{"id":"calm-0","state":"up","sampled":%q,"output_tokens_per_second":100}`, at)
+		troubled := fmt.Sprintf(`{"id":"troubled-1#a","state":%q,"sampled":%q,"running":%v,"output_tokens_per_second":%v,"restarts":%d}`,
+			state, at, end.running, end.outputRate, end.restarts)
+		rig.Must(fmt.Fprintf(f, `{"time":%q,"instances":[%s,%s]}`+"\n", at, calm, troubled))
 	}
 	return f
 }
 
 func TestEachCheckCanPassAndFail(t *testing.T) {
-	sound, end := framesOf("up", 1, 150, 1), began.Add(3*time.Second)
+	sound := framesOf(ending{state: "up", running: 1, outputRate: 150, restarts: 1})
+	negative := framesOf(ending{state: "up", running: -1, outputRate: 150, restarts: 1})
+	spiking := framesOf(ending{state: "up", running: 1, outputRate: 3000, restarts: 1})
+	untroubled := framesOf(ending{state: "up", running: 1, outputRate: 150})
+	stillDown := framesOf(ending{state: "down", running: 1, outputRate: 150, restarts: 1})
+	different := framesOf(ending{state: "up", running: 2, outputRate: 150, restarts: 1})
+	end := began.Add(3 * time.Second)
 	var samples []model.Sample
 	for s := range sound.shown {
 		samples = append(samples, model.Sample{Target: model.Target{ID: s.target}, End: time.UnixMilli(s.end), State: model.Down})
@@ -42,16 +57,16 @@ func TestEachCheckCanPassAndFail(t *testing.T) {
 		return recordingIsWhole(path, sound)
 	}
 	for name, c := range map[string]struct{ good, bad verdict }{
-		"a leak":          {level("", []float64{50, 100, 100, 105}), level("", []float64{100, 133, 166, 200})},
-		"no readings":     {level("", []float64{1, 1, 1, 1}), level("", []float64{0, 0, 0, 0})},
-		"a negative":      {sound.noneNegative(), framesOf("up", -1, 150, 1).noneNegative()},
-		"a spike":         {sound.noSpikes(), framesOf("up", 1, 3000, 1).noSpikes()},
-		"no trouble":      {sound.troublesShowed(), framesOf("up", 1, 150, 0).troublesShowed()},
-		"no recovery":     {sound.allRecovered(2, end), framesOf("down", 1, 150, 1).allRecovered(2, end)},
-		"a lost sample":   {recorded(samples, 0), recorded(samples[1:], 0)},
-		"a cut recording": {recorded(samples, 0), recorded(samples, 1)},
-		"another figure":  {sound.agreeWith(sound), framesOf("up", 2, 150, 1).agreeWith(sound)},
-		"a short replay":  {sound.agreeWith(sound), framesOf("down", 1, 150, 1).agreeWith(sound)},
+		"a leak":          {good: level("", []float64{50, 100, 100, 105}), bad: level("", []float64{100, 133, 166, 200})},
+		"no readings":     {good: level("", []float64{1, 1, 1, 1}), bad: level("", []float64{0, 0, 0, 0})},
+		"a negative":      {good: sound.noneNegative(), bad: negative.noneNegative()},
+		"a spike":         {good: sound.noSpikes(), bad: spiking.noSpikes()},
+		"no trouble":      {good: sound.troublesShowed(), bad: untroubled.troublesShowed()},
+		"no recovery":     {good: sound.allRecovered(2, end), bad: stillDown.allRecovered(2, end)},
+		"a lost sample":   {good: recorded(samples, 0), bad: recorded(samples[1:], 0)},
+		"a cut recording": {good: recorded(samples, 0), bad: recorded(samples, 1)},
+		"another figure":  {good: sound.agreeWith(sound), bad: different.agreeWith(sound)},
+		"a short replay":  {good: sound.agreeWith(sound), bad: stillDown.agreeWith(sound)},
 	} {
 		if !c.good.ok || c.bad.ok {
 			t.Errorf("without %s: %v\nwith: %v", name, c.good, c.bad)

@@ -65,9 +65,13 @@ func (s *server) boot() {
 
 func (s *server) answer(h http.Handler) { s.answering.Store(&h) }
 
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	(*s.answering.Load()).ServeHTTP(w, r)
+}
+
 func (s *server) listen() {
 	listener := rig.Must(net.Listen("tcp", s.address))
-	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.answering.Load()).ServeHTTP(w, r) })}
+	server := &http.Server{Handler: s}
 	go func() { _ = server.Serve(listener) }() // it ends when it is closed
 	s.listening = server
 }
@@ -84,8 +88,10 @@ func (s *server) between(least, most float64) time.Duration {
 }
 
 func (s *server) suffer(end time.Time) {
-	for time.Sleep(s.between(3, 60)); time.Until(end) > longestTrouble; time.Sleep(s.between(5, 60)) {
+	time.Sleep(s.between(3, 60))
+	for time.Until(end) > longestTrouble {
 		troubles[s.random.IntN(len(troubles))](s)
 		s.answer(s.process)
+		time.Sleep(s.between(5, 60))
 	}
 }

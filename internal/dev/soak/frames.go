@@ -65,7 +65,13 @@ type frames struct {
 }
 
 func newFrames() *frames {
-	f := &frames{peaks: map[peakOf]peak{}, states: map[string]int{}, restarts: map[string]int{}, lastUp: map[string]time.Time{}, shown: map[sample]figures{}}
+	f := &frames{
+		peaks:    map[peakOf]peak{},
+		states:   map[string]int{},
+		restarts: map[string]int{},
+		lastUp:   map[string]time.Time{},
+		shown:    map[sample]figures{},
+	}
 	f.each = f.read
 	return f
 }
@@ -86,29 +92,35 @@ func (f *frames) read(line []byte) {
 		f.restarts[in.ID] = in.Restarts
 		if in.State == "up" {
 			target, _, _ := strings.Cut(in.ID, "#")
-			f.lastUp[target], f.shown[sample{target, in.Sampled.UnixMilli()}] = now.Time, in.figures
+			f.lastUp[target] = now.Time
+			f.shown[sample{target: target, end: in.Sampled.UnixMilli()}] = in.figures
 		}
 		for rate, value := range map[string]float64{"output tokens": in.Output, "input tokens": in.Input, "requests": in.Requests} {
-			if of := (peakOf{in.Engine, rate, strings.HasPrefix(in.ID, calmPrefix)}); value > f.peaks[of].value {
-				f.peaks[of] = peak{value, in.ID + " at " + at}
+			of := peakOf{engine: in.Engine, rate: rate, calm: strings.HasPrefix(in.ID, calmPrefix)}
+			if value > f.peaks[of].value {
+				f.peaks[of] = peak{value: value, where: in.ID + " at " + at}
 			}
 		}
 	}
 }
 
 func (f *frames) noneNegative() verdict {
-	return judge(f.count > 0 && len(f.negatives) == 0, "%d of %d frames have a negative figure %q", len(f.negatives), f.count, f.negatives[:min(len(f.negatives), 3)])
+	examples := f.negatives[:min(len(f.negatives), 3)]
+	return judge(f.count > 0 && len(f.negatives) == 0, "%d of %d frames have a negative figure %q", len(f.negatives), f.count, examples)
 }
 
 // noSpikes compares each rate with the highest on calm servers of the same engine. Just after a trouble a rate covers one
 // scrape and so varies more, but a counter that is taken whole for an increase gives at least 30 times the usual rate.
 func (f *frames) noSpikes() verdict {
 	const mostTimesNormal = 8
-	worst, evidence := 0.0, "no rates were shown"
+	worst := 0.0
+	evidence := "no rates were shown"
 	for of, highest := range f.peaks {
-		normal := f.peaks[peakOf{of.engine, of.rate, true}].value
+		normal := f.peaks[peakOf{engine: of.engine, rate: of.rate, calm: true}].value
 		if times := highest.value / normal; !of.calm && times > worst {
-			worst, evidence = times, fmt.Sprintf("%.4g %s/s on %s, %.1f times the calm peak of %s", highest.value, of.rate, highest.where, times, of.engine)
+			worst = times
+			evidence = fmt.Sprintf("%.4g %s/s on %s, %.1f times the calm peak of %s",
+				highest.value, of.rate, highest.where, times, of.engine)
 		}
 	}
 	return judge(worst > 0 && worst <= mostTimesNormal, "highest rate: %s", evidence)
@@ -120,7 +132,8 @@ func (f *frames) troublesShowed() verdict {
 	for _, n := range f.restarts {
 		restarts += n
 	}
-	missing := slices.ContainsFunc([]string{"slow", "down", "denied", "no-metrics"}, func(state string) bool { return f.states[state] == 0 })
+	neverShown := func(state string) bool { return f.states[state] == 0 }
+	missing := slices.ContainsFunc([]string{"slow", "down", "denied", "no-metrics"}, neverShown)
 	return judge(restarts > 0 && !missing, "%d instances, %d restarts; rows by state: %v", len(f.restarts), restarts, f.states)
 }
 

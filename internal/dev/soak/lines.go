@@ -17,7 +17,8 @@ var _ io.Writer = (*lines)(nil)
 
 func (l *lines) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
-		if l.partial = append(l.partial, piece...); piece[len(piece)-1] == '\n' {
+		l.partial = append(l.partial, piece...)
+		if piece[len(piece)-1] == '\n' {
 			l.each(l.partial)
 			l.partial = l.partial[:0]
 		}

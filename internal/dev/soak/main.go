@@ -39,7 +39,8 @@ func main() {
 
 func soak(w *rig.Workshop) (passed bool) {
 	troublesEnd := time.Now().Add(*length)
-	list, recording := filepath.Join(w.Folder, "targets"), filepath.Join(w.Folder, "soak.llmtop")
+	list := filepath.Join(w.Folder, "targets")
+	recording := filepath.Join(w.Folder, "soak.llmtop")
 	rig.Check(os.WriteFile(list, []byte(strings.Join(startFleet(*instances, *seed, troublesEnd), "\n")), 0o600))
 
 	batchCommand, batchTrace := traced(w.Llmtop("@"+list, "--history-size", *historySize, "--json", "--record", recording))
@@ -82,7 +83,7 @@ type verdict struct {
 }
 
 func judge(ok bool, format string, args ...any) verdict {
-	return verdict{ok, fmt.Sprintf(format, args...)}
+	return verdict{ok: ok, evidence: fmt.Sprintf(format, args...)}
 }
 
 func (v verdict) String() string {

@@ -24,7 +24,9 @@ func restart(s *server) {
 
 // hang stops before the header, or in the middle of the body, often past llmtop's timeout.
 func hang(s *server) {
-	over, inBody, process := make(chan struct{}), s.random.IntN(2) == 0, s.process
+	over := make(chan struct{})
+	inBody := s.random.IntN(2) == 0
+	process := s.process
 	s.answer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if inBody {
 			sendHalf(w, pageOf(process, r))
@@ -49,7 +51,8 @@ func flap(s *server) {
 
 func sendGarbage(s *server) {
 	for range 8 {
-		kind, process := garbage[s.random.IntN(len(garbage))], s.process
+		kind := garbage[s.random.IntN(len(garbage))]
+		process := s.process
 		s.answer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { kind(w, pageOf(process, r)) }))
 		time.Sleep(s.between(0.5, 3))
 	}

@@ -20,16 +20,18 @@ const readingInterval = 5 * time.Second
 // trace reads what the Go runtime tells of its heap and goroutines on standard error.
 type trace struct {
 	lines
-	mu                   sync.Mutex
-	heap                 float64 // megabytes in use after the latest collection
-	goroutines, counting int
-	complaints           []string
+	mu         sync.Mutex
+	heap       float64 // megabytes in use after the latest collection
+	goroutines int     // in the latest whole list of them
+	counting   int     // in the list that is being read
+	complaints []string
 }
 
 func traced(cmd *exec.Cmd) (*exec.Cmd, *trace) {
 	t := &trace{}
 	t.each = t.read
-	cmd.Env, cmd.Stderr = append(cmd.Env, fmt.Sprint("GODEBUG=gctrace=1,scheddetail=1,schedtrace=", readingInterval.Milliseconds())), t
+	cmd.Env = append(cmd.Env, fmt.Sprint("GODEBUG=gctrace=1,scheddetail=1,schedtrace=", readingInterval.Milliseconds()))
+	cmd.Stderr = t
 	return cmd, t
 }
 
@@ -47,7 +49,8 @@ func (t *trace) read(text []byte) {
 	if match := goroutine.FindStringSubmatch(line); match != nil && match[1] != dead {
 		t.counting++
 	} else if strings.HasPrefix(line, "SCHED ") {
-		t.goroutines, t.counting = t.counting, 0
+		t.goroutines = t.counting
+		t.counting = 0
 	} else if match := liveHeap.FindStringSubmatch(line); match != nil {
 		t.heap = rig.Must(strconv.ParseFloat(match[1], 64)) * (1 << 20) / 1e6
 	} else if complaint.MatchString(line) {
@@ -73,9 +76,10 @@ func (v *vitals) read() {
 	if !v.process.Running() {
 		return // finish tells of it
 	}
-	resident := v.process.Memory()
-	v.resident, v.files = append(v.resident, resident), append(v.files, float64(v.process.OpenFiles()))
-	v.heap, v.goroutines = append(v.heap, v.trace.heap), append(v.goroutines, float64(v.trace.goroutines))
+	v.resident = append(v.resident, v.process.Memory())
+	v.files = append(v.files, float64(v.process.OpenFiles()))
+	v.heap = append(v.heap, v.trace.heap)
+	v.goroutines = append(v.goroutines, float64(v.trace.goroutines))
 }
 
 func (v *vitals) String() string {
@@ -83,7 +87,8 @@ func (v *vitals) String() string {
 	if last < 0 {
 		return v.name + " has ended"
 	}
-	return fmt.Sprintf("%s %.0f MB, heap %.0f MB, %.0f goroutines, %.0f files", v.name, v.resident[last], v.heap[last], v.goroutines[last], v.files[last])
+	return fmt.Sprintf("%s %.0f MB, heap %.0f MB, %.0f goroutines, %.0f files",
+		v.name, v.resident[last], v.heap[last], v.goroutines[last], v.files[last])
 }
 
 // finish stops the process.
@@ -93,12 +98,15 @@ func (v *vitals) finish() []verdict {
 	return []verdict{
 		judge(ranOn && v.process.ProcessState.Success() && len(v.trace.complaints) == 0,
 			"%s: ran to the end: %t; %v; complaints: %q", v.name, ranOn, v.process.ProcessState, v.trace.complaints),
-		level(v.name+": resident MB", v.resident), level(v.name+": live heap MB", v.heap),
-		level(v.name+": goroutines", v.goroutines), level(v.name+": open files", v.files),
+		level(v.name+": resident MB", v.resident),
+		level(v.name+": live heap MB", v.heap),
+		level(v.name+": goroutines", v.goroutines),
+		level(v.name+": open files", v.files),
 	}
 }
 
-// level compares the last quarter of the readings with the one before. A steady leak that doubles a figure over the run adds 15% between them.
+// level compares the last quarter of the readings with the one before.
+// A steady leak that doubles a figure over the run adds 15% between them.
 func level(what string, readings []float64) verdict {
 	const mostGrowth = 1.1
 	quarter := len(readings) / 4
@@ -109,5 +117,6 @@ func level(what string, readings []float64) verdict {
 	for part := range slices.Chunk(readings[len(readings)%4:], quarter) {
 		medians = append(medians, slices.Sorted(slices.Values(part))[quarter/2])
 	}
-	return judge(medians[2] > 0 && medians[3] <= mostGrowth*medians[2], "%s by quarter: %.0f, at most %.0f", what, medians, slices.Max(readings))
+	isLevel := medians[2] > 0 && medians[3] <= mostGrowth*medians[2]
+	return judge(isLevel, "%s by quarter: %.0f, at most %.0f", what, medians, slices.Max(readings))
 }

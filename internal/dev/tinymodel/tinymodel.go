@@ -37,23 +37,23 @@ func WriteFile(path string, shape Shape) error {
 func Write(w io.Writer, shape Shape) error {
 	tokens, kinds := vocabulary()
 	return writeGGUF(w, []key{
-		{"general.architecture", "llama"},
-		{"general.name", "tiny"},
-		{"general.file_type", uint32(float32Tensor)},
-		{"llama.context_length", uint32(contextLength)},
-		{"llama.embedding_length", uint32(shape.Embedding)},
-		{"llama.feed_forward_length", uint32(shape.FeedForward)},
-		{"llama.block_count", uint32(shape.Layers)},
-		{"llama.attention.head_count", uint32(shape.Heads)},
-		{"llama.attention.head_count_kv", uint32(shape.Heads)},
-		{"llama.attention.layer_norm_rms_epsilon", float32(1e-5)},
-		{"tokenizer.ggml.model", "llama"},
-		{"tokenizer.ggml.tokens", tokens},
-		{"tokenizer.ggml.scores", make([]float32, len(tokens))},
-		{"tokenizer.ggml.token_type", kinds},
-		{"tokenizer.ggml.unknown_token_id", uint32(0)},
-		{"tokenizer.ggml.bos_token_id", uint32(1)},
-		{"tokenizer.ggml.eos_token_id", uint32(2)},
+		{name: "general.architecture", value: "llama"},
+		{name: "general.name", value: "tiny"},
+		{name: "general.file_type", value: uint32(float32Tensor)},
+		{name: "llama.context_length", value: uint32(contextLength)},
+		{name: "llama.embedding_length", value: uint32(shape.Embedding)},
+		{name: "llama.feed_forward_length", value: uint32(shape.FeedForward)},
+		{name: "llama.block_count", value: uint32(shape.Layers)},
+		{name: "llama.attention.head_count", value: uint32(shape.Heads)},
+		{name: "llama.attention.head_count_kv", value: uint32(shape.Heads)},
+		{name: "llama.attention.layer_norm_rms_epsilon", value: float32(1e-5)},
+		{name: "tokenizer.ggml.model", value: "llama"},
+		{name: "tokenizer.ggml.tokens", value: tokens},
+		{name: "tokenizer.ggml.scores", value: make([]float32, len(tokens))},
+		{name: "tokenizer.ggml.token_type", value: kinds},
+		{name: "tokenizer.ggml.unknown_token_id", value: uint32(0)},
+		{name: "tokenizer.ggml.bos_token_id", value: uint32(1)},
+		{name: "tokenizer.ggml.eos_token_id", value: uint32(2)},
 	}, shape.tensors(len(tokens)))
 }
 
@@ -71,22 +71,22 @@ func (s Shape) tensors(tokens int) []tensor {
 
 	e, f := s.Embedding, s.FeedForward
 	tensors := []tensor{
-		{"token_embd.weight", []int{e, tokens}, random},
-		{"output_norm.weight", []int{e}, one},
-		{"output.weight", []int{e, tokens}, wordsOnly},
+		{name: "token_embd.weight", dimensions: []int{e, tokens}, weight: random},
+		{name: "output_norm.weight", dimensions: []int{e}, weight: one},
+		{name: "output.weight", dimensions: []int{e, tokens}, weight: wordsOnly},
 	}
 	for layer := range s.Layers {
 		name := func(part string) string { return fmt.Sprintf("blk.%d.%s.weight", layer, part) }
 		tensors = append(tensors, []tensor{
-			{name("attn_norm"), []int{e}, one},
-			{name("attn_q"), []int{e, e}, random},
-			{name("attn_k"), []int{e, e}, random},
-			{name("attn_v"), []int{e, e}, random},
-			{name("attn_output"), []int{e, e}, random},
-			{name("ffn_norm"), []int{e}, one},
-			{name("ffn_gate"), []int{e, f}, random},
-			{name("ffn_up"), []int{e, f}, random},
-			{name("ffn_down"), []int{f, e}, random},
+			{name: name("attn_norm"), dimensions: []int{e}, weight: one},
+			{name: name("attn_q"), dimensions: []int{e, e}, weight: random},
+			{name: name("attn_k"), dimensions: []int{e, e}, weight: random},
+			{name: name("attn_v"), dimensions: []int{e, e}, weight: random},
+			{name: name("attn_output"), dimensions: []int{e, e}, weight: random},
+			{name: name("ffn_norm"), dimensions: []int{e}, weight: one},
+			{name: name("ffn_gate"), dimensions: []int{e, f}, weight: random},
+			{name: name("ffn_up"), dimensions: []int{e, f}, weight: random},
+			{name: name("ffn_down"), dimensions: []int{f, e}, weight: random},
 		}...)
 	}
 	return tensors

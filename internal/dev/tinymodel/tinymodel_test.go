@@ -10,7 +10,9 @@ import (
 func TestFileLayout(t *testing.T) {
 	var got bytes.Buffer
 	one := func(int) float32 { return 1 }
-	if err := writeGGUF(&got, []key{{"k", []string{"v"}}}, []tensor{{"a", []int{2, 1}, one}, {"b", []int{1}, one}}); err != nil {
+	keys := []key{{name: "k", value: []string{"v"}}}
+	tensors := []tensor{{name: "a", dimensions: []int{2, 1}, weight: one}, {name: "b", dimensions: []int{1}, weight: one}}
+	if err := writeGGUF(&got, keys, tensors); err != nil {
 		t.Fatal(err)
 	}
 	zeros := func(count int) string { return strings.Repeat("00", count) }

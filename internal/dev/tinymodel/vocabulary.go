@@ -15,7 +15,10 @@ const firstWord = 3 + 256
 
 // vocabulary lists what a SentencePiece tokenizer requires, then every word of one or two letters.
 func vocabulary() (tokens []string, kinds []int32) {
-	add := func(token string, kind int32) { tokens, kinds = append(tokens, token), append(kinds, kind) }
+	add := func(token string, kind int32) {
+		tokens = append(tokens, token)
+		kinds = append(kinds, kind)
+	}
 	add("<unk>", unknownToken)
 	add("<s>", controlToken)
 	add("</s>", controlToken)
