@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/source/launch"
 	"github.com/llmtop/llmtop/internal/source/local"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
@@ -62,7 +63,7 @@ func (m *machine) look(ctx context.Context) ([]scrape.Target, error) {
 }
 
 func (m *machine) tryDefaultPorts(ctx context.Context) []string {
-	ports := defaultPorts()
+	ports := launch.DefaultPorts()
 	urls := make([]string, len(ports))
 	var dialing sync.WaitGroup // Windows is slow to refuse
 	for i, port := range ports {

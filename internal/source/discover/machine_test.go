@@ -8,6 +8,8 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"github.com/llmtop/llmtop/internal/source/launch"
 )
 
 func TestWhatIsFound(t *testing.T) {
@@ -122,7 +124,7 @@ func TestWithoutProcOnlyDefaultPortsAreTried(t *testing.T) {
 	}).look(t.Context())
 	must(t, err)
 	wantURLs(t, targets, "localhost:11434")
-	if len(tried) != len(defaultPorts()) {
+	if len(tried) != len(launch.DefaultPorts()) {
 		t.Errorf("it tried %d ports", len(tried))
 	}
 }

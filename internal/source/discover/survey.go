@@ -3,9 +3,11 @@ package discover
 import (
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/llmtop/llmtop/internal/source/launch"
 	"github.com/llmtop/llmtop/internal/source/local"
 )
 
@@ -18,57 +20,77 @@ const (
 	knownEngine
 )
 
+var (
+	// workerTitle is how engines rename their workers. VLLM_PROCESS_NAME_PREFIX changes vLLM's first word.
+	workerTitle = regexp.MustCompile(`^(\w+::EngineCore|VLLM::|APHRODITE|sglang::)`)
+	// workbench programs listen on a port and run GPU code, but serve no model.
+	workbench = regexp.MustCompile(
+		`^(jupyter|ipykernel|notebook|marimo|tensorboard|code-server|node |torchrun|torch\.distributed|raylet|sshd)`)
+)
+
+// candidate is a program that may be a server.
 type candidate struct {
 	*local.Program
 	role   role
-	engine *engine // of a knownEngine
+	engine *launch.Engine // of a knownEngine
 }
 
-// survey returns the URLs of the servers that listen now, and words on an engine that cannot be watched.
+// survey returns the URLs of the servers that listen now, and a hint about an engine that cannot be watched.
 func survey(census *local.Census) (urls []string, hint string) {
 	for _, c := range candidates(census.Programs()) {
 		listener, listens := c.choose(census.Listeners(c.Program))
-		address, reachable := netip.AddrPort{}, false
 		if listens {
-			address, reachable = census.Reach(c.Program, listener)
+			if address, reachable := census.Reach(c.Program, listener); reachable {
+				urls = append(urls, c.url(address))
+				continue
+			}
 		}
-		switch {
-		case reachable:
-			urls = append(urls, c.url(address))
-		case c.role != knownEngine:
-		case listens:
-			hint = fmt.Sprintf("%s (pid %d) listens only inside its container; have it listen on 0.0.0.0 and publish its port", c.engine.name, c.PID)
-		default:
-			hint = fmt.Sprintf("%s (pid %d) has no metrics port open yet; wait for it to start, or %s", c.engine.name, c.PID, whatToType)
+		if c.role == knownEngine {
+			hint = c.whyUnwatched(listens)
 		}
 	}
 	return urls, hint
 }
 
+func (c candidate) whyUnwatched(listens bool) string {
+	who := fmt.Sprintf("%s (pid %d)", c.engine.Name, c.PID)
+	if listens {
+		return who + " listens only inside its container; have it listen on 0.0.0.0 and publish its port"
+	}
+	return who + " has no metrics port open yet; wait for it to start, or " + whatToType
+}
+
+// raise gives a candidate, if there is one, at least some role.
+func (c *candidate) raise(r role) {
+	if c != nil && !workbench.MatchString(launch.Command(c.Args)) {
+		c.role = max(c.role, r)
+	}
+}
+
 // candidates returns the programs that may be servers, in the order given, which has parents first.
 func candidates(programs []*local.Program) []candidate {
-	all, inEngine := map[int]*candidate{}, map[int]bool{}
-	raise := func(c *candidate, r role) {
-		if c != nil && !workbench.MatchString(commandOf(c.Args)) {
-			c.role = max(c.role, r)
-		}
-	}
+	all := map[int]*candidate{}
+	inEngine := map[int]bool{}
 	for _, p := range programs {
 		// What an engine starts is internal to it, even a whole llama-server.
 		if inEngine[p.Parent] {
 			inEngine[p.PID] = true
 			continue
 		}
-		c, command := &candidate{Program: p}, commandOf(p.Args)
-		if c.engine = engineOf(command); c.engine != nil {
-			c.role, inEngine[p.PID] = knownEngine, true
-		} else if workerTitle.MatchString(command) {
-			raise(all[p.Parent], workerParent)
+		c := &candidate{Program: p, engine: launch.OfProcess(p.Args)}
+		parent := all[p.Parent]
+		switch {
+		case c.engine != nil:
+			c.role = knownEngine
 			inEngine[p.PID] = true
-		} else if p.UsesGPU {
-			raise(all[p.Parent], gpuUser)
-			if parent := all[p.Parent]; parent == nil || !slices.Equal(parent.Args, p.Args) { // forks are many, and add nothing
-				raise(c, gpuUser)
+		case workerTitle.MatchString(launch.Command(p.Args)):
+			parent.raise(workerParent)
+			inEngine[p.PID] = true
+		case p.UsesGPU:
+			parent.raise(gpuUser)
+			isFork := parent != nil && slices.Equal(parent.Args, p.Args)
+			if !isFork { // forks are many, and hold only their parent's ports
+				c.raise(gpuUser)
 			}
 		}
 		all[p.PID] = c
@@ -84,32 +106,65 @@ func candidates(programs []*local.Program) []candidate {
 
 // choose picks the listener that serves metrics. A request to any other could upset the protocol that it speaks.
 func (c candidate) choose(listeners []local.Listener) (local.Listener, bool) {
-	flags, variable, usual := portFlag, "", defaultPorts()
-	if c.role == knownEngine {
-		flags, variable, usual = c.engine.flags, c.engine.variable, []int{c.engine.port}
-	}
-	port, given := givenPort(c.Program, flags, variable)
+	port, given := c.givenPort()
+	expected := c.defaultPorts()
 	if given {
-		usual = []int{port}
+		expected = []int{port}
 	}
-	i := slices.IndexFunc(listeners, func(l local.Listener) bool {
-		return slices.Contains(usual, int(l.Address.Port())) && (l.Held || c.role != gpuUser)
-	})
-	switch {
-	case i >= 0:
-	case given && port == 0 && len(listeners) == 1 && listeners[0].Held: // the kernel chose
-		i = 0
-	case !given && (c.role == workerParent || c.role == knownEngine && c.Option("--config") != ""):
-		i = slices.IndexFunc(listeners, func(l local.Listener) bool { return l.Held && pickedByAPerson(l.Address.Port()) })
+	for _, l := range listeners {
+		// For a program that only uses a GPU, another socket of the same user is too weak a sign.
+		isIts := l.Held || c.role != gpuUser
+		if isIts && slices.Contains(expected, int(l.Address.Port())) {
+			return l, true
+		}
 	}
-	if i < 0 {
-		return local.Listener{}, false
+	kernelChose := given && port == 0
+	if kernelChose && len(listeners) == 1 && listeners[0].Held {
+		return listeners[0], true
 	}
-	return listeners[i], true
+	if !given && c.maySetPortElsewhere() {
+		for _, l := range listeners {
+			if l.Held && pickedByAPerson(l.Address.Port()) {
+				return l, true
+			}
+		}
+	}
+	return local.Listener{}, false
+}
+
+// givenPort reads a port from the program's flags, or else from its environment.
+func (c candidate) givenPort() (port int, given bool) {
+	if c.role != knownEngine {
+		return launch.PortIn(c.Option("--port"))
+	}
+	value := c.Option(c.engine.PortFlags...)
+	if value == "" && c.engine.PortVariable != "" {
+		value = c.Getenv(c.engine.PortVariable)
+	}
+	return launch.PortIn(value)
+}
+
+func (c candidate) defaultPorts() []int {
+	if c.role == knownEngine {
+		return []int{c.engine.Port}
+	}
+	return launch.DefaultPorts()
+}
+
+// maySetPortElsewhere reports whether the port can be in the program's own code or in a config file.
+func (c candidate) maySetPortElsewhere() bool {
+	if c.role == knownEngine {
+		return c.Option("--config") != ""
+	}
+	return c.role == workerParent
 }
 
 // pickedByAPerson leaves out the ports that the kernel hands out, and those at which PyTorch's and vLLM's ranks meet.
-func pickedByAPerson(port uint16) bool { return port < 32768 && (port < 29400 || port > 29599) }
+func pickedByAPerson(port uint16) bool {
+	ephemeral := port >= 32768
+	rendezvous := 29400 <= port && port <= 29599
+	return !ephemeral && !rendezvous
+}
 
 func (c candidate) url(address netip.AddrPort) string {
 	scheme := "http://"

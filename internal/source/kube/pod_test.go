@@ -17,42 +17,56 @@ func decodePod(t *testing.T, format string, parts ...any) *pod {
 
 func TestRecognitionAndPort(t *testing.T) {
 	for _, test := range []struct {
-		annotations, containers, given string
-		isEngine                       bool
-		port                           int
+		annotations, containers string
+		given                   string // as port=
+		passedOver              bool   // unless a selector names it
+		port                    int
 	}{
-		{``, `{"image":"registry:5000/vllm/vllm-openai:v1@sha256:ab"}`, "", true, 8000},
-		{``, `{"image":"envoy","ports":[{"containerPort":15000}]},{"image":"vllm","args":["--port=8200"]}`, "", true, 8200},
-		{``, `{"image":"own","command":["sh","-c","python -m sglang.launch_server --port $P"],"env":[{"name":"P","value":"81"}]}`, "", true, 81},
-		{``, `{"image":"ghcr.io/huggingface/text-generation-inference:3"}`, "", true, 80},
-		{``, `{"image":"ghcr.io/ggml-org/llama.cpp:server","env":[{"name":"LLAMA_ARG_PORT","value":"82"}]}`, "", true, 82},
-		{``, `{"image":"nvcr.io/nvidia/tritonserver:25.01-vllm-python-py3","ports":[{"name":"http","containerPort":8000}]}`, "", true, 8002},
-		{``, `{"image":"nvcr.io/nim/meta/llama-3.1-8b-instruct:1"}`, "", true, 8000},
-		{``, `{"image":"ollama/ollama","env":[{"name":"OLLAMA_HOST","value":"0.0.0.0:83"}]}`, "", true, 83},
-		{``, `{"image":"vllm","ports":[{"name":"zmq","containerPort":5557},{"name":"http","containerPort":84}]}`, "", true, 84},
-		{``, `{"image":"vllm","ports":[{"containerPort":8000},{"name":"metrics","containerPort":85}]}`, "", true, 85},
-		{``, `{"image":"vllm","ports":[{"name":"api","containerPort":86}]}`, "api", true, 86},
-		{``, `{"image":"vllm"}`, "api", true, 0},
-		{`"prometheus.io/port":"87"`, `{"image":"vllm","args":["--port","1"]}`, "", true, 87},
-		{`"prometheus.io/port":"87"`, `{"image":"vllm"}`, "88", true, 88},
-		{`"prometheus.io/scrape":"true"`, `{"image":"own","ports":[{"containerPort":89}]}`, "", true, 89},
-		{`"prometheus.io/scrape":"false"`, `{"image":"vllm"}`, "", false, 8000},
-		{``, `{"image":"example/vllm-router"}`, "", false, 8000},
-		{``, `{"image":"vllm/redis:vllm"}`, "", false, 8000},
-		{``, ``, "", false, 8000},
+		{port: 8000, containers: `{"image":"registry:5000/vllm/vllm-openai:v1@sha256:ab"}`},
+		{port: 8200, containers: `{"image":"envoy","ports":[{"containerPort":15000}]},{"image":"vllm","args":["--port=8200"]}`},
+		{port: 81, containers: `{"command":["sh","-c","python -m sglang.launch_server --port $P"],"env":[{"name":"P","value":"81"}]}`},
+		{port: 80, containers: `{"image":"ghcr.io/huggingface/text-generation-inference:3"}`},
+		{port: 82, containers: `{"image":"ghcr.io/ggml-org/llama.cpp:server","env":[{"name":"LLAMA_ARG_PORT","value":"82"}]}`},
+		{port: 8002, containers: `{"image":"nvidia/tritonserver:25.01-vllm-python-py3","ports":[{"name":"http","containerPort":8000}]}`},
+		{port: 8000, containers: `{"image":"nvcr.io/nim/meta/llama-3.1-8b-instruct:1"}`},
+		{port: 83, containers: `{"image":"ollama/ollama","env":[{"name":"OLLAMA_HOST","value":"0.0.0.0:83"}]}`},
+		{port: 84, containers: `{"image":"vllm","ports":[{"name":"zmq","containerPort":5557},{"name":"http","containerPort":84}]}`},
+		{port: 85, containers: `{"image":"vllm","ports":[{"containerPort":8000},{"name":"metrics","containerPort":85}]}`},
+		{port: 86, containers: `{"image":"vllm","ports":[{"name":"api","containerPort":86}]}`, given: "api"},
+		{port: 0, containers: `{"image":"vllm"}`, given: "api"},
+		{port: 87, containers: `{"image":"vllm","args":["--port","1"]}`, annotations: `"prometheus.io/port":"87"`},
+		{port: 88, containers: `{"image":"vllm"}`, annotations: `"prometheus.io/port":"87"`, given: "88"},
+		{port: 89, containers: `{"image":"own","ports":[{"containerPort":89}]}`, annotations: `"prometheus.io/scrape":"true"`},
+
+		// A pod is read as a process with the same command would be.
+		{port: 8080, containers: `{"command":["llama","serve"]}`},
+		{port: 2242, containers: `{"command":["aphrodite","run"]}`},
+		{port: 8001, containers: `{"command":["max","serve"],"ports":[{"name":"http","containerPort":8000}]}`},
+		{port: 90, containers: `{"command":["furnace","-p","90"]}`},
+		{port: 91, containers: `{"image":"text-generation-inference","args":["-p","91"]}`},
+		{port: 92, containers: `{"command":["sh","-c","text-generation-launcher --port 92 & mkdir -p 1"]}`},
+		{port: 93, containers: `{"image":"dcgm-exporter","args":["-a",":93"]}`},
+		{port: 94, containers: `{"image":"ollama/ollama","env":[{"name":"OLLAMA_HOST","value":"http://0.0.0.0:94/"}]}`},
+
+		{passedOver: true, port: 8000, containers: `{"image":"vllm"}`, annotations: `"prometheus.io/scrape":"false"`},
+		{passedOver: true, port: 8000, containers: `{"image":"example/vllm-router"}`},
+		{passedOver: true, port: 8000, containers: `{"image":"vllm/redis:vllm"}`},
+		{passedOver: true, port: 8000},
 	} {
 		p := decodePod(t, `{"metadata":{"annotations":{%s}},"spec":{"containers":[%s]}}`, test.annotations, test.containers)
-		c, program := p.server()
-		if isEngine, port := p.isEngine(false), p.port(test.given, c, program); isEngine != test.isEngine || port != test.port {
-			t.Errorf("%+v: got %t, %d", test, isEngine, port)
+		c, engine := p.server()
+		passedOver := !p.isEngine(false)
+		port := p.port(test.given, c, engine)
+		if passedOver != test.passedOver || port != test.port {
+			t.Errorf("%+v: passed over: %t, port %d", test, passedOver, port)
 		}
 	}
 }
 
 func TestAnnotationAloneIsTooLittleAcrossACluster(t *testing.T) {
+	const annotated = `{"metadata":{"annotations":{"prometheus.io/scrape":"true"}},"spec":{"containers":[{"resources":{"limits":{%q:"1"}}}]}}`
 	for resource, want := range map[string]bool{"cpu": false, "nvidia.com/gpu": true} {
-		p := decodePod(t, `{"metadata":{"annotations":{"prometheus.io/scrape":"true"}},"spec":{"containers":[{"resources":{"limits":{%q:"1"}}}]}}`, resource)
-		if p.isEngine(true) != want {
+		if decodePod(t, annotated, resource).isEngine(true) != want {
 			t.Errorf("with %s: got %t", resource, !want)
 		}
 	}
@@ -63,20 +77,27 @@ func TestObstacles(t *testing.T) {
 		up      = `"phase":"Running","podIP":"127.0.0.1",`
 		started = up + `"containerStatuses":[{"name":"main","state":{"running":{"startedAt":"2026-01-01T00:00:00Z"}}}],`
 	)
-	for status, want := range map[string]string{
-		`"phase":"Pending"`:                 "not running yet",
-		`"phase":"Running","podIP":"a/b@c"`: "not running yet",
-		`"conditions":[{"type":"PodScheduled","status":"False","reason":"Unschedulable","message":"no\u001b GPU."}]`: "Unschedulable (no? GPU); see kubectl describe pod -n llm a",
-		`"containerStatuses":[{"name":"main","state":{"waiting":{"reason":"ImagePullBackOff"}}}]`:                    "container main: ImagePullBackOff",
-		`"initContainerStatuses":[{"name":"fetch","state":{"running":{}}}]`:                                          "init container fetch is running",
-		up + `"containerStatuses":[{"name":"main","state":{"waiting":{"reason":"CrashLoopBackOff"}}}]`:               "CrashLoopBackOff",
-		started + `"conditions":[{"type":"Ready","status":"False","lastTransitionTime":"2025-12-31T23:59:00Z"}]`:     "not ready",
-		started + `"conditions":[{"type":"Ready","status":"False","lastTransitionTime":"2026-01-01T01:00:00Z"}]`:     "",
-		started + `"conditions":[{"type":"Ready","status":"True","lastTransitionTime":null}]`:                        "",
+	const unschedulable = `"conditions":[{"type":"PodScheduled","status":"False","reason":"Unschedulable","message":"no\u001b GPU."}]`
+	waiting := func(reason string) string {
+		return fmt.Sprintf(`"containerStatuses":[{"name":"main","state":{"waiting":{"reason":%q}}}]`, reason)
+	}
+	ready := func(status, since string) string {
+		return fmt.Sprintf(`"conditions":[{"type":"Ready","status":%q,"lastTransitionTime":%s}]`, status, since)
+	}
+	for _, test := range []struct{ status, want string }{
+		{status: `"phase":"Pending"`, want: "not running yet"},
+		{status: `"phase":"Running","podIP":"a/b@c"`, want: "not running yet"},
+		{status: unschedulable, want: "Unschedulable (no? GPU); see kubectl describe pod -n llm a"},
+		{status: waiting("ImagePullBackOff"), want: "container main: ImagePullBackOff"},
+		{status: `"initContainerStatuses":[{"name":"fetch","state":{"running":{}}}]`, want: "init container fetch is running"},
+		{status: up + waiting("CrashLoopBackOff"), want: "CrashLoopBackOff"},
+		{status: started + ready("False", `"2025-12-31T23:59:00Z"`), want: "not ready"},
+		{status: started + ready("False", `"2026-01-01T01:00:00Z"`), want: ""},
+		{status: started + ready("True", "null"), want: ""},
 	} {
-		got := decodePod(t, `{"metadata":{"name":"a","namespace":"llm"},"status":{%s}}`, status).obstacle("main")
-		if !hasWords(got, want) || want == "" && got != "" {
-			t.Errorf("%s: got %q, want %q", status, got, want)
+		got := decodePod(t, `{"metadata":{"name":"a","namespace":"llm"},"status":{%s}}`, test.status).obstacle("main")
+		if (got == "") != (test.want == "") || !hasWords(got, test.want) {
+			t.Errorf("%s: got %q, want %q", test.status, got, test.want)
 		}
 	}
 }

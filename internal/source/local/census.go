@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/llmtop/llmtop/internal/source/launch"
 )
 
 const (
@@ -83,7 +85,7 @@ func (c *Census) read(p process, hasGPU bool) {
 }
 
 // Option returns the value that the program was last given for a flag with one of some names, or "".
-func (p *Program) Option(names ...string) string { return option(p.Args, names...) }
+func (p *Program) Option(names ...string) string { return launch.Flag(p.Args, names...) }
 
 // Getenv returns a variable of the program's environment, or "" if it may not be read.
 func (p *Program) Getenv(name string) string {
@@ -97,17 +99,4 @@ func (p *Program) Getenv(name string) string {
 
 func arguments(folder tree) []string {
 	return strings.FieldsFunc(folder.text("cmdline"), func(r rune) bool { return r == 0 })
-}
-
-func option(args []string, names ...string) (value string) {
-	for i, arg := range args {
-		switch name, joined, isJoined := strings.Cut(arg, "="); {
-		case !slices.Contains(names, name):
-		case isJoined:
-			value = joined
-		case i+1 < len(args):
-			value = args[i+1]
-		}
-	}
-	return value
 }

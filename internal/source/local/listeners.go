@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/llmtop/llmtop/internal/source/launch"
 )
 
 // Listener is a listening TCP socket.
@@ -104,11 +106,11 @@ func ownAddresses(folder tree) []netip.Addr {
 // published reads docker-proxy's arguments. Both ports are 0 if it relays no TCP.
 func published(args []string) (outer, inner netip.AddrPort) {
 	end := func(side string) netip.AddrPort {
-		address, _ := netip.ParseAddr(cmp.Or(option(args, "-"+side+"-ip"), "0.0.0.0"))
-		port, _ := strconv.ParseUint(option(args, "-"+side+"-port"), 10, 16)
+		address, _ := netip.ParseAddr(cmp.Or(launch.Flag(args, "-"+side+"-ip"), "0.0.0.0"))
+		port, _ := strconv.ParseUint(launch.Flag(args, "-"+side+"-port"), 10, 16)
 		return netip.AddrPortFrom(address, uint16(port))
 	}
-	if option(args, "-proto") != "tcp" {
+	if launch.Flag(args, "-proto") != "tcp" {
 		return outer, inner
 	}
 	return end("host"), end("container")
