@@ -42,6 +42,9 @@ type Episode struct {
 	Finding           // as it read at its worst
 	Fired   time.Time // when it had lasted long enough to be told
 	Until   time.Time // when it cleared; zero while it is open
+
+	// CutShort says that the recording stopped while it was open. Until is then when.
+	CutShort bool
 }
 
 // IsOpenAt reports whether the finding had fired by a time, and had not cleared.

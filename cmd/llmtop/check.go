@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -27,7 +28,8 @@ func checkCommand(config *configuration) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [TARGET...]",
 		Short: "Watch for a while, print the findings, and exit as a monitoring plugin does",
-		Long:  "Prints every finding that fired while it watched.\n\nExits with 0 (fine), 1 (warning), 2 (critical) or 3 (unknown, or wrong usage).",
+		Long: "Prints every finding that fired while it watched.\n\n" +
+			"Exits with 0 (fine), 1 (warning), 2 (critical) or 3 (unknown, or wrong usage).",
 		Example: `  llmtop check gpu1:8000 gpu2:8000
   llmtop check --duration 2m --slo ttft=500ms@99% k8s://prod`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runCheck(cmd, &flags, args) },
@@ -49,24 +51,29 @@ func runCheck(cmd *cobra.Command, flags *checkCommandFlags, args []string) error
 	if err != nil {
 		return err
 	}
-	defer sources.close()
+	defer sources.Close()
 	checks, err := flags.checks.options(options.Catalog)
 	if err != nil {
 		return err
 	}
-	check := report.Check{Catalog: options.Catalog, JSON: flags.json, Span: flags.duration.value, Rules: checks.Alerts}
-	checks.OnChange = check.Note
-	m := monitor.New(sources.targets, options, model.DefaultHistorySize, checks)
-	sources.attach(m.Pool)
+	check := batch.Check{Catalog: options.Catalog, JSON: flags.json, Span: flags.duration.value, Rules: checks.Alerts}
+	m := monitor.New(sources.Targets(), monitor.Options{
+		Scrape:      options,
+		Checks:      diagnose.Options{Checks: checks, OnChange: check.Note},
+		HistorySize: model.DefaultHistorySize,
+	})
+	sources.Attach(m.Pool)
 	ctx, stop := context.WithTimeout(cmd.Context(), flags.duration.value)
 	defer stop()
-	if sources.allSaved() {
+	if sources.AllSaved() {
 		m.ScrapeEach(ctx, m.Add)
 	} else {
 		<-m.Start(ctx)
 	}
-	verdict, err := check.Write(os.Stdout, m.Snapshot(model.Question{At: m.Now(), Range: flags.duration.value, Objectives: checks.Objectives, Detail: flags.json}), cmd.Context().Err() != nil)
-	if err == nil && verdict != report.Fine {
+	snap := m.Snapshot(model.Question{At: m.Now(), Range: flags.duration.value, Objectives: checks.Objectives, Detail: flags.json})
+	interrupted := cmd.Context().Err() != nil
+	verdict, err := check.Write(os.Stdout, snap, interrupted)
+	if err == nil && verdict != batch.Fine {
 		return exitStatus(verdict)
 	}
 	return err

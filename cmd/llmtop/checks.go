@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/internal/verdict/alert"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
@@ -24,18 +25,18 @@ func (f *checkFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.alerts, "alert", nil, "a `rule` of your own, such as 'ttft.p95 > 2s for 1m'")
 }
 
-func (f *checkFlags) options(catalog *model.Catalog) (o diagnose.Options, err error) {
+func (f *checkFlags) options(catalog *model.Catalog) (o diagnose.Checks, err error) {
 	for _, text := range f.slo {
 		objectives, err := catalog.Objectives(text)
 		if err != nil {
-			return o, fmt.Errorf("--slo: %w", err)
+			return o, flagerr.Wrap("slo", err)
 		}
 		o.Objectives = append(o.Objectives, objectives...)
 	}
 	for _, text := range f.alerts {
 		rule, err := diagnose.ParseAlert(catalog, text)
 		if err != nil {
-			return o, fmt.Errorf("--alert %q: %w", text, err)
+			return o, flagerr.New("alert", fmt.Sprintf("%q: %v", text, err))
 		}
 		o.Alerts = append(o.Alerts, rule)
 	}

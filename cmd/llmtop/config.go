@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
-	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/llmtop/llmtop/internal/text/config"
+	"github.com/llmtop/llmtop/internal/text/flagerr"
+	"github.com/llmtop/llmtop/internal/text/smallfile"
 )
 
 // configuration is the config file, and which of its settings are in force.
@@ -26,29 +25,49 @@ type configuration struct {
 // load reads the file, and gives its values to the command's flags that were not set otherwise.
 func (c *configuration) load(cmd *cobra.Command) error {
 	path := cmp.Or(c.path, configPath("config.yaml"))
-	text, err := readSmallFile(path)
-	if missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR); err != nil && (c.path != "" || !missing) {
+	text, err := smallfile.Read(path)
+	hasNoConfig := c.path == "" && isMissing(err)
+	if err != nil && !hasNoConfig {
 		return fmt.Errorf("cannot read the config: %w", err)
 	}
 	if c.file, err = config.Parse(path, text, flagNames(cmd.Root())); err != nil {
 		return err
 	}
-	flags := cmd.Flags()
-	formatGiven := flags.Changed("json") || flags.Changed("csv") || flags.Changed("batch") || flags.Changed("format")
 	for _, s := range c.file.Settings {
-		switch {
-		case flags.Lookup(s.Flag) == nil, flags.Changed(s.Flag):
-		case s.Flag == "token-file" && os.Getenv("LLMTOP_TOKEN") != "":
-		case (s.Flag == "json" || s.Flag == "csv") && formatGiven:
-		case s.Flag == "output" && cmd.Name() != "record": // to replay it means a clip
-		default:
-			if err := c.apply(flags, s); err != nil {
-				return err
-			}
-			c.applied = append(c.applied, s)
+		if !takesFromConfig(cmd, s.Flag) {
+			continue
 		}
+		if err := c.apply(cmd.Flags(), s); err != nil {
+			return err
+		}
+		c.applied = append(c.applied, s)
 	}
 	return nil
+}
+
+// takesFromConfig says whether a command has a flag, and nothing stronger than the config has set it.
+func takesFromConfig(cmd *cobra.Command, flag string) bool {
+	flags := cmd.Flags()
+	if flags.Lookup(flag) == nil || flags.Changed(flag) {
+		return false
+	}
+	switch flag {
+	case "token-file":
+		return os.Getenv("LLMTOP_TOKEN") == ""
+	case "json", "csv":
+		return !slices.ContainsFunc([]string{"json", "csv", "batch", "format"}, flags.Changed)
+	case "output":
+		return cmd.Name() == "record" // to replay it means a clip
+	}
+	return true
+}
+
+// adviceByType stands in for the flag package's own messages, which quote Go's parsers.
+var adviceByType = map[string]string{
+	"bool":    "write true or false",
+	"int":     "write a whole number",
+	"uint64":  "write a whole number",
+	"float64": "write a number",
 }
 
 func (c *configuration) apply(flags *pflag.FlagSet, s config.Setting) error {
@@ -58,8 +77,8 @@ func (c *configuration) apply(flags *pflag.FlagSet, s config.Setting) error {
 			text = config.Switch(text)
 		}
 		if err := value.Set(text); err != nil {
-			advice := map[string]string{"bool": "write true or false", "int": "write a whole number", "uint64": "write a whole number", "float64": "write a number"}
-			return fmt.Errorf("%s:%d: %s: %q will not do; %s", c.file.Path, s.Line, s.Flag, text, cmp.Or(advice[value.Type()], err.Error()))
+			advice := cmp.Or(adviceByType[value.Type()], err.Error())
+			return fmt.Errorf("%s:%d: %s: %q will not do; %s", c.file.Path, s.Line, s.Flag, text, advice)
 		}
 	}
 	return nil
@@ -67,9 +86,13 @@ func (c *configuration) apply(flags *pflag.FlagSet, s config.Setting) error {
 
 // locate puts the file and the line before an error about a flag whose value came from there.
 func (c *configuration) locate(err error) error {
+	about, ok := errors.AsType[*flagerr.Error](err)
+	if !ok || error(about) != err { //nolint:errorlint // a wrapped one has its place already, such as a target's line
+		return err
+	}
 	for _, s := range c.applied {
-		if rest, about := strings.CutPrefix(err.Error(), "--"+s.Flag); about && !strings.HasPrefix(rest, "-") {
-			return fmt.Errorf("%s:%d: %s%s", c.file.Path, s.Line, s.Flag, rest)
+		if s.Flag == about.Flag {
+			return fmt.Errorf("%s:%d: %s", c.file.Path, s.Line, about.AsKey())
 		}
 	}
 	return err

@@ -113,8 +113,8 @@ func TestNoMouseLeavesTheMouseAlone(t *testing.T) {
 
 func TestDashboardShowsNoSecret(t *testing.T) {
 	t.Parallel()
-	url := strings.Replace(serve(t, echoRequest), "//", "//me:"+secret+"@", 1)
-	tm := startOnTerminal(t, llmtop(t, "--header", "X-Api-Key: "+secret, url), terminalOptions{})
+	url := strings.Replace(serve(t, echoRequest), "//", "//me:"+theSecret+"@", 1)
+	tm := startOnTerminal(t, llmtop(t, "--header", "X-Api-Key: "+theSecret, url), terminalOptions{})
 	tm.awaitScreen("denied", "403")
 	wantNoSecret(t, tm.screen()+tm.stdout.String())
 }

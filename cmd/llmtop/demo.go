@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/sim"
 	"github.com/llmtop/llmtop/internal/sim/demo"
+	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -70,7 +70,7 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 		flags.notify.alertmanagers = nil
 	}
 	if flags.instances < 1 || flags.instances > 20_000 {
-		return errors.New("--instances must be from 1 to the limit of 20,000 targets")
+		return flagerr.New("instances", "must be from 1 to the limit of 20,000 targets")
 	}
 	options, err := flags.scrapeOptions(flags.interval.value)
 	if err != nil {

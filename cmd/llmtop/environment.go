@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/llmtop/llmtop/internal/text/flagerr"
+	"github.com/llmtop/llmtop/internal/text/smallfile"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )
@@ -31,20 +33,25 @@ func userFolder(variable, underHome string) string {
 	return filepath.Join(cmp.Or(os.Getenv(variable), filepath.Join(cmp.Or(home, "/"), underHome)), "llmtop")
 }
 
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
 // loadCatalog reads the built-in engines, and the user's in the order of their file names.
 func loadCatalog() (*model.Catalog, error) {
 	folder := configPath("engines")
 	entries, err := os.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+	if err != nil && !isMissing(err) {
 		return nil, fmt.Errorf("cannot list your engine files: %w", err)
 	}
 	var files []model.EngineFile
 	for _, entry := range entries {
 		name := entry.Name()
-		if ext := strings.ToLower(filepath.Ext(name)); ext != ".yaml" && ext != ".yml" || strings.HasPrefix(name, ".") || entry.IsDir() {
+		isYAML := slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+		if !isYAML || strings.HasPrefix(name, ".") || entry.IsDir() {
 			continue
 		}
-		text, err := readSmallFile(filepath.Join(folder, name))
+		text, err := smallfile.Read(filepath.Join(folder, name))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read an engine file: %w", err)
 		}
@@ -56,9 +63,10 @@ func loadCatalog() (*model.Catalog, error) {
 // loadThemes returns the built-in themes and the user's, among which must be the wanted one, if any.
 func loadThemes(wanted string) ([]themes.Theme, error) {
 	all, err := themes.Load(configPath("themes"))
-	if err != nil && wanted != "" && strings.Contains(err.Error(), wanted+".y") {
+	if failure, ok := errors.AsType[*themes.LoadError](err); ok && slices.Contains(failure.Broken, wanted) {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		warn(err.Error()) // a theme that is not in use must not keep anyone from their servers
 	}
 	var names []string
@@ -66,7 +74,8 @@ func loadThemes(wanted string) ([]themes.Theme, error) {
 		names = append(names, t.Name())
 	}
 	if wanted != "" && !slices.Contains(names, wanted) {
-		return nil, fmt.Errorf("--theme: no theme is called %q%s; choose from %s, or add a file to %s", wanted, model.Suggest(wanted, names), strings.Join(names, ", "), configPath("themes"))
+		return nil, flagerr.Wrap("theme", fmt.Errorf("no theme is called %q%s; choose from %s, or add a file to %s",
+			wanted, model.Suggest(wanted, names), strings.Join(names, ", "), configPath("themes")))
 	}
 	return all, nil
 }

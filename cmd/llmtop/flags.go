@@ -1,14 +1,13 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
+	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
@@ -72,26 +71,26 @@ func (f *watchFlags) registerLive(cmd *cobra.Command) {
 
 // view is what the flags ask to be shown, checked against the catalog.
 type view struct {
-	report.Options
+	batch.Options
 	question   model.Question
-	checks     diagnose.Options
+	checks     diagnose.Checks
 	iterations int
 	watchFirst time.Duration
 }
 
 func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, error) {
 	v := view{
-		Options:    report.Options{Catalog: catalog, Location: zone(f.utc), Warn: warn},
+		Options:    batch.Options{Catalog: catalog, Location: zone(f.utc), Warn: warn},
 		question:   model.Question{Window: f.window.value, RateWindow: f.rateWindow.value, Percentiles: f.percentiles.value()},
 		iterations: f.iterations,
 	}
 	switch changed := cmd.Flags().Changed; {
 	case f.json && f.csv:
-		return v, errors.New("--json and --csv cannot go together; choose one")
+		return v, flagerr.New("json", "and --csv cannot go together; choose one")
 	case changed("iterations") && f.iterations < 1:
-		return v, errors.New("--iterations must be at least 1; leave it out to run until stopped")
+		return v, flagerr.New("iterations", "must be at least 1; leave it out to run until stopped")
 	case f.once && f.iterations > 1:
-		return v, errors.New("--once means --iterations 1; give only one of them")
+		return v, flagerr.New("once", "means --iterations 1; give only one of them")
 	case f.once && changed("window"):
 		v.watchFirst = max(f.window.value, 0)
 	}
@@ -99,9 +98,9 @@ func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, err
 		v.iterations = 1
 	}
 	if f.json {
-		v.Format = report.JSON
+		v.Format = batch.JSON
 	} else if f.csv {
-		v.Format = report.CSV
+		v.Format = batch.CSV
 	}
 	var err error
 	if v.checks, err = f.checks.options(catalog); err != nil {
@@ -115,14 +114,14 @@ func (f *watchFlags) readColumns(v *view) (err error) {
 	for _, name := range strings.Fields(strings.Join(f.columns, " ")) {
 		column, err := v.Catalog.Column(name)
 		if err != nil {
-			return fmt.Errorf("--columns: %w", err)
+			return flagerr.Wrap("columns", err)
 		}
 		v.Columns = append(v.Columns, column)
 	}
 	if f.sort != "" {
 		order, err := v.Catalog.Order(f.sort)
 		if err != nil {
-			return fmt.Errorf("--sort: %w", err)
+			return flagerr.Wrap("sort", err)
 		}
 		v.Sort = &order
 	}
@@ -133,11 +132,11 @@ func (f *watchFlags) readColumns(v *view) (err error) {
 func readSelection(catalog *model.Catalog, filterText, groupName string) (filter model.Filter, groupBy model.Column, err error) {
 	if groupName != "" {
 		if groupBy, err = catalog.GroupBy(groupName); err != nil {
-			return filter, groupBy, fmt.Errorf("--group-by: %w", err)
+			return filter, groupBy, flagerr.Wrap("group-by", err)
 		}
 	}
 	if filter, err = catalog.Filter(filterText); err != nil {
-		err = fmt.Errorf("--filter: %w", err)
+		err = flagerr.Wrap("filter", err)
 	}
 	return filter, groupBy, err
 }

@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
+	"github.com/llmtop/llmtop/internal/output/manpage"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )
@@ -38,7 +39,8 @@ func fieldsCommand() *cobra.Command {
 				return err
 			}
 			if len(args) == 0 {
-				return printTable(append(report.FieldTable(catalog), nil, []string{"A distribution takes .mean, .count, .max or any percentile, as in ttft.p99.9."}))
+				const note = "A distribution takes .mean, .count, .max or any percentile, as in ttft.p99.9."
+				return printTable(append(batch.FieldTable(catalog), nil, []string{note}))
 			}
 			pool, err := connection.pool(catalog, args[0])
 			if err != nil {
@@ -50,7 +52,7 @@ func fieldsCommand() *cobra.Command {
 			if t := snap.Targets[0]; t.Kind == "" {
 				return jobError{fmt.Errorf("%s: %s", t.ID, t.Cause)}
 			}
-			return printTable(report.OriginTable(catalog, snap))
+			return printTable(batch.OriginTable(catalog, snap))
 		},
 	}
 	connection.registerTimeout(cmd)
@@ -71,9 +73,9 @@ func enginesCommand() *cobra.Command {
 			}
 			var rows [][]string
 			for _, subject := range []model.Subject{model.OfInstance, model.OfGPU, model.OfHost} {
-				rows = append(append(rows, report.EngineTable(catalog, subject)...), nil)
+				rows = append(append(rows, batch.EngineTable(catalog, subject)...), nil)
 			}
-			return printTable(append(rows, []string{report.EngineLegend + " Your own files go in " + configPath("engines") + "."}))
+			return printTable(append(rows, []string{batch.EngineLegend + " Your own files go in " + configPath("engines") + "."}))
 		},
 	}
 }
@@ -93,6 +95,22 @@ func themesCommand() *cobra.Command {
 				return err
 			}
 			return loadErr
+		},
+	}
+}
+
+func manCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "man",
+		Short:   "Print the man page",
+		Example: "  llmtop man | man -l -",
+		Args:    cobra.NoArgs,
+		Hidden:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if _, err := fmt.Fprint(cmd.OutOrStdout(), manpage.Of(cmd.Root())); err != nil {
+				return jobError{err}
+			}
+			return nil
 		},
 	}
 }

@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
+	"github.com/llmtop/llmtop/internal/text/secret"
 )
 
 const (
@@ -42,9 +43,9 @@ func main() {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}
-	fmt.Fprintln(os.Stderr, "llmtop:", withoutPasswords(fmt.Sprint(config.locate(err)), os.Args[1:]))
+	say(secret.Text(config.locate(err).Error(), secret.Known{Addresses: os.Args[1:]}))
 	if cmd.Name() == "check" {
-		os.Exit(int(report.Unknown))
+		os.Exit(int(batch.Unknown))
 	}
 	if _, failed := errors.AsType[jobError](err); failed {
 		os.Exit(exitFailed)
@@ -80,7 +81,8 @@ With no TARGET it watches the config's targets, or else the servers that it find
 		SuggestionsMinimumDistance: 2,
 		RunE:                       func(cmd *cobra.Command, args []string) error { return watchTargets(cmd, &flags, args) },
 	}
-	root.PersistentFlags().StringVar(&config.path, "config", "", "`file` of defaults, targets and fleets (default $XDG_CONFIG_HOME/llmtop/config.yaml)")
+	root.PersistentFlags().StringVar(&config.path, "config", "",
+		"`file` of defaults, targets and fleets (default $XDG_CONFIG_HOME/llmtop/config.yaml)")
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return config.load(cmd) }
 	flags.register(root)
 	flags.registerLive(root)
@@ -89,6 +91,18 @@ With no TARGET it watches the config's targets, or else the servers that it find
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(withoutProbe(demoCommand()), probeCommand(config), recordCommand(config), replayCommand(), reportCommand(), checkCommand(config), rawCommand(), fieldsCommand(), enginesCommand(), themesCommand(), manCommand())
+	root.AddCommand(
+		withoutProbe(demoCommand()),
+		probeCommand(config),
+		recordCommand(config),
+		replayCommand(),
+		reportCommand(),
+		checkCommand(config),
+		rawCommand(),
+		fieldsCommand(),
+		enginesCommand(),
+		themesCommand(),
+		manCommand(),
+	)
 	return root
 }

@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	"github.com/llmtop/llmtop/internal/output/manpage"
 )
 
 func TestManPageHasEveryCommandAndFlag(t *testing.T) {
 	root := rootCommand(&configuration{})
-	page := strings.ReplaceAll(manual(root), `\-`, "-")
+	page := strings.ReplaceAll(manpage.Of(root), `\-`, "-")
 	for _, cmd := range append(root.Commands(), root) {
 		if cmd.Hidden {
 			continue
@@ -28,20 +30,5 @@ func TestManPageHasEveryCommandAndFlag(t *testing.T) {
 				t.Errorf("%q lacks --%s", heading, f.Name)
 			}
 		})
-	}
-}
-
-func TestHelpBecomesRoff(t *testing.T) {
-	var page roff
-	page.help("Its\n.hidden files, in ~\\x\n\n  llmtop -d 2 'gpu[1-2]'    two servers")
-	want := `.PP
-\&Its
-\&.hidden files, in \(ti\ex
-.TP
-\fBllmtop \-d 2 \(aqgpu[1\-2]\(aq\fR
-\&two servers
-`
-	if page.String() != want {
-		t.Errorf("got:\n%s\nwant:\n%s", &page, want)
 	}
 }

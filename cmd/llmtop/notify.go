@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/llmtop/llmtop/internal/text/config"
+	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/internal/verdict/alert"
 )
 
@@ -38,7 +39,7 @@ func (f *notifyFlags) open(file *config.File, bell, log bool) (*alert.Notifier, 
 			return nil, fmt.Errorf("%s:%d: %s: %w", file.Path, wanted.Line, wanted.Kind, err)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("--%s: %w", wanted.Kind, err)
+			return nil, flagerr.Wrap(wanted.Kind, err)
 		}
 		sinks = append(sinks, sink)
 	}

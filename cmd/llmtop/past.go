@@ -8,19 +8,20 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/llmtop/llmtop/internal/past/replay"
+	"github.com/llmtop/llmtop/internal/source/inventory"
 	"github.com/llmtop/llmtop/internal/source/promapi"
+	"github.com/llmtop/llmtop/internal/text/secret"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
 
-const sourceHelp = `A SOURCE is a recording, a folder of recordings or of saved pages, or a prom+ URL; by default, the folder that llmtop record writes to.
+const sourceHelp = `A SOURCE is a recording, a folder of recordings or of saved pages, or a prom+ URL.
+The default is the folder that llmtop record writes to.
 A time is 03:00, '2026-12-24 03:00', RFC 3339, or -15m or 2d for so long before the recording's end.`
 
 // rangeFlags pick a range of a recording.
@@ -46,26 +47,39 @@ func sourceOf(args []string) string {
 
 // shownSource leaves out what a URL can hold of secrets.
 func shownSource(source string) string {
-	if u, err := url.Parse(source); err == nil && strings.HasPrefix(source, promPrefix) {
-		return u.Scheme + "://" + u.Host + u.Path
+	if u, err := url.Parse(source); err == nil && inventory.IsPrometheus(source) {
+		u.RawQuery = ""
+		return secret.URL(u)
 	}
 	return source
 }
 
-// open opens a source. Of Prometheus it fetches the range, by default the last hour, and pins the range's ends to times.
-func (f *rangeFlags) open(ctx context.Context, source string, options scrape.Options, zone *time.Location, budget sizeFlag) (*replay.Player, error) {
-	if !strings.HasPrefix(source, promPrefix) {
-		if _, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) {
-			return nil, jobError{fmt.Errorf("%s does not exist; name a recording, or make one with `llmtop record`", source)}
-		}
-		player, err := replay.Open(ctx, source, options.Catalog, int(budget))
-		return player, failedJob(err)
+// pastOptions are what it takes to open a source.
+type pastOptions struct {
+	scrape      scrape.Options
+	zone        *time.Location
+	historySize sizeFlag
+}
+
+func (f *rangeFlags) open(ctx context.Context, source string, o pastOptions) (*replay.Player, error) {
+	if inventory.IsPrometheus(source) {
+		return f.fetch(ctx, source, o)
 	}
-	server, err := promapi.New(source, options)
+	if _, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) {
+		return nil, jobError{fmt.Errorf("%s does not exist; name a recording, or make one with `llmtop record`", source)}
+	}
+	player, err := replay.Open(ctx, source, o.scrape.Catalog, int(o.historySize))
+	return player, failedJob(err)
+}
+
+// fetch gets the range from Prometheus, by default the last hour, and pins the range's ends to times.
+func (f *rangeFlags) fetch(ctx context.Context, source string, o pastOptions) (*replay.Player, error) {
+	const leadIn = model.DefaultRange + time.Minute // for the first frame's charts
+	server, err := promapi.New(source, o.scrape)
 	if err != nil {
 		return nil, err
 	}
-	from, to, err := replay.ParseRange(f.from, f.to, time.Unix(0, 0), time.Now().In(zone))
+	from, to, err := replay.ParseRange(f.from, f.to, time.Unix(0, 0), time.Now().In(o.zone))
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +91,8 @@ func (f *rangeFlags) open(ctx context.Context, source string, options scrape.Opt
 		f.to = to.Format(time.RFC3339Nano)
 	}
 	show, done := progress()
-	player, err := replay.Import(ctx, shownSource(source), server.Range(ctx, from.Add(-model.DefaultRange-time.Minute), to, show), options.Catalog, int(budget))
+	samples := server.Range(ctx, from.Add(-leadIn), to, show)
+	player, err := replay.Import(ctx, shownSource(source), samples, o.scrape.Catalog, int(o.historySize))
 	done()
 	for _, warning := range server.Warnings() {
 		warn(warning)
@@ -93,19 +108,4 @@ func failedJob(err error) error {
 		return jobError{err}
 	}
 	return nil
-}
-
-// progress shows the share of some work that is done, once it has taken a while.
-func progress() (show func(share float64), done func()) {
-	every, lineEnd, clear := 5*time.Second, "\n", ""
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		every, lineEnd, clear = time.Second/4, "\r", strings.Repeat(" ", len("llmtop: reading, 100%"))+"\r"
-	}
-	next := time.Now().Add(time.Second)
-	return func(share float64) {
-		if time.Now().After(next) {
-			fmt.Fprintf(os.Stderr, "llmtop: reading, %.0f%%%s", 100*share, lineEnd)
-			next = time.Now().Add(every)
-		}
-	}, func() { fmt.Fprint(os.Stderr, clear) }
 }

@@ -1,19 +1,19 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
+	"github.com/llmtop/llmtop/internal/source/inventory"
 	"github.com/llmtop/llmtop/internal/source/probe"
+	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/scrape"
 )
 
@@ -40,7 +40,8 @@ beside the server's own figures for the same span. The requests load or wake the
 	set.IntVar(&flags.requests, "requests", 10, "`number` of requests")
 	set.IntVar(&flags.concurrency, "concurrency", 1, "`number` of requests at a time")
 	set.IntVar(&flags.maxTokens, "max-tokens", probe.DefaultMaxTokens, "most `tokens` in an answer")
-	set.StringVar(&flags.model, "model", "", "`name` of the model (default: the one that the server's metrics or /v1/models name first)")
+	set.StringVar(&flags.model, "model", "",
+		"`name` of the model (default: the one that the server's metrics or /v1/models name first)")
 	set.BoolVar(&flags.json, "json", false, "print one JSON object")
 	flags.registerCommon(cmd)
 	flags.register(cmd)
@@ -56,11 +57,11 @@ beside the server's own figures for the same span. The requests load or wake the
 func (f *probeFlags) check() error {
 	switch {
 	case f.requests < 1 || f.requests > 1_000_000:
-		return errors.New("--requests must be from 1 to 1,000,000")
+		return flagerr.New("requests", "must be from 1 to 1,000,000")
 	case f.concurrency < 1 || f.concurrency > 10_000:
-		return errors.New("--concurrency must be from 1 to 10,000")
+		return flagerr.New("concurrency", "must be from 1 to 10,000")
 	case f.maxTokens < 1:
-		return errors.New("--max-tokens must be at least 1, and 2 for an ITL")
+		return flagerr.New("max-tokens", "must be at least 1, and 2 for an ITL")
 	}
 	return nil
 }
@@ -80,17 +81,18 @@ func runProbe(cmd *cobra.Command, flags *probeFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer sources.close()
+	defer sources.Close()
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
-	target, err := sources.onlyServer(ctx, options.Timeout)
+	target, err := onlyServer(ctx, sources, options.Timeout)
 	if err != nil {
 		return err
 	}
 	pool := scrape.NewPool([]scrape.Target{target}, options)
 	client.Endpoint = pool.Endpoint(target)
 	result := client.RunBeside(ctx, pool, options.Catalog, flags.requests, flags.concurrency)
-	if result.Target = target.ID(); flags.json {
+	result.Target = target.ID()
+	if flags.json {
 		err = json.NewEncoder(os.Stdout).Encode(result)
 	} else {
 		_, err = fmt.Print(result.Text())
@@ -104,50 +106,6 @@ func runProbe(cmd *cobra.Command, flags *probeFlags, args []string) error {
 		return jobError{errors.New("no request worked: " + result.Failures[0].Error)}
 	}
 	return nil
-}
-
-// onlyServer returns the one server that the sources stand for.
-func (s *sources) onlyServer(ctx context.Context, patience time.Duration) (scrape.Target, error) {
-	targets := slices.Clone(s.targets)
-	for _, finder := range s.finders {
-		found, err := firstFound(ctx, finder.find, patience)
-		if err != nil {
-			return scrape.Target{}, jobError{err}
-		}
-		targets = append(targets, found...)
-	}
-	switch targets = slices.DeleteFunc(targets, func(t scrape.Target) bool { return !t.HasEndpoint() }); len(targets) {
-	case 0:
-		return scrape.Target{}, errors.New("probe needs a running server's address, such as gpu1:8000; a saved page or a prom+ URL takes no requests")
-	case 1:
-		return targets[0], nil
-	}
-	return scrape.Target{}, fmt.Errorf("this target stands for %d servers, and probe takes one; narrow it, or watch them all with `llmtop --probe 10s`", len(targets))
-}
-
-// firstFound returns a finder's first list that has a server. The finder runs on until ctx ends, since its targets may rely on it.
-func firstFound(ctx context.Context, find scrape.Finder, patience time.Duration) ([]scrape.Target, error) {
-	type answer struct {
-		targets []scrape.Target
-		err     error
-	}
-	first := make(chan answer, 1)
-	go find(ctx, func(targets []scrape.Target, err error) {
-		if err == nil && !slices.ContainsFunc(targets, scrape.Target.HasEndpoint) {
-			return
-		}
-		select {
-		case first <- answer{targets, err}:
-		default:
-		}
-	})
-	select {
-	case a := <-first:
-		return a.targets, a.err
-	case <-time.After(patience):
-	case <-ctx.Done():
-	}
-	return nil, cmp.Or(ctx.Err(), errors.New("the target finds no running server; see what llmtop shows for it"))
 }
 
 // probeInterval is a duration, or off, with which a flag can undo the config's.
@@ -168,7 +126,7 @@ func (f *sourceFlags) registerProbe(cmd *cobra.Command) {
 	cmd.Flags().Lookup("probe").DefValue = "off"
 }
 
-// withoutProbe has the demo explain --probe, and pass over it in the config.
+// withoutProbe makes the demo refuse --probe with a reason, and ignore the config's.
 func withoutProbe(demo *cobra.Command) *cobra.Command {
 	demo.Flags().String("probe", "", "")
 	demo.Flags().Lookup("probe").Hidden = true
@@ -179,4 +137,21 @@ func withoutProbe(demo *cobra.Command) *cobra.Command {
 		return nil
 	}
 	return demo
+}
+
+// onlyServer returns the one server that the sources stand for.
+func onlyServer(ctx context.Context, sources *inventory.Inventory, patience time.Duration) (scrape.Target, error) {
+	servers, err := sources.Servers(ctx, patience)
+	switch {
+	case err != nil:
+		err = jobError{err}
+	case len(servers) == 0:
+		err = errors.New("probe needs a running server's address, such as gpu1:8000; a saved page or a prom+ URL takes no requests")
+	case len(servers) > 1:
+		err = fmt.Errorf("this target stands for %d servers, and probe takes one; "+
+			"narrow it, or watch them all with `llmtop --probe 10s`", len(servers))
+	default:
+		return servers[0], nil
+	}
+	return scrape.Target{}, err
 }

@@ -5,18 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/past/record"
+	"github.com/llmtop/llmtop/internal/text/quantity"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
-	"github.com/llmtop/llmtop/model"
-	"github.com/llmtop/llmtop/scrape"
 )
 
 type recordFlags struct {
@@ -32,8 +28,10 @@ type recordFlags struct {
 func recordCommand(config *configuration) *cobra.Command {
 	flags := recordFlags{
 		sourceFlags: sourceFlags{config: config},
-		duration:    spanFlag{least: shortest}, maxSize: 2 << 30,
-		keep: spanFlag{value: 30 * 24 * time.Hour, least: time.Second}, fullDetail: spanFlag{value: 24 * time.Hour, least: time.Second},
+		duration:    spanFlag{least: shortest},
+		maxSize:     2 << 30,
+		keep:        spanFlag{value: 30 * quantity.Day, least: time.Second},
+		fullDetail:  spanFlag{value: quantity.Day, least: time.Second},
 	}
 	cmd := &cobra.Command{
 		Use:   "record [-o PATH] [TARGET...]",
@@ -64,10 +62,8 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	time.Local = zone(flags.utc)
 	path := cmp.Or(flags.output, stateFolder())
-	info, err := os.Stat(path)
-	isFolder := err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1])
 	for _, name := range []string{"keep", "full-detail", "max-size"} {
-		if cmd.Flags().Changed(name) && !isFolder {
+		if cmd.Flags().Changed(name) && !record.IsFolder(path) {
 			return fmt.Errorf("--%s goes with a folder; end the path of -o in /", name)
 		}
 	}
@@ -75,7 +71,7 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer sources.close()
+	defer sources.Close()
 	checks, err := flags.checks.options(options.Catalog)
 	if err != nil {
 		return err
@@ -85,65 +81,40 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 		return err
 	}
 	defer notifier.Close() // its log tells what was not delivered
-	checks.OnChange = sendTo(notifier)
-	recorder, err := record.Create(path, record.Options{
-		Catalog: options.Catalog, Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize),
-		Objectives: checks.Objectives, Alerts: checks.Alerts,
+	m := monitor.New(sources.Targets(), monitor.Options{
+		Scrape:    options,
+		Checks:    diagnose.Options{Checks: checks, OnChange: sendTo(notifier)},
+		Retention: record.Retention{Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize)},
+		Log:       say,
 	})
-	if err != nil {
+	sources.Attach(m.Pool)
+	if err := m.Recording.Start(path); err != nil {
 		return jobError{err}
 	}
+	say("recording to " + path)
+	return recordUntilStopped(cmd.Context(), m, flags.duration.value)
+}
 
-	ctx, stop := context.WithCancel(cmd.Context())
+// recordUntilStopped ends after a duration, unless that is 0, and if the recording fails.
+func recordUntilStopped(ctx context.Context, m *monitor.Monitor, duration time.Duration) error {
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if flags.duration.value > 0 {
-		time.AfterFunc(flags.duration.value, stop)
+	if duration > 0 {
+		time.AfterFunc(duration, stop)
 	}
-	go func() {
-		select {
-		case <-recorder.Failed():
-			stop()
-		case <-ctx.Done():
-		}
-	}()
-	fmt.Fprintln(os.Stderr, "llmtop: recording to", path)
-	options.Now = monitor.SteadyClock()
-	pool := scrape.NewPool(sources.targets, options)
-	// A store of its own, so that alerts do not wait for the disk.
-	log := &stateLog{states: map[string]model.State{}, store: diagnose.New(model.NewBriefStore(options.Catalog), options.Catalog, checks)}
-	sources.attach(pool)
-	go warnOf(ctx, pool.Trouble)
-	pool.Announce(recorder.Add)
-	pool.Run(ctx, func(sample model.Sample) {
-		recorder.Add(sample)
-		log.note(sample)
-	})
-	if err := recorder.Close(); err != nil {
+	go warnOf(ctx, m.Trouble)
+	ended := m.Start(ctx)
+	select {
+	case <-m.Recording.Failed():
+		stop()
+		<-ended
+	case <-ended:
+	}
+	if err := m.Recording.Stop(); err != nil {
 		return jobError{err}
 	}
-	if !log.gaveMetrics {
+	if !m.GaveMetrics() {
 		return jobError{errors.New("no target gave metrics, so the recording holds only their failures")}
 	}
 	return nil
-}
-
-// stateLog tells when a target stops or starts answering, since nothing else shows it, and looks for findings.
-type stateLog struct {
-	mu          sync.Mutex
-	store       *diagnose.Store
-	states      map[string]model.State
-	gaveMetrics bool
-}
-
-func (l *stateLog) note(sample model.Sample) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.store.Add(sample)
-	id := sample.Target.ID
-	l.gaveMetrics = l.gaveMetrics || !sample.Target.DevicesOnly && (sample.State == model.Up || sample.State == model.Asleep)
-	if was := cmp.Or(l.states[id], model.Up); was != sample.State && (sample.Cause != "" || sample.State == model.Up && was != model.Starting) {
-		line := fmt.Sprintf("llmtop: %s %s: %s: %s", sample.End.Format(time.DateTime), id, sample.State, model.Printable(sample.Cause))
-		fmt.Fprintln(os.Stderr, strings.TrimSuffix(line, ": "))
-	}
-	l.states[id] = sample.State
 }

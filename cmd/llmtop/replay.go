@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -9,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
+	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/ui"
 )
@@ -42,7 +42,7 @@ func replayCommand() *cobra.Command {
 
 func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 	if valid := flags.speed > 0 && flags.speed <= 1e6; !valid {
-		return errors.New("--speed must be above 0, such as 0.5 or 60")
+		return flagerr.New("speed", "must be above 0, such as 0.5 or 60")
 	}
 	options, err := flags.scrapeOptions(flags.interval.value)
 	if err != nil {
@@ -52,12 +52,12 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 	if err != nil {
 		return err
 	}
-	player, err := flags.span.open(cmd.Context(), source, options, w.Location, flags.historySize)
+	player, err := flags.span.open(cmd.Context(), source, pastOptions{scrape: options, zone: w.Location, historySize: flags.historySize})
 	if err != nil {
 		return err
 	}
 	defer player.Close()
-	player.SetChecks(w.checks.Objectives, w.checks.Alerts)
+	player.SetChecks(w.checks)
 	from, to, err := flags.span.in(player, w.Location)
 	if err != nil {
 		return err
@@ -74,7 +74,8 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 		if from.Equal(first) {
 			from = first.Add(max(player.FirstRates(), w.watchFirst))
 		}
-		err = report.NewWriter(os.Stdout, w.Options).Replay(cmd.Context(), player, report.Schedule{Question: w.question, Frames: w.iterations}, from, to)
+		schedule := batch.Schedule{Question: w.question, Frames: w.iterations}
+		err = batch.NewWriter(os.Stdout, w.Options).Replay(cmd.Context(), player, schedule, from, to)
 	default:
 		if flags.span.to == "" {
 			to = time.Time{}

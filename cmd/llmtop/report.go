@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -66,7 +67,7 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 		flags.format = "json"
 	}
 	if !slices.Contains(report.Formats, flags.format) {
-		return fmt.Errorf("--format %q is not known; write one of %s", flags.format, strings.Join(report.Formats, ", "))
+		return flagerr.New("format", fmt.Sprintf("%q is not known; write one of %s", flags.format, strings.Join(report.Formats, ", ")))
 	}
 	options, err := flags.scrapeOptions(time.Second)
 	if err != nil {
@@ -105,18 +106,22 @@ func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, sou
 	if err != nil {
 		return nil, err
 	}
-	player, err := span.open(ctx, source, options, zone(f.utc), f.historySize)
+	player, err := span.open(ctx, source, pastOptions{scrape: options, zone: zone(f.utc), historySize: f.historySize})
 	if err != nil {
 		return nil, err
 	}
 	defer player.Close()
-	period := report.Period{Source: shownSource(source), Events: player.Events(), Objectives: checks.Objectives, Filter: filter, GroupBy: groupBy}
+	period := report.Period{
+		Source: shownSource(source), Events: player.Events(), Episodes: player.Episodes(),
+		Objectives: checks.Objectives, Filter: filter, GroupBy: groupBy,
+	}
 	if period.From, period.To, err = span.in(player, zone(f.utc)); err != nil {
 		return nil, err
 	}
 	show, done := progress()
 	period.Store, period.Thinned = player.Load(ctx, period.From, period.To, show)
-	if done(); ctx.Err() != nil {
+	done()
+	if ctx.Err() != nil {
 		return nil, jobError{errors.New("stopped before the report was made")}
 	}
 	period.Problems = player.Problems()

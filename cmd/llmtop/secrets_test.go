@@ -14,9 +14,9 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-const secret = "hunter2-s3cret"
+const theSecret = "hunter2-s3cret"
 
-var basicCredentials = base64.StdEncoding.EncodeToString([]byte("me:" + secret))
+var basicCredentials = base64.StdEncoding.EncodeToString([]byte("me:" + theSecret))
 
 // describe gives all of a request that could carry a secret.
 func describe(r *http.Request) string { return fmt.Sprint(r.URL, r.Header) }
@@ -49,18 +49,18 @@ func echoInHeader(w http.ResponseWriter, r *http.Request) {
 func TestSecretsReachTheServerAndNoOutput(t *testing.T) {
 	t.Parallel()
 	tokenFile := filepath.Join(t.TempDir(), "token")
-	if err := os.WriteFile(tokenFile, []byte(secret+"\n"), 0o600); err != nil {
+	if err := os.WriteFile(tokenFile, []byte(theSecret+"\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for name, c := range map[string]struct {
 		args, env         []string
 		user, query, sent string
 	}{
-		"token file":  {args: []string{"--token-file", tokenFile}, sent: "Bearer " + secret},
-		"environment": {env: []string{"LLMTOP_TOKEN=" + secret}, sent: "Bearer " + secret},
-		"header":      {args: []string{"--header", "X-Api-Key: " + secret}, sent: "X-Api-Key:[" + secret},
-		"password":    {user: "me:" + secret + "@", sent: "Basic " + basicCredentials},
-		"query":       {query: "/metrics?key=" + secret, sent: "key=" + secret},
+		"token file":  {args: []string{"--token-file", tokenFile}, sent: "Bearer " + theSecret},
+		"environment": {env: []string{"LLMTOP_TOKEN=" + theSecret}, sent: "Bearer " + theSecret},
+		"header":      {args: []string{"--header", "X-Api-Key: " + theSecret}, sent: "X-Api-Key:[" + theSecret},
+		"password":    {user: "me:" + theSecret + "@", sent: "Basic " + basicCredentials},
+		"query":       {query: "/metrics?key=" + theSecret, sent: "key=" + theSecret},
 	} {
 		for format, up := range map[string]string{"--batch": "1 up", "--json": `"state":"up"`, "--csv": ",up,"} {
 			t.Run(name+format, func(t *testing.T) {
@@ -87,14 +87,16 @@ func TestRecordingsAndAlertsHoldNoSecretAndNoPrompt(t *testing.T) {
 		"/api/ps": `{"models":[{"name":"b","size":1,"system":"SECRET"}]}`, "/other": `{"SECRET":1}`,
 	}
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		_, _ = fmt.Fprint(w, strings.ReplaceAll(documents[r.URL.Path], "SECRET", secret))
+		_, _ = fmt.Fprint(w, strings.ReplaceAll(documents[r.URL.Path], "SECRET", theSecret))
 	})
-	withSecrets := func(url string) string { return strings.Replace(url, "//", "//me:"+secret+"@", 1) + "?key=" + secret }
+	withSecrets := func(url string) string {
+		return strings.Replace(url, "//", "//me:"+theSecret+"@", 1) + "?key=" + theSecret
+	}
 	recording := filepath.Join(t.TempDir(), "secrets.llmtop")
 	hook, alerts := webhook(t)
-	cmd := llmtop(t, "--json", "--record", recording, "-d", "50ms", "--no-local", "--header", "X-Key: "+secret, "--alert", "state!=none", "--webhook", hook,
+	cmd := llmtop(t, "--json", "--record", recording, "-d", "50ms", "--no-local", "--header", "X-Key: "+theSecret, "--alert", "state!=none", "--webhook", hook,
 		withSecrets(server), withSecrets(server+"/api/ps"), withSecrets(server+"/other"), withSecrets(serve(t, echoRequest)), withSecrets(serve(t, echoInHeader)))
-	cmd.Env = append(cmd.Env, "LLMTOP_TOKEN="+secret)
+	cmd.Env = append(cmd.Env, "LLMTOP_TOKEN="+theSecret)
 	p := start(t, cmd)
 	p.awaitFrame("two targets up", func(f frame) bool { return f.Fleet.Up == 2 })
 	p.await("an alert", func() bool { return strings.Contains(alerts.String(), "firing") })
@@ -126,20 +128,20 @@ func builtinCatalog(t *testing.T) *model.Catalog {
 func TestErrorsShowNoSecret(t *testing.T) {
 	t.Parallel()
 	url := serve(t, echoRequest)
-	withPassword := strings.Replace(url, "//", "//me:"+secret+"@", 1)
+	withPassword := strings.Replace(url, "//", "//me:"+theSecret+"@", 1)
 	for name, c := range map[string]struct {
 		code int
 		args []string
 	}{
 		"denied":                {1, []string{withPassword}},
-		"header with no colon":  {2, []string{"--header", "Bearer " + secret, url}},
-		"bad port":              {2, []string{"http://me:" + secret + "@127.0.0.1:port"}},
+		"header with no colon":  {2, []string{"--header", "Bearer " + theSecret, url}},
+		"bad port":              {2, []string{"http://me:" + theSecret + "@127.0.0.1:port"}},
 		"slash in the password": {2, []string{strings.Replace(withPassword, "me:", "me:1/", 1)}},
 		"URL for a recording":   {1, []string{"replay", withPassword}},
 		"URL for a list":        {2, []string{"@" + withPassword}},
 		"URL for nothing":       {2, []string{"demo", withPassword}},
-		"echoed in a header":    {1, []string{"--header", "X-Key: " + secret, serve(t, echoInHeader)}},
-		"echoed by Prometheus":  {1, []string{"--header", "X-Key: " + secret, "prom+" + serve(t, echoInHeader)}},
+		"echoed in a header":    {1, []string{"--header", "X-Key: " + theSecret, serve(t, echoInHeader)}},
+		"echoed by Prometheus":  {1, []string{"--header", "X-Key: " + theSecret, "prom+" + serve(t, echoInHeader)}},
 		"bad scheme":            {2, []string{strings.Replace(withPassword, "http", "htp", 1)}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -160,15 +162,15 @@ func TestSecretsFollowNoRedirectToAnotherPort(t *testing.T) {
 		metrics(w, r)
 	})
 	first := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other+r.URL.Path, http.StatusFound) })
-	cmd := llmtop(t, "--json", "-d", "50ms", "--header", "X-Api-Key: "+secret, first)
-	cmd.Env = append(cmd.Env, "LLMTOP_TOKEN="+secret)
+	cmd := llmtop(t, "--json", "-d", "50ms", "--header", "X-Api-Key: "+theSecret, first)
+	cmd.Env = append(cmd.Env, "LLMTOP_TOKEN="+theSecret)
 	start(t, cmd).awaitFrame("metrics through the redirect", func(f frame) bool { return f.Fleet.Up == 1 })
 	wantNoSecret(t, received.String())
 }
 
 func wantNoSecret(t *testing.T, text string) {
 	t.Helper()
-	if strings.Contains(text, secret) || strings.Contains(text, basicCredentials) {
+	if strings.Contains(text, theSecret) || strings.Contains(text, basicCredentials) {
 		t.Errorf("the secret is in:\n%s", text)
 	}
 }

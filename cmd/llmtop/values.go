@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/llmtop/llmtop/internal/text/quantity"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -28,19 +26,12 @@ func (f *spanFlag) String() string { return model.FormatSpan(f.value) }
 func (f *spanFlag) Type() string   { return "duration" }
 
 func (f *spanFlag) Set(text string) error {
-	const longest = 366 * 24 * time.Hour
+	const longest = 366 * quantity.Day
 	if f.allowAll && text == "all" {
 		f.value = model.AllTime
 		return nil
 	}
-	digits, unit := text, time.Second
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		digits, unit = days, 24*time.Hour
-	}
-	span, err := time.ParseDuration(text)
-	if number, numberErr := strconv.ParseFloat(digits, 64); numberErr == nil && !math.IsNaN(number) {
-		span, err = time.Duration(min(max(number*float64(unit), 0), float64(longest)*2)), nil
-	}
+	span, err := quantity.ParseSeconds(text)
 	switch {
 	case err != nil && f.allowAll:
 		return errors.New("write seconds, a duration such as 30s or 5m, or all")
@@ -56,29 +47,19 @@ func (f *spanFlag) Set(text string) error {
 // sizeFlag is a number of bytes.
 type sizeFlag int
 
-var sizeText = regexp.MustCompile(`^(?i)([\d.]+) ?([kmgt]?)(i?)b?$`)
-
 func (f *sizeFlag) String() string { return model.Bytes.Tick(float64(*f)) }
 func (f *sizeFlag) Type() string   { return "size" }
 
 func (f *sizeFlag) Set(text string) error {
-	const least, most = 64 << 10, 1 << 40
-	match := sizeText.FindStringSubmatch(text)
-	if match == nil {
-		return errors.New("write a size such as 64MiB or 1GiB")
+	const least, most = 64 << 10, min(1<<40, math.MaxInt)
+	bytes, err := quantity.ParseSize(text)
+	if err != nil {
+		return err
 	}
-	number, err := strconv.ParseFloat(match[1], 64)
-	base := 1000.0
-	if match[3] != "" {
-		base = 1024
-	}
-	if match[2] != "" {
-		number *= math.Pow(base, float64(strings.Index("kmgt", strings.ToLower(match[2]))+1))
-	}
-	if err != nil || number < least || number > min(most, math.MaxInt) {
+	if bytes < least || bytes > most {
 		return errors.New("write a size from 64KiB to 1TiB, such as 64MiB")
 	}
-	*f = sizeFlag(number)
+	*f = sizeFlag(bytes)
 	return nil
 }
 
@@ -96,7 +77,8 @@ func (f *percentilesFlag) String() string { return string(f.value()) }
 func (f *percentilesFlag) Type() string   { return "method" }
 
 func (f *percentilesFlag) Set(text string) error {
-	if *f = percentilesFlag(text); text != string(model.Sharp) && text != string(model.Prometheus) {
+	*f = percentilesFlag(text)
+	if text != string(model.Sharp) && text != string(model.Prometheus) {
 		return errors.New("write sharp or prometheus")
 	}
 	return nil

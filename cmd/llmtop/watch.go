@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"time"
@@ -13,11 +12,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/llmtop/llmtop/internal/monitor"
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
 	"github.com/llmtop/llmtop/internal/past/replay"
-	"github.com/llmtop/llmtop/internal/source/probe"
 	"github.com/llmtop/llmtop/internal/text/config"
 	"github.com/llmtop/llmtop/internal/verdict/alert"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 	"github.com/llmtop/llmtop/themes"
@@ -29,38 +28,24 @@ func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer sources.close()
+	defer sources.Close()
 	w, err := newWatch(cmd, flags, options.Catalog)
 	if err != nil {
 		return err
 	}
-	if sources.allSaved() {
+	if sources.AllSaved() {
 		// Saved pages never change, and one may still be on its way through a pipe.
 		w.patience, w.watchFirst = options.Timeout, 0
 		if w.batch {
 			w.iterations = max(w.iterations, 1)
 		}
 	}
-	m, err := w.monitor(sources.targets, options, flags.config.file)
+	m, err := w.monitor(sources.Targets(), options, flags.config.file)
 	if err != nil {
 		return err
 	}
-	sources.attach(m.Pool)
+	sources.Attach(m.Pool)
 	return w.run(cmd.Context(), m)
-}
-
-// scrapeOptions loads the catalog, and reads the flags that say how to reach servers.
-func (f *sourceFlags) scrapeOptions(interval time.Duration) (scrape.Options, error) {
-	catalog, err := loadCatalog()
-	if err != nil {
-		return scrape.Options{}, err
-	}
-	options, err := f.connection.options(catalog)
-	options.Interval = interval
-	if f.probe.value > 0 {
-		options.Extend = probe.Every(f.probe.value, catalog)
-	}
-	return options, err
 }
 
 // watch is a checked set of flags, ready to run.
@@ -75,7 +60,9 @@ type watch struct {
 
 func newWatch(cmd *cobra.Command, flags *watchFlags, catalog *model.Catalog) (w *watch, err error) {
 	w = &watch{flags: flags}
-	w.batch = flags.batch || flags.json || flags.csv || flags.once || !term.IsTerminal(int(os.Stdout.Fd())) || os.Getenv("TERM") == "dumb"
+	asksForBatch := flags.batch || flags.json || flags.csv || flags.once
+	canDraw := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb"
+	w.batch = asksForBatch || !canDraw
 	if w.view, err = flags.view(cmd, catalog); err != nil {
 		return nil, err
 	}
@@ -90,8 +77,11 @@ func (w *watch) monitor(targets []scrape.Target, options scrape.Options, file *c
 	if w.notifier, err = w.flags.notify.open(file, len(w.checks.Alerts) > 0, false); err != nil {
 		return nil, err
 	}
-	w.checks.OnChange = sendTo(w.notifier)
-	m := monitor.New(targets, options, int(w.flags.historySize), w.checks)
+	m := monitor.New(targets, monitor.Options{
+		Scrape:      options,
+		Checks:      diagnose.Options{Checks: w.checks, OnChange: sendTo(w.notifier)},
+		HistorySize: int(w.flags.historySize),
+	})
 	if w.flags.record != "" {
 		// The dashboard shows the failure and goes on; a script has nobody to show it to.
 		if err := m.Recording.Start(w.flags.record); err != nil && (w.batch || errors.Is(err, fs.ErrExist)) {
@@ -107,9 +97,9 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	ended := m.Start(ctx)
 	var err error
 	if w.batch {
-		schedule := report.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst, Patience: w.patience}
-		go warnOf(ctx, w.notifier.Trouble, m.Trouble, func() string { return failureOf(m.Recording) })
-		err = report.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule)
+		schedule := batch.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst, Patience: w.patience}
+		go warnOf(ctx, w.notifier.Trouble, m.Trouble, m.Recording.Trouble)
+		err = batch.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule)
 	} else {
 		warnings := []ui.Warning{{About: "alerts", Text: w.notifier.Trouble}, {About: "llmtop", Text: m.Trouble}}
 		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording, Warnings: warnings})
@@ -125,29 +115,6 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	return nil
 }
 
-// warnOf tells of each kind of trouble as it begins, where there is no screen to show it.
-func warnOf(ctx context.Context, troubles ...func() string) {
-	told := make([]bool, len(troubles))
-	for tick := time.Tick(time.Second); ctx.Err() == nil; <-tick {
-		for i, trouble := range troubles {
-			text := trouble()
-			if text != "" && !told[i] {
-				warn(text)
-			}
-			told[i] = text != ""
-		}
-	}
-}
-
-func failureOf(recording *monitor.Recording) string {
-	if _, err := recording.Status(); err != nil {
-		return err.Error()
-	}
-	return ""
-}
-
-func warn(text string) { fmt.Fprintln(os.Stderr, "llmtop: warning:", text) }
-
 // dashboard completes the options from the flags, and runs it.
 func (w *watch) dashboard(ctx context.Context, o ui.Options) error {
 	if w.iterations > 0 {
@@ -160,9 +127,16 @@ func (w *watch) dashboard(ctx context.Context, o ui.Options) error {
 	} else if len(w.Columns) == 0 {
 		o.Sort = model.Order{Column: w.Catalog.MustColumn("waiting"), Descending: true} // trouble first
 	}
-	o.Catalog, o.Question, o.Columns, o.Filter = w.Catalog, w.question, w.Columns, w.Filter
-	o.Themes, o.Theme, o.Location = w.themes, cmp.Or(w.flags.theme, w.themes[0].Name()), w.Location
-	o.ASCII, o.NoColor, o.NoMouse = w.flags.ascii || !drawsUnicode(), os.Getenv("NO_COLOR") != "", w.flags.noMouse
+	o.Catalog = w.Catalog
+	o.Question = w.question
+	o.Columns = w.Columns
+	o.Filter = w.Filter
+	o.Location = w.Location
+	o.Themes = w.themes
+	o.Theme = cmp.Or(w.flags.theme, w.themes[0].Name())
+	o.ASCII = w.flags.ascii || !drawsUnicode()
+	o.NoColor = os.Getenv("NO_COLOR") != ""
+	o.NoMouse = w.flags.noMouse
 	o.ParseTime = func(text string, now time.Time) (time.Time, error) { return replay.ParseTime(text, now.In(w.Location)) }
 	return ui.Run(ctx, o)
 }

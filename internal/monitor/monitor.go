@@ -17,21 +17,43 @@ import (
 type Monitor struct {
 	*scrape.Pool
 	Recording *Recording
-	catalog   *model.Catalog
+	log       *stateLog // nil if there is none
 	now       func() time.Time
 
-	mu    sync.Mutex
-	store *diagnose.Store
+	mu          sync.Mutex
+	store       *diagnose.Store
+	gaveMetrics bool
 }
 
-// New prepares to watch targets, with a history of at most historyBytes. It sets the options' clock.
-func New(targets []scrape.Target, options scrape.Options, historyBytes int, checks diagnose.Options) *Monitor {
-	m := &Monitor{
-		Recording: &Recording{options: record.Options{Catalog: options.Catalog, Objectives: checks.Objectives, Alerts: checks.Alerts}},
-		catalog:   options.Catalog, now: SteadyClock(), store: diagnose.New(model.NewStore(options.Catalog, historyBytes), options.Catalog, checks),
+// Options say how to watch.
+type Options struct {
+	Scrape scrape.Options // New sets its clock
+	Checks diagnose.Options
+	// HistorySize is the history's budget in bytes. With 0 it keeps only what the findings need.
+	HistorySize int
+	// Retention applies to a recording in a folder.
+	Retention record.Retention
+	// Log is told when a target stops or starts answering. It may be nil.
+	Log func(line string)
+}
+
+// New prepares to watch targets.
+func New(targets []scrape.Target, o Options) *Monitor {
+	catalog := o.Scrape.Catalog
+	store := model.NewBriefStore(catalog)
+	if o.HistorySize > 0 {
+		store = model.NewStore(catalog, o.HistorySize)
 	}
-	options.Now = m.Now
-	m.Pool = scrape.NewPool(targets, options)
+	m := &Monitor{
+		Recording: &Recording{options: record.Options{Catalog: catalog, Retention: o.Retention}},
+		now:       SteadyClock(),
+		store:     diagnose.New(store, catalog, o.Checks),
+	}
+	if o.Log != nil {
+		m.log = &stateLog{write: o.Log, states: map[string]model.State{}}
+	}
+	o.Scrape.Now = m.Now
+	m.Pool = scrape.NewPool(targets, o.Scrape)
 	return m
 }
 
@@ -53,8 +75,19 @@ func (m *Monitor) Start(ctx context.Context) (ended <-chan struct{}) {
 func (m *Monitor) Add(sample model.Sample) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.store.Add(sample)
-	m.Recording.add(sample)
+	m.Recording.add(m.store.Observe(sample))
+	if m.log != nil {
+		m.log.note(sample)
+	}
+	answered := sample.State == model.Up || sample.State == model.Asleep
+	m.gaveMetrics = m.gaveMetrics || (answered && !sample.Target.DevicesOnly)
+}
+
+// GaveMetrics reports whether any of the user's targets has answered.
+func (m *Monitor) GaveMetrics() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.gaveMetrics
 }
 
 // Span is how far back the history reaches, and now.
@@ -77,20 +110,7 @@ func (m *Monitor) Activity(points int) []float64 {
 	from, to := m.Span()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return Activity(m.store.Store, m.catalog, from, to, points)
-}
-
-// Activity returns the requests running in a store, at so many times spread evenly over a span.
-func Activity(store *model.Store, catalog *model.Catalog, from, to time.Time, points int) []float64 {
-	span := max(to.Sub(from), time.Second)
-	question := model.Question{At: to, Range: span, Columns: []model.Column{catalog.MustColumn("running")}}
-	chart := store.Chart(model.ChartQuestion{Question: question, Points: points})
-	line, activity := chart.Lines[0].Points, make([]float64, points)
-	for i := range activity {
-		at := from.Add(span / time.Duration(points) * time.Duration(i+1))
-		activity[i] = line[min(max(int((at.Sub(chart.From)+chart.Step-1)/chart.Step), 0), len(line)-1)]
-	}
-	return activity
+	return m.store.Activity(from, to, points)
 }
 
 // Now is the time by the clock that dates the samples.

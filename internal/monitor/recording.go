@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/past/record"
-	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 )
 
 // Recording is a monitor's recorder, which can be started and stopped while it runs.
@@ -27,7 +27,8 @@ func (r *Recording) Start(path string) error {
 	recorder, err := record.Create(path, r.options)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.err = err; err == nil {
+	r.err = err
+	if err == nil {
 		r.recorder, r.path = recorder, path
 	}
 	return err
@@ -49,6 +50,24 @@ func (r *Recording) Stop() error {
 	return err
 }
 
+// Failed is closed when the recording that is under way fails. It is nil if there is none.
+func (r *Recording) Failed() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.recorder == nil {
+		return nil
+	}
+	return r.recorder.Failed()
+}
+
+// Trouble is the latest recording's failure in words, or empty.
+func (r *Recording) Trouble() string {
+	if _, err := r.Status(); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
 // Toggle stops the recording, or starts one in a new file. Status tells how that went.
 func (r *Recording) Toggle() {
 	if path, _ := r.Status(); path != "" {
@@ -68,10 +87,10 @@ func (r *Recording) Status() (path string, err error) {
 	return r.path, cmp.Or(r.recorder.Err(), r.err)
 }
 
-func (r *Recording) add(sample model.Sample) {
+func (r *Recording) add(o diagnose.Observation) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.recorder != nil {
-		r.recorder.Add(sample)
+		r.recorder.Add(o)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
 	"github.com/llmtop/llmtop/internal/sim"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
@@ -134,9 +134,9 @@ func wantSoundFrames(t *testing.T, catalog *model.Catalog, samples []model.Sampl
 	}
 	for _, window := range []time.Duration{model.DefaultWindow, model.AllTime} {
 		snap := store.Snapshot(model.Question{At: samples[len(samples)-1].End, Window: window, Detail: true})
-		write := func(format report.Format) []byte {
+		write := func(format batch.Format) []byte {
 			var out bytes.Buffer
-			if err := report.NewWriter(&out, report.Options{Format: format, Catalog: catalog, Location: time.UTC}).Write(snap); err != nil {
+			if err := batch.NewWriter(&out, batch.Options{Format: format, Catalog: catalog, Location: time.UTC}).Write(snap); err != nil {
 				t.Fatal(err)
 			}
 			if !utf8.Valid(out.Bytes()) || bytes.ContainsFunc(out.Bytes(), func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
@@ -144,11 +144,11 @@ func wantSoundFrames(t *testing.T, catalog *model.Catalog, samples []model.Sampl
 			}
 			return out.Bytes()
 		}
-		write(report.Table)
-		if frame := write(report.JSON); !json.Valid(frame) || bytes.Contains(frame, []byte(":-")) && negativeFigure.Match(frame) {
+		write(batch.Table)
+		if frame := write(batch.JSON); !json.Valid(frame) || bytes.Contains(frame, []byte(":-")) && negativeFigure.Match(frame) {
 			t.Errorf("not JSON, or with a negative figure (%s): %s", negativeFigure.Find(frame), frame)
 		}
-		if rows, err := csv.NewReader(bytes.NewReader(write(report.CSV))).ReadAll(); err != nil || len(rows) != 1+len(snap.Instances) {
+		if rows, err := csv.NewReader(bytes.NewReader(write(batch.CSV))).ReadAll(); err != nil || len(rows) != 1+len(snap.Instances) {
 			t.Errorf("%d instances give the CSV %q (%v)", len(snap.Instances), rows, err)
 		}
 		for _, in := range snap.Instances {

@@ -1,103 +1,137 @@
 package report
 
 import (
-	"time"
+	"cmp"
+	"strings"
 
+	"github.com/llmtop/llmtop/internal/output/jsonout"
 	"github.com/llmtop/llmtop/model"
 )
 
-const schema = 1
+// encoder writes the parts of one summary.
+type encoder struct {
+	*jsonout.Encoder
+	s      *Summary
+	fields jsonout.Fields
+}
 
-func (w *Writer) jsonFrame(snap model.Snapshot) {
-	e, fields := &w.encoder, w.jsonFields()
-	gpuFields, hostFields := fields.of(model.OfGPU), fields.of(model.OfHost)
-	e.text = e.text[:0]
-	e.object("", func() {
-		e.count("schema", schema).string("time", timestamp(snap.Time))
-		e.span("window", snap.Window).span("rate_window", snap.RateWindow).span("step", snap.Step)
-		if snap.Simulated {
-			e.literal("simulated", "true")
+func (s *Summary) json(against *Summary) string {
+	e, fields := new(jsonout.Encoder), jsonout.NewFields(s.catalog, nil)
+	return string(e.Line(func() {
+		e.Count("schema", jsonout.Schema)
+		encoder{Encoder: e, s: s, fields: fields}.summary()
+		if against == nil {
+			return
 		}
-		e.object("fleet", func() { e.fleet(fields, &snap.Fleet) })
-		objects(e, "groups", snap.Groups, func(g *model.Group) {
-			e.string("key", g.Key).literal("value", string(appendQuoted(nil, g.Value))).fleet(fields, &g.Fleet)
+		e.Object("against", encoder{Encoder: e, s: against, fields: fields}.summary)
+		jsonout.Objects(e, "differences", s.pairs(against), func(pair *[2]subject) {
+			e.String("instance", pair[0].id)
+			for _, d := range s.compare(pair[0], against, pair[1]) {
+				by, ratio := d.change()
+				e.Object(d.key, func() {
+					e.Value("value", d.now).Value("against", d.before).Number("difference", by).Number("change", ratio)
+				})
+			}
 		})
-		objects(e, "targets", snap.Targets, e.target)
-		objects(e, "instances", snap.Instances, func(in *model.Instance) { e.instance(fields, in) })
-		objects(e, "gpus", snap.GPUs, func(d *model.Device) { e.gpu(gpuFields, d) })
-		objects(e, "hosts", snap.Hosts, func(d *model.Device) { e.string("kind", d.Kind).device(hostFields, d) })
-		objects(e, "findings", snap.Findings, e.finding)
+	}))
+}
+
+func (e encoder) summary() {
+	s := e.s
+	e.String("source", model.Printable(s.Source)).Time("from", s.From).Time("to", s.To).Bool("thinned", s.Thinned)
+	if s.simulated {
+		e.Bool("simulated", true)
+	}
+	e.Strings("problems", s.Problems)
+	e.Object("fleet", func() {
+		e.Count("instances", s.count)
+		e.subject(s.fleet)
 	})
-	_, _ = w.out.Write(append(e.text, '\n')) // Flush returns the error too
+	jsonout.Objects(e.Encoder, "groups", s.groups, func(sub *subject) {
+		key := s.GroupBy.Name()
+		e.String("key", key).Quoted("value", strings.TrimPrefix(sub.id, key+"=")).Count("instances", len(sub.members))
+		e.subject(*sub)
+	})
+	jsonout.Objects(e.Encoder, "instances", s.instances, func(sub *subject) {
+		e.String("id", sub.id).String("engine", sub.engine).String("model", sub.model)
+		e.String("state", string(sub.state)).String("error", sub.cause)
+		e.subject(*sub)
+	})
+	gpuFields := e.fields.Of(model.OfGPU)
+	jsonout.Objects(e.Encoder, "gpus", s.gpus, func(d *model.Device) {
+		e.String("uuid", d.UUID).String("health", string(d.Health)).Strings("problems", d.Problems)
+		e.Device(gpuFields, d)
+	})
+	jsonout.Objects(e.Encoder, "findings", s.Episodes, e.episode)
+	jsonout.Objects(e.Encoder, "events", s.Events, func(event *model.Event) {
+		e.Time("time", event.Time).String("kind", string(event.Kind)).String("instance", event.Instance).String("summary", event.Summary())
+	})
 }
 
-func (e *encoder) fleet(fields jsonFields, f *model.Fleet) {
-	e.count("instances", f.Instances).count("up", f.States[model.Up]).count("available", f.Available).count("pending", f.Pending)
-	e.figures(fields, f.Figures)
-	e.objectives(f.Objectives)
+func (e encoder) episode(f *model.Episode) {
+	e.String("id", f.ID).String("severity", string(f.Severity)).String("instance", f.Instance).Given("gpu", f.GPU)
+	e.Time("since", f.Since).Time("until", f.Until).String("summary", f.Summary()).String("advice", f.Advice)
 }
 
-func (e *encoder) span(key string, d time.Duration) *encoder {
-	if d == model.AllTime {
-		return e.null(key)
-	}
-	return e.number(key, d.Seconds())
-}
-
-func (e *encoder) time(key string, t time.Time) *encoder {
-	if t.IsZero() {
-		return e.null(key)
-	}
-	return e.string(key, timestamp(t))
-}
-
-// given writes a text only if there is one.
-func (e *encoder) given(key, value string) *encoder {
-	if value == "" {
-		return e
-	}
-	return e.string(key, value)
-}
-
-func (e *encoder) target(t *model.TargetStatus) {
-	e.string("id", t.ID).string("url", t.URL).string("kind", t.Kind).string("state", string(t.State)).string("error", t.Cause)
-	if t.Scrape != (model.Scrape{}) {
-		e.span("scrape_seconds", t.Took).count("page_bytes", t.Bytes).count("series", t.Series).count("skipped_lines", t.Skipped)
-	}
-}
-
-func (e *encoder) instance(fields jsonFields, in *model.Instance) {
-	e.string("id", in.ID).string("name", in.Name).string("url", in.Target.URL).string("engine", in.Engine).string("model", in.Model)
-	e.object("labels", func() {
-		for name, value := range in.Labels().All() {
-			e.string(name, value)
+func (e encoder) subject(sub subject) {
+	e.Count("restarts", sub.restarts)
+	estimated := append(e.measures(sub), e.peaks(sub)...)
+	e.Object("http_statuses", func() {
+		for _, c := range e.s.statuses(sub) {
+			e.Number(cmp.Or(c.status, "unknown"), c.count)
 		}
 	})
-	e.given("role", in.Role).given("gpus_joined_by", string(in.GPUsJoinedBy)).given("host_joined_by", string(in.HostJoinedBy))
-	e.string("state", string(in.State)).string("error", in.Cause).time("sampled", in.Sampled).count("restarts", in.Restarts)
-	e.figures(fields, in.Figures)
-	e.objectives(in.Objectives)
-	e.parts(fields, in.Parts)
+	jsonout.Objects(e.Encoder, "days", sub.days, func(d *day) {
+		e.String("date", d.date)
+		for _, m := range daily {
+			v, _ := e.s.value(subject{Figures: d.Figures}, m)
+			e.Value(m.key, v)
+		}
+	})
+	e.Object("measured_at", func() {
+		for _, f := range e.s.latencies(sub) {
+			e.String(f.Name, string(f.Where))
+		}
+	})
+	estimated = append(estimated, e.distributions(sub)...)
+	e.Objectives(e.s.attainments(sub))
+	e.Strings("estimated", estimated)
 }
 
-func (e *encoder) parts(fields jsonFields, parts []model.Part) {
-	objects(e, "parts", parts, func(p *model.Part) { e.string("name", p.Name).figures(fields, p.Figures) })
-}
-
-func (e *encoder) gpu(fields jsonFields, d *model.Device) {
-	if e.string("uuid", d.UUID); d.Index >= 0 {
-		e.count("index", d.Index)
-	} else {
-		e.null("index")
+func (e encoder) measures(sub subject) (estimated []string) {
+	for _, m := range measures {
+		v, _ := e.s.value(sub, m)
+		e.Value(m.key, v)
+		if v.Mark == model.Estimate {
+			estimated = append(estimated, m.key)
+		}
 	}
-	e.device(fields, d)
-	e.string("health", string(d.Health)).strings("problems", d.Problems)
-	e.strings("throttle", d.Throttle)
-	e.parts(fields, d.Parts)
+	return estimated
 }
 
-func (e *encoder) device(fields jsonFields, d *model.Device) {
-	e.string("id", d.ID).string("host", d.Host).string("name", d.Name).strings("instances", d.Instances)
-	e.string("joined_by", string(d.JoinedBy)).strings("sources", d.Sources)
-	e.string("state", string(d.State)).string("error", d.Cause).time("sampled", d.Sampled).figures(fields, d.Figures)
+func (e encoder) peaks(sub subject) (estimated []string) {
+	for _, name := range peaked {
+		p := sub.peaks[name]
+		if p.Status != model.Known {
+			continue
+		}
+		e.Number(name+"_peak", p.Number).Time(name+"_peak_at", p.at)
+		if p.Mark == model.AtMost {
+			estimated = append(estimated, name+"_peak")
+		}
+	}
+	return estimated
+}
+
+func (e encoder) distributions(sub subject) (estimated []string) {
+	for i, f := range e.fields {
+		if f.Kind != model.Distribution {
+			continue
+		}
+		exported := e.Figure(&e.fields[i], f.Key, sub.Figures)
+		if exported && sub.Estimated(f.Field) {
+			estimated = append(estimated, f.Key)
+		}
+	}
+	return estimated
 }

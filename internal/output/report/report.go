@@ -1,138 +1,65 @@
-// Package report writes snapshots as plain tables, JSON Lines or CSV.
+// Package report sums up a range of a recording, as text, Markdown, JSON or HTML.
 package report
 
 import (
-	"bufio"
 	"io"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/internal/output/grid"
+	"github.com/llmtop/llmtop/internal/screen/canvas"
 )
 
-// Format is a kind of batch output.
-type Format int
+// Formats are those of a report.
+var Formats = []string{"text", "markdown", "json", "html"}
 
-// The formats.
-const (
-	Table Format = iota
-	JSON
-	CSV
-)
-
-// Options say what is written.
-type Options struct {
-	Format   Format
-	Catalog  *model.Catalog
-	Columns  []model.Column // empty: the format's own
-	Sort     *model.Order   // nil: as the targets were given
-	Filter   model.Filter
-	Location *time.Location
-	Warn     func(string) // may be nil
-}
-
-// Writer writes one frame for each snapshot.
-type Writer struct {
-	Options
-	out          *bufio.Writer
-	devices      bool // the table has GPUs and hosts under it
-	encoder      encoder
-	frames       int
-	whenExported []model.Column // join the table once some instance has them
-}
-
-const (
-	tableColumns = "name model state running waiting requests_per_second input_tokens_per_second output_tokens_per_second " +
-		"ttft.p50 ttft.p95 itl.p50 itl.p95 kv_usage prefix_hit_ratio"
-	csvColumns = "engine model running waiting requests_per_second errors_per_second preemptions_per_second input_tokens_per_second " +
-		"output_tokens_per_second stream_tokens_per_second kv_usage kv_usage_max prefix_hit_ratio " +
-		"ttft.count ttft.mean ttft.p50 ttft.p95 ttft.p99 itl.mean itl.p50 itl.p95 itl.p99 e2e.mean e2e.p50 e2e.p95 e2e.p99"
-	gpuColumns     = "gpu_utilization gpu_memory_used_bytes gpu_memory_total_bytes gpu_temperature_celsius gpu_power_watts gpu_sm_clock_hertz"
-	hostColumns    = "host_cpu_cores_used host_cpu_cores host_memory_rss_bytes host_memory_total_bytes host_receive_bits_per_second host_transmit_bits_per_second host_tcp_connections"
-	summaryColumns = "running waiting requests_per_second input_tokens_per_second output_tokens_per_second ttft.p95 itl.p95 kv_usage"
-)
-
-// NewWriter returns a writer of frames to out.
-func NewWriter(out io.Writer, o Options) *Writer {
-	w := &Writer{Options: o, out: bufio.NewWriterSize(out, 64<<10)}
-	switch {
-	case o.Format == CSV && len(o.Columns) == 0:
-		w.Columns = w.named(csvColumns)
-	case o.Format == CSV: // every row starts with these
-		w.Columns = slices.DeleteFunc(slices.Clone(o.Columns), func(c model.Column) bool { return c.Name() == "id" || c.Name() == "state" })
-	case len(o.Columns) == 0:
-		w.Columns, w.whenExported = w.named(tableColumns), w.named("model_memory_bytes model_gpu_memory_bytes gpu_utilization probe_ttft_last probe_itl_last")
-		w.devices = true
-	case !slices.ContainsFunc(o.Columns, func(c model.Column) bool { return c.Name() == "name" || c.Name() == "id" }):
-		w.Columns = append(w.named("name"), o.Columns...)
-	}
-	return w
-}
-
-func (w *Writer) named(names string) []model.Column {
-	var columns []model.Column
-	for name := range strings.FieldsSeq(names) {
-		columns = append(columns, w.Catalog.MustColumn(name))
-	}
-	return columns
-}
-
-// Complete adds to a question what the frames need.
-func (w *Writer) Complete(q model.Question) model.Question {
-	if w.Format == JSON {
-		q.Detail = true
-		return q
-	}
-	q.Columns = slices.Concat(w.Columns, w.whenExported, w.Filter.Columns(), w.named(summaryColumns))
-	if w.devices {
-		q.Columns = append(q.Columns, w.named(gpuColumns+" gpu_healthy "+hostColumns)...)
-	}
-	if w.Sort != nil {
-		q.Columns = append(q.Columns, w.Sort.Column)
-	}
-	return q
-}
-
-// Write writes one frame, whole.
-func (w *Writer) Write(snap model.Snapshot) error {
-	if w.frames == 0 && w.Warn != nil {
-		w.warnOfTypos(snap)
-	}
-	snap.Instances = w.Filter.Apply(snap.Instances)
-	if w.Sort != nil {
-		w.Sort.Sort(snap.Instances)
-	}
-	switch w.Format {
-	case JSON:
-		w.jsonFrame(snap)
-	case CSV:
-		w.csvFrame(snap)
+// Write writes the summary in one of Formats, beside another if there is one.
+func (s *Summary) Write(out io.Writer, format string, against *Summary) error {
+	var text string
+	switch format {
+	case "html":
+		return s.writeHTML(out, against)
+	case "json":
+		text = s.json(against)
+	case "markdown":
+		text = s.markdown(against)
 	default:
-		w.tableFrame(snap)
+		text = s.text(against)
 	}
-	w.frames++
-	return w.out.Flush()
+	_, err := io.WriteString(out, text)
+	return err
 }
 
-// warnOfTypos tells of names that were taken for labels, which no instance turns out to have.
-func (w *Writer) warnOfTypos(snap model.Snapshot) {
-	columns := slices.Concat(w.Columns, w.Filter.Columns())
-	if w.Sort != nil {
-		columns = append(columns, w.Sort.Column)
-	}
-	if len(snap.Groups) > 0 {
-		groupBy, _ := w.Catalog.GroupBy(snap.Groups[0].Key)
-		columns = append(columns, groupBy)
-	}
-	for _, c := range columns {
-		if typo := w.Catalog.Typo(c, snap.Instances); typo != "" {
-			w.Warn(typo)
+func (s *Summary) text(against *Summary) string {
+	text := "llmtop report: " + strings.Join(s.about(), "\n") + "\n"
+	for _, sec := range s.sections(against) {
+		text += "\n" + sec.Title + "\n"
+		if sec.Note != "" {
+			text += sec.Note + "\n"
+		}
+		if sec.wraps {
+			sec.Rows = wrapped(sec.Rows)
+		}
+		columns := make([]grid.Column, len(sec.Header))
+		for i, header := range sec.Header {
+			columns[i] = grid.Column{Header: header, IsFigure: i >= sec.Texts}
+			for _, row := range sec.Rows {
+				columns[i].Cells = append(columns[i].Cells, row[i])
+			}
+		}
+		if len(sec.Rows) > 0 {
+			text += grid.Render(columns, "")
 		}
 	}
+	return text + "\n" + marksLegend + "\n"
 }
 
-// write leaves errors to Flush, which returns the first.
-func (w *Writer) write(text string) { _, _ = w.out.WriteString(text) }
-
-func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+func wrapped(rows [][]string) (lines [][]string) {
+	const width = 72
+	for _, row := range rows {
+		name := row[0]
+		for _, text := range canvas.Wrap(row[1], width) {
+			lines, name = append(lines, []string{name, text}), ""
+		}
+	}
+	return lines
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/output/grid"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -56,7 +57,7 @@ func (s *Summary) about() []string {
 func cell(v model.Value, unit model.Unit) string {
 	text := v.Format(unit)
 	if v.Status == model.Absent {
-		return notExported
+		return grid.NotExported
 	}
 	if v.Status == model.Known && unit == model.Count && v.Number >= 1000 {
 		digits := strconv.FormatFloat(math.Round(v.Number), 'f', 0, 64)
@@ -66,6 +67,10 @@ func cell(v model.Value, unit model.Unit) string {
 		return text[:strings.IndexAny(text, "0123456789")] + digits
 	}
 	return text
+}
+
+func countCell(count float64) string {
+	return cell(model.Value{Number: count, Status: model.Known}, model.Count)
 }
 
 func (s *Summary) sections(other *Summary) []section {
@@ -80,7 +85,11 @@ func (s *Summary) sections(other *Summary) []section {
 }
 
 func (s *Summary) instanceSection() section {
-	sec := section{Title: "Instances", Header: []string{"Instance", "Engine", "Model", "Restarts", "Peak running", "at", "Peak waiting", "at"}, Texts: 3}
+	sec := section{
+		Title:  "Instances",
+		Header: []string{"Instance", "Engine", "Model", "Restarts", "Peak running", "at", "Peak waiting", "at"},
+		Texts:  3,
+	}
 	for _, sub := range s.subjects() {
 		row := []string{sub.name(), sub.engine, sub.model, strconv.Itoa(sub.restarts)}
 		for _, name := range peaked {
@@ -134,7 +143,10 @@ func (s *Summary) healthSection() section {
 // measureSection leaves out the figures that nothing exports, and subjects that have none.
 func (s *Summary) measureSection(title string, all []measure) section {
 	sec := section{Title: title, Header: []string{"Instance"}, Texts: 1}
-	exports := func(sub subject, m measure) bool { v, _ := s.value(sub, m); return v.Status != model.Absent }
+	exports := func(sub subject, m measure) bool {
+		v, _ := s.value(sub, m)
+		return v.Status != model.Absent
+	}
 	shown := slices.DeleteFunc(slices.Clone(all), func(m measure) bool {
 		return !slices.ContainsFunc(s.subjects(), func(sub subject) bool { return exports(sub, m) })
 	})
@@ -157,7 +169,7 @@ func (s *Summary) statusSection() section {
 	sec := section{Title: "HTTP answers", Header: []string{"Instance", "Status", "Answers"}, Texts: 2}
 	for _, sub := range s.subjects() {
 		for _, c := range s.statuses(sub) {
-			sec.Rows = append(sec.Rows, []string{sub.name(), c.status, cell(model.Value{Number: c.count, Status: model.Known}, model.Count)})
+			sec.Rows = append(sec.Rows, []string{sub.name(), c.status, countCell(c.count)})
 		}
 	}
 	return sec
@@ -211,42 +223,4 @@ func (s *Summary) eventSection() section {
 		sec.Rows = append(sec.Rows, []string{s.clock(e.Time), e.Instance, e.Summary()})
 	}
 	return sec
-}
-
-func (s *Summary) comparison(other *Summary) (sections []section) {
-	for _, pair := range s.pairs(other) {
-		sec := section{Title: "Compared: " + pair[0].name(), Header: []string{"Figure", "This", "Against", "Difference", "Change"}, Texts: 1}
-		if sections == nil {
-			sec.Note = "Against " + strings.Join(other.about(), " ")
-			if warning := s.Unequal(other); warning != "" {
-				sec.Note += " Warning: " + warning + "."
-			}
-		}
-		for _, d := range s.compare(pair[0], other, pair[1]) {
-			row := []string{d.title, cell(d.now, d.unit), cell(d.before, d.unit), "", ""}
-			if by, ratio := d.change(); !math.IsNaN(by) {
-				sign := map[bool]string{true: "-", false: "+"}[by < 0]
-				if row[3] = sign + cell(model.Value{Number: math.Abs(by), Status: model.Known}, d.unit); by == 0 {
-					row[3] = "0"
-				} else if !math.IsInf(ratio, 0) {
-					row[4] = fmt.Sprintf("%+.1f%%", 100*ratio)
-				}
-			}
-			sec.Rows = append(sec.Rows, row)
-		}
-		sections = append(sections, sec)
-	}
-	return sections
-}
-
-// change is NaN unless both figures are known.
-func (d difference) change() (by, ratio float64) {
-	if d.now.Status != model.Known || d.before.Status != model.Known {
-		return math.NaN(), math.NaN()
-	}
-	by = d.now.Number - d.before.Number
-	if by == 0 {
-		return 0, 0
-	}
-	return by, by / d.before.Number
 }

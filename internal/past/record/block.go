@@ -64,14 +64,23 @@ func (r region) first(file io.ReaderAt) (block, bool) {
 	if r.start < 0 || r.end-r.start < blockHeaderSize {
 		return block{}, false
 	}
-	if _, err := file.ReadAt(head[:], r.start); err != nil || string(head[:4]) != blockMark || checksum(head[:21]) != le.Uint32(head[21:]) {
+	if _, err := file.ReadAt(head[:], r.start); err != nil {
+		return block{}, false
+	}
+	if string(head[:4]) != blockMark || checksum(head[:21]) != le.Uint32(head[21:]) {
 		return block{}, false
 	}
 	length := int64(le.Uint32(head[13:]))
 	if length > min(largestPayload, r.end-r.start-blockHeaderSize) {
 		return block{}, false
 	}
-	b := block{blockKind(head[4]), le.Uint32(head[5:]), le.Uint32(head[9:]), make([]byte, length), r.start}
+	b := block{
+		kind:    blockKind(head[4]),
+		chunk:   le.Uint32(head[5:]),
+		part:    le.Uint32(head[9:]),
+		payload: make([]byte, length),
+		offset:  r.start,
+	}
 	_, err := file.ReadAt(b.payload, r.start+blockHeaderSize)
 	return b, err == nil && checksum(b.payload) == le.Uint32(head[17:])
 }
@@ -81,7 +90,8 @@ func (r *region) next(file io.ReaderAt) (block, bool) {
 	b, ok := r.first(file)
 	for at := r.start; !ok && at+blockHeaderSize <= r.end; at += searchWindow {
 		for _, mark := range search(file, region{at, min(at+searchWindow, r.end)}, []byte(blockMark)) {
-			if b, ok = (region{mark, r.end}).first(file); ok {
+			b, ok = region{mark, r.end}.first(file)
+			if ok {
 				break
 			}
 		}

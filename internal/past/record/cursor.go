@@ -37,12 +37,14 @@ func (f *file) openCursor(c *chunk, thinned bool) *cursor {
 	if replaced {
 		f.index(handle)
 	}
-	if c = f.find(c); c == nil {
+	c = f.find(c)
+	if c == nil {
 		_ = handle.Close()
 		return nil
 	}
 	cur := &cursor{file: f, chunk: c, handle: handle, decoder: decoder{cache: f.layouts}, unread: c.blocks, detailed: map[string]time.Time{}}
-	if thinned || c.parts == 0 && !c.lost {
+	detailIsGone := c.parts == 0 && !c.lost
+	if thinned || detailIsGone {
 		cur.turnToThinned() // if they are damaged, any detail stands in for them
 	}
 	return cur
@@ -68,7 +70,8 @@ func (c *cursor) advance() bool {
 		switch {
 		case ok && c.thinned && c.hasPassed(s):
 		case ok:
-			if c.sample, c.given = s, true; !c.thinned {
+			c.sample, c.given = s, true
+			if !c.thinned {
 				c.detailed[s.Target.ID] = s.End
 			}
 			return true
@@ -97,9 +100,11 @@ func (c *cursor) hasPassed(s model.Sample) bool {
 func (c *cursor) feedDetail() bool {
 	for c.part < c.chunk.parts && !c.decoder.records.broken {
 		b, ok := c.unread.next(c.handle)
-		if ours := b.kind == detailBlock && b.chunk == c.chunk.number; !ok || ours && b.part > c.part {
+		ours := b.kind == detailBlock && b.chunk == c.chunk.number
+		switch {
+		case !ok, ours && b.part > c.part:
 			return false
-		} else if ours && b.part == c.part {
+		case ours && b.part == c.part:
 			c.part++
 			c.decoder.feed(b.payload)
 			return true

@@ -26,13 +26,14 @@ type specimen struct {
 
 func newSpecimen(t testing.TB) (sp specimen) {
 	name := filepath.Join(t.TempDir(), "whole.llmtop")
-	w, err := createFile(name, Options{Catalog: catalog()})
+	w, err := createFile(name)
 	check(t, err)
 	sp.samples = troubled()[:450]
 	var chunkStart int64
-	for i, s := range sp.samples {
+	for i, o := range observed(sp.samples) {
 		chunk := w.chunk
-		if check(t, w.add(s)); w.chunk != chunk || i == 0 {
+		check(t, w.add(o))
+		if w.chunk != chunk || i == 0 {
 			chunkStart = w.size
 		}
 		if i%10 == 9 {

@@ -34,7 +34,8 @@ func (d *decoder) next() (model.Sample, bool) {
 			d.memory += memoryARecord + len(body.data)
 			d.tracks = append(d.tracks, &track{target: body.target()})
 		case layoutTag:
-			if d.memory += memoryARecord + memoryALayoutByte*len(body.data); d.memory <= mostMemory {
+			d.memory += memoryARecord + memoryALayoutByte*len(body.data)
+			if d.memory <= mostMemory {
 				d.layouts = append(d.layouts, d.cache.read(&body))
 			}
 		case sampleTag:
@@ -65,7 +66,13 @@ func (d *decoder) sample(f *fields) model.Sample {
 		s.Start = s.End.Add(-time.Duration(f.signed()))
 	}
 	if flags&hasStatus != 0 {
-		t.status = status{model.State(f.name()), f.text(), time.Duration(f.signed()), int(f.signed()), int(f.signed())}
+		t.status = status{
+			state:    model.State(f.name()),
+			cause:    f.text(),
+			interval: time.Duration(f.signed()),
+			skipped:  int(f.signed()),
+			scrapes:  int(f.signed()),
+		}
 	}
 	s.State, s.Cause, s.Interval = t.status.state, t.status.cause, t.status.interval
 	s.Bytes, s.Skipped, s.Scrapes = t.bytes, t.status.skipped, t.status.scrapes

@@ -19,7 +19,7 @@ const (
 	isSaved
 )
 
-// A few bytes can stand for much memory, so both sides reckon what decoding or summarising a chunk takes.
+// A few packed bytes can unpack to much memory, so writer and reader both estimate what a chunk takes to decode.
 // A reader gives up at mostMemory, and a writer starts a new chunk long before.
 const (
 	mostMemory        = 1 << 30
@@ -65,7 +65,10 @@ func wellFormed(s model.Sample) bool {
 	fits := func(vector []float64, needed bool) bool { return len(vector) == series || vector == nil && !needed }
 	up := s.State == model.Up
 	thinned := up && s.Scrapes > 1
-	return (s.Layout != nil || !up) && fits(s.Values, up) && fits(s.Times, false) && fits(s.Means, thinned) && fits(s.Peaks, thinned)
+	if up && s.Layout == nil {
+		return false
+	}
+	return fits(s.Values, up) && fits(s.Times, false) && fits(s.Means, thinned) && fits(s.Peaks, thinned)
 }
 
 // copyInto returns a copy of s that reuses the slices of spare.
@@ -106,7 +109,7 @@ func (e *encoder) add(s model.Sample) {
 	if layout > 0 {
 		e.memory += t.use(layout, len(s.Layout.Series()))
 	}
-	now := status{s.State, s.Cause, s.Interval, s.Skipped, s.Scrapes}
+	now := status{state: s.State, cause: s.Cause, interval: s.Interval, skipped: s.Skipped, scrapes: s.Scrapes}
 	flags := flagIf(!s.Start.IsZero(), hasStart) | flagIf(now != t.status, hasStatus) | flagIf(s.Saved, isSaved)
 	if layout > 0 {
 		flags |= flagIf(s.Values != nil, hasValues) | flagIf(s.Times != nil, hasTimes) |

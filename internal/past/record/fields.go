@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/llmtop/llmtop/model"
@@ -19,6 +20,7 @@ const (
 	spanTag
 	activityTag
 	eventTag
+	episodesTag
 )
 
 func appendRecord(out []byte, t tag, body []byte) []byte {
@@ -28,6 +30,21 @@ func appendRecord(out []byte, t tag, body []byte) []byte {
 func appendCount(out []byte, n int) []byte { return binary.AppendUvarint(out, uint64(n)) }
 
 func appendText(out []byte, text string) []byte { return append(appendCount(out, len(text)), text...) }
+
+func appendTexts(out []byte, texts ...string) []byte {
+	for _, text := range texts {
+		out = appendText(out, text)
+	}
+	return out
+}
+
+// appendTime writes the zero time as 0.
+func appendTime(out []byte, t time.Time) []byte {
+	if t.IsZero() {
+		return binary.AppendVarint(out, 0)
+	}
+	return binary.AppendVarint(out, t.UnixMilli())
+}
 
 func appendFloat(out []byte, v float64) []byte { return le.AppendUint64(out, math.Float64bits(v)) }
 
@@ -100,6 +117,13 @@ func (f *fields) float() float64 {
 	return 0
 }
 
+func (f *fields) time() time.Time {
+	if unixMilli := f.signed(); unixMilli != 0 {
+		return time.UnixMilli(unixMilli)
+	}
+	return time.Time{}
+}
+
 func (f *fields) record() (tag, fields) {
 	t := tag(f.unsigned())
 	body := f.take(f.upTo(len(f.data)))
@@ -112,10 +136,7 @@ const (
 )
 
 func appendTarget(out []byte, t model.Target) []byte {
-	var body []byte
-	for _, text := range []string{t.ID, t.Name, t.URL, t.Host, t.GPUs} {
-		body = appendText(body, text)
-	}
+	body := appendTexts(nil, t.ID, t.Name, t.URL, t.Host, t.GPUs)
 	body = binary.AppendVarint(body, int64(t.Port))
 	body = binary.AppendUvarint(body, flagIf(t.Local, localFlag)|flagIf(t.DevicesOnly, devicesOnlyFlag))
 	for name, value := range t.Labels.All() {

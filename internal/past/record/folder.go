@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 )
 
 const (
@@ -45,7 +45,7 @@ func openFolder(path string, o Options) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{Options: o, path: path, idFile: handle, summariser: newSummariser(o)}
+	f := &folder{Options: o, path: path, idFile: handle, summariser: newSummariser()}
 	if err = lock(handle); err == nil {
 		f.id, err = folderID(handle)
 	}
@@ -79,7 +79,7 @@ func fileName(began int64) string {
 	return time.UnixMilli(began).UTC().Format("20060102T150405.000Z") + extension
 }
 
-func (f *folder) add(s model.Sample) error {
+func (f *folder) add(s diagnose.Observation) error {
 	if f.writer != nil && f.isFull(s.End.UnixMilli()) {
 		if err := f.endFile(s.End); err != nil {
 			return err

@@ -15,8 +15,8 @@ func recordInto(t *testing.T, dir string, o Options, samples []model.Sample) {
 	o.Catalog = catalog()
 	r, err := Create(dir+string(filepath.Separator), o)
 	check(t, err)
-	for _, s := range samples {
-		r.Add(s)
+	for _, o := range observed(samples) {
+		r.Add(o)
 	}
 	check(t, r.Close())
 }
@@ -46,7 +46,7 @@ func TestAFolderRotatesHourlyAndPlaysAsOne(t *testing.T) {
 
 func TestOldDetailIsThinned(t *testing.T) {
 	dir, samples := t.TempDir(), troubled()
-	recordInto(t, dir, Options{FullDetail: 5 * time.Minute}, samples)
+	recordInto(t, dir, Options{Retention: Retention{FullDetail: 5 * time.Minute}}, samples)
 	source := mustOpen(t, dir)
 	got, recent := readAll(source, false), samples[len(samples)-600:]
 	if totals(got) != totals(samples) || len(got) > len(samples)/2 {
@@ -60,7 +60,7 @@ func TestOldDetailIsThinned(t *testing.T) {
 }
 
 func TestOnlyOwnOldFilesAreDeleted(t *testing.T) {
-	dir, elsewhere, o := t.TempDir(), t.TempDir(), Options{Keep: 2 * time.Hour, FullDetail: time.Hour}
+	dir, elsewhere, o := t.TempDir(), t.TempDir(), Options{Retention: Retention{Keep: 2 * time.Hour, FullDetail: time.Hour}}
 	recordInto(t, dir, o, steady(0, time.Hour, 20*time.Second, "a"))
 	recordInto(t, elsewhere, o, steady(time.Second, time.Minute, 20*time.Second, "a"))
 	own, _ := recordings(t, dir)
@@ -91,10 +91,10 @@ func TestOnlyOwnOldFilesAreDeleted(t *testing.T) {
 func TestMaxSizeThinsAndThenDeletes(t *testing.T) {
 	const maxSize = 60_000
 	dir := t.TempDir()
-	f, err := openFolder(dir, Options{Catalog: catalog(), MaxSize: maxSize})
+	f, err := openFolder(dir, Options{Catalog: catalog(), Retention: Retention{MaxSize: maxSize}})
 	check(t, err)
 	for _, s := range steady(0, 3*time.Hour, 2*time.Second, "a") {
-		check(t, f.add(s))
+		check(t, f.add(bare(s)))
 		check(t, f.flush())
 		if _, size := recordings(t, dir); size > maxSize {
 			t.Fatalf("the folder holds %d bytes at %v", size, s.End)
@@ -126,7 +126,7 @@ func TestAKilledRecordersFileIsThinnedToo(t *testing.T) {
 	f, err := openFolder(dir, Options{Catalog: catalog()})
 	check(t, err)
 	for _, s := range samples {
-		check(t, f.add(s))
+		check(t, f.add(bare(s)))
 	}
 	check(t, f.flush())
 	f.abandon()
@@ -139,11 +139,11 @@ func TestAKilledRecordersFileIsThinnedToo(t *testing.T) {
 
 func TestAReaderFollowsRotationThinningAndDeletion(t *testing.T) {
 	dir := t.TempDir()
-	f, err := openFolder(dir, Options{Catalog: catalog(), FullDetail: 3 * time.Minute, Keep: 10 * time.Minute})
+	f, err := openFolder(dir, Options{Catalog: catalog(), Retention: Retention{FullDetail: 3 * time.Minute, Keep: 10 * time.Minute}})
 	check(t, err)
 	var source *Source
 	for _, s := range steady(0, 15*time.Minute, 10*time.Second, "a") {
-		check(t, f.add(s))
+		check(t, f.add(bare(s)))
 		check(t, f.flush())
 		if source == nil {
 			source = mustOpen(t, dir)

@@ -48,7 +48,8 @@ func readHeader(file io.ReaderAt, path string) (header, error) {
 		if v := le.Uint16(data[8:]); v != version {
 			return header{}, fmt.Errorf("%s is a recording in format %d, and this llmtop reads format %d; %w", path, v, version, errOtherFormat)
 		}
-		return header{thinned: le.Uint16(data[10:])&thinnedFlag != 0, folder: le.Uint64(data[12:]), began: int64(le.Uint64(data[20:]))}, nil
+		isThinned := le.Uint16(data[10:])&thinnedFlag != 0
+		return header{thinned: isThinned, folder: le.Uint64(data[12:]), began: int64(le.Uint64(data[20:]))}, nil
 	}
 	if _, hasBlock := (&region{0, searchWindow}).next(file); hasMagic || hasBlock {
 		return header{damaged: true}, nil

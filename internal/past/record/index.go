@@ -22,6 +22,8 @@ type chunk struct {
 	lost      bool   // and then, whether it had more detail than its parts
 }
 
+func (c *chunk) isRebuilt() bool { return c.summaryAt == 0 }
+
 // file is the index of one recording. It holds no descriptor, so that a recorder can replace or delete the file.
 type file struct {
 	path    string
@@ -57,7 +59,9 @@ func (f *file) open() (handle *os.File, replaced bool, err error) {
 		_ = handle.Close()
 		return nil, false, err
 	}
-	if replaced = f.info == nil || !os.SameFile(f.info, info) || h != f.header || info.Size() < f.info.Size(); replaced {
+	isSameFile := f.info != nil && os.SameFile(f.info, info) && h == f.header
+	replaced = !isSameFile || info.Size() < f.info.Size()
+	if replaced {
 		*f = file{path: f.path, catalog: f.catalog, layouts: f.layouts, header: h, listed: map[model.Target]bool{}, read: headerSize}
 		if h.damaged {
 			f.read = 0
@@ -86,10 +90,10 @@ func (f *file) index(handle *os.File) {
 	}
 	unread := region{f.read, f.info.Size()}
 	for _, c := range f.summaries(handle, unread) {
-		if c.number != f.expected && (f.tail == nil || f.tail.number != c.number) {
+		if c.number != f.expected && !f.isRebuilding(c.number) {
 			f.scan(handle, region{f.read, c.summaryAt})
 		}
-		if f.tail != nil && f.tail.number == c.number {
+		if f.isRebuilding(c.number) {
 			f.read = f.tail.start
 			f.dropTail()
 		}
@@ -104,24 +108,27 @@ func (f *file) index(handle *os.File) {
 // summaries follows the links back from a region's last summary, and searches where one is broken.
 // Each chunk's blocks end, for now, where its summary does.
 func (f *file) summaries(handle io.ReaderAt, r region) (found []*chunk) {
-	var shared []model.Target
+	next := &chunk{} // in the file, so the one read before
+	var nextEpisodes []model.Episode
 	for b, ok := r.lastSummary(handle); ok; {
 		back, packed := splitLinks(b.payload)
 		if s, intact := decodeSummary(packed); intact {
-			if slices.Equal(s.targets, shared) {
-				s.targets = shared
-				f.admit(&s, 0)
-			} else {
-				f.admit(&s, len(s.targets))
-			}
-			shared = s.targets
-			found = append(found, &chunk{
+			c := &chunk{
 				summary: s, number: b.chunk, parts: b.part, blocks: region{end: b.end()},
 				thinnedAt: b.offset - back.thinned, summaryAt: b.offset,
-			})
+			}
+			newTargets := len(c.targets)
+			if slices.Equal(c.targets, next.targets) {
+				c.targets, newTargets = next.targets, 0
+			}
+			c.dropSuperseded(nextEpisodes)
+			next, nextEpisodes = c, s.episodes
+			f.admit(&c.summary, newTargets)
+			found = append(found, c)
 		}
 		r.end = b.offset
-		if b, ok = (region{max(b.offset-back.previous, r.start), r.end}).first(handle); !ok || b.kind != summaryBlock {
+		b, ok = region{max(b.offset-back.previous, r.start), r.end}.first(handle)
+		if !ok || b.kind != summaryBlock {
 			b, ok = r.lastSummary(handle)
 		}
 	}
@@ -138,7 +145,7 @@ func (f *file) scan(handle io.ReaderAt, r region) {
 			f.expect(b.chunk, 0)
 			f.closed, f.expected = true, b.chunk
 		case detailBlock, thinnedBlock:
-			if f.tail == nil || f.tail.number != b.chunk {
+			if !f.isRebuilding(b.chunk) {
 				f.endTail()
 				f.beginTail(handle, b)
 			}
@@ -151,8 +158,9 @@ func (f *file) scan(handle io.ReaderAt, r region) {
 
 // admit counts what a summary adds to the index, and empties it once the index is full. A few packed bytes can list a great deal.
 func (f *file) admit(s *summary, newTargets int) {
-	if f.admitted += len(s.events) + newTargets; f.admitted > mostListed {
-		s.events, s.targets = nil, nil
+	f.admitted += len(s.events) + len(s.episodes) + newTargets
+	if f.admitted > mostListed {
+		s.events, s.episodes, s.targets = nil, nil, nil
 		f.report(f.name() + " has more events than can be listed")
 	}
 }
@@ -163,12 +171,15 @@ func (f *file) append(c *chunk) {
 			f.listed[t], f.targets = true, append(f.targets, t)
 		}
 	}
+	if n := len(f.chunks); n > 0 && !c.isRebuilt() {
+		f.chunks[n-1].dropSuperseded(c.episodes)
+	}
 	f.chunks = append(f.chunks, c)
 }
 
 // thinnedPayload returns a chunk's thinned samples, unless they are damaged.
 func (c *chunk) thinnedPayload(handle io.ReaderAt) ([]byte, bool) {
-	if c.summaryAt == 0 {
+	if c.isRebuilt() {
 		return c.thinned, true
 	}
 	b, ok := region{c.thinnedAt, c.summaryAt}.first(handle)

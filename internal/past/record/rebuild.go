@@ -19,19 +19,29 @@ type rebuild struct {
 	lost       bool   // a detail block is missing, so those after it cannot be read
 
 	decoder    decoder
+	observer   *diagnose.Store
 	summariser *summariser
 	shown      bool // it is the last of the file's chunks
 	changed    bool // since then
 }
 
 func newRebuild(f *file, number uint32, start int64) *rebuild {
-	return &rebuild{number: number, start: start, decoder: decoder{cache: f.layouts}, summariser: newSummariser(Options{Catalog: f.catalog})}
+	return &rebuild{
+		number:     number,
+		start:      start,
+		decoder:    decoder{cache: f.layouts},
+		observer:   newObserver(f.catalog),
+		summariser: newSummariser(),
+	}
 }
+
+func (f *file) isRebuilding(chunk uint32) bool { return f.tail != nil && f.tail.number == chunk }
 
 // beginTail starts from the thinned samples of the chunk before, so that events and rates carry on from it.
 func (f *file) beginTail(handle io.ReaderAt, first block) {
 	r := newRebuild(f, first.chunk, first.offset)
-	if r.follows = len(f.chunks) > 0; r.follows {
+	r.follows = len(f.chunks) > 0
+	if r.follows {
 		if payload, ok := f.chunks[len(f.chunks)-1].thinnedPayload(handle); ok {
 			r.feed(&decoder{cache: f.layouts}, payload, nil)
 			r.summariser.nextChunk(time.Time{})
@@ -47,7 +57,7 @@ func (r *rebuild) feed(d *decoder, payload []byte, seen map[string]time.Time) (t
 		if r.summariser.memory > mostMemory {
 			d.records.fail()
 		} else if s.End.After(seen[s.Target.ID]) || seen == nil {
-			r.summariser.add(s)
+			r.summariser.add(r.observer.Observe(s))
 			tookAny = true
 		}
 	}
@@ -78,11 +88,16 @@ func (f *file) showTail() {
 	if r == nil || !r.changed || r.summariser.isEmpty() {
 		return
 	}
-	c := &chunk{summary: r.summariser.summary(), number: r.number, parts: r.parts, blocks: region{r.start, r.end}, thinned: r.thinned, lost: r.lost}
+	c := &chunk{
+		summary: r.summariser.summary(), number: r.number, parts: r.parts,
+		blocks: region{r.start, r.end}, thinned: r.thinned, lost: r.lost,
+	}
 	// It has too little of the past to know that a finding from before it had fired already.
-	c.events = slices.DeleteFunc(slices.Clone(c.events), func(e model.Event) bool {
-		return r.follows && e.Kind == model.Found && e.Began().Before(time.UnixMilli(c.from).Add(diagnose.Tick))
-	})
+	isOlder := func(began time.Time) bool {
+		return r.follows && began.Before(time.UnixMilli(c.from).Add(diagnose.Tick))
+	}
+	c.events = slices.DeleteFunc(slices.Clone(c.events), func(e model.Event) bool { return e.Kind == model.Found && isOlder(e.Began()) })
+	c.episodes = slices.DeleteFunc(c.episodes, func(e model.Episode) bool { return isOlder(e.Since) })
 	if c.thinned == nil {
 		c.thinned = r.summariser.thinned(time.Time{})
 	}
@@ -104,9 +119,11 @@ func (f *file) dropTail() {
 
 // endTail settles for the rebuilt summary, because another chunk has begun.
 func (f *file) endTail() {
-	if f.showTail(); f.tail != nil && f.tail.shown {
+	f.showTail()
+	if f.tail != nil && f.tail.shown {
 		c := f.chunks[len(f.chunks)-1]
-		if f.admit(&c.summary, len(c.targets)); f.tail.thinned == nil {
+		f.admit(&c.summary, len(c.targets))
+		if f.tail.thinned == nil {
 			f.reportAt(c.to, "any samples after %s in that minute are lost to damage in %s", clock(c.to), f.name())
 		} else {
 			f.reportAt(c.from, "%s is damaged between %s and %s, where some detail may be missing", f.name(), clock(c.from), clock(c.to))

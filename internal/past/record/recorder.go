@@ -24,20 +24,22 @@ var (
 	errLocked = errors.New("another llmtop is recording there")
 )
 
-// Options says how to record. The limits apply only to a folder.
+// Options says how to record.
 type Options struct {
-	Catalog    *model.Catalog
+	Catalog *model.Catalog
+	Retention
+}
+
+// Retention is what a folder keeps.
+type Retention struct {
 	Keep       time.Duration // 0 is 30 days
 	FullDetail time.Duration // older samples are thinned; 0 is a day
 	MaxSize    int64         // in bytes, and stronger than the other two; 0 is 2 GiB
-	// What these find goes among the events, beside the built-in findings.
-	Objectives []model.Objective
-	Alerts     []diagnose.Alert
 }
 
 // sink is a file or a folder being written.
 type sink interface {
-	add(model.Sample) error
+	add(diagnose.Observation) error
 	flush() error
 	close() error
 	abandon()
@@ -51,20 +53,29 @@ type Recorder struct {
 	failed, done, stop chan struct{}
 
 	mu     sync.Mutex
-	queue  []model.Sample
+	queue  []diagnose.Observation
 	queued int // bytes
 	closed bool
 	err    error
 }
 
-// Create starts a recording: a rotating one if path is a folder or ends in a separator, else a new file.
+// IsFolder reports whether a path is that of a folder, or ends in a separator.
+func IsFolder(path string) bool {
+	if path != "" && os.IsPathSeparator(path[len(path)-1]) {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Create starts a recording: a rotating one in a folder, else a new file.
 func Create(path string, o Options) (*Recorder, error) {
 	var out sink
 	var err error
-	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]) {
+	if IsFolder(path) {
 		out, err = openFolder(path, o)
 	} else {
-		out, err = createFile(path, o)
+		out, err = createFile(path)
 	}
 	if err != nil {
 		return nil, explain(path, err)
@@ -81,7 +92,7 @@ func start(path string, out sink) *Recorder {
 	return r
 }
 
-func createFile(path string, o Options) (*writer, error) {
+func createFile(path string) (*writer, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
@@ -89,17 +100,22 @@ func createFile(path string, o Options) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &writer{output: out, summariser: newSummariser(o)}, nil
+	return &writer{output: out, summariser: newSummariser()}, nil
 }
 
 // WriteFile saves samples, which should be in order of End, as a new file. If it fails, it leaves none.
 func WriteFile(path string, catalog *model.Catalog, samples iter.Seq[model.Sample]) error {
-	w, err := createFile(path, Options{Catalog: catalog})
+	w, err := createFile(path)
 	if err != nil {
 		return explain(path, err)
 	}
+	observer := newObserver(catalog)
 	for s := range samples {
-		if err = w.add(s); err != nil {
+		err = validate(s)
+		if err == nil {
+			err = w.add(observer.Observe(s))
+		}
+		if err != nil {
 			break
 		}
 	}
@@ -113,9 +129,9 @@ func WriteFile(path string, catalog *model.Catalog, samples iter.Seq[model.Sampl
 }
 
 // Add queues a copy of the sample. It never waits for the disk.
-func (r *Recorder) Add(s model.Sample) {
+func (r *Recorder) Add(o diagnose.Observation) {
 	const bytesASample = 400
-	s = clone(s)
+	o.Sample = clone(o.Sample)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed || r.err != nil {
@@ -125,8 +141,9 @@ func (r *Recorder) Add(s model.Sample) {
 		r.failLocked(errBehind)
 		return
 	}
-	r.queue = append(r.queue, s)
-	if r.queued += bytesASample + 8*(len(s.Values)+len(s.Times)+len(s.Means)+len(s.Peaks)); r.queued > largestQueue/8 {
+	r.queue = append(r.queue, o)
+	r.queued += bytesASample + 8*(len(o.Values)+len(o.Times)+len(o.Means)+len(o.Peaks))
+	if r.queued > largestQueue/8 {
 		select {
 		case r.wake <- struct{}{}:
 		default:
@@ -183,7 +200,7 @@ func (r *Recorder) run() {
 func (r *Recorder) writeUntilStopped() error {
 	ticker := time.NewTicker(flushInterval)
 	defer ticker.Stop()
-	var held []model.Sample
+	var held []diagnose.Observation
 	for {
 		select {
 		case <-ticker.C:
@@ -195,8 +212,9 @@ func (r *Recorder) writeUntilStopped() error {
 		r.queue, r.queued = nil, 0
 		r.mu.Unlock()
 
-		slices.SortStableFunc(waiting, byEnd)
-		for len(waiting) > 0 && (last || len(held) > 0 && byEnd(waiting[0], held[len(held)-1]) <= 0) {
+		slices.SortStableFunc(waiting, func(a, b diagnose.Observation) int { return byEnd(a.Sample, b.Sample) })
+		hasWaited := func(o diagnose.Observation) bool { return len(held) > 0 && !o.End.After(held[len(held)-1].End) }
+		for len(waiting) > 0 && (last || hasWaited(waiting[0])) {
 			if err := r.sink.add(waiting[0]); err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -37,13 +38,13 @@ func TestRecorderCopiesAndOrdersSamples(t *testing.T) {
 			var reused model.Sample
 			for _, s := range own {
 				reused = copyInto(reused, s)
-				r.Add(reused)
+				r.Add(bare(reused))
 			}
 		})
 	}
 	adders.Wait()
 	check(t, errors.Join(r.Close(), r.Close()))
-	r.Add(failed("after closing", time.Hour))
+	r.Add(bare(failed("after closing", time.Hour)))
 	slices.SortFunc(want, byEnd)
 	expectSamples(t, readAll(mustOpen(t, name), false), want)
 	for path, mode := range map[string]os.FileMode{name: 0o600, filepath.Dir(name): 0o700} {
@@ -61,8 +62,8 @@ func TestSamplesAreInTheFileWithinTwoSeconds(t *testing.T) {
 		check(t, err)
 		source := mustOpen(t, name)
 		samples := troubled()[:400]
-		for i, s := range samples {
-			r.Add(s)
+		for i, o := range observed(samples) {
+			r.Add(o)
 			time.Sleep(time.Second / 2)
 			synctest.Wait()
 			source.Refresh()
@@ -113,26 +114,26 @@ func TestAFullDiskIsReported(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	r := start("night.llmtop", &writer{output: &output{file: full}, summariser: newSummariser(Options{Catalog: catalog()})})
-	r.Add(small("a", time.Second, 1))
+	r := start("night.llmtop", &writer{output: &output{file: full}, summariser: newSummariser()})
+	r.Add(bare(small("a", time.Second, 1)))
 	<-r.Failed()
-	r.Add(small("a", 2*time.Second, 2))
+	r.Add(bare(small("a", 2*time.Second, 2)))
 	expectError(t, r.Close(), "night.llmtop", "no space left", "free some space")
 }
 
 // stuckSink is a disk that hangs until it is closed.
 type stuckSink chan struct{}
 
-func (s stuckSink) add(model.Sample) error { return s.flush() }
-func (s stuckSink) flush() error           { <-s; return nil }
-func (stuckSink) close() error             { return nil }
-func (stuckSink) abandon()                 {}
+func (s stuckSink) add(diagnose.Observation) error { return s.flush() }
+func (s stuckSink) flush() error                   { <-s; return nil }
+func (stuckSink) close() error                     { return nil }
+func (stuckSink) abandon()                         {}
 
 func TestAHungDiskNeverHoldsUpAdd(t *testing.T) {
 	disk := make(stuckSink)
 	r := start("slow.llmtop", disk)
 	for big := (model.Sample{Values: make([]float64, 1<<20)}); r.Err() == nil; {
-		r.Add(big)
+		r.Add(bare(big))
 	}
 	<-r.Failed()
 	close(disk)

@@ -246,3 +246,15 @@ func captured(t testing.TB, name string) []model.Sample {
 	serve := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, pages[now]) }
 	return scrapeAt(t, inProcess{"vllm": http.HandlerFunc(serve)}, &now, times)
 }
+
+// observed gives each sample what a monitor would have made of it.
+func observed(samples []model.Sample) (all []diagnose.Observation) {
+	observer := newObserver(catalog())
+	for _, s := range samples {
+		all = append(all, observer.Observe(s))
+	}
+	return all
+}
+
+// bare is a sample of which nothing came.
+func bare(s model.Sample) diagnose.Observation { return diagnose.Observation{Sample: s} }

@@ -62,7 +62,12 @@ func TestTheFirstFormatStillReads(t *testing.T) {
 
 func TestTheModelHasNoFieldThatIsNotRecorded(t *testing.T) {
 	for kind, recorded := range map[reflect.Type]int{
-		reflect.TypeFor[model.Sample](): 16, reflect.TypeFor[model.Target](): 9, reflect.TypeFor[model.Series](): 3, reflect.TypeFor[model.Event](): 10,
+		reflect.TypeFor[model.Sample]():  16,
+		reflect.TypeFor[model.Target]():  9,
+		reflect.TypeFor[model.Series]():  3,
+		reflect.TypeFor[model.Event]():   11,
+		reflect.TypeFor[model.Finding](): 9,
+		reflect.TypeFor[model.Episode](): 4, // the reader works out CutShort
 	} {
 		if kind.NumField() != recorded {
 			t.Errorf("%v has %d fields and %d are recorded; add the new one at the end of its record", kind, kind.NumField(), recorded)
@@ -174,11 +179,11 @@ func TestLateSamplesPlayInOrder(t *testing.T) {
 
 func TestLaterAdditionsAreSkipped(t *testing.T) {
 	name := t.TempDir() + "/later.llmtop"
-	w, err := createFile(name, Options{Catalog: catalog()})
+	w, err := createFile(name)
 	check(t, err)
 	samples := steady(0, 90*time.Second, time.Second, "a")
 	for _, s := range samples {
-		check(t, w.add(s))
+		check(t, w.add(bare(s)))
 		w.encoder.records = appendRecord(w.encoder.records, 99, []byte("a record"))
 		w.summariser.open.events = []model.Event{{Time: s.End, Kind: "a kind"}}
 		check(t, w.flush())

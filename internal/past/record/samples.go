@@ -43,7 +43,10 @@ func (s *Source) Samples(after, until time.Time, thinned bool) iter.Seq[model.Sa
 			s.mu.Lock()
 			sample, ok := m.next()
 			s.mu.Unlock()
-			if !ok || sample.End.After(until) || sample.End.After(after) && !yield(sample) {
+			if !ok || sample.End.After(until) {
+				return
+			}
+			if sample.End.After(after) && !yield(sample) {
 				return
 			}
 		}
@@ -65,7 +68,8 @@ func (m *merge) next() (model.Sample, bool) {
 			c.close()
 			m.open = slices.DeleteFunc(m.open, func(o *cursor) bool { return o == c })
 		}
-		if m.latest = m.earliest(); m.latest == nil {
+		m.latest = m.earliest()
+		if m.latest == nil {
 			return model.Sample{}, false
 		}
 		if s := m.latest.sample; !s.End.Before(m.end) {
@@ -84,7 +88,10 @@ func (m *merge) earliest() (first *cursor) {
 				first = c
 			}
 		}
-		if len(m.waiting) == 0 || len(m.open) == mostOverlappingChunks || first != nil && m.waiting[0].from >= first.sample.End.UnixMilli() {
+		if len(m.waiting) == 0 || len(m.open) == mostOverlappingChunks {
+			return first
+		}
+		if first != nil && first.sample.End.UnixMilli() <= m.waiting[0].from {
 			return first
 		}
 		c := m.waiting[0].file.openCursor(m.waiting[0].chunk, m.thinned)

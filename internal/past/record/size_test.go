@@ -15,7 +15,7 @@ import (
 
 // writeLive flushes once for each moment, as a recorder does once a second.
 func writeLive(t testing.TB, name string, samples iter.Seq[model.Sample]) fs.FileInfo {
-	w, err := createFile(name, Options{Catalog: catalog()})
+	w, err := createFile(name)
 	check(t, err)
 	var moment time.Time
 	for s := range samples {
@@ -23,7 +23,7 @@ func writeLive(t testing.TB, name string, samples iter.Seq[model.Sample]) fs.Fil
 			check(t, w.flush())
 		}
 		moment = s.End
-		check(t, w.add(s))
+		check(t, w.add(bare(s)))
 	}
 	check(t, w.close())
 	info, err := os.Stat(name)

@@ -107,7 +107,8 @@ func (s *Source) listFolder() error {
 // unreadable returns why files that are recordings, or are named as such, were refused.
 func (s *Source) unreadable() (all []error) {
 	for path, r := range s.refused {
-		if errors.Is(r.err, errOtherFormat) || r.size > 0 && filepath.Ext(path) == extension {
+		namedAsOne := r.size > 0 && filepath.Ext(path) == extension
+		if namedAsOne || errors.Is(r.err, errOtherFormat) {
 			all = append(all, r.err)
 		}
 	}
@@ -144,7 +145,7 @@ func (f *file) extent() extent {
 		return extent{}
 	}
 	last := f.chunks[len(f.chunks)-1]
-	return extent{len(f.chunks), last.parts, last.to}
+	return extent{chunks: len(f.chunks), parts: last.parts, to: last.to}
 }
 
 func (s *Source) allChunks() []placed {
@@ -212,7 +213,10 @@ func (s *Source) Events() (all []model.Event) {
 // Activity returns each chunk's, oldest first.
 func (s *Source) Activity() (all []Activity) {
 	for _, c := range s.allChunks() {
-		all = append(all, Activity{time.UnixMilli(c.from), time.UnixMilli(c.to), c.load[0], c.load[1], c.load[2]})
+		all = append(all, Activity{
+			From: time.UnixMilli(c.from), To: time.UnixMilli(c.to),
+			Running: c.load[0], Waiting: c.load[1], OutputRate: c.load[2],
+		})
 	}
 	return all
 }

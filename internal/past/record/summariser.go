@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -12,47 +13,72 @@ const memoryAKeptSeries = 64 // in a sample that is not thinned, and in the span
 
 // summariser works out each chunk's summary and thinned samples, for the writer, and for a reader that finds none.
 type summariser struct {
-	store     *diagnose.Store
-	columns   []model.Column
-	nextEvent int
-	thinner   thinner
+	thinner      thinner
+	openEpisodes []model.Episode // as of the latest examination
 
+	// These are of the open chunk.
 	open      summary
 	listed    map[model.Target]bool
 	intervals map[time.Duration]int
+	load      [3]mean
 	memory    int
 }
 
-func newSummariser(o Options) *summariser {
-	store := diagnose.New(model.NewBriefStore(o.Catalog), o.Catalog, diagnose.Options{Objectives: o.Objectives, Alerts: o.Alerts})
-	s := &summariser{store: store, thinner: thinner{byID: map[string]*run{}}}
-	for _, name := range []string{"running", "waiting", "output_tokens_per_second"} {
-		s.columns = append(s.columns, o.Catalog.MustColumn(name))
+// mean leaves out what is not known.
+type mean struct{ sum, count float64 }
+
+func (m *mean) add(v float64) {
+	if !math.IsNaN(v) {
+		m.sum += v
+		m.count++
 	}
+}
+
+func newSummariser() *summariser {
+	s := &summariser{thinner: thinner{byID: map[string]*run{}}}
 	s.nextChunk(time.Time{})
 	return s
 }
 
-func (s *summariser) add(sample model.Sample) {
+// newObserver diagnoses samples that come from no monitor.
+func newObserver(catalog *model.Catalog) *diagnose.Store {
+	return diagnose.New(model.NewBriefStore(catalog), catalog, diagnose.Options{})
+}
+
+func (s *summariser) add(o diagnose.Observation) {
+	sample := asRead(o.Sample)
 	end := sample.End.UnixMilli()
-	sample.Start, sample.End = sample.Start.Add(-sample.End.Sub(time.UnixMilli(end))), time.UnixMilli(end) // as a reader will see it
 	if s.isEmpty() {
 		s.open.from, s.open.to = end, end
 	}
 	s.open.to = max(s.open.to, end)
 	s.intervals[sample.Interval]++
 	if !s.listed[sample.Target] {
-		s.listed[sample.Target], s.open.targets = true, append(s.open.targets, sample.Target)
+		s.listed[sample.Target] = true
+		s.open.targets = append(s.open.targets, sample.Target)
 	}
-	s.store.Add(sample)
-	var events []model.Event
-	events, s.nextEvent = s.store.Events(s.nextEvent)
-	s.open.events = append(s.open.events, events...)
-	s.memory += memoryARecord * len(events)
+	s.open.events = append(s.open.events, o.Events...)
+	s.memory += memoryARecord * len(o.Events)
+	if e := o.Examination; e != nil {
+		s.openEpisodes = e.Open
+		s.open.episodes = append(s.open.episodes, e.Closed...)
+		for i, v := range []float64{e.Running, e.Waiting, e.OutputRate} {
+			s.load[i].add(v)
+		}
+	}
 	// A finding comes from whichever sample begins a tick, and is no reason to keep that one.
-	if s.thinner.add(sample, slices.DeleteFunc(events, func(e model.Event) bool { return e.Finding != "" })) {
+	ownEvents := slices.DeleteFunc(slices.Clone(o.Events), func(e model.Event) bool { return e.Finding != "" })
+	if s.thinner.add(sample, ownEvents) {
 		s.memory += memoryARecord + memoryAKeptSeries*len(sample.Values)
 	}
+}
+
+// asRead gives a sample the times that a reader will see: its end is a whole millisecond.
+func asRead(s model.Sample) model.Sample {
+	end := time.UnixMilli(s.End.UnixMilli())
+	s.Start = s.Start.Add(end.Sub(s.End))
+	s.End = end
+	return s
 }
 
 func (s *summariser) isEmpty() bool { return len(s.open.targets) == 0 }
@@ -61,9 +87,9 @@ func (s *summariser) isEmpty() bool { return len(s.open.targets) == 0 }
 func (s *summariser) summary() summary {
 	out := s.open
 	out.interval = usual(s.intervals)
-	question := model.Question{At: time.UnixMilli(out.to), Range: time.Minute, Columns: s.columns}
-	for i, line := range s.store.Chart(model.ChartQuestion{Question: question, Points: 1}).Lines {
-		out.load[i] = line.Points[0]
+	out.episodes, out.listsEpisodes = slices.Concat(s.open.episodes, s.openEpisodes), true
+	for i, m := range s.load {
+		out.load[i] = m.sum / m.count
 	}
 	return out
 }
@@ -78,7 +104,10 @@ func (s *summariser) thinned(next time.Time) []byte {
 }
 
 func (s *summariser) nextChunk(next time.Time) {
-	s.open, s.listed, s.intervals = summary{}, map[model.Target]bool{}, map[time.Duration]int{}
+	s.open = summary{}
+	s.listed = map[model.Target]bool{}
+	s.intervals = map[time.Duration]int{}
+	s.load = [3]mean{}
 	s.memory = 0
 	s.thinner.nextChunk(next)
 }

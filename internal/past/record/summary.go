@@ -25,6 +25,9 @@ type summary struct {
 	load     [3]float64 // running, waiting and output rate
 	targets  []model.Target
 	events   []model.Event
+
+	episodes      []model.Episode // those that closed in the chunk, and those open at its end
+	listsEpisodes bool            // false in a recording of the first release, whose events alone tell of them
 }
 
 // knownEvents are the kinds that can be put into words. A later llmtop may record others.
@@ -43,15 +46,10 @@ func (s summary) encode() []byte {
 		out = appendTarget(out, t)
 	}
 	for _, e := range s.events {
-		body := binary.AppendVarint(nil, e.Time.UnixMilli())
-		for _, text := range []string{string(e.Kind), e.Instance, string(e.State), e.Cause} {
-			body = appendText(body, text)
-		}
-		body = binary.AppendVarint(binary.AppendVarint(body, int64(e.Lasted)), int64(e.Undoes))
-		if e.Finding != "" {
-			body = appendText(appendText(appendText(body, e.Finding), string(e.Severity)), e.Advice)
-		}
-		out = appendRecord(out, eventTag, body)
+		out = appendRecord(out, eventTag, encodeEvent(e))
+	}
+	if s.listsEpisodes {
+		out = appendRecord(out, episodesTag, encodeEpisodes(s.episodes))
 	}
 	return pack(out)
 }
@@ -69,22 +67,50 @@ func decodeSummary(packed []byte) (s summary, ok bool) {
 		case targetTag:
 			s.targets = append(s.targets, f.target())
 		case eventTag:
-			e := model.Event{
-				Time: time.UnixMilli(f.signed()), Kind: model.EventKind(f.text()), Instance: f.name(), State: model.State(f.name()),
-				Cause: model.Printable(f.text()), Lasted: time.Duration(f.signed()), Undoes: int(f.signed()),
-			}
-			if e.Kind == model.Found || e.Kind == model.Cleared {
-				e.Finding, e.Severity, e.Advice = f.name(), model.Severity(f.name()), model.Printable(f.text())
-			}
-			if slices.Contains(knownEvents, e.Kind) {
+			if e := f.event(); slices.Contains(knownEvents, e.Kind) {
 				s.events = append(s.events, e)
 			}
+		case episodesTag:
+			s.episodes, s.listsEpisodes = f.episodes(), true
 		}
 		if f.broken || len(s.targets)+len(s.events) > mostListed {
 			return summary{}, false
 		}
 	}
 	return s, ok
+}
+
+func encodeEvent(e model.Event) []byte {
+	body := binary.AppendVarint(nil, e.Time.UnixMilli())
+	body = appendTexts(body, string(e.Kind), e.Instance, string(e.State), e.Cause)
+	body = binary.AppendVarint(body, int64(e.Lasted))
+	body = binary.AppendVarint(body, int64(e.Undoes))
+	if e.Finding != "" {
+		body = appendTexts(body, e.Finding, string(e.Severity), e.Advice, e.GPU)
+	}
+	return body
+}
+
+func (f *fields) event() model.Event {
+	e := model.Event{
+		Time:     time.UnixMilli(f.signed()),
+		Kind:     model.EventKind(f.text()),
+		Instance: f.name(),
+		State:    model.State(f.name()),
+		Cause:    model.Printable(f.text()),
+		Lasted:   time.Duration(f.signed()),
+		Undoes:   int(f.signed()),
+	}
+	if e.Kind != model.Found && e.Kind != model.Cleared {
+		return e
+	}
+	e.Finding = f.name()
+	e.Severity = model.Severity(f.name())
+	e.Advice = model.Printable(f.text())
+	if f.more() { // the first release wrote no card
+		e.GPU = f.name()
+	}
+	return e
 }
 
 // links lead from a summary block to two earlier blocks. Each is a distance in bytes, or 0 if there is no such block.

@@ -49,12 +49,14 @@ func (t *thinner) add(s model.Sample, events []model.Event) (alone bool) {
 		t.runs = append(t.runs, r)
 	}
 	alone = r.watched > 0 || len(events) > 0 || r.breaksAt(s)
-	if r.watched = max(r.watched-1, 0); slices.ContainsFunc(events, func(e model.Event) bool { return e.Kind == model.Restart }) {
+	r.watched = max(r.watched-1, 0)
+	if slices.ContainsFunc(events, func(e model.Event) bool { return e.Kind == model.Restart }) {
 		r.watched = pagesWatched
 	}
 	if alone {
 		r.kept, r.samples = r.thinned(), 0
-		if n := len(r.kept); n > 0 && s.State == model.Up && !r.lastUp.IsZero() && r.unbridged(r.lastUp, s) {
+		endsGap := s.State == model.Up && !r.lastUp.IsZero() && r.unbridged(r.lastUp, s)
+		if n := len(r.kept); n > 0 && endsGap {
 			r.kept[n-1].Interval = r.last.Interval // a longer one would have the model bridge the gap
 		}
 		kept := clone(s)
@@ -69,7 +71,8 @@ func (t *thinner) add(s model.Sample, events []model.Event) (alone bool) {
 			r.counts = append(r.counts, series.Counts())
 		}
 	}
-	if r.last = copyInto(r.last, s); s.State == model.Up {
+	r.last = copyInto(r.last, s)
+	if s.State == model.Up {
 		r.lastUp = s.End
 	}
 	return alone
@@ -85,19 +88,27 @@ func (r *run) silentUntil(t time.Time) bool {
 	return t.Sub(r.last.End) > intervalsUntilSlow*max(r.last.Interval, time.Second)
 }
 
+// breaksAt reports whether a sample differs from the last in a way that one thinned sample could not tell.
 func (r *run) breaksAt(s model.Sample) bool {
-	const rounding = 1e-9 // several processes' shares are added up in no fixed order
 	last := &r.last
-	if s.Target != last.Target || s.State != last.State || s.Cause != last.Cause || s.Layout != last.Layout ||
-		len(s.Values) != len(last.Values) || s.Skipped != last.Skipped || s.Saved || !s.End.After(last.End) || r.silentUntil(s.Start) {
+	sameState := s.Target == last.Target && s.State == last.State && s.Cause == last.Cause
+	samePage := s.Layout == last.Layout && len(s.Values) == len(last.Values) && s.Skipped == last.Skipped
+	followsOn := !s.Saved && s.End.After(last.End) && !r.silentUntil(s.Start)
+	if !sameState || !samePage || !followsOn {
 		return true
 	}
 	for i, now := range s.Values {
-		if was := last.Values[i]; now != was && r.counts[i] && (was-now > rounding*math.Abs(now) || isFinite(was) != isFinite(now)) {
+		if was := last.Values[i]; now != was && r.counts[i] && counterBreaks(was, now) {
 			return true
 		}
 	}
 	return false
+}
+
+func counterBreaks(was, now float64) bool {
+	const rounding = 1e-9 // several processes' shares are added up in no fixed order
+	fell := was-now > rounding*math.Abs(now)
+	return fell || isFinite(was) != isFinite(now)
 }
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
@@ -138,7 +149,8 @@ func (r *run) thinned() []model.Sample {
 	s := clone(r.last)
 	s.Interval = max(s.Interval, time.Minute)
 	if r.samples > 1 {
-		s.Start, s.Scrapes, s.Means, s.Peaks = r.start, r.scrapes, slices.Clone(s.Values), slices.Clone(s.Values)
+		s.Start, s.Scrapes = r.start, r.scrapes
+		s.Means, s.Peaks = slices.Clone(s.Values), slices.Clone(s.Values)
 		for i, weight := range r.weights {
 			if weight > 0 {
 				s.Means[i], s.Peaks[i] = r.means[i], r.peaks[i]
@@ -148,7 +160,7 @@ func (r *run) thinned() []model.Sample {
 	return append(r.kept, s)
 }
 
-// samples returns the chunk's thinned samples so far, in order. Until is the time up to which targets have had their say.
+// samples returns the chunk's thinned samples so far, in order. Until is when the next sample of any target ends.
 func (t *thinner) samples(until time.Time) (all []model.Sample) {
 	for _, r := range t.runs {
 		all = append(all, r.thinned()...)
@@ -164,7 +176,8 @@ func (t *thinner) samples(until time.Time) (all []model.Sample) {
 func (t *thinner) nextChunk(until time.Time) {
 	maps.DeleteFunc(t.byID, func(_ string, r *run) bool { return r.isIdle() })
 	for _, r := range t.runs {
-		if r.kept, r.samples = nil, 0; r.silentUntil(until) {
+		r.kept, r.samples = nil, 0
+		if r.silentUntil(until) {
 			r.watched = max(r.watched, 1)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -89,13 +90,24 @@ func minuteOf(unixMilli int64) int64 { return (unixMilli - 1) / time.Minute.Mill
 // startsChunk reports whether a sample that ends then cannot join an open chunk.
 func (w *writer) startsChunk(end int64) bool {
 	e := w.encoder
-	return e == nil || end < e.end || minuteOf(end) != minuteOf(e.end) ||
-		w.chunkBytes > largestChunk || max(e.memory, w.summariser.memory) > mostMemory/2
+	if e == nil {
+		return true
+	}
+	isFull := w.chunkBytes > largestChunk || max(e.memory, w.summariser.memory) > mostMemory/2
+	return isFull || end < e.end || minuteOf(end) != minuteOf(e.end)
 }
 
-func (w *writer) add(s model.Sample) error {
+func validate(s model.Sample) error {
 	if !wellFormed(s) {
 		return fmt.Errorf("a sample of %s has values that do not fit its series", model.Printable(s.Target.ID))
+	}
+	return nil
+}
+
+func (w *writer) add(o diagnose.Observation) error {
+	s := o.Sample
+	if err := validate(s); err != nil {
+		return err
 	}
 	if w.startsChunk(s.End.UnixMilli()) {
 		if err := w.closeChunk(s.End); err != nil {
@@ -104,7 +116,7 @@ func (w *writer) add(s model.Sample) error {
 		w.encoder = newEncoder()
 	}
 	w.encoder.add(s)
-	w.summariser.add(s)
+	w.summariser.add(o)
 	if len(w.encoder.records) >= largestDetailBlock {
 		return w.flush()
 	}
@@ -128,7 +140,8 @@ func (w *writer) closeChunk(next time.Time) error {
 	}
 	err := w.endChunk(w.chunk, w.part, w.summariser.thinned(next), w.summariser.summary().encode())
 	w.summariser.nextChunk(next)
-	w.encoder, w.chunk, w.part, w.chunkBytes = nil, w.chunk+1, 0, 0
+	w.chunk++
+	w.encoder, w.part, w.chunkBytes = nil, 0, 0
 	return err
 }
 

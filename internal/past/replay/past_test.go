@@ -10,6 +10,7 @@ import (
 	"time"
 	_ "time/tzdata"
 
+	"github.com/llmtop/llmtop/internal/output/batch"
 	"github.com/llmtop/llmtop/internal/output/report"
 	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/model"
@@ -64,7 +65,7 @@ func losingACard(i int) string {
 // wantReport looks for words in the text and the JSON of a report, with runs of spaces as one.
 func wantReport(t *testing.T, p *Player, from, to time.Time, words ...string) *report.Summary {
 	t.Helper()
-	period := report.Period{From: from, To: to, Events: p.Events(), Problems: p.Problems()}
+	period := report.Period{From: from, To: to, Events: p.Events(), Episodes: p.Episodes(), Problems: p.Problems()}
 	period.Store, period.Thinned = p.Load(t.Context(), from, to, func(float64) {})
 	summary, out := report.Summarise(period, p.catalog, model.Sharp), new(bytes.Buffer)
 	_, _ = summary.Write(out, "text", nil), summary.Write(out, "json", nil) // a buffer takes all
@@ -96,9 +97,9 @@ func TestWhatWentLongBeforeIsStillKnown(t *testing.T) {
 	}
 	wantReport(t, p, second(1000), second(2000),
 		"No figures in the whole range Instance State Cause a down refused", "d/1 lost", "1 of 2 healthy", `"health":"lost"`, `"state":"down"`)
-	frames := report.NewWriter(io.Discard, report.Options{Catalog: p.catalog, Location: time.UTC})
+	frames := batch.NewWriter(io.Discard, batch.Options{Catalog: p.catalog, Location: time.UTC})
 	alone := open(t, recordRun(t, t.TempDir(), 0, 50, script{"a": serving(0, -1, 9999)}), p.catalog)
-	if err := frames.Replay(t.Context(), alone, report.Schedule{}, second(0), second(50)); err == nil {
+	if err := frames.Replay(t.Context(), alone, batch.Schedule{}, second(0), second(50)); err == nil {
 		t.Error("a replay of nothing but failures did not fail")
 	}
 }

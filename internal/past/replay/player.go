@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
@@ -109,7 +108,7 @@ func (p *Player) Snapshot(q model.Question) model.Snapshot {
 			in.Since = since
 		}
 	}
-	backdate(&snap, p.events(), p.stretches[0].detailFrom)
+	backdate(&snap, p.source.Episodes(), p.stretches[0].detailFrom)
 	return snap
 }
 
@@ -227,7 +226,7 @@ func (p *Player) Activity(points int) []float64 {
 		whole := p.newStretch(from, from, "")
 		defer whole.stop()
 		whole.advance(to)
-		activity = monitor.Activity(whole.store.Store, p.catalog, from, to, points)
+		activity = whole.store.Activity(from, to, points)
 	} else {
 		point := func(at time.Time) int {
 			return min(int(float64(points)*at.Sub(from).Seconds()/span.Seconds()), points-1)

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
 	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/sim"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
@@ -95,7 +95,7 @@ func open(t testing.TB, path string, catalog *model.Catalog) *Player {
 // frame is all of a snapshot, as JSON.
 func frame(catalog *model.Catalog, ask func(model.Question) model.Snapshot, at time.Time) string {
 	var out bytes.Buffer
-	w := report.NewWriter(&out, report.Options{Format: report.JSON, Catalog: catalog})
+	w := batch.NewWriter(&out, batch.Options{Format: batch.JSON, Catalog: catalog})
 	_ = w.Write(ask(w.Complete(model.Question{At: at}))) // a buffer takes all
 	return out.String()
 }

@@ -25,7 +25,7 @@ func (p *Player) events() []model.Event {
 		}
 		p.atSeams[s], all = restarts, append(all, restarts...)
 	}
-	all = append(all, cutOff(recorded, p.seams())...)
+	all = append(all, stopEvents(p.source.Episodes())...)
 	slices.SortStableFunc(all, func(a, b model.Event) int { return a.Time.Compare(b.Time) })
 	p.allEvents = all
 	return all

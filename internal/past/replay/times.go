@@ -2,13 +2,12 @@ package replay
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
-)
 
-var withDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
+	"github.com/llmtop/llmtop/internal/text/flagerr"
+	"github.com/llmtop/llmtop/internal/text/quantity"
+)
 
 // ParseTime reads RFC 3339, "2026-12-24 03:00", "03:00" (the latest that is not after now),
 // or a span before now such as -15m or 2d. A time with no zone is in now's.
@@ -29,13 +28,8 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 		}
 		return at, nil
 	}
-	rest, days := strings.TrimPrefix(text, "-"), 0.0
-	if match := withDays.FindStringSubmatch(rest); match != nil {
-		days, _ = strconv.ParseFloat(match[1], 64) // the pattern has checked it
-		rest = "0s" + match[2]
-	}
-	if ago, err := time.ParseDuration(rest); err == nil && ago >= 0 && days < 1e4 {
-		return now.Add(-ago - time.Duration(days*24*float64(time.Hour))), nil
+	if ago, err := quantity.ParseDuration(strings.TrimPrefix(text, "-")); err == nil {
+		return now.Add(-ago), nil
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time; write 03:00, '2026-12-24 03:00', RFC 3339, or -15m or 2d for so long before the end", text)
 }
@@ -54,12 +48,12 @@ func ParseRange(fromText, toText string, first, last time.Time) (from, to time.T
 	from, to = first, last
 	if fromText != "" {
 		if from, err = ParseTime(fromText, last); err != nil {
-			return from, to, fmt.Errorf("--from: %w", err)
+			return from, to, flagerr.Wrap("from", err)
 		}
 	}
 	if toText != "" {
 		if to, err = ParseTime(toText, last); err != nil {
-			return from, to, fmt.Errorf("--to: %w", err)
+			return from, to, flagerr.Wrap("to", err)
 		}
 		// 03:10 means today's even if the recording ends at 03:05.
 		if _, isClock := timeOfDay(strings.TrimSpace(toText)); isClock && (to.Before(from) || to.Before(first)) && to.AddDate(0, 0, 1).Sub(from) < 12*time.Hour {

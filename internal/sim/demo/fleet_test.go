@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/output/report"
+	"github.com/llmtop/llmtop/internal/output/batch"
 	"github.com/llmtop/llmtop/internal/sim"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
@@ -43,7 +43,7 @@ func BenchmarkFleet(b *testing.B) {
 	} {
 		overview = append(overview, catalog.MustColumn(name))
 	}
-	writer := report.NewWriter(io.Discard, report.Options{Format: report.JSON, Catalog: catalog})
+	writer := batch.NewWriter(io.Discard, batch.Options{Format: batch.JSON, Catalog: catalog})
 	for _, work := range []struct {
 		name string
 		do   func()

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/internal/text/secret"
 	"github.com/llmtop/llmtop/internal/text/yamlfile"
 	"github.com/llmtop/llmtop/model"
@@ -94,12 +95,12 @@ func (f *File) Fleet(name string) ([]Target, error) {
 	case len(targets) > 0:
 		return targets, nil
 	case ok:
-		return nil, fmt.Errorf("--fleet: %s has no targets in %s; list some under it", name, f.Path)
+		return nil, flagerr.Wrap("fleet", fmt.Errorf("%s has no targets in %s; list some under it", name, f.Path))
 	case len(names) == 0:
-		return nil, fmt.Errorf("--fleet: %s has no fleets; add %s under `fleets:`", f.Path, name)
+		return nil, flagerr.Wrap("fleet", fmt.Errorf("%s has no fleets; add %s under `fleets:`", f.Path, name))
 	}
 	suggestion := model.Suggest(name, names)
-	return nil, fmt.Errorf("--fleet: no fleet is called %q%s; %s has %s", name, suggestion, f.Path, strings.Join(names, ", "))
+	return nil, flagerr.Wrap("fleet", fmt.Errorf("no fleet is called %q%s; %s has %s", name, suggestion, f.Path, strings.Join(names, ", ")))
 }
 
 func (p *parser) targets(n *yaml.Node) (targets []Target) {

@@ -23,8 +23,14 @@ func FuzzAlert(f *testing.F) {
 			return
 		}
 		again, err := ParseAlert(catalog, a.text)
-		if err != nil || a.hold < 0 || len(a.filter.Columns()) == 0 || again.hold != a.hold || again.ofFleet != a.ofFleet || !slices.Equal(again.filter.Columns(), a.filter.Columns()) {
-			t.Errorf("%+v is read again as %+v (%v)", a, again, err)
+		if err != nil {
+			t.Fatalf("%+v cannot be read again: %v", a, err)
+		}
+		isSound := a.rule.firesAfter >= 0 && len(a.filter.Columns()) > 0
+		sameColumns := slices.Equal(again.filter.Columns(), a.filter.Columns())
+		isSame := again.rule.firesAfter == a.rule.firesAfter && again.ofFleet == a.ofFleet && sameColumns
+		if !isSound || !isSame {
+			t.Errorf("%+v is read again as %+v", a, again)
 		}
 	})
 }

@@ -13,7 +13,7 @@ import (
 const (
 	// A replay that starts this much earlier finds what was found live.
 	memory = 5 * time.Minute
-	// So much of it is kept at every tick, and the rest once a window.
+	// Of that, this much is kept for every tick. The rest has one reading for each window.
 	recentMemory = 16 * time.Second
 )
 
@@ -26,12 +26,18 @@ type patient struct {
 	now     figures
 	peers   *peers
 
-	recent, past readings
+	restarts int
+	memories
+}
+
+// memories are of one process.
+type memories struct {
+	recent       readings  // one for each tick
+	past         readings  // one for each window
 	troubled     bool      // in this examination
 	fullest      []peak    // its largest batches: each later and smaller than the one before
 	quietSince   time.Time // it has had requests, and made no token, since then
 	tookNoPrompt bool      // its KV cache shows that no long prompt came in as the quiet began
-	restarts     int
 	restarted    time.Time
 }
 
@@ -40,20 +46,14 @@ type peak struct {
 	running float64
 }
 
+// peerKind is what instances must share to be compared.
+type peerKind struct{ model, engine, role, board string }
+
 // admit brings the patients up to date, and returns them in the snapshot's order.
 func (s *Store) admit(snap *model.Snapshot) []*patient {
-	boards := map[string]string{}
-	for _, card := range snap.GPUs {
-		if card.JoinedBy != model.Shared {
-			for _, id := range card.Instances {
-				boards[id] = card.Name
-			}
-		}
-	}
-	type kind struct {
-		model, engine, role, board string
-	}
-	patients, groups := make([]*patient, len(snap.Instances)), map[kind]*peers{}
+	boards := boardsByInstance(snap.GPUs)
+	groups := map[peerKind]*peers{}
+	patients := make([]*patient, len(snap.Instances))
 	for i := range snap.Instances {
 		in := &snap.Instances[i]
 		p := s.patients[in.ID]
@@ -61,15 +61,34 @@ func (s *Store) admit(snap *model.Snapshot) []*patient {
 			p = &patient{columns: &s.columns, restarts: in.Restarts}
 			s.patients[in.ID] = p
 		}
-		p.Instance, p.engine, p.at, p.peers, patients[i] = in, cmp.Or(s.catalog.Engine(in.Engine), &model.Engine{}), snap.Time, &peers{}, p
-		if p.read(); in.State == model.Up && in.Model != "" {
-			k := kind{in.Model, in.Engine, in.Role, boards[in.ID]}
-			groups[k] = cmp.Or(groups[k], p.peers)
-			p.peers = groups[k]
+		p.Instance, p.at = in, snap.Time
+		p.engine = cmp.Or(s.catalog.Engine(in.Engine), &unknownEngine)
+		p.peers = &peers{}
+		p.read()
+		if in.State == model.Up && in.Model != "" {
+			kind := peerKind{model: in.Model, engine: in.Engine, role: in.Role, board: boards[in.ID]}
+			groups[kind] = cmp.Or(groups[kind], p.peers)
+			p.peers = groups[kind]
 			p.peers.members = append(p.peers.members, p)
 		}
+		patients[i] = p
 	}
 	return patients
+}
+
+// unknownEngine stands in until an instance has given a page.
+var unknownEngine model.Engine
+
+func boardsByInstance(cards []model.Device) map[string]string {
+	boards := map[string]string{}
+	for _, card := range cards {
+		if card.JoinedBy != model.Shared {
+			for _, id := range card.Instances {
+				boards[id] = card.Name
+			}
+		}
+	}
+	return boards
 }
 
 func (p *patient) read() {
@@ -78,7 +97,7 @@ func (p *patient) read() {
 	}
 	switch {
 	case p.Restarts > p.restarts:
-		*p = patient{Instance: p.Instance, columns: p.columns, engine: p.engine, at: p.at, now: p.now, peers: p.peers, restarted: p.Sampled}
+		p.memories = memories{restarted: p.Sampled} // a new process has no past
 	case p.Restarts < p.restarts:
 		p.restarted = time.Time{} // it was several processes answering in turn
 	}
@@ -96,22 +115,24 @@ func (p *patient) read() {
 	}
 	p.fullest = slices.DeleteFunc(p.fullest, func(o peak) bool { return o.running <= p.now[running] || p.at.Sub(o.at) > memory })
 	if known(p.now[running]) {
-		p.fullest = append(p.fullest, peak{p.at, p.now[running]})
+		p.fullest = append(p.fullest, peak{at: p.at, running: p.now[running]})
 	}
 	p.noteProgress()
 }
 
-// remember keeps one reading for each window of the clock.
+// remember keeps one reading for each window of the clock, and marks it if the window had trouble.
 func (p *patient) remember() {
 	if len(p.recent) == 0 {
 		return
 	}
 	newest := p.recent[len(p.recent)-1]
-	if n := len(p.past); n == 0 || newest.sampled.Truncate(window).After(p.past[n-1].sampled) {
-		p.past = append(slices.DeleteFunc(p.past, func(r reading) bool { return p.at.Sub(r.sampled) > memory }), newest)
+	startsWindow := len(p.past) == 0 || newest.sampled.Truncate(window).After(p.past[len(p.past)-1].sampled)
+	if startsWindow {
+		p.past = slices.DeleteFunc(p.past, func(r reading) bool { return p.at.Sub(r.sampled) > memory })
+		p.past = append(p.past, newest)
 	}
-	if last := &p.past[len(p.past)-1]; p.troubled || p.now[waiting] > p.now[running] {
-		last.troubled = true
+	if p.troubled || p.now[waiting] > p.now[running] {
+		p.past[len(p.past)-1].troubled = true
 	}
 }
 

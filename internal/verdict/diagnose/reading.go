@@ -34,10 +34,24 @@ const (
 )
 
 var columnOf = [measures]string{
-	running: "running", waiting: "waiting", limit: "concurrency_limit", kv: "kv_usage_max", kvCapacity: "kv_tokens_capacity",
-	preemptions: "preemptions_per_second", ended: "requests_per_second", failed: "errors_per_second", httpFailed: "http_errors_per_second",
-	input: "input_tokens_per_second", computed: "computed_tokens_per_second", output: "output_tokens_per_second", hits: "prefix_hit_ratio",
-	started: "ttft.count", ttft: "ttft.mean", gaps: "itl.count", itl: "itl.mean", itlMedian: "itl.p50",
+	running:     "running",
+	waiting:     "waiting",
+	limit:       "concurrency_limit",
+	kv:          "kv_usage_max",
+	kvCapacity:  "kv_tokens_capacity",
+	preemptions: "preemptions_per_second",
+	ended:       "requests_per_second",
+	failed:      "errors_per_second",
+	httpFailed:  "http_errors_per_second",
+	input:       "input_tokens_per_second",
+	computed:    "computed_tokens_per_second",
+	output:      "output_tokens_per_second",
+	hits:        "prefix_hit_ratio",
+	started:     "ttft.count",
+	ttft:        "ttft.mean",
+	gaps:        "itl.count",
+	itl:         "itl.mean",
+	itlMedian:   "itl.p50",
 }
 
 // columns are what an examination asks for.

@@ -1,11 +1,15 @@
 // Package diagnose names the causes of trouble. Its rules look only at snapshots, on a tick and over
 // windows of their own, so they find the same live, in a replay and in a report.
+//
+// At each tick an examination gives every rule (rule_*.go) each instance as a patient: its figures now, its recent
+// past, and its peers. What a rule sees is a sign. The tracker makes an episode of a sign that lasts.
 package diagnose
 
 import (
-	"slices"
+	"maps"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -18,52 +22,88 @@ const (
 	longestSilence = 3 * time.Minute
 )
 
-// Options add the user's own checks to the built-in ones.
-type Options struct {
+// Checks are the user's own objectives and rules.
+type Checks struct {
 	Objectives []model.Objective
 	Alerts     []Alert
+}
+
+// Options add the user's own checks to the built-in ones.
+type Options struct {
+	Checks
 	// OnChange is told of each finding as it fires and clears, from within Add. It may be nil.
 	OnChange func(Change)
 }
 
-// Change is a finding that has fired, grown worse or cleared.
+// Change is a finding that has fired, grown more severe or cleared.
 type Change struct {
-	model.Finding
-	Firing    bool
-	At        time.Time
-	Of        model.Instance // as last seen; zero if the finding is not an instance's
-	Simulated bool
+	model.Finding // as it last read
+	Episode       model.Episode
+	Firing        bool
+	At            time.Time
+	Of            model.Instance // as last seen; zero if the finding is not an instance's
+	Simulated     bool
+}
+
+// Observation is a sample, with what came of it. A recording is made of these.
+type Observation struct {
+	model.Sample
+	Events []model.Event
+	// Examination is nil unless the sample set one off.
+	Examination *Examination
+}
+
+// Examination is the outcome of one tick.
+type Examination struct {
+	Open, Closed                 []model.Episode
+	Running, Waiting, OutputRate float64 // of the fleet; NaN where not known
 }
 
 // Store is a model.Store whose snapshots and events have findings.
 type Store struct {
 	*model.Store
-	options  Options
-	catalog  *model.Catalog
-	columns  columns
-	examined time.Time
-	patients map[string]*patient
-	tracker  tracker
+	options    Options
+	catalog    *model.Catalog
+	columns    columns
+	ownColumns []model.Column // that the user's checks need
+	examined   time.Time
+	patients   map[string]*patient
+	tracker    tracker
+	nextEvent  int
 }
 
 // New examines the samples that a store is given from now on, through the Store that is returned.
 func New(store *model.Store, catalog *model.Catalog, o Options) *Store {
-	return &Store{Store: store, options: o, catalog: catalog, columns: newColumns(catalog), patients: map[string]*patient{}, tracker: tracker{watches: map[key]*watch{}}}
+	s := &Store{
+		Store:    store,
+		options:  o,
+		catalog:  catalog,
+		columns:  newColumns(catalog),
+		patients: map[string]*patient{},
+		tracker:  tracker{watches: map[key]*watch{}},
+	}
+	for _, objective := range o.Objectives {
+		s.ownColumns = append(s.ownColumns, objective.Within)
+	}
+	for _, alert := range o.Alerts {
+		s.ownColumns = append(s.ownColumns, alert.filter.Columns()...)
+	}
+	return s
 }
 
-// Add takes in a sample. The first of each tick sets off an examination.
-func (s *Store) Add(sample model.Sample) {
+// Add takes in a sample.
+func (s *Store) Add(sample model.Sample) { s.Observe(sample) }
+
+// Observe takes in a sample, and returns what came of it. The first sample of each tick sets off an examination.
+func (s *Store) Observe(sample model.Sample) Observation {
 	s.Store.Add(sample)
+	o := Observation{Sample: sample}
 	at := time.UnixMilli(sample.End.UnixMilli())
-	if sample.Saved || !at.Truncate(Tick).After(s.examined) {
-		return
+	if startsTick := at.Truncate(Tick).After(s.examined); startsTick && !sample.Saved {
+		o.Examination = s.examine(at, sample.Interval)
 	}
-	if at.Sub(s.examined) > max(longestSilence, 3*sample.Interval) {
-		s.announce(s.tracker.closeAll(s.examined.Add(time.Millisecond)), false)
-		clear(s.patients)
-	}
-	s.examined = at
-	s.examine(at)
+	o.Events, s.nextEvent = s.Events(s.nextEvent)
+	return o
 }
 
 // Snapshot answers a question, with the findings of that time.
@@ -75,44 +115,80 @@ func (s *Store) Snapshot(q model.Question) model.Snapshot {
 	return snap
 }
 
-func (s *Store) examine(at time.Time) {
+func (s *Store) examine(at time.Time, interval time.Duration) *Examination {
+	var changes []Change
+	if at.Sub(s.examined) > max(longestSilence, 3*interval) {
+		changes = s.tracker.closeAll(s.examined.Add(time.Millisecond))
+		s.announce(changes, false)
+		clear(s.patients)
+	}
+	s.examined = at
+
 	snap := s.Store.Snapshot(model.Question{At: at, Window: window, RateWindow: window, Columns: s.columns.all})
 	patients := s.admit(&snap)
-	var signs []sign
-	for _, p := range patients {
-		signs = append(signs, p.signs(&s.tracker)...)
-	}
-	signs = append(signs, exporterSigns(&snap, s.patients)...)
-	signs = append(signs, s.gpuSigns(&snap)...)
-	signs = append(signs, s.ownSigns(at)...)
-	s.announce(s.tracker.update(signs, at), snap.Simulated)
+	updates := s.tracker.update(s.signs(&snap, patients), at)
+	s.announce(updates, snap.Simulated)
 	for _, p := range patients {
 		p.remember()
 	}
-	for id, p := range s.patients {
-		if !p.at.Equal(at) {
-			delete(s.patients, id)
+	maps.DeleteFunc(s.patients, func(_ string, p *patient) bool { return !p.at.Equal(at) })
+
+	e := &Examination{
+		Open:       s.tracker.openEpisodes(),
+		Running:    number(snap.Fleet.Figures, s.columns.of[running]),
+		Waiting:    number(snap.Fleet.Figures, s.columns.of[waiting]),
+		OutputRate: number(snap.Fleet.Figures, s.columns.of[output]),
+	}
+	for _, c := range append(changes, updates...) {
+		if !c.Firing {
+			e.Closed = append(e.Closed, c.Episode)
 		}
 	}
+	return e
 }
 
-// The store has events of its own for these.
-var toldByTheStore = []string{"down", "unreadable", "restarted"}
+func (s *Store) signs(snap *model.Snapshot, patients []*patient) (signs []sign) {
+	for _, p := range patients {
+		signs = append(signs, p.signs(&s.tracker)...)
+	}
+	signs = append(signs, exporterSigns(snap, s.patients)...)
+	signs = append(signs, s.columns.gpu.signs(snap)...)
+	if len(s.ownColumns) == 0 {
+		return signs
+	}
+	// The user's checks use the windows that screens have by default.
+	own := s.Store.Snapshot(model.Question{At: snap.Time, Columns: s.ownColumns})
+	for _, alert := range s.options.Alerts {
+		signs = append(signs, alert.signs(&own)...)
+	}
+	return append(signs, s.objectiveSigns(&own)...)
+}
 
 func (s *Store) announce(changes []Change, simulated bool) {
 	for _, c := range changes {
-		e := model.Event{Time: c.At, Kind: model.Found, Instance: c.Instance, Cause: c.Summary(), Lasted: c.At.Sub(c.Since), Finding: c.ID, Severity: c.Severity, Advice: c.Advice}
-		if !c.Firing {
-			e.Kind, e.Cause, e.Advice = model.Cleared, c.Title, ""
+		if HasEvents(c.ID) {
+			s.Note(c.event())
 		}
-		if !slices.Contains(toldByTheStore, c.ID) {
-			s.Note(e)
+		if s.options.OnChange == nil {
+			continue
 		}
 		if p := s.patients[c.Instance]; p != nil {
 			c.Of = *p.Instance
 		}
-		if c.Simulated = simulated; s.options.OnChange != nil {
-			s.options.OnChange(c)
-		}
+		c.Simulated = simulated
+		s.options.OnChange(c)
 	}
 }
+
+func (c Change) event() model.Event {
+	e := model.Event{Time: c.At, Instance: c.Instance, GPU: c.GPU, Finding: c.ID, Severity: c.Severity, Lasted: c.At.Sub(c.Since)}
+	if c.Firing {
+		e.Kind, e.Cause, e.Advice = model.Found, c.Summary(), c.Advice
+	} else {
+		e.Kind, e.Cause = model.Cleared, c.Title
+	}
+	return e
+}
+
+// HasEvents reports whether a finding's firing and clearing are events. The model has its own for outages and restarts.
+func HasEvents(id string) bool { return !findingid.RepeatsState(id) && id != findingid.Restarted }

@@ -23,7 +23,7 @@ func simulate(t *testing.T, o sim.Options, interval time.Duration) (*examination
 	if instances, from, to := sim.Truth(o); len(instances) > 0 {
 		fault = truth{cause: o.Scenario, instances: instances, from: from, to: to}
 	}
-	e := newExamination(diagnose.Options{Objectives: must(catalog().Objectives(sim.Objective(o.Scenario)))(t)})
+	e := newExamination(diagnose.Options{Checks: diagnose.Checks{Objectives: must(catalog().Objectives(sim.Objective(o.Scenario)))(t)}})
 	feed := must(demo.NewFeed(o, catalog(), interval))(t)
 	feed.Until(t.Context(), o.Start.Add(10*time.Minute), e.Add)
 	return e, fault

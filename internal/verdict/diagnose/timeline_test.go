@@ -114,7 +114,7 @@ func TestAFindingCanBeAskedForAtAnyTime(t *testing.T) {
 
 func TestAnAlertHoldsForItsDuration(t *testing.T) {
 	alert := must(diagnose.ParseAlert(catalog(), "running > 5  kv_usage<50% for 20s"))(t)
-	e := newExamination(diagnose.Options{Alerts: []diagnose.Alert{alert}})
+	e := newExamination(diagnose.Options{Checks: diagnose.Checks{Alerts: []diagnose.Alert{alert}}})
 	e.feed("a", 0, 120, func(s int) string { return vllm(during(s, 10, 26, 9)+during(s, 40, 80, 9), 0, 100*s, 0.1) })
 	const id = "alert:running > 5 kv_usage<50% for 20s"
 	if got, want := e.story(), []string{"+" + id + "@60", "-" + id + "@88"}; !slices.Equal(got, want) {

@@ -2,23 +2,19 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
 )
 
-// sign is a finding as one examination sees it. It fires only once it has held.
+// sign is a finding as one examination sees it. It fires only once it has lasted.
 type sign struct {
 	model.Finding
-	timing
-	seen     time.Time // of the sample that shows it, so that one sample cannot hold by itself
-	replaces []string  // the findings of its instance that it explains
+	rule *rule
+	seen time.Time // of the sample that shows it, so that one sample cannot last by itself
 }
-
-// timing is how long a sign must last before it fires, and be gone before it clears.
-type timing struct{ hold, clear time.Duration }
 
 // key tells findings apart. Information that turns into a warning is a new one, so that it is sent as an alert.
 type key struct {
@@ -26,113 +22,124 @@ type key struct {
 	isInfo            bool
 }
 
+func keyOf(f model.Finding) key {
+	return key{id: f.ID, instance: f.Instance, gpu: f.GPU, isInfo: f.Severity == model.SeverityInfo}
+}
+
 // watch follows a sign from when it is first seen until it has cleared.
 type watch struct {
 	key
-	sign
-	first, last time.Time
-	since       time.Time
-	worst       model.Severity // that has been told
-	episode     *episode       // nil until it fires
+	sign                  // the latest, with the Since of the first
+	first, last time.Time // when it was seen
+	course      *course   // nil until it fires
 }
 
-// episode is a finding from when it fired until it cleared, as it read at each time.
-type episode struct {
-	closed   time.Time
-	versions []version
-}
-
-type version struct {
-	at time.Time
-	model.Finding
-}
-
-// Of the versions, so many are kept for the open episodes, and as many for the closed.
-const mostVersions = 10_000
-
-// tracker turns signs into findings that neither flicker nor repeat one another.
+// tracker turns signs into episodes that neither flicker nor repeat one another.
 type tracker struct {
-	watches        map[key]*watch
-	closed         []*episode // in the order in which they closed
-	closedVersions int
+	watches map[key]*watch
+	archive
 }
 
 func (t *tracker) isOpen(k key) bool {
 	w := t.watches[k]
-	return w != nil && w.episode != nil
+	return w != nil && w.course != nil
 }
 
+// update takes the signs of one examination, and returns what fired, grew more severe or cleared.
 func (t *tracker) update(signs []sign, at time.Time) (changes []Change) {
 	for _, s := range signs {
-		k := key{s.ID, s.Instance, s.GPU, s.Severity == model.SeverityInfo}
-		w := t.watches[k]
-		if w == nil {
-			w = &watch{key: k, first: s.seen, since: cmp.Or(s.Since, at)}
-			t.watches[k] = w
-		}
-		w.sign, w.last = s, at
-		w.Since = w.since
+		t.see(s, at)
 	}
-	watches, replaced := t.sorted(), map[key]bool{}
+	watches := t.sorted()
+	replaced := replacedAmong(watches, at)
 	for _, w := range watches {
-		if w.stands(at) {
-			for _, id := range w.replaces {
-				replaced[key{id: id, instance: w.instance}] = true
-			}
-		}
-	}
-	for _, w := range watches {
-		stands, current := w.stands(at) && !replaced[w.key], w.last.Equal(at)
+		stands := w.stands(at) && !replaced[w.key]
+		isSeen := w.last.Equal(at)
 		switch {
-		case !stands && w.episode != nil:
-			changes = append(changes, t.close(w, at))
-		case replaced[w.key], !stands && !current:
-			delete(t.watches, w.key)
-		case stands && current:
-			if w.Severity.Rank() > w.worst.Rank() {
-				w.worst, changes = w.Severity, append(changes, Change{Finding: w.Finding, Firing: true, At: at})
+		case stands && isSeen:
+			if w.note(at, mostVersions/len(watches)) {
+				changes = append(changes, Change{Finding: w.Finding, Firing: true, At: at, Episode: w.course.Episode})
 			}
-			w.episode = cmp.Or(w.episode, &episode{})
-			w.episode.add(version{at, w.Finding}, mostVersions/len(watches))
+		case stands: // it is waiting to clear
+		case w.course != nil:
+			changes = append(changes, t.close(w, at))
+		case replaced[w.key] || !isSeen:
+			delete(t.watches, w.key)
 		}
 	}
 	return changes
 }
 
+func (t *tracker) see(s sign, at time.Time) {
+	k := keyOf(s.Finding)
+	w := t.watches[k]
+	if w == nil {
+		s.Since = cmp.Or(s.Since, at)
+		t.watches[k] = &watch{key: k, sign: s, first: s.seen, last: at}
+		return
+	}
+	s.Since = w.Since
+	w.sign, w.last = s, at
+}
+
+// replacedAmong returns the findings that another one explains.
+func replacedAmong(watches []*watch, at time.Time) map[key]bool {
+	replaced := map[key]bool{}
+	for _, w := range watches {
+		if w.stands(at) {
+			for _, id := range w.rule.replaces {
+				replaced[key{id: id, instance: w.instance}] = true
+			}
+		}
+	}
+	return replaced
+}
+
 // stands reports whether a finding is due to fire, or has fired and is not due to clear.
 func (w *watch) stands(at time.Time) bool {
 	const jitter = Tick / 4
-	if w.episode != nil {
-		return w.last.Equal(at) || at.Sub(w.last) < w.clear-jitter
+	isSeen := w.last.Equal(at)
+	if w.course != nil {
+		return isSeen || at.Sub(w.last) < w.rule.clearsAfter-jitter
 	}
-	return w.last.Equal(at) && w.seen.Sub(w.first) >= w.hold-jitter
+	return isSeen && w.seen.Sub(w.first) >= w.rule.firesAfter-jitter
+}
+
+// note adds the latest reading to the episode. It is news if the finding has just fired, or is more severe than ever.
+func (w *watch) note(at time.Time, mostVersions int) (isNews bool) {
+	if w.course == nil {
+		w.course = &course{Episode: model.Episode{Fired: at}}
+	}
+	worst := &w.course.Finding
+	isNews = w.Severity.Rank() > worst.Severity.Rank()
+	if w.rule.isWorse(w.Finding, *worst) {
+		*worst = w.Finding
+	}
+	w.course.add(version{at: at, Finding: w.Finding}, mostVersions)
+	return isNews
 }
 
 func (t *tracker) sorted() []*watch {
-	watches := make([]*watch, 0, len(t.watches))
-	for _, w := range t.watches {
-		watches = append(watches, w)
-	}
-	slices.SortFunc(watches, func(a, b *watch) int {
-		return cmp.Or(cmp.Compare(a.instance, b.instance), cmp.Compare(a.id, b.id), cmp.Compare(a.gpu, b.gpu), cmp.Compare(a.Severity, b.Severity))
+	return slices.SortedFunc(maps.Values(t.watches), func(a, b *watch) int {
+		return cmp.Or(
+			cmp.Compare(a.instance, b.instance),
+			cmp.Compare(a.id, b.id),
+			cmp.Compare(a.gpu, b.gpu),
+			cmp.Compare(a.Severity, b.Severity),
+		)
 	})
-	return watches
 }
 
 func (t *tracker) close(w *watch, at time.Time) Change {
 	delete(t.watches, w.key)
-	w.episode.closed = at
-	t.closed, t.closedVersions = append(t.closed, w.episode), t.closedVersions+len(w.episode.versions)
-	for t.closedVersions > mostVersions && len(t.closed) > 1 {
-		t.closedVersions -= len(t.closed[0].versions)
-		t.closed[0], t.closed = nil, t.closed[1:]
-	}
-	return Change{Finding: w.Finding, At: at}
+	w.course.Until = at
+	t.keep(w.course)
+	return Change{Finding: w.Finding, At: at, Episode: w.course.Episode}
 }
 
 func (t *tracker) closeAll(at time.Time) (changes []Change) {
 	for _, w := range t.sorted() {
-		if w.episode != nil {
+		if w.course != nil {
 			changes = append(changes, t.close(w, at))
 		}
 	}
@@ -140,34 +147,24 @@ func (t *tracker) closeAll(at time.Time) (changes []Change) {
 	return changes
 }
 
-// add drops every second of the older versions once there are too many.
-func (e *episode) add(v version, most int) {
-	if e.versions = append(e.versions, v); len(e.versions) <= min(max(most, 8), 600) {
-		return
-	}
-	kept, half := e.versions[:0], len(e.versions)/2
-	for i, v := range e.versions {
-		if i >= half || i%2 == 0 {
-			kept = append(kept, v)
+func (t *tracker) openEpisodes() (open []model.Episode) {
+	for _, w := range t.sorted() {
+		if w.course != nil {
+			open = append(open, w.course.Episode)
 		}
 	}
-	clear(e.versions[len(kept):])
-	e.versions = kept
+	return open
 }
 
+// findingsAt returns the findings that were open at a time, as they read then.
 func (t *tracker) findingsAt(at time.Time) (findings []model.Finding) {
-	add := func(e *episode) {
-		if n := sort.Search(len(e.versions), func(i int) bool { return e.versions[i].at.After(at) }); n > 0 {
-			findings = append(findings, e.versions[n-1].Finding)
-		}
-	}
 	for _, w := range t.watches {
-		if w.episode != nil {
-			add(w.episode)
+		if w.course != nil {
+			findings = w.course.appendReading(findings, at)
 		}
 	}
-	for i := len(t.closed) - 1; i >= 0 && t.closed[i].closed.After(at); i-- {
-		add(t.closed[i])
+	for i := len(t.closed) - 1; i >= 0 && t.closed[i].Until.After(at); i-- {
+		findings = t.closed[i].appendReading(findings, at)
 	}
 	return findings
 }

@@ -1,0 +1,42 @@
+package jsonout
+
+import "github.com/llmtop/llmtop/model"
+
+// Value writes null for a figure with no data, and nothing for one that is not exported.
+func (e *Encoder) Value(key string, v model.Value) *Encoder {
+	switch v.Status {
+	case model.Known:
+		e.Number(key, v.Number)
+	case model.Empty:
+		e.Null(key)
+	}
+	return e
+}
+
+// Device writes the members that GPUs and hosts share.
+func (e *Encoder) Device(fields Fields, d *model.Device) {
+	e.String("id", d.ID).String("host", d.Host).String("name", d.Name).Strings("instances", d.Instances)
+	e.String("joined_by", string(d.JoinedBy)).Strings("sources", d.Sources)
+	e.String("state", string(d.State)).String("error", d.Cause).Time("sampled", d.Sampled).Figures(fields, d.Figures)
+}
+
+// Objectives writes nothing if there are none.
+func (e *Encoder) Objectives(all []model.Attainment) {
+	if len(all) == 0 {
+		return
+	}
+	Objects(e, "objectives", all, func(a *model.Attainment) {
+		e.String("field", a.Within.Field.Name).Number("limit", a.Limit).Number("goal", a.Goal)
+		e.Value("share", a.Now).Number("count", a.Count).Value("range_share", a.OverRange).Number("range_count", a.RangeCount)
+		e.Bool("estimated", a.Now.Mark == model.Estimate || a.OverRange.Mark == model.Estimate)
+	})
+}
+
+// Evidence writes a finding's figures by their names.
+func (e *Encoder) Evidence(figures []model.Evidence) {
+	e.Object("evidence", func() {
+		for _, figure := range figures {
+			e.Number(figure.Name, figure.Number)
+		}
+	})
+}

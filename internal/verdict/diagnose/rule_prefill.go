@@ -1,0 +1,79 @@
+package diagnose
+
+import (
+	"time"
+
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
+	"github.com/llmtop/llmtop/model"
+)
+
+var prefillBoundRule = rule{
+	id:          findingid.PrefillBound,
+	severity:    warning,
+	firesAfter:  2 * time.Second,
+	clearsAfter: 10 * time.Second,
+	replaces:    []string{findingid.Overloaded},
+	worstBy:     highest(columnOf[ttft]),
+	detect:      prefillBound,
+}
+
+// Engines read prompts in chunks of at least this many tokens.
+const smallestChunk = 200
+
+// prefillFillsSteps reports whether the mean engine step holds a whole chunk of a prompt.
+func (p *patient) prefillFillsSteps() bool { return p.now[computed]*p.now[itl] >= smallestChunk }
+
+// prefillTookOver reports whether tokens come much slower than usual, as the work has shifted to prompts.
+func (p *patient) prefillTookOver() bool {
+	return p.now[itl] >= 1.5*p.usual(itl) && p.now[computed]/p.now[output] >= 3*p.usual(computed)/p.usual(output)
+}
+
+// queuesForPrefill looks at a queue. Beside a batch that has been larger, with KV to spare,
+// it can be waiting only for room in the engine step's budget of tokens.
+func (p *patient) queuesForPrefill(open bool) bool {
+	if p.kvIsShort() {
+		return false
+	}
+	if p.prefillTookOver() {
+		return true
+	}
+	return p.prefillFillsSteps() && known(p.now[kv]) && (open || !p.atCeiling())
+}
+
+// slowedByPrompts covers servers whose steps grow long before much queues. It must go with some
+// queue or last beyond a window, which one long prompt does not.
+func (p *patient) slowedByPrompts() bool {
+	if !p.prefillFillsSteps() || !p.prefillTookOver() {
+		return false
+	}
+	usualITL, usualTTFT := p.usual(itl), p.usual(ttft)
+	slowed := func(f *figures) bool { return f[itl] >= 3*usualITL && f[ttft] >= 3*usualTTFT && f[started] >= 3 }
+	withQueue := slowed(&p.now) && p.last(queueSpan).all(hasQueue)
+	return withQueue || p.last(window+2*Tick).all(slowed)
+}
+
+func prefillBound(p *patient, open bool) *model.Finding {
+	const title = "Busy with prompts"
+	var f *model.Finding
+	switch queued := p.queued(open); {
+	case queued && p.queuesForPrefill(open):
+		f = p.queueFinding(title)
+		f.Detail += ", "
+	case !queued && p.slowedByPrompts():
+		f = &model.Finding{Title: title}
+		p.cite(f, running, ttft)
+	default:
+		return nil
+	}
+	if !open && p.explainedByPeers() {
+		return nil
+	}
+	f.Detail += p.text(computed) + " prompt tokens/s computed, ITL " + p.text(itl)
+	if usual := p.usual(itl); known(usual) {
+		f.Detail += " (usually " + model.Seconds.Format(usual) + ")"
+	}
+	p.cite(f, computed, itl, output, kv)
+	p.citeUsual(f, computed, itl, ttft)
+	f.Advice = p.advice(findingid.PrefillBound, "Add replicas, serve prefill apart, or get more prompts to hit the cache.")
+	return f
+}

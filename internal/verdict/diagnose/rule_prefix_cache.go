@@ -1,0 +1,90 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
+	"github.com/llmtop/llmtop/model"
+)
+
+var prefixCacheDropRule = rule{
+	id:          findingid.PrefixCacheDrop,
+	severity:    warning,
+	firesAfter:  2 * time.Second,
+	clearsAfter: 10 * time.Second,
+	replaces:    []string{findingid.PrefillBound, findingid.Overloaded},
+	worstBy:     lowest(columnOf[hits]),
+	detect:      prefixCacheDrop,
+}
+
+const (
+	leastHitDrop  = 0.25 // as a share of all prompt tokens
+	hitDropSigmas = 4
+)
+
+// cacheUse is how the prompts of some readings fared in the prefix cache.
+type cacheUse struct {
+	ratio      float64 // each reading is weighed by its prompt tokens
+	requests   float64
+	meanPrompt float64
+}
+
+func cacheUseOf(rs readings) cacheUse {
+	var hitTokens, tokens, requests float64
+	for i := range rs {
+		f := &rs[i].figures
+		// vLLM's hit counters run away while its KV cache is full.
+		trusted := firstKnown(f[kv], 0) < fullKV && firstKnown(f[preemptions], 0) == 0
+		if trusted && known(f[hits]) && f[input] > 0 {
+			hitTokens += f[hits] * f[input]
+			tokens += f[input]
+			requests += firstKnown(f[started], f[ended]*window.Seconds(), 1)
+		}
+	}
+	return cacheUse{ratio: hitTokens / tokens, requests: requests, meanPrompt: tokens * window.Seconds() / requests}
+}
+
+func prefixCacheDrop(p *patient, open bool) *model.Finding {
+	if !known(p.now[hits]) || p.now[hits] > 1-leastHitDrop {
+		return nil
+	}
+	usual := cacheUseOf(p.calm())
+	hasFallenTo := func(ratio float64) bool { return usual.ratio-ratio >= leastHitDrop }
+	if !hasFallenTo(p.now[hits]) {
+		return nil
+	}
+	for _, span := range []time.Duration{window, 3 * window} {
+		now := cacheUseOf(p.pooled(span))
+		dropped := hasFallenTo(now.ratio) && (open || p.isRealDrop(now, usual))
+		if !dropped {
+			continue
+		}
+		f := &model.Finding{
+			Title: "Prefix cache misses",
+			Detail: fmt.Sprintf("%s hits, usually %s, with prompts as long as before",
+				model.Share.Format(now.ratio), model.Share.Format(usual.ratio)),
+			Advice: p.advice(findingid.PrefixCacheDrop,
+				"Restore the router's affinity, or look for a change at the start of the prompts, such as a time or an id."),
+		}
+		add(f, columnOf[hits], now.ratio, model.Share)
+		add(f, "usual_"+columnOf[hits], usual.ratio, model.Share)
+		p.cite(f, computed, ttft)
+		p.citeUsual(f, computed, ttft)
+		return f
+	}
+	return nil
+}
+
+// isRealDrop rules out chance, other traffic, and counters that run ahead.
+func (p *patient) isRealDrop(now, usual cacheUse) bool {
+	// By chance, a few requests in a row can all miss.
+	variance := max(usual.ratio*(1-usual.ratio), 0.05) * (1/now.requests + 1/usual.requests)
+	beyondChance := now.ratio <= 0.6*usual.ratio && usual.ratio-now.ratio >= hitDropSigmas*math.Sqrt(variance)
+	// Other traffic, with other lengths, has a ratio of its own.
+	sameTraffic := now.meanPrompt > usual.meanPrompt/1.5 && now.meanPrompt < usual.meanPrompt*1.5
+	// vLLM counts a long prompt's misses well before its tokens, and so before its length shows.
+	moreComputed := firstKnown(p.now[computed]/p.now[input], 1) >= 1-usual.ratio+leastHitDrop
+	return beyondChance && sameTraffic && moreComputed
+}

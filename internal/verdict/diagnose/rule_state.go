@@ -1,0 +1,115 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
+	"github.com/llmtop/llmtop/model"
+)
+
+var downRule = rule{
+	id:          findingid.Down,
+	severity:    critical,
+	firesAfter:  4 * time.Second,
+	clearsAfter: 2 * time.Second,
+	replaces:    queueCausesAnd(findingid.Restarted, findingid.Stalled, findingid.SlowReplica, findingid.Imbalance),
+	worstBy:     highest("down_seconds"),
+	detect:      down,
+}
+
+var unreadableRule = rule{
+	id:          findingid.Unreadable,
+	severity:    warning,
+	firesAfter:  4 * time.Second,
+	clearsAfter: 2 * time.Second,
+	replaces:    []string{findingid.Restarted},
+	worstBy:     highest("unreadable_seconds"),
+	detect:      unreadable,
+}
+
+var restartedRule = rule{
+	id:         findingid.Restarted,
+	severity:   warning,
+	firesAfter: 2 * time.Second,
+	worstBy:    highest("restarts"),
+	detect:     restarted,
+}
+
+// fromCause splits a state's cause into what happened and its remedy.
+func fromCause(title, cause string, since time.Time) *model.Finding {
+	detail, remedy, _ := strings.Cut(cause, "; ")
+	return &model.Finding{Title: title, Detail: detail, Advice: sentence(cmp.Or(remedy, "see the server's log")), Since: since}
+}
+
+func down(p *patient, _ bool) *model.Finding {
+	if p.State != model.Down {
+		return nil
+	}
+	f := fromCause("Down", p.Cause, p.Since)
+	add(f, "down_seconds", p.at.Sub(p.Since).Seconds(), model.Seconds)
+	return f
+}
+
+var unreadableTitles = map[model.State]string{
+	model.Slow:      "Slow to give its metrics",
+	model.Denied:    "Refuses llmtop",
+	model.NoMetrics: "Gives no metrics",
+	model.Ambiguous: "Several servers behind one address",
+}
+
+func unreadable(p *patient, _ bool) *model.Finding {
+	title, lasted := unreadableTitles[p.State], p.at.Sub(p.Since)
+	mayBePrefill := p.State == model.Slow && lasted < longestPrefill // llama.cpp does not answer while it reads a long prompt
+	if title == "" || mayBePrefill {
+		return nil
+	}
+	f := fromCause(title, p.Cause, p.Since)
+	add(f, "unreadable_seconds", lasted.Seconds(), model.Seconds)
+	return f
+}
+
+func restarted(p *patient, _ bool) *model.Finding {
+	const worthKnowing = time.Minute
+	if p.at.Sub(p.restarted) > worthKnowing {
+		return nil
+	}
+	f := &model.Finding{
+		Title: "Restarted", Detail: "its counters began again", Since: p.restarted,
+		Advice: "Unless that was meant, read the end of the old process's log, and look for the out-of-memory killer in the kernel's.",
+	}
+	add(f, "restarts", float64(p.Restarts), model.Count)
+	return f
+}
+
+// Unconfirmed tells of the instances that cannot be read at the end of a check, too briefly for a finding to have fired.
+func Unconfirmed(snap *model.Snapshot) (findings []model.Finding) {
+	for i := range snap.Instances {
+		p := &patient{Instance: &snap.Instances[i], at: snap.Time}
+		for _, r := range stateRules {
+			told := slices.ContainsFunc(snap.Findings, func(f model.Finding) bool { return f.ID == r.id && f.Instance == p.ID })
+			if f := r.detect(p, false); f != nil && !told {
+				findings = append(findings, r.sign(f, p.ID, snap.Time).Finding)
+			}
+		}
+	}
+	return findings
+}
+
+// exporterSigns tells of the targets that serve no instance and cannot be read.
+func exporterSigns(snap *model.Snapshot, patients map[string]*patient) (signs []sign) {
+	servers := make(map[string]bool, len(patients))
+	for _, p := range patients {
+		servers[p.Target.ID] = true
+	}
+	for _, t := range snap.Targets {
+		failed := t.State == model.Down || t.State == model.Denied
+		if failed && !servers[t.ID] {
+			f := fromCause("A source cannot be read", t.Cause, time.Time{})
+			signs = append(signs, unreadableRule.sign(f, t.ID, snap.Time))
+		}
+	}
+	return signs
+}
