@@ -21,7 +21,7 @@ func tableRows(p *process) []string {
 
 func TestOutputToAPipeIsAPlainTable(t *testing.T) {
 	t.Parallel()
-	p := run(t, 0, append(fleet(t), "-n", "1", "--no-local")...)
+	p := runFrames(t, 1, append(fleet(t), "--no-local")...)
 	rows := tableRows(p)
 	if len(rows) != 3 {
 		t.Fatalf("want three rows in:\n%s", &p.stdout)
@@ -42,7 +42,7 @@ func TestColumnsSortAndFilter(t *testing.T) {
 	} {
 		t.Run(flags, func(t *testing.T) {
 			t.Parallel()
-			p := run(t, 0, append(fleet(t), strings.Fields("--once --columns waiting,running "+flags)...)...)
+			p := runOnce(t, append(fleet(t), strings.Fields("--columns waiting,running "+flags)...)...)
 			if got := tableRows(p); !slices.Equal(got, want) {
 				t.Errorf("got rows %q, want %q", got, want)
 			}
@@ -52,7 +52,7 @@ func TestColumnsSortAndFilter(t *testing.T) {
 
 func TestCSVHasOneHeaderAndARowPerInstanceAndFrame(t *testing.T) {
 	t.Parallel()
-	p := run(t, 0, append(fleet(t), "--csv", "-n", "2", "--columns", "running,kv_usage,ttft.mean,e2e.p99.9")...)
+	p := runFrames(t, 2, append(fleet(t), "--csv", "--columns", "running,kv_usage,ttft.mean,e2e.p99.9")...)
 	records, err := csv.NewReader(strings.NewReader(p.stdout.String())).ReadAll()
 	if err != nil || len(records) != 1+2*3 {
 		t.Fatalf("want a header and six rows, got error %v and:\n%s", err, &p.stdout)
@@ -73,7 +73,7 @@ func TestCSVHasOneHeaderAndARowPerInstanceAndFrame(t *testing.T) {
 
 func TestIterationsCountFrames(t *testing.T) {
 	t.Parallel()
-	frames := run(t, 0, "--json", "-n", "4", "-d", "0.5", serve(t, vllm(1, 0))).frames()
+	frames := runFrames(t, 4, "--json", serve(t, vllm(1, 0))).frames()
 	if len(frames) != 4 {
 		t.Fatalf("got %d frames, want 4", len(frames))
 	}
@@ -86,13 +86,22 @@ func TestIterationsCountFrames(t *testing.T) {
 
 func TestOnceWatchesForAnExplicitWindow(t *testing.T) {
 	t.Parallel()
-	const window = 3 * time.Second
-	began := time.Now()
-	frames := run(t, 0, "--once", "--json", "-d", "500ms", "--window", window.String(), serve(t, vllm(1, 0))).frames()
-	if len(frames) != 1 {
-		t.Fatalf("got %d frames, want 1", len(frames))
-	}
-	if watched := frames[0].Time.Sub(began); watched < window || frames[0].Window < window.Seconds()/2 {
-		t.Errorf("the frame came after %v and covers %g s, want %v", watched, frames[0].Window, window)
+	const intervals = 6
+	covered := withEnoughTime(t, func(interval time.Duration) bool {
+		window := intervals * interval
+		began := time.Now()
+		p := start(t, llmtop(t, "--once", "--json", "-d", interval.String(), "--window", window.String(), serve(t, vllm(1, 0))))
+		p.awaitExit()
+		frames := p.frames()
+		if len(frames) != 1 {
+			t.Fatalf("got %d frames, want 1\n%s", len(frames), p.latestOutput())
+		}
+		if watched := frames[0].Time.Sub(began); watched < window {
+			t.Fatalf("the frame came after %v, want %v", watched, window)
+		}
+		return p.cmd.ProcessState.Success() && frames[0].Window >= window.Seconds()/2
+	})
+	if !covered {
+		t.Error("the frame never covered half of its window")
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,7 +25,12 @@ var binary string
 func TestMain(m *testing.M) {
 	// Without this the linker drops the program from the test, and `go test` reuses results after it has changed.
 	runtime.KeepAlive(main)
-	if err := buildAndRun(m); err != nil {
+	// These tests mostly wait, so more of them can run at once than there are cores. -parallel overrides this.
+	err := flag.Set("test.parallel", "8")
+	if err == nil {
+		err = buildAndRun(m)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -36,10 +42,12 @@ func buildAndRun(m *testing.M) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	if binary = filepath.Join(folder, "llmtop"); runtime.GOOS == "windows" {
+	binary = filepath.Join(folder, "llmtop")
+	if runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
-	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", underRaceDetector()), "-o", binary, ".")
+	const quickLink = "-ldflags=-s -w"
+	build := exec.Command("go", "build", "-buildvcs=false", quickLink, fmt.Sprintf("-race=%t", underRaceDetector()), "-o", binary, ".")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build llmtop: %w\n%s", err, output)
 	}
@@ -57,9 +65,7 @@ func llmtop(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
 	cmd.Dir = t.TempDir()
 	// With no /proc at all, llmtop would try the engines' default ports.
-	if err := os.MkdirAll(filepath.Join(cmd.Dir, "proc", "self"), 0o755); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.MkdirAll(filepath.Join(cmd.Dir, "proc", "self"), 0o755))
 	cmd.Env = []string{
 		"HOME=" + cmd.Dir, "XDG_CONFIG_HOME=" + cmd.Dir, "LLMTOP_ROOT=" + cmd.Dir, "LANG=C.UTF-8", "TERM=xterm-256color",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
@@ -97,6 +103,7 @@ type process struct {
 	cmd            *exec.Cmd
 	stdout, stderr transcript
 	exited         chan struct{}
+	lasted         time.Duration // set when it has exited
 }
 
 // start runs a command, and collects the output that the caller has not sent elsewhere.
@@ -109,11 +116,11 @@ func start(t *testing.T, cmd *exec.Cmd) *process {
 	if cmd.Stderr == nil {
 		cmd.Stderr = &p.stderr
 	}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	began := time.Now()
+	must(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // ProcessState tells how it ended
+		p.lasted = time.Since(began)
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
@@ -147,9 +154,23 @@ func (p *process) hasExited() bool {
 	}
 }
 
+func (p *process) signal(signal os.Signal) {
+	p.t.Helper()
+	must(p.t, p.cmd.Process.Signal(signal))
+}
+
+func (p *process) awaitExit() {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.t.Fatalf("it did not exit\n%s", p.latestOutput())
+	}
+}
+
 func (p *process) requireExit(code int) {
 	p.t.Helper()
-	p.await("the exit", p.hasExited)
+	p.awaitExit()
 	if p.cmd.ProcessState.ExitCode() != code {
 		p.t.Fatalf("ended with %v, want exit status %d\n%s", p.cmd.ProcessState, code, p.latestOutput())
 	}
@@ -168,6 +189,9 @@ func (p *process) await(what string, met func() bool) {
 		p.t.Fatalf("%s did not come (exited: %t)\n%s", what, p.hasExited(), p.latestOutput())
 	}
 }
+
+// output is all that it has written, to either stream.
+func (p *process) output() string { return p.stdout.String() + p.stderr.String() }
 
 func (p *process) latestOutput() string {
 	tail := func(text string) string { return text[max(len(text)-4000, 0):] }
@@ -190,4 +214,19 @@ func wantWords(t *testing.T, text string, words ...string) {
 			t.Errorf("%q is missing from:\n%s", word, text)
 		}
 	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// writeFile puts a file in a new folder, and returns its path.
+func writeFile(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
 }

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 const sgrMouseMode = "mode 1006"
@@ -45,10 +47,15 @@ func TestDashboardSurvivesAnySize(t *testing.T) {
 	t.Parallel()
 	tm := startOnTerminal(t, dashboard(t), terminalOptions{})
 	tm.awaitFleet()
-	for _, size := range [][2]uint16{{250, 70}, {40, 10}, {200, 2}, {2, 50}, {1, 1}, {0, 0}} {
-		tm.resize(size[0], size[1])
-		time.Sleep(200 * time.Millisecond) // lets it draw; at these sizes there may be nothing to wait for
-		tm.resize(100, 30)
+	for i, size := range []struct{ width, height uint16 }{
+		{width: 250, height: 70}, {width: 40, height: 10},
+		{width: 200, height: 2}, {width: 2, height: 50},
+		{width: 1, height: 1}, {width: 0, height: 0},
+	} {
+		tm.resize(size.width, size.height)
+		time.Sleep(100 * time.Millisecond) // gives it a chance to draw; at these sizes there may be nothing to wait for
+		// A size that is new makes it draw everything, even if it has missed the one before.
+		tm.resize(101+uint16(i), 30)
 		tm.awaitFleet()
 	}
 	tm.press("q")
@@ -69,18 +76,23 @@ func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
 		keys   string
 		signal syscall.Signal
 	}{
-		"q": {keys: "q"}, "Ctrl-C": {keys: "\x03"},
-		"SIGINT": {signal: syscall.SIGINT}, "SIGTERM": {signal: syscall.SIGTERM}, "SIGHUP": {signal: syscall.SIGHUP},
+		"q":       {keys: "q"},
+		"Ctrl-C":  {keys: "\x03"},
+		"SIGINT":  {signal: syscall.SIGINT},
+		"SIGTERM": {signal: syscall.SIGTERM},
+		"SIGHUP":  {signal: syscall.SIGHUP},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			tm := startOnTerminal(t, dashboard(t), terminalOptions{})
 			tm.awaitFleet()
-			wantWords(t, strings.Join(tm.changes(), ", "), "termios", "alternate screen", "hidden cursor", sgrMouseMode)
+			for _, change := range []string{"termios", "alternate screen", "hidden cursor", sgrMouseMode} {
+				tm.await(change, func() bool { return slices.Contains(tm.changes(), change) })
+			}
 			if way.keys != "" {
 				tm.press(way.keys)
-			} else if err := tm.cmd.Process.Signal(way.signal); err != nil {
-				t.Fatal(err)
+			} else {
+				tm.signal(way.signal)
 			}
 			tm.requireCleanExit()
 		})
@@ -94,9 +106,7 @@ func TestDashboardExitsWhenItsTerminalCloses(t *testing.T) {
 			t.Parallel()
 			tm := startOnTerminal(t, dashboard(t), o)
 			tm.awaitFleet()
-			if err := tm.master.Close(); err != nil {
-				t.Fatal(err)
-			}
+			must(t, tm.master.Close())
 			tm.requireExit(0)
 		})
 	}
@@ -106,8 +116,10 @@ func TestNoMouseLeavesTheMouseAlone(t *testing.T) {
 	t.Parallel()
 	tm := startOnTerminal(t, dashboard(t, "--no-mouse"), terminalOptions{})
 	tm.awaitFleet()
-	if slices.Contains(tm.changes(), sgrMouseMode) {
-		t.Error("mouse reports are on")
+	tm.press("q")
+	tm.requireCleanExit()
+	if tm.everSet(ansi.ModeMouseExtSgr) {
+		t.Error("mouse reports were turned on")
 	}
 }
 
@@ -163,8 +175,11 @@ var styleSequence = regexp.MustCompile(`\x1b\[([\d;:]*)m`)
 func setsColour(written string) bool {
 	for _, match := range styleSequence.FindAllStringSubmatch(written, -1) {
 		for _, parameter := range strings.FieldsFunc(match[1], func(r rune) bool { return r == ';' || r == ':' }) {
-			// 39 and 49 only go back to the terminal's own colours.
-			if n, _ := strconv.Atoi(parameter); n >= 30 && n <= 48 && n != 39 || n == 58 || n >= 90 && n <= 107 {
+			n, _ := strconv.Atoi(parameter)
+			foreground := 30 <= n && n <= 38 || 90 <= n && n <= 97
+			background := 40 <= n && n <= 48 || 100 <= n && n <= 107
+			underline := n == 58
+			if foreground || background || underline {
 				return true
 			}
 		}

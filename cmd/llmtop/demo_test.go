@@ -3,6 +3,8 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
 func TestDemoIsMarkedAsSimulated(t *testing.T) {
@@ -40,15 +42,18 @@ func TestDemoScenario(t *testing.T) {
 	t.Parallel()
 	t.Run("is under way at the first frame", func(t *testing.T) {
 		t.Parallel()
-		p := start(t, llmtop(t, "demo", "--json", "--scenario", "down"))
+		p := start(t, llmtop(t, "demo", "--json", "--scenario", findingid.Down))
 		p.awaitFrame("two of three instances up", func(f frame) bool { return len(f.Instances) == 3 && f.Fleet.Up == 2 })
+		if sick := p.frames()[0].instance("qwen-1"); sick.State != "down" {
+			t.Errorf("the first frame has %+v", sick)
+		}
 	})
 	t.Run("unknown", func(t *testing.T) {
 		t.Parallel()
-		wantWords(t, run(t, 2, "demo", "--scenario", "staled").stderr.String(), `did you mean "stalled"`, "kv-exhausted")
+		wantWords(t, run(t, 2, "demo", "--scenario", "staled").stderr.String(), `did you mean "stalled"`, findingid.KVExhausted)
 	})
 	t.Run("completion", func(t *testing.T) {
 		t.Parallel()
-		wantWords(t, run(t, 0, "__complete", "demo", "--scenario", "").stdout.String(), "healthy", "slow-replica")
+		wantWords(t, run(t, 0, "__complete", "demo", "--scenario", "").stdout.String(), "healthy", findingid.SlowReplica)
 	})
 }

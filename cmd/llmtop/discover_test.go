@@ -47,7 +47,7 @@ func TestRealDiscoveryFindsALlamaServerThatStartsLater(t *testing.T) {
 		t.Log("in PID, mount and network namespaces of its own")
 	}
 	top, startServer := launch(t, server)
-	top.await("words on what to type", func() bool { return strings.Contains(top.stderr.String()+top.stdout.String(), "llmtop 8000") })
+	top.await("words on what to type", func() bool { return strings.Contains(top.output(), "llmtop 8000") })
 	startServer()
 	id := strings.TrimPrefix(server.url, "http://")
 	found := top.awaitFrame("the server", func(f frame) bool { return f.instance(id).State == "up" })
@@ -65,14 +65,16 @@ func unshare(t *testing.T, script string, args ...string) *exec.Cmd {
 	if err != nil {
 		t.Fatal(err)
 	}
-	flags := []string{"--user", "--map-root-user", "--pid", "--kill-child", "--mount-proc", "--net", "/bin/sh", "-ec", `"$0" ` + loopbackUp + "; " + script, self}
-	return exec.Command("unshare", append(flags, args...)...)
+	flags := []string{"--user", "--map-root-user", "--pid", "--kill-child", "--mount-proc", "--net"}
+	shell := []string{"/bin/sh", "-ec", `"$0" ` + loopbackUp + "; " + script, self}
+	return exec.Command("unshare", slices.Concat(flags, shell, args)...)
 }
 
 func inNamespaces(t *testing.T, server *realServer) (top *process, startServer func()) {
 	plain := llmtop(t)
 	cmd := unshare(t, `"$1" --json & shift; read go; "$@" >&2`, append([]string{plain.Path}, server.command().Args...)...)
-	cmd.Dir, cmd.Env = plain.Dir, append(plain.Env, "LLMTOP_ROOT="+withLink(t, t.TempDir(), "/proc"))
+	cmd.Dir = plain.Dir
+	cmd.Env = append(plain.Env, "LLMTOP_ROOT="+withLink(t, t.TempDir(), "/proc"))
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -85,7 +87,8 @@ func inNamespaces(t *testing.T, server *realServer) (top *process, startServer f
 }
 
 func behindLinks(t *testing.T, server *realServer) (top *process, startServer func()) {
-	root, cmd := rootWithOnly(t, os.Getpid()), llmtop(t, "--json")
+	root := rootWithOnly(t, os.Getpid())
+	cmd := llmtop(t, "--json")
 	cmd.Env = append(cmd.Env, "LLMTOP_ROOT="+root)
 	return start(t, cmd), func() {
 		server.start()
@@ -95,8 +98,6 @@ func behindLinks(t *testing.T, server *realServer) (top *process, startServer fu
 
 // withLink makes a path visible under a root, and returns the root.
 func withLink(t *testing.T, root, path string) string {
-	if err := os.Symlink(path, filepath.Join(root, path)); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.Symlink(path, filepath.Join(root, path)))
 	return root
 }

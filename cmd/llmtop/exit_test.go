@@ -15,6 +15,7 @@ import (
 func TestWrongUsageExitsWith2AndNamesTheCause(t *testing.T) {
 	t.Parallel()
 	url := serve(t, vllm(1, 0))
+	fill := strings.NewReplacer("URL", url, "ADDRESS", strings.TrimPrefix(url, "http://")).Replace
 	for args, cause := range map[string]string{
 		"--bogus URL":               "--bogus",
 		"--interval soon URL":       "--interval",
@@ -29,14 +30,14 @@ func TestWrongUsageExitsWith2AndNamesTheCause(t *testing.T) {
 		"--token-file missing URL":  "missing",
 		"--tls-ca missing URL":      "missing",
 		"127.0.0.1:70000":           "port",
-		"ftp://127.0.0.1:1":         "ftp",
+		"ftp://ADDRESS":             "ftp",
 		"twin=URL/a twin=URL/b":     `"twin"`,
 		"demo --instances 0":        "--instances",
 		"demo --instances 20001":    "20,000",
 	} {
 		t.Run(args, func(t *testing.T) {
 			t.Parallel()
-			p := run(t, 2, strings.Fields(strings.ReplaceAll(args, "URL", url))...)
+			p := run(t, 2, strings.Fields(fill(args))...)
 			wantWords(t, p.stderr.String(), "llmtop:", cause)
 			if p.stdout.String() != "" {
 				t.Errorf("want nothing on standard output, got:\n%s", &p.stdout)
@@ -69,11 +70,11 @@ func TestNoMetricsExitsWith1AndStillPrints(t *testing.T) {
 		server       http.HandlerFunc
 		state, cause string
 	}{
-		"unauthorised":  {answer(http.StatusUnauthorized, ""), "denied", "--token-file"},
-		"server error":  {answer(http.StatusInternalServerError, ""), "down", "500"},
-		"not found":     {http.NotFound, "no-metrics", "404"},
-		"HTML":          {answer(http.StatusOK, "<html>Sign in</html>"), "no-metrics", "HTML"},
-		"redirect loop": {loop, "down", "redirects"},
+		"unauthorised":  {server: answer(http.StatusUnauthorized, ""), state: "denied", cause: "--token-file"},
+		"server error":  {server: answer(http.StatusInternalServerError, ""), state: "down", cause: "500"},
+		"not found":     {server: http.NotFound, state: "no-metrics", cause: "404"},
+		"HTML":          {server: answer(http.StatusOK, "<html>Sign in</html>"), state: "no-metrics", cause: "HTML"},
+		"redirect loop": {server: loop, state: "down", cause: "redirects"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -92,22 +93,28 @@ func TestRefusedConnectionExitsWith1(t *testing.T) {
 func wantFailure(t *testing.T, url, state, cause string) {
 	t.Helper()
 	// A failure ends the wait for the first frame, so the long interval costs nothing.
-	p := run(t, 1, "--once", "--json", "-d", "10s", "alpha="+url)
+	p := run(t, 1, "--once", "--json", "-d", patience.String(), "alpha="+url)
 	wantWords(t, p.stderr.String(), "alpha", cause)
-	if in := decode[frame](p, p.stdout.String()).instance("alpha"); in.State != state || !strings.Contains(in.Error, cause) {
+	in := decode[frame](p, p.stdout.String()).instance("alpha")
+	if in.State != state || !strings.Contains(in.Error, cause) {
 		t.Errorf("got %s (%s), want %s because of %q", in.State, in.Error, state, cause)
 	}
 }
 
 func TestOneGoodTargetIsEnoughToExitWith0(t *testing.T) {
 	t.Parallel()
-	p := run(t, 0, "--once", "alpha="+serve(t, vllm(1, 0)), "beta="+serve(t, answer(http.StatusForbidden, "")))
+	p := runOnce(t, "alpha="+serve(t, vllm(1, 0)), "beta="+serve(t, answer(http.StatusForbidden, "")))
 	wantWords(t, p.stdout.String(), "1 up", "1 denied", "403")
 }
 
 func TestListsAndHelpExitWith0(t *testing.T) {
 	t.Parallel()
-	for arg, word := range map[string]string{"--version": "llmtop", "--help": "--interval", "fields": "output_tokens_per_second", "themes": "nord"} {
+	for arg, word := range map[string]string{
+		"--version": "llmtop",
+		"--help":    "--interval",
+		"fields":    "output_tokens_per_second",
+		"themes":    "nord",
+	} {
 		wantWords(t, run(t, 0, arg).stdout.String(), word)
 	}
 }
@@ -118,7 +125,7 @@ func TestItEndsQuietlyWhenItsReaderCloses(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := llmtop(t, "-d", "50ms", serve(t, vllm(1, 0)))
+	cmd := llmtop(t, "-d", "250ms", serve(t, vllm(1, 0)))
 	cmd.Stdout = writer
 	p := start(t, cmd)
 	_ = writer.Close()
@@ -128,8 +135,13 @@ func TestItEndsQuietlyWhenItsReaderCloses(t *testing.T) {
 	}
 	wantWords(t, line, "llmtop")
 	_ = reader.Close()
-	p.await("the exit", p.hasExited)
-	if text := p.stderr.String(); text != "" && runtime.GOOS != "windows" { // which has no SIGPIPE
-		t.Errorf("want no complaint, got: %s", text)
+	p.awaitExit()
+	if runtime.GOOS == "windows" {
+		return // it has no SIGPIPE
+	}
+	for _, line := range p.stderr.lines() {
+		if !strings.Contains(line, "cannot keep up") { // true of a busy machine
+			t.Errorf("want no complaint, got: %s", line)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,8 +17,12 @@ func TestASavedPageOnStandardInputPrintsOnce(t *testing.T) {
 	p.requireExit(0)
 	document := decode[any](p, p.stdout.String())
 	for path, want := range map[string]string{
-		"instances.0.running": "3", "instances.0.output_tokens_total": "9", "instances.0.output_tokens_per_second": "null",
-		"instances.0.e2e": `{"count":4,"lifetime":true,"mean":2}`, "targets.0.series": "4", "window": "null",
+		"instances.0.running":                  "3",
+		"instances.0.output_tokens_total":      "9",
+		"instances.0.output_tokens_per_second": "null",
+		"instances.0.e2e":                      `{"count":4,"lifetime":true,"mean":2}`,
+		"targets.0.series":                     "4",
+		"window":                               "null",
 	} {
 		if got := at(document, path); got != want {
 			t.Errorf("%s is %s, want %s", path, got, want)
@@ -28,21 +33,24 @@ func TestASavedPageOnStandardInputPrintsOnce(t *testing.T) {
 func TestEngineFilesInTheConfigFolder(t *testing.T) {
 	t.Parallel()
 	url := serve(t, answer(200, "mine_busy 7\nmine_depth 2\n"))
-	withFile := func(text string, code int, args ...string) *process {
+	prepare := func(text string, args ...string) *exec.Cmd {
 		cmd := llmtop(t, args...)
 		folder := filepath.Join(cmd.Dir, "llmtop", "engines")
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(filepath.Join(folder, "mine.yaml"), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		p := start(t, cmd)
+		must(t, os.MkdirAll(folder, 0o700))
+		must(t, os.WriteFile(filepath.Join(folder, "mine.yaml"), []byte(text), 0o600))
+		return cmd
+	}
+	withFile := func(text string, code int, args ...string) *process {
+		p := start(t, prepare(text, args...))
 		p.requireExit(code)
 		return p
 	}
 	const good = "name: mine\nrecognise: mine_busy\ndefine: {my_depth: {}}\nfields:\n  running: mine_busy\n  my_depth: mine_depth\n"
-	wantWords(t, withFile(good, 0, "--csv", "--once", "-d", "0.1", "--columns", "engine,running,my_depth", url).stdout.String(), "up,mine,7,2")
+	once := finishInTime(t, 1, func(interval string) *exec.Cmd {
+		return prepare(good, "--csv", "--once", "-d", interval, "--columns", "engine,running,my_depth", url)
+	})
+	once.requireExit(0)
+	wantWords(t, once.stdout.String(), "up,mine,7,2")
 	wantWords(t, withFile(good, 0, "engines").stdout.String(), "mine", "my_depth")
 	wantWords(t, withFile(good, 0, "fields", url).stdout.String(), "mine_depth", "missing: mine does not export it")
 	wantWords(t, withFile(good+"  wating: x\n", 2, url).stderr.String(), "mine.yaml:7:", `"waiting"`)

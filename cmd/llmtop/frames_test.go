@@ -33,6 +33,13 @@ func (f frame) instance(id string) instance {
 	return instance{}
 }
 
+func (f frame) ids() (ids []string) {
+	for _, in := range f.Instances {
+		ids = append(ids, in.ID)
+	}
+	return slices.Sorted(slices.Values(ids))
+}
+
 // frames decodes what --json has printed so far.
 func (p *process) frames() []frame {
 	p.t.Helper()
@@ -50,7 +57,8 @@ func (p *process) awaitFrame(what string, met func(frame) bool) (found frame) {
 	p.await(what, func() bool {
 		for _, line := range p.stdout.lines()[seen:] {
 			seen++
-			if found = decode[frame](p, line); met(found) {
+			found = decode[frame](p, line)
+			if met(found) {
 				return true
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,11 +24,17 @@ import (
 // hostile is a formula, terminal escapes in both forms, direction overrides, line ends, HTML and Markdown. Each Z marks a piece.
 const hostile = "=Z(1)\x1b]0;Z\a\x1b[5iZ\u009b5iZ\u202eZ\u2066Z\u2028Z\rZ\nZ\bZ\x7fZ\xffZ<script>Z</script>[Z](Z)|Z"
 
-var labelValue = regexp.MustCompile(`(\w+)="([^"]*)"`)
+var (
+	labelValue       = regexp.MustCompile(`(\w+)="([^"]*)"`)
+	meaningfulLabels = []string{"le", "quantile", "mode", "gpu", "method", "handler"}
+	markdownMarkup   = regexp.MustCompile(`<script|\]\(|[^\\]\|Z`)
+	hostileControls  = regexp.MustCompile("\x1b]0;Z|\x1b\\[5i|[\u009b\u202e\u2066\u2028\x7f]")
+)
 
 // poisoned puts the hostile text into a server's labels, but for those that give a series its meaning, and adds a series made of it.
 func poisoned(endpoint sim.Endpoint) http.HandlerFunc {
-	escaped, handler := strings.ReplaceAll(hostile, "\n", `\n`), endpoint.Handler(time.Now)
+	escaped := strings.ReplaceAll(hostile, "\n", `\n`)
+	handler := endpoint.Handler(time.Now)
 	return func(w http.ResponseWriter, r *http.Request) {
 		page := httptest.NewRecorder()
 		handler.ServeHTTP(page, r)
@@ -35,7 +42,7 @@ func poisoned(endpoint sim.Endpoint) http.HandlerFunc {
 		_, _ = fmt.Fprintf(w, "# HELP \"%[1]s\" %[1]s\n# TYPE \"%[1]s\" \"%[1]s\"\n{\"%[1]s\",\"%[1]s\"=\"%[1]s\"} 1\n", escaped)
 		_, _ = fmt.Fprint(w, labelValue.ReplaceAllStringFunc(page.Body.String(), func(pair string) string {
 			name, _, _ := strings.Cut(pair, "=")
-			if strings.Contains(" le quantile mode gpu method handler ", " "+name+" ") {
+			if slices.Contains(meaningfulLabels, name) {
 				return pair
 			}
 			return strings.Replace(pair, `"`, `"`+escaped, 1)
@@ -50,24 +57,22 @@ func hostileFleet(t *testing.T) (server, list string) {
 	for _, exporter := range sim.NewExporters(fleet) {
 		urls = append(urls, serve(t, poisoned(exporter)))
 	}
-	text, err := json.Marshal([]struct {
+	type group struct {
 		Targets []string          `json:"targets"`
 		Labels  map[string]string `json:"labels"`
-	}{{urls, map[string]string{"pool": hostile, hostile: "a"}}})
-	path := filepath.Join(t.TempDir(), "list")
-	if err == nil { // YAML, which reads the list, takes these two only as escapes
-		err = os.WriteFile(path, []byte(strings.NewReplacer("\x7f", `\u007f`, "\u009b", `\u009b`).Replace(string(text))), 0o600)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return urls[0], "@" + path
+	text, err := json.Marshal([]group{{Targets: urls, Labels: map[string]string{"pool": hostile, hostile: "a"}}})
+	must(t, err)
+	// YAML, which reads the list, takes these two only as escapes.
+	escape := strings.NewReplacer("\x7f", `\u007f`, "\u009b", `\u009b`).Replace
+	return urls[0], "@" + writeFile(t, "list", escape(string(text)))
 }
 
 func wantInert(t *testing.T, what, text string) {
 	t.Helper()
 	at := strings.IndexFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
-	if at = max(at, strings.Index(text, "\nZ")); at >= 0 || !utf8.ValidString(text) {
+	at = max(at, strings.Index(text, "\nZ"))
+	if at >= 0 || !utf8.ValidString(text) {
 		t.Errorf("%s lets a terminal's commands through: %q", what, text[max(at-80, 0):min(max(at, 0)+20, len(text))])
 	}
 }
@@ -77,36 +82,55 @@ func TestHostileTextIsInertInEveryExport(t *testing.T) {
 	server, list := hostileFleet(t)
 	recording := filepath.Join(t.TempDir(), "hostile.llmtop")
 	hook, alerts := webhook(t)
-	recorder := start(t, llmtop(t, "record", "-o", recording, "-d", "200ms", "--no-local", "--alert", "running>=0", "--webhook", hook, list))
+	flags := []string{"record", "-o", recording, "-d", "1s", "--no-local", "--alert", "running>=0", "--webhook", hook}
+	recorder := start(t, llmtop(t, append(flags, list)...))
 	recorder.await("an alert", func() bool { return strings.Contains(alerts.String(), "=Z(1)") })
-	if err := recorder.cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	recorder.signal(os.Interrupt)
 	recorder.requireExit(0)
 	wantInert(t, "record", recorder.stderr.String())
 	wantInert(t, "the webhook", alerts.String())
 
+	table := runOnce(t, "--no-local", server)
+	wantInert(t, "the table", table.output())
+	wantWords(t, table.stdout.String(), "=Z")
+
+	fill := strings.NewReplacer("SOURCE", recording, "SERVER", server).Replace
 	for _, args := range []string{
-		"--once --no-local " + server, "fields " + server, "raw " + server,
-		"replay -b SOURCE", "replay -b --group-by pool SOURCE", "replay --json --group-by model SOURCE", "replay --csv --columns name,model,pool SOURCE",
-		"report SOURCE", "report --format json SOURCE", "report --format markdown SOURCE", "report --format html --against SOURCE SOURCE",
+		"fields SERVER",
+		"raw SERVER",
+		"replay -b SOURCE",
+		"replay -b --group-by pool SOURCE",
+		"replay --json --group-by model SOURCE",
+		"replay --csv --columns name,model,pool SOURCE",
+		"report SOURCE",
+		"report --format json SOURCE",
+		"report --format markdown SOURCE",
+		"report --format html --against SOURCE SOURCE",
 	} {
-		p := run(t, 0, strings.Fields(strings.ReplaceAll(args, "SOURCE", recording))...)
+		p := run(t, 0, strings.Fields(fill(args))...)
 		output := p.stdout.String()
-		wantInert(t, args, output+p.stderr.String())
+		wantInert(t, args, p.output())
 		if !strings.HasPrefix(args, "fields") {
 			wantWords(t, output, "=Z")
 		}
-		switch {
-		case strings.Contains(args, "html") && strings.Contains(output, "<script>"), strings.Contains(args, "markdown") && regexp.MustCompile(`<script|\]\(|[^\\]\|Z`).MatchString(output):
-			t.Errorf("%s lets markup through:\n%s", args, output)
-		case strings.Contains(args, "csv"):
-			rows, err := csv.NewReader(strings.NewReader(output)).ReadAll()
-			if err != nil || strings.Contains(fmt.Sprintf("%q", rows), `"=`) {
-				t.Errorf("%s lets a formula through (%v):\n%s", args, err, output)
-			}
+		if hasLiveMarkup(args, output) {
+			t.Errorf("%s lets markup or a formula through:\n%s", args, output)
 		}
 	}
+}
+
+// hasLiveMarkup reports whether a browser, a Markdown viewer or a spreadsheet would act on some of the hostile text.
+func hasLiveMarkup(args, output string) bool {
+	switch {
+	case strings.Contains(args, "html"):
+		return strings.Contains(output, "<script>")
+	case strings.Contains(args, "markdown"):
+		return markdownMarkup.MatchString(output)
+	case strings.Contains(args, "csv"):
+		rows, err := csv.NewReader(strings.NewReader(output)).ReadAll()
+		return err != nil || strings.Contains(fmt.Sprintf("%q", rows), `"=`)
+	}
+	return false
 }
 
 func TestHostileTextIsInertOnEveryScreen(t *testing.T) {
@@ -123,8 +147,10 @@ func TestHostileTextIsInertOnEveryScreen(t *testing.T) {
 			tm.press("?")
 			tm.await("the view", func() bool { return !strings.Contains(tm.screen(), "╭ Help") })
 		}
+		tm.press("\x03")
+		tm.requireCleanExit() // or the output could end in the middle of a character
 		written := tm.stdout.String()
-		if found := regexp.MustCompile("\x1b]0;Z|\x1b\\[5i|[\u009b\u202e\u2066\u2028\x7f]").FindString(written); found != "" || !utf8.ValidString(written) {
+		if found := hostileControls.FindString(written); found != "" || !utf8.ValidString(written) {
 			t.Errorf("the terminal was sent %q", found)
 		}
 	}

@@ -19,7 +19,8 @@ func at(document any, path string) string {
 			document, found = parent[step]
 		case []any:
 			if i, err := strconv.Atoi(step); err == nil && i < len(parent) {
-				document, found = parent[i], true
+				document = parent[i]
+				found = true
 			}
 		}
 		if !found {
@@ -33,7 +34,7 @@ func at(document any, path string) string {
 func TestJSONShape(t *testing.T) {
 	t.Parallel()
 	url := serve(t, vllm(32, 7))
-	p := run(t, 0, "--once", "--json", "alpha="+url, serve(t, vllm(5, 1)))
+	p := runOnce(t, "--json", "alpha="+url, serve(t, vllm(5, 1)))
 	if len(p.stdout.lines()) != 1 {
 		t.Fatalf("want one line, got:\n%s", &p.stdout)
 	}

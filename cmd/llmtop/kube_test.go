@@ -49,7 +49,8 @@ func TestRealKubernetesPodsComeAndGo(t *testing.T) {
 	create("cache", "redis:7")
 	create("chat", "vllm/vllm-openai:v0.11.0")
 	awaitAll("a pending pod", isPending("not running yet"))
-	setStatus(`{"conditions":[{"type":"PodScheduled","status":"False","reason":"Unschedulable","message":"Insufficient nvidia.com/gpu"}]}`)
+	setStatus(`{"conditions":[{"type":"PodScheduled","status":"False",
+		"reason":"Unschedulable","message":"Insufficient nvidia.com/gpu"}]}`)
 	awaitAll("the scheduler's reason", isPending("Insufficient nvidia.com/gpu"))
 	setStatus(`{"phase":"Running","podIP":"127.0.0.1","conditions":[{"type":"Ready","status":"False"}]}`)
 	awaitAll("a pod that is not ready", isPending("not ready"))
@@ -59,13 +60,13 @@ func TestRealKubernetesPodsComeAndGo(t *testing.T) {
 	})
 
 	for _, refused := range []struct{ token, target, cause string }{
-		{"nobody", "k8s://default", "no permission to list pods in namespace default"},
-		{"expired", "k8s://default", "does not accept the credentials"},
-		{"admin", "k8s://default?selector=app===", "check the selector"},
-		{"admin", "k8s://default?via=proxy", "address not allowed"}, // as it says of any pod on loopback
+		{token: "nobody", target: "k8s://default", cause: "no permission to list pods in namespace default"},
+		{token: "expired", target: "k8s://default", cause: "does not accept the credentials"},
+		{token: "admin", target: "k8s://default?selector=app===", cause: "check the selector"},
+		{token: "admin", target: "k8s://default?via=proxy", cause: "address not allowed"}, // as it says of any pod on loopback
 	} {
 		top := watch(refused.token, refused.target)
-		top.await(refused.cause, func() bool { return strings.Contains(top.stdout.String()+top.stderr.String(), refused.cause) })
+		top.await(refused.cause, func() bool { return strings.Contains(top.output(), refused.cause) })
 		top.kill()
 	}
 
@@ -81,10 +82,10 @@ type realCluster struct {
 }
 
 func startCluster(t *testing.T) *realCluster {
-	folder, port := t.TempDir(), freePort(t)
-	c := &realCluster{t: t, folder: folder, url: "https://127.0.0.1:" + port, client: &http.Client{
-		Timeout: patience, Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}, // its certificate does not exist yet
-	}}
+	folder := t.TempDir()
+	port := freePort(t)
+	trusting := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}} // its certificate does not exist yet
+	c := &realCluster{t: t, folder: folder, url: "https://127.0.0.1:" + port, client: &http.Client{Timeout: patience, Transport: trusting}}
 	store, peer := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t)
 	etcd := &realServer{t: t, url: store, readyPath: "/health", command: func() *exec.Cmd {
 		return exec.Command(findProgram(t, "ETCD", "etcd"), "--data-dir", filepath.Join(folder, "etcd"), "--unsafe-no-fsync",
@@ -97,7 +98,8 @@ func startCluster(t *testing.T) *realCluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	keyFile := c.write("accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
+	keyText := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
+	keyFile := c.write("accounts.key", string(keyText))
 	server := start(t, exec.Command(findProgram(t, "KUBE_APISERVER", "kube-apiserver"), "--etcd-servers="+store,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port, "--endpoint-reconciler-type=none",
 		"--cert-dir="+folder, "--token-auth-file="+c.write("tokens.csv", "admin,admin,1,system:masters\nnobody,nobody,2\n"),
@@ -111,9 +113,7 @@ func startCluster(t *testing.T) *realCluster {
 
 func (c *realCluster) write(name, text string) string {
 	path := filepath.Join(c.folder, name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		c.t.Fatal(err)
-	}
+	must(c.t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -152,7 +152,5 @@ func (c *realCluster) do(method, path, body string) error {
 
 func (c *realCluster) must(method, path, body string) {
 	c.t.Helper()
-	if err := c.do(method, path, body); err != nil {
-		c.t.Fatal(err)
-	}
+	must(c.t, c.do(method, path, body))
 }

@@ -77,7 +77,8 @@ func collectFrames(top *process, count int) []frame {
 			in := f.instance("llama")
 			return in.State == "up" && in.Sampled.After(after)
 		})
-		frames, after = append(frames, f), f.instance("llama").Sampled
+		frames = append(frames, f)
+		after = f.instance("llama").Sampled
 	}
 	return frames
 }

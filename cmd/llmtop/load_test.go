@@ -99,11 +99,13 @@ func (l *load) openAt(moment time.Time) (running, waiting float64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, r := range l.requests {
-		switch {
-		case r.sent.After(moment), !r.ended.IsZero() && r.ended.Before(moment):
-		case len(r.tokens) > 0 && r.tokens[0].Before(moment):
+		hadEnded := !r.ended.IsZero() && r.ended.Before(moment)
+		if r.sent.After(moment) || hadEnded {
+			continue
+		}
+		if len(r.tokens) > 0 && r.tokens[0].Before(moment) {
 			running++
-		default:
+		} else {
 			waiting++
 		}
 	}

@@ -40,7 +40,8 @@ func TestRealHostAgreesWithNodeExporterAndPs(t *testing.T) {
 	flags := []string{"--json", "-d", realInterval.String(), "--rate-window", hostWindow.String()}
 	cmd := llmtop(t, append(flags, server.url)...)
 	cmd.Env = append(cmd.Env, "LLMTOP_ROOT="+rootWithOnly(t, pid))
-	direct, scraping := start(t, cmd), start(t, llmtop(t, append(flags, "--no-local", exporter.url)...))
+	direct := start(t, cmd)
+	scraping := start(t, llmtop(t, append(flags, "--no-local", exporter.url)...))
 	latest := func(p *process, kind string) localHost {
 		isKind := func(h localHost) bool { return h.Kind == kind }
 		hosts := p.awaitLocal("a "+kind, func(f localFrame) bool { return slices.ContainsFunc(f.Hosts, isKind) }).Hosts
@@ -51,7 +52,9 @@ func TestRealHostAgreesWithNodeExporterAndPs(t *testing.T) {
 
 	earliest := readExporter(t, exporter.url)
 	time.Sleep(edge)
-	began, machineBefore, processBefore := time.Now(), readExporter(t, exporter.url), readPs(t, pid)
+	began := time.Now()
+	machineBefore := readExporter(t, exporter.url)
+	processBefore := readPs(t, pid)
 	time.Sleep(edge)
 	innerStart := readExporter(t, exporter.url)
 	time.Sleep(hostWindow - 2*edge)
@@ -59,7 +62,9 @@ func TestRealHostAgreesWithNodeExporterAndPs(t *testing.T) {
 	time.Sleep(edge)
 	machines := map[string]localHost{"/proc": latest(direct, "machine"), "scraped": latest(scraping, "machine")}
 	got := latest(direct, "process")
-	span, machine, process := time.Since(began).Seconds(), readExporter(t, exporter.url), readPs(t, pid)
+	span := time.Since(began).Seconds()
+	machine := readExporter(t, exporter.url)
+	process := readPs(t, pid)
 
 	for name, got := range machines {
 		wantNear(t, name+": cores", got.Cores, machine.cores, 0)
@@ -71,7 +76,8 @@ func TestRealHostAgreesWithNodeExporterAndPs(t *testing.T) {
 		wantNear(t, name+": connections", got.Connections, machine.connections, 10+0.5*machine.connections)
 		// Traffic comes in bursts, so it is held between that of a shorter span and that of a longer one.
 		wantTraffic(t, name+": receive", got.Receive, innerEnd.received-innerStart.received, machine.received-earliest.received)
-		wantTraffic(t, name+": transmit", got.Transmit, innerEnd.transmitted-innerStart.transmitted, machine.transmitted-earliest.transmitted)
+		wantTraffic(t, name+": transmit", got.Transmit,
+			innerEnd.transmitted-innerStart.transmitted, machine.transmitted-earliest.transmitted)
 	}
 	wantNear(t, "process: cores used", got.CoresUsed, (process.cpuSeconds-processBefore.cpuSeconds)/span, 0.15)
 	wantNear(t, "process: RSS and cache", got.RSS+got.Cache, process.rss, 0.05*process.rss)
@@ -100,25 +106,24 @@ func wantTraffic(t *testing.T, what string, bitsPerSecond, leastBytes, mostBytes
 }
 
 func nodeExporter(t *testing.T) *realServer {
-	program, address := findProgram(t, "NODE_EXPORTER", "prometheus-node-exporter"), "127.0.0.1:"+freePort(t)
+	program := findProgram(t, "NODE_EXPORTER", "prometheus-node-exporter")
+	address := "127.0.0.1:" + freePort(t)
 	args := []string{"--web.listen-address", address, "--collector.disable-defaults"}
 	for _, collector := range []string{"cpu", "meminfo", "netdev", "netstat", "stat", "uname"} {
 		args = append(args, "--collector."+collector)
 	}
-	return &realServer{t: t, url: "http://" + address, readyPath: "/metrics", command: func() *exec.Cmd { return exec.Command(program, args...) }}
+	command := func() *exec.Cmd { return exec.Command(program, args...) }
+	return &realServer{t: t, url: "http://" + address, readyPath: "/metrics", command: command}
 }
 
 // rootWithOnly shows llmtop the machine's totals and one process: no other, and no kernel log.
 func rootWithOnly(t *testing.T, pid int) string {
 	root := t.TempDir()
-	for _, name := range []string{"/proc/stat", "/proc/meminfo", "/proc/net", "/proc/sys/kernel/hostname", "/sys/class/net", fmt.Sprint("/proc/", pid)} {
+	totals := []string{"/proc/stat", "/proc/meminfo", "/proc/net", "/proc/sys/kernel/hostname", "/sys/class/net"}
+	for _, name := range append(totals, fmt.Sprint("/proc/", pid)) {
 		link := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.Symlink(name, link); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.MkdirAll(filepath.Dir(link), 0o700))
+		must(t, os.Symlink(name, link))
 	}
 	return root
 }
@@ -145,7 +150,8 @@ func readExporter(t *testing.T, url string) witness {
 	traffic := func(direction string) float64 {
 		var hardware, virtual float64
 		for _, series := range families["node_network_"+direction+"_bytes_total"].Metric {
-			device, bytes := series.Label[0].GetValue(), series.GetCounter().GetValue()
+			device := series.Label[0].GetValue()
+			bytes := series.GetCounter().GetValue()
 			if _, err := os.Stat("/sys/class/net/" + device + "/device"); err == nil {
 				hardware += bytes
 			} else if device != "lo" {

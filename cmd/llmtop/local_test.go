@@ -63,9 +63,17 @@ func (p *process) awaitLocal(what string, met func(localFrame) bool) (found loca
 
 // withStandIn prepares a run that watches one server on this machine, and finds the stand-in as nvidia-smi.
 func withStandIn(t *testing.T, smi fakesmi.Program, args ...string) *exec.Cmd {
-	cmd := llmtop(t, append(args, "--json", "-d", "200ms", "alpha="+serve(t, vllm(3, 0)))...)
+	cmd := llmtop(t, append([]string{"--json", "-d", "200ms", "alpha=" + serve(t, vllm(3, 0))}, args...)...)
 	cmd.Env = append(cmd.Env, "PATH="+smi.Folder)
 	return cmd
+}
+
+// onceWithStandIn is runOnce with the stand-in as nvidia-smi.
+func onceWithStandIn(t *testing.T, smi fakesmi.Program, args ...string) (*process, localFrame) {
+	t.Helper()
+	p := finishInTime(t, 1, func(interval string) *exec.Cmd { return withStandIn(t, smi, append(args, "--once", "-d", interval)...) })
+	p.requireExit(0)
+	return p, decode[localFrame](p, p.stdout.String())
 }
 
 func bothAnswer(f localFrame) bool {
@@ -74,11 +82,14 @@ func bothAnswer(f localFrame) bool {
 
 func TestLocalGPUsAreInASingleFrame(t *testing.T) {
 	t.Parallel()
-	p := start(t, withStandIn(t, fakesmi.Install(t, fakesmi.Synthetic(2)), "--once"))
-	p.requireExit(0)
-	second := p.awaitLocal("two cards", bothAnswer).GPUs[1]
-	if second.UUID != fakesmi.UUID(1) || second.Index != 1 || second.Name != "Synthetic GPU" ||
-		*second.Utilization != 0.51 || second.MemoryUsed != 1<<30 || !slices.Equal(second.Instances, []string{"alpha"}) {
+	p, f := onceWithStandIn(t, fakesmi.Install(t, fakesmi.Synthetic(2)))
+	if !bothAnswer(f) {
+		t.Fatalf("want two cards with figures in:\n%s", &p.stdout)
+	}
+	second := f.GPUs[1]
+	named := second.UUID == fakesmi.UUID(1) && second.Index == 1 && second.Name == "Synthetic GPU"
+	measured := *second.Utilization == 0.51 && second.MemoryUsed == 1<<30
+	if !named || !measured || !slices.Equal(second.Instances, []string{"alpha"}) {
 		t.Errorf("the second card is wrong in:\n%s", &p.stdout)
 	}
 }
@@ -121,10 +132,8 @@ func TestNoChildOutlivesLlmtop(t *testing.T) {
 			p.await("a hung child", func() bool {
 				return slices.ContainsFunc(smi.Alive(), func(r fakesmi.Run) bool { return r.Args == driver.HangsOn })
 			})
-			if err := p.cmd.Process.Signal(signal); err != nil {
-				t.Fatal(err)
-			}
-			p.await("the exit", p.hasExited)
+			p.signal(signal)
+			p.awaitExit()
 			if !eventually(func() bool { return len(smi.Alive()) == 0 }) {
 				t.Errorf("%v outlive llmtop", smi.Alive())
 			}
@@ -135,18 +144,16 @@ func TestNoChildOutlivesLlmtop(t *testing.T) {
 func TestNoLocalStartsNoChild(t *testing.T) {
 	t.Parallel()
 	smi := fakesmi.Install(t, fakesmi.Synthetic(2))
-	p := start(t, withStandIn(t, smi, "--once", "--no-local"))
-	p.requireExit(0)
-	if f := decode[localFrame](p, p.stdout.String()); len(f.GPUs) > 0 || len(smi.Runs()) > 0 {
+	_, f := onceWithStandIn(t, smi, "--no-local")
+	if len(f.GPUs) > 0 || len(smi.Runs()) > 0 {
 		t.Errorf("got the cards %v from the runs %v", f.GPUs, smi.Runs())
 	}
 }
 
 func TestMachineWithoutGPUShowsNone(t *testing.T) {
 	t.Parallel()
-	p := start(t, withStandIn(t, fakesmi.Install(t, fakesmi.Driver{Failure: "No devices were found", ExitCode: 6}), "--once"))
-	p.requireExit(0)
-	if f := decode[localFrame](p, p.stdout.String()); len(f.GPUs) > 0 || strings.Contains(p.stderr.String(), "nvidia-smi") {
+	p, f := onceWithStandIn(t, fakesmi.Install(t, fakesmi.Driver{Failure: "No devices were found", ExitCode: 6}))
+	if len(f.GPUs) > 0 || strings.Contains(p.stderr.String(), "nvidia-smi") {
 		t.Error(p.latestOutput())
 	}
 }

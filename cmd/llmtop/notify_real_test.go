@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/verdict/alert"
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -23,8 +24,10 @@ type activeAlert struct {
 }
 
 func startAlertmanager(t *testing.T) *realServer {
-	program, address := findProgram(t, "ALERTMANAGER", "prometheus-alertmanager"), "127.0.0.1:"+freePort(t)
-	config, data := writeFile(t, "alertmanager.yml", "route: {receiver: nobody}\nreceivers: [{name: nobody}]\n"), t.TempDir()
+	program := findProgram(t, "ALERTMANAGER", "prometheus-alertmanager")
+	address := "127.0.0.1:" + freePort(t)
+	config := writeFile(t, "alertmanager.yml", "route: {receiver: nobody}\nreceivers: [{name: nobody}]\n")
+	data := t.TempDir()
 	server := &realServer{t: t, url: "http://" + address, readyPath: "/-/ready", command: func() *exec.Cmd {
 		return withItsTemplates(program, "--config.file="+config, "--storage.path="+data,
 			"--web.listen-address="+address, "--web.external-url=http://"+address, "--cluster.listen-address=")
@@ -39,7 +42,8 @@ func withItsTemplates(program string, args ...string) *exec.Cmd {
 	if _, err := os.Stat(filepath.Join(share, "prometheus", "alertmanager", "default.tmpl")); err != nil || share == "/usr/share" {
 		return exec.Command(program, args...)
 	}
-	flags := []string{"--user", "--map-root-user", "--mount", "/bin/sh", "-ec", `mount --bind "$0" /usr/share; exec "$@"`, share, program}
+	const script = `mount --bind "$0" /usr/share; exec "$@"`
+	flags := []string{"--user", "--map-root-user", "--mount", "/bin/sh", "-ec", script, share, program}
 	return exec.Command("unshare", append(flags, args...)...)
 }
 
@@ -53,9 +57,7 @@ func (s *realServer) awaitAlerts(what string, met func([]activeAlert) bool) (ale
 		}
 		defer func() { _ = response.Body.Close() }()
 		alerts = nil
-		if err := json.NewDecoder(response.Body).Decode(&alerts); err != nil {
-			s.t.Fatal(err)
-		}
+		must(s.t, json.NewDecoder(response.Body).Decode(&alerts))
 		return met(alerts)
 	})
 	return alerts
@@ -69,20 +71,26 @@ func TestRealAlertmanagerFollowsAChangeOfSeverity(t *testing.T) {
 	}
 	defer notifier.Close()
 	a := alert.Alert{
-		Finding: model.Finding{ID: "kv-exhausted", Instance: "gpu1:8000", Since: time.Now().Add(-time.Minute), Title: "KV cache is full"},
-		Firing:  true, Labels: model.NewLabels(map[string]string{"app.kubernetes.io/name": "vllm"}),
+		Finding: model.Finding{
+			ID: findingid.KVExhausted, Instance: "gpu1:8000", Since: time.Now().Add(-time.Minute), Title: "KV cache is full",
+		},
+		Firing: true, Labels: model.NewLabels(map[string]string{"app.kubernetes.io/name": "vllm"}),
 	}
-	for _, a.Severity = range []model.Severity{model.SeverityWarning, model.SeverityCritical, model.SeverityWarning} {
+	for _, severity := range []model.Severity{model.SeverityWarning, model.SeverityCritical, model.SeverityWarning} {
+		a.Severity = severity
 		a.At = time.Now()
 		notifier.Send(a)
 		got := server.awaitAlerts("only a "+string(a.Severity), func(all []activeAlert) bool {
 			return len(all) == 1 && all[0].Labels["severity"] == string(a.Severity)
 		})[0]
-		if got.Labels["app_kubernetes_io_name"] != "vllm" || got.Annotations["summary"] != a.Title || got.StartsAt.Unix() != a.Since.Unix() || time.Until(got.EndsAt) > 2*time.Minute {
+		described := got.Labels["app_kubernetes_io_name"] == "vllm" && got.Annotations["summary"] == a.Title
+		dated := got.StartsAt.Unix() == a.Since.Unix() && time.Until(got.EndsAt) <= 2*time.Minute
+		if !described || !dated {
 			t.Errorf("got %+v", got)
 		}
 	}
-	a.Firing, a.At = false, time.Now()
+	a.Firing = false
+	a.At = time.Now()
 	notifier.Send(a)
 	server.awaitAlerts("the clearing", func(all []activeAlert) bool { return len(all) == 0 })
 }
@@ -90,10 +98,12 @@ func TestRealAlertmanagerFollowsAChangeOfSeverity(t *testing.T) {
 func TestRealAlertmanagerAcceptsAndClearsAnAlert(t *testing.T) {
 	server := startAlertmanager(t)
 	target, relieve := queueing(t)
-	start(t, llmtop(t, "record", "-o", "past.llmtop", "--no-local", "-d", "100ms", "--alert", queueRule, "--alertmanager", server.url, target))
+	alerting := []string{"--alert", queueRule, "--alertmanager", server.url}
+	start(t, llmtop(t, append([]string{"record", "-o", "past.llmtop", "--no-local", "-d", "100ms", target}, alerting...)...))
 	ofRule := func(all []activeAlert) bool {
 		return slices.ContainsFunc(all, func(a activeAlert) bool {
-			return strings.HasPrefix(a.Labels["alertname"], "alert:waiting") && a.Labels["instance"] == "gpu1" && a.Labels["model"] == "qwen"
+			isRule := strings.HasPrefix(a.Labels["alertname"], "alert:waiting")
+			return isRule && a.Labels["instance"] == "gpu1" && a.Labels["model"] == "qwen"
 		})
 	}
 	server.awaitAlerts("the alert", ofRule)

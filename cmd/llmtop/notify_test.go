@@ -16,12 +16,13 @@ const queueRule = "waiting>5 for 0s"
 func queueing(t *testing.T) (target string, relieve func()) {
 	var relieved atomic.Bool
 	page := vllm(4, 9)
-	return "gpu1=" + serve(t, func(w http.ResponseWriter, r *http.Request) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if relieved.Load() {
 			w = withoutQueue{w}
 		}
 		page(w, r)
-	}), func() { relieved.Store(true) }
+	})
+	return "gpu1=" + url, func() { relieved.Store(true) }
 }
 
 type withoutQueue struct{ http.ResponseWriter }
@@ -64,7 +65,8 @@ func TestWebhookGetsFiringAndClearing(t *testing.T) {
 			t.Parallel()
 			target, relieve := queueing(t)
 			url, got := webhook(t)
-			cmd := llmtop(t, append(strings.Fields(mode), "--no-local", "-d", "100ms", "--alert", queueRule, "--webhook", url, "--header", "X-Key: for-scrapes", target)...)
+			flags := []string{"--no-local", "-d", "100ms", "--alert", queueRule, "--webhook", url, "--header", "X-Key: for-scrapes", target}
+			cmd := llmtop(t, append(strings.Fields(mode), flags...)...)
 			cmd.Env = append(cmd.Env, "LLMTOP_TOKEN=for-scrapes")
 			p := start(t, cmd)
 			p.awaitAlert(got, "firing")
@@ -104,9 +106,7 @@ func TestReplaySendsNoAlerts(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "past.llmtop")
 	recorder := start(t, llmtop(t, "record", "--no-local", "-d", "100ms", "-o", path, "--config", config, target))
 	recorder.awaitAlert(got, "firing")
-	if err := recorder.cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	recorder.signal(os.Interrupt)
 	recorder.requireExit(0)
 	before := got.String()
 	wantWords(t, run(t, 0, "replay", "--json", "--config", config, path).stdout.String(), `"waiting":9`)
@@ -124,7 +124,8 @@ func TestBadSinksAreUsageErrorsThatHideTheURL(t *testing.T) {
 		"notify:\n  - command: [./page.sh]\n":        {"config.yaml:2:", "page.sh"},
 	} {
 		told := run(t, 2, "--no-local", "--once", "--config", writeFile(t, "config.yaml", config), target).stderr.String()
-		if wantWords(t, told, words...); strings.Contains(told, "hush") {
+		wantWords(t, told, words...)
+		if strings.Contains(told, "hush") {
 			t.Errorf("the URL shows in %s", told)
 		}
 	}

@@ -24,7 +24,8 @@ func TestRealProbeAgreesWithAnIndependentClient(t *testing.T) {
 	server.start()
 	timeChat(t, server.url, tokens) // the first request pages the model in
 
-	names, ratios := []string{"TTFT", "ITL", "end to end"}, make([][]float64, 3)
+	names := []string{"TTFT", "ITL", "end to end"}
+	ratios := make([][]float64, len(names))
 	for range rounds {
 		ttft, e2e := timeChat(t, server.url, tokens)
 		p := run(t, 0, "probe", server.url, "--json", "--requests", "1", "--max-tokens", fmt.Sprint(tokens))
@@ -39,7 +40,8 @@ func TestRealProbeAgreesWithAnIndependentClient(t *testing.T) {
 	for i, name := range names {
 		slices.Sort(ratios[i])
 		median := ratios[i][rounds/2]
-		if t.Logf("%s: the probe's is %.3f of the other client's (median of %d)", name, median, rounds); math.Abs(median-1) > mostError {
+		t.Logf("%s: the probe's is %.3f of the other client's (median of %d)", name, median, rounds)
+		if math.Abs(median-1) > mostError {
 			t.Errorf("%s: want it within %g%%", name, 100*mostError)
 		}
 	}
@@ -51,10 +53,11 @@ func TestRealProbeAgreesWithAnIndependentClient(t *testing.T) {
 // timeChat times a request like the probe's, in seconds, with none of its code.
 func timeChat(t *testing.T, url string, tokens int) (ttft, e2e float64) {
 	t.Helper()
-	const form = `{"stream":true,"max_tokens":%d,"messages":[{"role":"user","content":"%.12s is the name of a ship. Tell the long story of its first voyage, day by day."}]}`
+	prompt := rand.Text()[:12] + " is the name of a ship. Tell the long story of its first voyage, day by day."
+	body := fmt.Sprintf(`{"stream":true,"max_tokens":%d,"messages":[{"role":"user","content":%q}]}`, tokens, prompt)
 	client := http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
 	sent := time.Now()
-	response, err := client.Post(url+"/v1/chat/completions", "application/json", strings.NewReader(fmt.Sprintf(form, tokens, rand.Text())))
+	response, err := client.Post(url+"/v1/chat/completions", "application/json", strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +67,8 @@ func timeChat(t *testing.T, url string, tokens int) (ttft, e2e float64) {
 		var chunk struct {
 			Choices []struct{ Delta struct{ Content string } }
 		}
-		if json.Unmarshal([]byte(strings.TrimPrefix(lines.Text(), "data: ")), &chunk) == nil && len(chunk.Choices) > 0 && chunk.Choices[0].Delta.Content != "" {
+		err := json.Unmarshal([]byte(strings.TrimPrefix(lines.Text(), "data: ")), &chunk)
+		if err == nil && len(chunk.Choices) > 0 && chunk.Choices[0].Delta.Content != "" {
 			arrivals = append(arrivals, time.Since(sent).Seconds())
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 type probeFigures struct{ Count, Mean, P50 float64 }
@@ -44,23 +44,27 @@ func generating(posts *atomic.Int64, rest http.HandlerFunc) http.HandlerFunc {
 }
 
 func TestProbeShowsTheClientBesideTheServer(t *testing.T) {
+	t.Parallel()
 	var posts atomic.Int64
 	url := serve(t, generating(&posts, vllm(1, 0)))
 	text := run(t, 0, "probe", url, "--requests", "6", "--concurrency", "2").stdout.String()
-	wantWords(t, text, "qwen", "6 requests", "2 at a time", "in 9, out 3", "TTFT  client  6", "TTFT  engine", "250ms", "request sent to first output token")
+	wantWords(t, text, "qwen", "6 requests", "2 at a time", "in 9, out 3")
+	wantWords(t, text, "TTFT  client  6", "TTFT  engine", "250ms", "request sent to first output token")
 	if posts.Load() != 6 || strings.Contains(text, "private") {
 		t.Errorf("%d requests, and this output:\n%s", posts.Load(), text)
 	}
 }
 
 func TestProbeFindsTheModelAndTheFormThatAServerTakes(t *testing.T) {
+	t.Parallel()
 	var prompts sync.Map
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		var request struct {
 			Model, Prompt string
 			Options       json.RawMessage `json:"stream_options"`
 		}
-		switch err := json.NewDecoder(r.Body).Decode(&request); {
+		err := json.NewDecoder(r.Body).Decode(&request)
+		switch {
 		case r.Header.Get("X-Key") != "k":
 			w.WriteHeader(http.StatusUnauthorized)
 		case r.URL.Path == "/base/v1/models":
@@ -78,12 +82,14 @@ func TestProbeFindsTheModelAndTheFormThatAServerTakes(t *testing.T) {
 	})
 	p := run(t, 0, "probe", url+"/base/v1", "--json", "--header", "X-Key: k")
 	r := decode[probeResult](p, p.stdout.String())
-	if r.Path != "/v1/completions" || r.Failed != 0 || r.TTFT.Count != 10 || r.ITL.Count != 10 || r.E2E.Count != 10 || r.Server.TTFT != nil {
+	allTimed := r.Failed == 0 && r.TTFT.Count == 10 && r.ITL.Count == 10 && r.E2E.Count == 10
+	if r.Path != "/v1/completions" || !allTimed || r.Server.TTFT != nil {
 		t.Errorf("got %s", p.stdout.String())
 	}
 }
 
 func TestProbeExplainsFailuresInItsOwnWords(t *testing.T) {
+	t.Parallel()
 	var posts atomic.Int64
 	everyOther := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && posts.Add(1)%2 == 0 {
@@ -94,24 +100,31 @@ func TestProbeExplainsFailuresInItsOwnWords(t *testing.T) {
 	})
 	wantWords(t, run(t, 0, "probe", everyOther).stdout.String(), "5 failed", "5 x HTTP 500")
 
-	for want, handler := range map[string]http.HandlerFunc{
-		"--token-file":  answer(http.StatusUnauthorized, "private"),
-		"in mid-stream": answer(http.StatusOK, `data: {"error":"private"}`+"\n\n"),
-		"--timeout": func(w http.ResponseWriter, r *http.Request) {
-			if _, _ = io.Copy(io.Discard, r.Body); r.Method == http.MethodPost {
-				hang(w, r)
-			}
-		},
+	hangOnPost := func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if r.Method == http.MethodPost {
+			hang(w, r)
+		}
+	}
+	for _, c := range []struct {
+		server        http.HandlerFunc
+		timeout, want string
+	}{
+		{server: answer(http.StatusUnauthorized, "private"), timeout: "1m", want: "--token-file"},
+		{server: answer(http.StatusOK, `data: {"error":"private"}`+"\n\n"), timeout: "1m", want: "in mid-stream"},
+		{server: hangOnPost, timeout: "100ms", want: "--timeout"},
 	} {
-		timeout := map[bool]string{true: "100ms", false: "1m"}[want == "--timeout"]
-		p := run(t, 1, "probe", strings.Replace(serve(t, handler), "//", "//user:private@", 1), "--requests", "1", "--timeout", timeout)
-		if wantWords(t, p.stderr.String(), want); strings.Contains(p.stdout.String()+p.stderr.String(), "private") {
+		url := strings.Replace(serve(t, c.server), "//", "//user:private@", 1)
+		p := run(t, 1, "probe", url, "--requests", "1", "--timeout", c.timeout)
+		wantWords(t, p.stderr.String(), c.want)
+		if strings.Contains(p.output(), "private") {
 			t.Errorf("a secret is shown:\n%s", p.latestOutput())
 		}
 	}
 }
 
 func TestProbeKeepsCredentialsFromAnotherPort(t *testing.T) {
+	t.Parallel()
 	other := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("X-Key") != "" {
 			t.Error("the header followed the redirect")
@@ -125,25 +138,26 @@ func TestProbeKeepsCredentialsFromAnotherPort(t *testing.T) {
 }
 
 func TestProbeRefusesWhatTakesNoRequests(t *testing.T) {
-	page := filepath.Join(t.TempDir(), "page.prom")
-	if err := os.WriteFile(page, []byte("vllm:num_requests_running 1\n"), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	t.Parallel()
+	page := writeFile(t, "page.prom", "vllm:num_requests_running 1\n")
 	wantWords(t, run(t, 2, "probe", page).stderr.String(), "saved page")
 	wantWords(t, run(t, 2, "probe", page, "--requests", "0").stderr.String(), "--requests")
 	wantWords(t, run(t, 2, "demo", "--probe", "1s").stderr.String(), "take no requests")
 }
 
 func TestProbesAreSentOnlyIfAskedAndAreReplayed(t *testing.T) {
+	t.Parallel()
 	var posts atomic.Int64
 	url := serve(t, generating(&posts, vllm(1, 0)))
-	if p := run(t, 0, "--json", "-n", "3", "-d", "50ms", "--no-local", url); posts.Load() > 0 || strings.Contains(p.stdout.String(), "probe_") {
+	p := runFrames(t, 3, "--json", "--no-local", url)
+	if posts.Load() > 0 || strings.Contains(p.stdout.String(), "probe_") {
 		t.Fatal("llmtop probed unasked")
 	}
 	const shown = `"probe_ttft":{"count":`
 	file := filepath.Join(t.TempDir(), "probed.llmtop")
 	recorder := start(t, llmtop(t, "record", "-o", file, "-d", "50ms", "--probe", "50ms", "--no-local", url))
 	recorder.await("the probes to be on disk", func() bool {
+		time.Sleep(replayPause)
 		text, _ := llmtop(t, "replay", file, "--json", "-d", "50ms").Output() // it fails until something has been written
 		return strings.Contains(string(text), shown)
 	})

@@ -9,9 +9,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +26,8 @@ func TestRealPrometheusGivesTheFiguresOfDirectScraping(t *testing.T) {
 	prometheus := prometheusScraping(t, demo.stdout.lines())
 	prometheus.start()
 
-	flags := []string{"--json", "--no-local", "--percentiles", "prometheus", "--window", promWindow.String(), "--rate-window", promWindow.String()}
+	window := promWindow.String()
+	flags := []string{"--json", "--no-local", "--percentiles", "prometheus", "--window", window, "--rate-window", window}
 	direct := start(t, llmtop(t, append(demo.stdout.lines(), flags...)...))
 	prometheus.running.await("two scrapes of each instance", func() bool {
 		return len(prometheus.query("count_over_time(up[1m]) > 1", time.Now())) >= instances
@@ -68,12 +67,16 @@ func compareWithDirect(t *testing.T, through promFrame, direct []promFrame) {
 		if got.Engine != before.Engine || got.Model != before.Model || got.Restarts != 0 || !slices.Equal(got.fields, before.fields) {
 			t.Errorf("through Prometheus: %+v\ndirectly: %+v", got, before)
 		}
-		if got.Total < before.Total || after.ID != "" && got.Total > after.Total {
+		tooHigh := after.ID != "" && got.Total > after.Total
+		if got.Total < before.Total || tooHigh {
 			t.Errorf("%s has made %g tokens, not from %g to %g", got.ID, got.Total, before.Total, after.Total)
 		}
-		worst, sumGot, sumWanted = max(worst, relativeError(got.Rate, before.Rate)), sumGot+got.Rate, sumWanted+before.Rate
+		worst = max(worst, relativeError(got.Rate, before.Rate))
+		sumGot += got.Rate
+		sumWanted += before.Rate
 	}
-	t.Logf("tokens/s, over windows up to a scrape apart: the fleet differs by %.2f%%, an instance by %.2f%% at most", 100*relativeError(sumGot, sumWanted), 100*worst)
+	t.Logf("tokens/s, over windows up to a scrape apart: the fleet differs by %.2f%%, an instance by %.2f%% at most",
+		100*relativeError(sumGot, sumWanted), 100*worst)
 	if relativeError(sumGot, sumWanted) > 0.25 {
 		t.Errorf("the fleet makes %g tokens/s, and %g when scraped directly", sumGot, sumWanted)
 	}
@@ -95,7 +98,9 @@ func compareWithPromQL(t *testing.T, prometheus *realServer, f promFrame) {
 			if math.IsNaN(wanted) && got == 0 { // no observations
 				return
 			}
-			if misses[kind] = append(misses[kind], relativeError(got, wanted)); !(relativeError(got, wanted) < 0.002) {
+			miss := relativeError(got, wanted)
+			misses[kind] = append(misses[kind], miss)
+			if math.IsNaN(miss) || miss >= 0.002 {
 				t.Errorf("%s is %g, and llmtop has %g", query, wanted, got)
 			}
 		}
@@ -104,7 +109,8 @@ func compareWithPromQL(t *testing.T, prometheus *realServer, f promFrame) {
 		check("rate", "sum(rate(vllm:request_success_total"+over+"))", in.Requests)
 		for name, got := range map[string]promPercentiles{"time_to_first_token": in.TTFT, "e2e_request_latency": in.E2E} {
 			for quantile, value := range map[float64]float64{0.5: got.P50, 0.9: got.P90, 0.99: got.P99} {
-				check("histogram_quantile", fmt.Sprintf("histogram_quantile(%g, sum by (le) (rate(vllm:%s_seconds_bucket%s)))", quantile, name, over), value)
+				query := fmt.Sprintf("histogram_quantile(%g, sum by (le) (rate(vllm:%s_seconds_bucket%s)))", quantile, name, over)
+				check("histogram_quantile", query, value)
 			}
 		}
 	}
@@ -130,10 +136,13 @@ func compareReport(t *testing.T, prometheus *realServer) {
 		if in.Engine != "vllm" {
 			continue
 		}
-		query := fmt.Sprintf("sum(increase(vllm:generation_tokens_total{instance=%q}[%dms]))", in.ID, report.To.Sub(report.From).Milliseconds())
+		span := report.To.Sub(report.From).Milliseconds()
+		query := fmt.Sprintf("sum(increase(vllm:generation_tokens_total{instance=%q}[%dms]))", in.ID, span)
 		wanted := prometheus.number(query, report.To)
 		// Increase extrapolates to the ends of the range, and llmtop counts whole scrapes: up to one of 20 at each end.
-		if misses = append(misses, relativeError(in.Tokens, wanted)); !(relativeError(in.Tokens, wanted) < 0.15) {
+		miss := relativeError(in.Tokens, wanted)
+		misses = append(misses, miss)
+		if math.IsNaN(miss) || miss >= 0.15 {
 			t.Errorf("%s is %g, and the report has %g", query, wanted, in.Tokens)
 		}
 	}
@@ -185,17 +194,17 @@ func decodeAll[T any](p *process) (all []T) {
 
 // prometheusScraping prepares a Prometheus that scrapes some URLs each second.
 func prometheusScraping(t *testing.T, urls []string) *realServer {
-	program, address, folder := findProgram(t, "PROMETHEUS", "prometheus"), "127.0.0.1:"+freePort(t), t.TempDir()
+	program := findProgram(t, "PROMETHEUS", "prometheus")
+	address := "127.0.0.1:" + freePort(t)
 	config := "global: {scrape_interval: 1s}\nscrape_configs:\n- job_name: llm\n  static_configs:\n"
 	for _, text := range urls {
 		host, _, _ := strings.Cut(strings.TrimPrefix(text, "http://"), "/")
 		config += fmt.Sprintf("  - targets: [%q]\n", host)
 	}
-	if err := os.WriteFile(filepath.Join(folder, "prometheus.yml"), []byte(config), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	configFile := writeFile(t, "prometheus.yml", config)
+	data := t.TempDir()
 	return &realServer{t: t, url: "http://" + address, readyPath: "/-/ready", command: func() *exec.Cmd {
-		return exec.Command(program, "--config.file="+filepath.Join(folder, "prometheus.yml"), "--storage.tsdb.path="+filepath.Join(folder, "data"),
+		return exec.Command(program, "--config.file="+configFile, "--storage.tsdb.path="+data,
 			"--web.listen-address="+address, "--web.external-url=http://"+address)
 	}}
 }

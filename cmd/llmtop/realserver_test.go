@@ -27,7 +27,8 @@ type realServer struct {
 
 // llamaServer prepares a llama-server with metrics on. The arguments say what it serves.
 func llamaServer(t *testing.T, args ...string) *realServer {
-	program, port := findProgram(t, "LLAMA_SERVER", "llama-server"), freePort(t)
+	program := findProgram(t, "LLAMA_SERVER", "llama-server")
+	port := freePort(t)
 	args = append([]string{"--host", "127.0.0.1", "--port", port, "--metrics", "--offline", "--threads", "1"}, args...)
 	return &realServer{
 		t: t, url: "http://127.0.0.1:" + port, readyPath: "/health",
@@ -51,9 +52,7 @@ func (s *realServer) start() {
 
 func (s *realServer) stop() {
 	s.t.Helper()
-	if err := s.running.cmd.Process.Signal(syscall.SIGTERM); err != nil {
-		s.t.Fatal(err)
-	}
+	s.running.signal(syscall.SIGTERM)
 	s.running.await("the server's exit", s.running.hasExited)
 }
 
@@ -80,8 +79,6 @@ func freePort(t *testing.T) string {
 func modelFile(t *testing.T, shape tinymodel.Shape) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "tiny.gguf")
-	if err := tinymodel.WriteFile(path, shape); err != nil {
-		t.Fatal(err)
-	}
+	must(t, tinymodel.WriteFile(path, shape))
 	return path
 }

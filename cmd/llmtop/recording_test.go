@@ -6,19 +6,22 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
+
+// replayPause is left between the replays that poll a growing recording, since each starts a process.
+const replayPause = 200 * time.Millisecond
 
 // pagesFolder saves a page for each hour of two days, with a model and an HTTP status that try to be markup.
 func pagesFolder(t *testing.T) string {
 	folder := t.TempDir()
-	const midnight, hostile = 1_799_971_200, `=<script>x</script>|[a](http://b)`
+	const midnight = 1_799_971_200
+	const hostile = `=<script>x</script>|[a](http://b)`
 	requests := 0
 	for hour := range 49 {
 		page := fmt.Sprintf("vllm:num_requests_running{model_name=%q} %d\nvllm:request_success_total{finished_reason=\"stop\"} %d\n"+
 			"http_requests_total{handler=\"/\",method=\"GET\",status=%[1]q} %[3]d\n", hostile, hour%30, requests)
-		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint(midnight+3600*hour, ".prom")), []byte(page), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(midnight+3600*hour, ".prom")), []byte(page), 0o600))
 		requests += 10 + 10*(hour/24)
 	}
 	return folder
@@ -47,7 +50,9 @@ func TestLabelsStayTextInEveryFormat(t *testing.T) {
 	t.Parallel()
 	folder := pagesFolder(t)
 	for args, forbidden := range map[string][]string{
-		"report --format html": {"<script"}, "report --format markdown": {"<script", "](", ">|"}, "replay --csv -n 1": {",="},
+		"report --format html":     {"<script"},
+		"report --format markdown": {"<script", "](", ">|"},
+		"replay --csv -n 1":        {",="},
 	} {
 		output := run(t, 0, append(strings.Fields(args), folder)...).stdout.String()
 		wantWords(t, output, "script")
@@ -66,27 +71,39 @@ func TestRecordSurvivesAKillAndCanBeReadMeanwhile(t *testing.T) {
 	recorder := start(t, llmtop(t, "record", "-d", "0.05", "-o", path, "a="+url))
 	replayed := func() *process {
 		p := start(t, llmtop(t, "replay", "--json", path))
-		p.await("the replay's end", p.hasExited)
+		p.awaitExit()
 		return p
 	}
-	recorder.await("frames to replay", func() bool { return len(replayed().stdout.lines()) > 5 })
+	recorder.await("frames with a rate to replay", func() bool {
+		time.Sleep(replayPause)
+		frames := replayed().frames()
+		return len(frames) > 5 && frames[len(frames)-1].instance("a").OutputRate != nil
+	})
 	wantWords(t, run(t, 1, "record", "-o", path, url).stderr.String(), "another")
 	recorder.kill()
 
 	p := replayed()
 	frames := p.frames()
-	if last := frames[len(frames)-1].instance("a"); last.Running != 5 || last.OutputRate == nil || strings.Contains(p.stdout.String(), "hunter2") {
+	last := frames[len(frames)-1].instance("a")
+	if last.Running != 5 || last.OutputRate == nil || strings.Contains(p.stdout.String(), "hunter2") {
 		t.Errorf("the last frame has %+v", last)
 	}
-	run(t, 0, "record", "-d", "0.05", "--duration", "0.3", "-o", path, url) // the lock went with its owner
+
+	// The lock went with its owner.
+	recorded := withEnoughTime(t, func(interval time.Duration) bool {
+		p = start(t, llmtop(t, "record", "-d", "0.05", "--duration", interval.String(), "-o", path, url))
+		p.awaitExit()
+		return p.cmd.ProcessState.Success()
+	})
+	if !recorded {
+		t.Errorf("no other recorder could follow\n%s", p.latestOutput())
+	}
 }
 
 func TestRecordingRefusals(t *testing.T) {
 	t.Parallel()
-	url, existing := serve(t, vllm(5, 1)), filepath.Join(t.TempDir(), "notes")
-	if err := os.WriteFile(existing, []byte("mine, and of another kind"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	url := serve(t, vllm(5, 1))
+	existing := writeFile(t, "notes", "mine, and of another kind")
 	wantWords(t, run(t, 1, "record", "-o", existing, url).stderr.String(), existing, "exists")
 	wantWords(t, run(t, 1, "--once", "--record", existing, url).stderr.String(), existing, "exists")
 	wantWords(t, run(t, 1, "record", "-o", filepath.Join(existing, "under"), url).stderr.String(), existing)

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -48,10 +47,7 @@ func echoInHeader(w http.ResponseWriter, r *http.Request) {
 
 func TestSecretsReachTheServerAndNoOutput(t *testing.T) {
 	t.Parallel()
-	tokenFile := filepath.Join(t.TempDir(), "token")
-	if err := os.WriteFile(tokenFile, []byte(theSecret+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	tokenFile := writeFile(t, "token", theSecret+"\n")
 	for name, c := range map[string]struct {
 		args, env         []string
 		user, query, sent string
@@ -73,7 +69,7 @@ func TestSecretsReachTheServerAndNoOutput(t *testing.T) {
 					return strings.Contains(p.stdout.String(), up) && strings.Contains(p.stdout.String(), "denied")
 				})
 				p.kill()
-				wantNoSecret(t, p.stdout.String()+p.stderr.String())
+				wantNoSecret(t, p.output())
 			})
 		}
 	}
@@ -82,9 +78,11 @@ func TestSecretsReachTheServerAndNoOutput(t *testing.T) {
 func TestRecordingsAndAlertsHoldNoSecretAndNoPrompt(t *testing.T) {
 	t.Parallel()
 	documents := map[string]string{
-		"/metrics": "llamacpp:requests_processing 1\n", "/props": `{"total_slots":1,"model_alias":"a","chat_template":"SECRET"}`,
-		"/slots":  `[{"id":0,"is_processing":true,"prompt":"SECRET","generated":"SECRET"}]`,
-		"/api/ps": `{"models":[{"name":"b","size":1,"system":"SECRET"}]}`, "/other": `{"SECRET":1}`,
+		"/metrics": "llamacpp:requests_processing 1\n",
+		"/props":   `{"total_slots":1,"model_alias":"a","chat_template":"SECRET"}`,
+		"/slots":   `[{"id":0,"is_processing":true,"prompt":"SECRET","generated":"SECRET"}]`,
+		"/api/ps":  `{"models":[{"name":"b","size":1,"system":"SECRET"}]}`,
+		"/other":   `{"SECRET":1}`,
 	}
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprint(w, strings.ReplaceAll(documents[r.URL.Path], "SECRET", theSecret))
@@ -94,8 +92,12 @@ func TestRecordingsAndAlertsHoldNoSecretAndNoPrompt(t *testing.T) {
 	}
 	recording := filepath.Join(t.TempDir(), "secrets.llmtop")
 	hook, alerts := webhook(t)
-	cmd := llmtop(t, "--json", "--record", recording, "-d", "50ms", "--no-local", "--header", "X-Key: "+theSecret, "--alert", "state!=none", "--webhook", hook,
-		withSecrets(server), withSecrets(server+"/api/ps"), withSecrets(server+"/other"), withSecrets(serve(t, echoRequest)), withSecrets(serve(t, echoInHeader)))
+	args := []string{"--json", "--record", recording, "-d", "50ms", "--no-local", "--header", "X-Key: " + theSecret}
+	args = append(args, "--alert", "state!=none", "--webhook", hook)
+	for _, url := range []string{server, server + "/api/ps", server + "/other", serve(t, echoRequest), serve(t, echoInHeader)} {
+		args = append(args, withSecrets(url))
+	}
+	cmd := llmtop(t, args...)
 	cmd.Env = append(cmd.Env, "LLMTOP_TOKEN="+theSecret)
 	p := start(t, cmd)
 	p.awaitFrame("two targets up", func(f frame) bool { return f.Fleet.Up == 2 })
@@ -108,13 +110,15 @@ func TestRecordingsAndAlertsHoldNoSecretAndNoPrompt(t *testing.T) {
 	p.await("the samples", func() bool {
 		source.Refresh()
 		for s := range source.Samples(time.Time{}, time.Now().Add(time.Hour), false) {
-			if fmt.Fprintln(&held, s.Target, s.Cause); s.Layout != nil {
+			fmt.Fprintln(&held, s.Target, s.Cause)
+			if s.Layout != nil {
 				fmt.Fprintln(&held, s.Layout.Series())
 			}
 		}
-		return strings.Contains(held.String(), "slot_busy") && strings.Contains(held.String(), "models_size") && strings.Contains(held.String(), "no engine")
+		holds := func(text string) bool { return strings.Contains(held.String(), text) }
+		return holds("slot_busy") && holds("models_size") && holds("no engine")
 	})
-	wantNoSecret(t, held.String()+fmt.Sprint(source.Events())+alerts.String()+p.stdout.String()+p.stderr.String())
+	wantNoSecret(t, held.String()+fmt.Sprint(source.Events())+alerts.String()+p.output())
 }
 
 func builtinCatalog(t *testing.T) *model.Catalog {
@@ -133,22 +137,22 @@ func TestErrorsShowNoSecret(t *testing.T) {
 		code int
 		args []string
 	}{
-		"denied":                {1, []string{withPassword}},
-		"header with no colon":  {2, []string{"--header", "Bearer " + theSecret, url}},
-		"bad port":              {2, []string{"http://me:" + theSecret + "@127.0.0.1:port"}},
-		"slash in the password": {2, []string{strings.Replace(withPassword, "me:", "me:1/", 1)}},
-		"URL for a recording":   {1, []string{"replay", withPassword}},
-		"URL for a list":        {2, []string{"@" + withPassword}},
-		"URL for nothing":       {2, []string{"demo", withPassword}},
-		"echoed in a header":    {1, []string{"--header", "X-Key: " + theSecret, serve(t, echoInHeader)}},
-		"echoed by Prometheus":  {1, []string{"--header", "X-Key: " + theSecret, "prom+" + serve(t, echoInHeader)}},
-		"bad scheme":            {2, []string{strings.Replace(withPassword, "http", "htp", 1)}},
+		"denied":                {code: 1, args: []string{withPassword}},
+		"header with no colon":  {code: 2, args: []string{"--header", "Bearer " + theSecret, url}},
+		"bad port":              {code: 2, args: []string{"http://me:" + theSecret + "@127.0.0.1:port"}},
+		"slash in the password": {code: 2, args: []string{strings.Replace(withPassword, "me:", "me:1/", 1)}},
+		"URL for a recording":   {code: 1, args: []string{"replay", withPassword}},
+		"URL for a list":        {code: 2, args: []string{"@" + withPassword}},
+		"URL for nothing":       {code: 2, args: []string{"demo", withPassword}},
+		"echoed in a header":    {code: 1, args: []string{"--header", "X-Key: " + theSecret, serve(t, echoInHeader)}},
+		"echoed by Prometheus":  {code: 1, args: []string{"--header", "X-Key: " + theSecret, "prom+" + serve(t, echoInHeader)}},
+		"bad scheme":            {code: 2, args: []string{strings.Replace(withPassword, "http", "htp", 1)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := run(t, c.code, append(c.args, "--once", "-d", "10s")...)
+			p := run(t, c.code, append(c.args, "--once", "-d", patience.String())...)
 			wantWords(t, p.stderr.String(), "llmtop:")
-			wantNoSecret(t, p.stdout.String()+p.stderr.String())
+			wantNoSecret(t, p.output())
 		})
 	}
 }
@@ -161,7 +165,9 @@ func TestSecretsFollowNoRedirectToAnotherPort(t *testing.T) {
 		_, _ = fmt.Fprintln(&received, describe(r))
 		metrics(w, r)
 	})
-	first := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other+r.URL.Path, http.StatusFound) })
+	first := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, other+r.URL.Path, http.StatusFound)
+	})
 	cmd := llmtop(t, "--json", "-d", "50ms", "--header", "X-Api-Key: "+theSecret, first)
 	cmd.Env = append(cmd.Env, "LLMTOP_TOKEN="+theSecret)
 	start(t, cmd).awaitFrame("metrics through the redirect", func(f frame) bool { return f.Fleet.Up == 1 })

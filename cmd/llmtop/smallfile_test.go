@@ -9,10 +9,9 @@ import (
 
 func TestSettingsThatWouldFillMemoryAreRefused(t *testing.T) {
 	t.Parallel()
-	url, huge := serve(t, vllm(1, 0)), writeFile(t, "weights", "")
-	if err := os.Truncate(huge, 17<<20); err != nil {
-		t.Fatal(err)
-	}
+	url := serve(t, vllm(1, 0))
+	huge := writeFile(t, "weights", "")
+	must(t, os.Truncate(huge, 17<<20))
 	for _, flag := range []string{"--config", "--token-file", "--tls-ca"} {
 		wantWords(t, run(t, 2, "--no-local", "--once", flag, huge, url).stderr.String(), "16 MiB")
 	}

@@ -59,10 +59,10 @@ func startSSHHost(t *testing.T, driver fakesmi.Driver, settings string) *sshHost
 	sshd := findProgram(t, "SSHD", "/usr/sbin/sshd")
 	h := &sshHost{t: t, folder: t.TempDir(), smi: fakesmi.Install(t, driver)}
 	if os.Getuid() == 0 {
-		h.must(os.MkdirAll("/run/sshd", 0o755)) // as root, sshd needs this empty folder, which its service would make
+		must(t, os.MkdirAll("/run/sshd", 0o755)) // as root, sshd needs this empty folder, which its service would make
 	}
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	h.must(err)
+	must(t, err)
 	h.write("known", "gpu1 "+h.newKey("host"))
 	h.write("authorized", h.newKey("user"))
 	h.write("sshd_config", fmt.Sprintf(sshdConfig, h.folder, h.smi.Folder, settings))
@@ -71,14 +71,19 @@ func startSSHHost(t *testing.T, driver fakesmi.Driver, settings string) *sshHost
 
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		for conn, err := listener.AcceptTCP(); err == nil; conn, err = listener.AcceptTCP() {
+		for {
+			conn, err := listener.AcceptTCP()
+			if err != nil {
+				return
+			}
 			serving.Go(func() { h.serve(sshd, conn) })
 		}
 	})
 	t.Cleanup(func() {
 		_ = listener.Close()
 		h.cut()
-		if serving.Wait(); t.Failed() {
+		serving.Wait()
+		if t.Failed() {
 			t.Log("sshd:", &h.log)
 		}
 	})
@@ -97,7 +102,8 @@ func (h *sshHost) serve(sshd string, conn *net.TCPConn) {
 	}
 	defer func() { _ = socket.Close() }()
 	cmd := exec.Command(sshd, "-i", "-e", "-f", filepath.Join(h.folder, "sshd_config"))
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = socket, socket, &h.log
+	cmd.Stdin, cmd.Stdout = socket, socket
+	cmd.Stderr = &h.log
 	_ = cmd.Run() // its log tells how it ended
 }
 
@@ -106,27 +112,21 @@ func (h *sshHost) cut() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, conn := range h.connections {
-		_, _ = conn.CloseWrite(), conn.CloseRead()
+		_ = conn.CloseWrite()
+		_ = conn.CloseRead()
 	}
 	return len(h.connections)
 }
 
-func (h *sshHost) must(err error) {
-	h.t.Helper()
-	if err != nil {
-		h.t.Fatal(err)
-	}
-}
-
 func (h *sshHost) write(name, text string) {
-	h.must(os.WriteFile(filepath.Join(h.folder, name), []byte(text), 0o700))
+	must(h.t, os.WriteFile(filepath.Join(h.folder, name), []byte(text), 0o700))
 }
 
 func (h *sshHost) newKey(name string) (public string) {
 	path := filepath.Join(h.folder, name)
-	h.must(exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path).Run())
+	must(h.t, exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path).Run())
 	text, err := os.ReadFile(path + ".pub")
-	h.must(err)
+	must(h.t, err)
 	return string(text)
 }
 
@@ -184,7 +184,7 @@ func TestRealSSHCarriesServersAndGPUsAndRecovers(t *testing.T) {
 	p.awaitLocal("the loss of the cards' figures", func(f localFrame) bool { return !bothAnswer(f) })
 
 	key, err := os.ReadFile(filepath.Join(h.folder, "host.pub"))
-	h.must(err)
+	must(t, err)
 	h.write("known", "gpu1 "+string(key))
 	p.awaitOnGPU1(first, "up", "")
 	p.awaitLocal("the cards again", bothAnswer)
@@ -197,14 +197,21 @@ func TestRealSSHRefusalsAreExplained(t *testing.T) {
 		spoil          func(*sshHost)
 		state, cause   string
 	}{
-		{"unknown host key", "", func(h *sshHost) { h.write("known", "") }, "down", "connect once by hand"},
-		{"changed host key", "", func(h *sshHost) { h.write("known", "gpu1 "+h.newKey("other")) }, "down", "has changed"},
-		{"key not authorized", "", func(h *sshHost) { h.write("authorized", "") }, "denied", "Permission denied"},
-		{"no forwarding", "AllowTcpForwarding no", func(*sshHost) {}, "denied", "prohibits forwarding"},
+		{name: "unknown host key", spoil: func(h *sshHost) { h.write("known", "") }, state: "down", cause: "connect once by hand"},
+		{
+			name: "changed host key", spoil: func(h *sshHost) { h.write("known", "gpu1 "+h.newKey("other")) },
+			state: "down", cause: "has changed",
+		},
+		{name: "key not authorized", spoil: func(h *sshHost) { h.write("authorized", "") }, state: "denied", cause: "Permission denied"},
+		{
+			name: "no forwarding", settings: "AllowTcpForwarding no", spoil: func(*sshHost) {},
+			state: "denied", cause: "prohibits forwarding",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			h, port := startSSHHost(t, fakesmi.Synthetic(1), c.settings), vllmPort(t, 3)
+			h := startSSHHost(t, fakesmi.Synthetic(1), c.settings)
+			port := vllmPort(t, 3)
 			c.spoil(h)
 			p := h.watch(port)
 			p.awaitOnGPU1(port, c.state, c.cause)
@@ -229,8 +236,8 @@ func TestRealSSHLeavesNothingRunning(t *testing.T) {
 			})
 			client := h.clients()[0]
 			sockets := filepath.Dir(client[slices.Index(client, "-S")+1])
-			h.must(p.cmd.Process.Signal(signal))
-			p.await("the exit", p.hasExited)
+			p.signal(signal)
+			p.awaitExit()
 			if !eventually(func() bool {
 				_, err := os.Stat(sockets)
 				return err != nil && len(h.clients()) == 0 && len(h.smi.Alive()) == 0

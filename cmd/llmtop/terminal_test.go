@@ -37,6 +37,7 @@ type terminal struct {
 	mu       sync.Mutex
 	emulator *vt.Emulator
 	modes    map[ansi.Mode]bool // as the program last set them
+	modesSet map[ansi.Mode]bool // at any time
 }
 
 func startOnTerminal(t *testing.T, cmd *exec.Cmd, o terminalOptions) *terminal {
@@ -44,9 +45,18 @@ func startOnTerminal(t *testing.T, cmd *exec.Cmd, o terminalOptions) *terminal {
 	const width, height = 100, 30
 	master, slave := openPty(t)
 	defer func() { _ = slave.Close() }()
-	tm := &terminal{master: master, drained: make(chan struct{}), emulator: vt.NewEmulator(width, height), modes: map[ansi.Mode]bool{}}
+	tm := &terminal{
+		master:   master,
+		drained:  make(chan struct{}),
+		emulator: vt.NewEmulator(width, height),
+		modes:    map[ansi.Mode]bool{},
+		modesSet: map[ansi.Mode]bool{},
+	}
 	tm.emulator.SetCallbacks(vt.Callbacks{
-		EnableMode:  func(mode ansi.Mode) { tm.modes[mode] = true },
+		EnableMode: func(mode ansi.Mode) {
+			tm.modes[mode] = true
+			tm.modesSet[mode] = true
+		},
 		DisableMode: func(mode ansi.Mode) { tm.modes[mode] = false },
 	})
 	tm.process = &process{t: t} // until the program starts, only for reporting failures
@@ -152,10 +162,17 @@ func (tm *terminal) screen() string {
 func (tm *terminal) awaitScreen(words ...string) {
 	tm.t.Helper()
 	for _, word := range words {
-		if !eventually(func() bool { return tm.hasExited() || strings.Contains(tm.screen(), word) }) || tm.hasExited() {
+		inTime := eventually(func() bool { return tm.hasExited() || strings.Contains(tm.screen(), word) })
+		if !inTime || tm.hasExited() {
 			tm.t.Fatalf("%q is not on the screen (exited: %t):\n%s\n%s", word, tm.hasExited(), tm.screen(), &tm.stderr)
 		}
 	}
+}
+
+func (tm *terminal) everSet(mode ansi.Mode) bool {
+	tm.mu.Lock()
+	defer tm.mu.Unlock()
+	return tm.modesSet[mode]
 }
 
 // changes lists what a shell would find different from before the program started.
@@ -173,7 +190,8 @@ func (tm *terminal) changes() []string {
 		changes = append(changes, "hidden cursor")
 	}
 	for mode, on := range tm.modes {
-		if onAtFirst := mode == ansi.ModeAutoWrap || mode == ansi.ModeTextCursorEnable; on != onAtFirst {
+		onAtFirst := mode == ansi.ModeAutoWrap || mode == ansi.ModeTextCursorEnable
+		if on != onAtFirst {
 			changes = append(changes, fmt.Sprint("mode ", mode.Mode()))
 		}
 	}

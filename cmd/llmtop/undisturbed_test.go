@@ -17,7 +17,11 @@ import (
 // ask sends a request of the test's own: a POST if it has a body.
 func (s *realServer) ask(path, body string) string {
 	s.t.Helper()
-	request, err := http.NewRequest(map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == ""], s.url+path, strings.NewReader(body))
+	method := http.MethodGet
+	if body != "" {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -39,7 +43,7 @@ func TestRealSleepingLlamaServerIsNotWoken(t *testing.T) {
 	asleep := func() bool { return strings.Contains(server.ask("/props", ""), `"is_sleeping":true`) }
 	server.running.await("sleep", asleep)
 
-	for _, f := range run(t, 0, "--json", "-d", "0.2", "-n", "5", "llama="+server.url).frames() {
+	for _, f := range runFrames(t, 5, "--json", "llama="+server.url).frames() {
 		if in := f.instance("llama"); in.State != "asleep" || in.Model != "tiny" {
 			t.Errorf("it shows as %+v", in)
 		}
@@ -51,7 +55,8 @@ func TestRealSleepingLlamaServerIsNotWoken(t *testing.T) {
 
 	top := start(t, llmtop(t, "--json", "-d", "0.2", "llama="+server.url))
 	server.ask("/v1/completions", `{"prompt":"a","max_tokens":5}`)
-	if in := top.awaitFrame("its waking", func(f frame) bool { return f.instance("llama").State == "up" }).instance("llama"); in.Restarts != 0 {
+	awake := top.awaitFrame("its waking", func(f frame) bool { return f.instance("llama").State == "up" })
+	if in := awake.instance("llama"); in.Restarts != 0 {
 		t.Errorf("waking counts as %d restarts", in.Restarts)
 	}
 }
@@ -59,9 +64,7 @@ func TestRealSleepingLlamaServerIsNotWoken(t *testing.T) {
 func TestRealLlamaRouterLoadsNoModelForUs(t *testing.T) {
 	folder := t.TempDir()
 	for _, name := range []string{"tiny", "cold"} {
-		if err := tinymodel.WriteFile(filepath.Join(folder, name+".gguf"), tinymodel.Small); err != nil {
-			t.Fatal(err)
-		}
+		must(t, tinymodel.WriteFile(filepath.Join(folder, name+".gguf"), tinymodel.Small))
 	}
 	t.Setenv("LLAMA_CACHE", t.TempDir())
 	server := llamaServer(t, "--models-dir", folder)
@@ -89,18 +92,20 @@ func TestRealLlamaRouterLoadsNoModelForUs(t *testing.T) {
 }
 
 func TestRealOllamaShowsItsLoadedModels(t *testing.T) {
-	program, port, home := findProgram(t, "OLLAMA", "ollama"), freePort(t), t.TempDir()
+	program := findProgram(t, "OLLAMA", "ollama")
+	port := freePort(t)
+	home := t.TempDir()
 	ollama := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(program, args...)
-		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "OLLAMA_HOST=127.0.0.1:" + port, "OLLAMA_NO_CLOUD=1"}
+		cmd.Dir = home
+		cmd.Env = []string{"HOME=" + home, "OLLAMA_HOST=127.0.0.1:" + port, "OLLAMA_NO_CLOUD=1"}
 		return cmd
 	}
-	server := &realServer{t: t, url: "http://127.0.0.1:" + port, readyPath: "/api/version", command: func() *exec.Cmd { return ollama("serve") }}
+	server := &realServer{t: t, url: "http://127.0.0.1:" + port, readyPath: "/api/version"}
+	server.command = func() *exec.Cmd { return ollama("serve") }
 	server.start()
 	defer server.stop()
-	if err := os.WriteFile(filepath.Join(home, "Modelfile"), []byte("FROM "+modelFile(t, tinymodel.Small)), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.WriteFile(filepath.Join(home, "Modelfile"), []byte("FROM "+modelFile(t, tinymodel.Small)), 0o600))
 	if output, err := ollama("create", "tiny").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -112,8 +117,12 @@ func TestRealOllamaShowsItsLoadedModels(t *testing.T) {
 		t.Errorf("a model was loaded: %s", listed)
 	}
 
-	server.ask("/api/generate", `{"model":"tiny","prompt":"a","stream":false,"keep_alive":"3s","options":{"num_predict":5}}`)
+	keepLoaded := func(span string) {
+		server.ask("/api/generate", `{"model":"tiny","prompt":"a","stream":false,"keep_alive":"`+span+`","options":{"num_predict":5}}`)
+	}
+	keepLoaded("1h")
 	size := decode[struct{ Models [1]struct{ Size float64 } }](top, server.ask("/api/ps", "")).Models[0].Size
 	top.awaitFrame("the model's memory", func(f frame) bool { return size > 0 && f.instance("o#tiny:latest").ModelMemory == size })
+	keepLoaded("3s")
 	top.awaitFrame("its expiry, which watching must not put off", idle)
 }

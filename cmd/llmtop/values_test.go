@@ -20,12 +20,8 @@ func TestOnlyItsOwnBrokenFileFailsATheme(t *testing.T) {
 	for theme, code := range map[string]int{"nord": 0, "my-nord": 2} {
 		cmd := llmtop(t, "replay", inRepository(t, exampleRecording), "--once", "--theme", theme)
 		folder := filepath.Join(cmd.Dir, "llmtop", "themes")
-		if err := os.MkdirAll(folder, 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(filepath.Join(folder, "my-nord.yaml"), []byte("text: [\n"), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.MkdirAll(folder, 0o755))
+		must(t, os.WriteFile(filepath.Join(folder, "my-nord.yaml"), []byte("text: [\n"), 0o644))
 		p := start(t, cmd)
 		p.requireExit(code)
 		wantWords(t, p.stderr.String(), "my-nord.yaml")

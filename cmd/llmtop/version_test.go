@@ -13,12 +13,12 @@ func TestVersionOfEachKindOfBuild(t *testing.T) {
 		info           *debug.BuildInfo
 		want           string
 	}{
-		{"goreleaser", "v1.2.3", module(commit), "v1.2.3"},
-		{"go install of a tag", "", module("v1.2.3"), "v1.2.3"},
-		{"go build in a checkout", "", module(commit), commit},
-		{"go build of a source archive", "", module("(devel)"), "(devel)"},
-		{"go build of files", "", module(""), "(devel)"},
-		{"no modules", "", nil, "(devel)"},
+		{build: "goreleaser", release: "v1.2.3", info: module(commit), want: "v1.2.3"},
+		{build: "go install of a tag", release: "", info: module("v1.2.3"), want: "v1.2.3"},
+		{build: "go build in a checkout", release: "", info: module(commit), want: commit},
+		{build: "go build of a source archive", release: "", info: module("(devel)"), want: "(devel)"},
+		{build: "go build of files", release: "", info: module(""), want: "(devel)"},
+		{build: "no modules", release: "", info: nil, want: "(devel)"},
 	} {
 		if got := versionOf(c.release, c.info); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.build, got, c.want)
