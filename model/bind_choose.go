@@ -6,85 +6,149 @@ import (
 	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
-// choose returns the first alternative that is on the page, else the first that the page promises.
-func (p *planner) choose(field *Field, alternatives []*source) (*source, operands) {
-	for _, src := range alternatives {
-		if src.unless != nil && len(p.findAll(*src.unless)) > 0 || src.onlyIf != nil && len(p.findAll(*src.onlyIf)) == 0 {
-			continue
-		}
-		if len(src.quantiles) > 0 && len(p.findAll(src.quantiles[0].expression)) > 0 {
-			return src, operands{}
-		}
-		left := src.expression.Left
-		if src.isHistogram(field) {
-			left = []expression.Term{left[0].WithSuffix("_count")}
-		}
-		found := operands{p.operands(field, left), p.operands(field, src.expression.Right)}
-		ofSlices := field.perPart && p.split.engine.sliced
-		if field.Subject == OfGPU && (field.Combine == Sum || field.Combine == Alone || ofSlices) && src.tally == "" {
-			found.left = p.withoutRepeats(field, src, found.left)
-		}
-		// A ratio whose numerator may be missing, such as hits before the first, is then 0.
-		hasLeft := len(found.left) > 0 || field.Kind == Ratio && len(found.right) > 0 && allOptional(left)
-		if hasLeft && (src.expression.Operator == 0 || len(found.right) > 0) {
-			return src, found
+// operand is one series that a term of an expression selects.
+type operand struct {
+	position    int32
+	term        *expression.Term
+	labelNumber float64 // stands in for the series' value, if the term reads a label
+}
+
+// operands are the series on the two sides of an expression.
+type operands struct{ left, right []operand }
+
+// choose returns the first recipe whose series are on the page, with those series.
+// Failing that, it returns the first that can do without them, or nil.
+func (p *planner) choose(field *Field, alternatives []*recipe) (*recipe, operands) {
+	for _, rec := range alternatives {
+		if found, ok := p.tryRecipe(field, rec); ok {
+			return rec, found
 		}
 	}
-	for _, src := range alternatives {
-		if src.fallback != nil && len(p.findAll(*src.fallback)) > 0 {
-			return src, operands{}
+	for _, rec := range alternatives {
+		if p.has(rec.fallback) {
+			return rec, operands{}
 		}
-		if src.zeroWhen != nil && len(p.findAll(*src.zeroWhen)) > 0 {
+		if p.has(rec.zeroWhen) {
 			p.plan.shape.promised[field] = true
-			return src, operands{}
+			return rec, operands{}
 		}
 	}
 	return nil, operands{}
 }
 
-// withoutRepeats keeps one of a GPU's series that say the same: exporters
-// repeat a card's once for each pod that shares it, and a board's once for each slice.
-func (p *planner) withoutRepeats(field *Field, src *source, all []operand) []operand {
-	type sameness struct {
+// tryRecipe returns a recipe's series, and whether the page has all that it needs. A histogram is found by its _count.
+func (p *planner) tryRecipe(field *Field, rec *recipe) (found operands, ok bool) {
+	if p.has(rec.unless) {
+		return operands{}, false
+	}
+	if rec.onlyIf != nil && !p.has(rec.onlyIf) {
+		return operands{}, false
+	}
+	if len(rec.quantiles) > 0 && p.has(&rec.quantiles[0].expression) {
+		return operands{}, true
+	}
+	left := rec.expression.Left
+	if rec.isHistogram(field) {
+		left = []expression.Term{left[0].WithSuffix("_count")}
+	}
+	found.left = p.operands(field, left)
+	found.right = p.operands(field, rec.expression.Right)
+	if p.repeatsWouldCount(field, rec) {
+		found.left = p.withoutRepeatedSeries(field, rec, found.left)
+	}
+	hasRight := len(found.right) > 0
+	if rec.hasRightSide() && !hasRight {
+		return found, false
+	}
+	// A ratio is 0 while its optional numerator is missing, as cache hits are before the first one.
+	isZeroRatio := field.Kind == Ratio && hasRight && allOptional(left)
+	return found, len(found.left) > 0 || isZeroRatio
+}
+
+// repeatsWouldCount reports whether a GPU's figure would be wrong if its exporter repeated a series.
+// Exporters repeat a card's series once for each pod that shares it, and a board's once for each MIG slice.
+func (p *planner) repeatsWouldCount(field *Field, rec *recipe) bool {
+	if field.Subject != OfGPU || rec.tally != noTally {
+		return false
+	}
+	addsUp := field.Combine == Sum || field.Combine == Alone
+	perSlice := field.perPart && p.split.engine.sliced
+	return addsUp || perSlice
+}
+
+// withoutRepeatedSeries keeps the first series for each term, row and part.
+func (p *planner) withoutRepeatedSeries(field *Field, rec *recipe, all []operand) []operand {
+	type meaning struct {
 		term      *expression.Term
 		part, row string
 	}
-	seen := map[sameness]bool{}
-	rowOf := p.rowNamer(src.rowLabels)
-	return slices.DeleteFunc(all, func(o operand) bool {
-		key := sameness{term: o.term, row: rowOf(o.at)}
+	seen := map[meaning]bool{}
+	rowOf := p.rowNamer(rec.rowLabels)
+	kept := all[:0]
+	for _, o := range all {
+		m := meaning{term: o.term, row: rowOf(o.position)}
 		if field.perPart {
-			key.part = p.partOf(o.at)
+			m.part = p.partOf(o.position)
 		}
-		defer func() { seen[key] = true }()
-		return seen[key]
-	})
+		if !seen[m] {
+			seen[m] = true
+			kept = append(kept, o)
+		}
+	}
+	return kept
 }
 
 func allOptional(terms []expression.Term) bool {
 	return !slices.ContainsFunc(terms, func(t expression.Term) bool { return !t.Optional })
 }
 
-func (s *source) isHistogram(field *Field) bool {
-	return field.Kind == Distribution && s.expression.Operator == 0 && len(s.expression.Left) > 0
-}
-
-func (s *source) readsGauges(field *Field) bool {
-	return field.Kind == Gauge || s.isGauge || len(s.quantiles) > 0
-}
-
+// operands returns the series of one side of a field's expression.
 func (p *planner) operands(field *Field, terms []expression.Term) []operand {
-	series, of := findAll(terms, func(t expression.Term) []int32 { return p.find(t, field.additive()) })
-	found := make([]operand, len(series))
-	for i := range series {
-		found[i] = p.operand(series[i], of[i])
+	find := p.find
+	if field.isAdditive() {
+		find = p.findOwn
+	}
+	positions, termOf := findTerms(terms, find)
+	found := make([]operand, len(positions))
+	for i, position := range positions {
+		found[i] = p.operand(position, termOf[i])
 	}
 	return found
 }
 
-func (p *planner) operand(at int32, t *expression.Term) operand {
-	if t.Label == "" {
-		return operand{at: at, term: t}
+func (p *planner) operand(position int32, term *expression.Term) operand {
+	o := operand{position: position, term: term}
+	if term.Label != "" {
+		o.labelNumber = p.at(position).labelNumber(term.Label)
 	}
-	return operand{at, t, p.split.layout.series[at].labelNumber(t.Label)}
+	return o
+}
+
+// groupOperands sorts operands into groups by the name of their part or row. It lists the groups that have a left side.
+func groupOperands(all operands, nameOf func(position int32) string) (names []string, groups map[string]operands) {
+	groups = map[string]operands{}
+	for _, o := range all.left {
+		name := nameOf(o.position)
+		group := groups[name]
+		if len(group.left) == 0 {
+			names = append(names, name)
+		}
+		group.left = append(group.left, o)
+		groups[name] = group
+	}
+	for _, o := range all.right {
+		name := nameOf(o.position)
+		group := groups[name]
+		group.right = append(group.right, o)
+		groups[name] = group
+	}
+	return names, groups
+}
+
+// withDenominator gives a row or a part that has no right side the unlabelled one, as per-position acceptance needs.
+func (o operands) withDenominator(unlabelled operands) operands {
+	if len(o.right) == 0 {
+		o.right = unlabelled.right
+	}
+	return o
 }

@@ -1,184 +1,209 @@
 package model
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
 
-// bindField binds a field as a whole, and for each row.
-func (p *planner) bindField(field *Field, src *source, all operands) {
-	for _, reported := range src.quantiles {
-		found := operands{left: p.operands(field, reported.expression.Left)}
-		p.bind(channel{field: field, quantile: reported.quantile}, src, found)
-	}
-	if len(src.quantiles) > 0 {
-		return
-	}
-	if src.newest {
-		p.bindLists(field, src, all.left)
-		return
-	}
+const mostParts = 256
+
+// binding ties one channel to series of the page.
+type binding struct {
+	key    uint32
+	field  *Field
+	recipe *recipe
+
+	groups     []operands // a gauge has one for each value that its field combines; counters have one in all
+	histograms []histogram
+	fallback   []operand
+	onceMoved  []operand
+	ifNewest   []float64 // for a recipe with `newest`: the figure while each group is the newest
+}
+
+// chosenField is a field with its recipe and the series that were found for it.
+type chosenField struct {
+	field  *Field
+	recipe *recipe
+	series operands
+}
+
+// bindFields binds every field as a whole, and then for each part if there are any.
+func (p *planner) bindFields(c *Catalog) {
 	sh := p.plan.shape
-	if len(src.rowLabels) > 0 {
-		rows, byRow := groupOperands(all, p.rowNamer(src.rowLabels))
-		slices.SortFunc(rows, compareNatural)
-		sh.rows[field], all.right = rows, nil
-		for _, name := range rows {
-			found := byRow[name].sharing(byRow[blankRow(src.rowLabels)])
-			p.bind(channel{field: field, row: name}, src, found)
-			all.right = append(all.right, found.right...) // a shared denominator counts once a row, which gives the rows' mean
+	var perPart []chosenField
+	for _, field := range c.fields {
+		alternatives := sh.engine.recipes[c.namedInFiles(field)]
+		rec, series := p.choose(field, alternatives)
+		if rec == nil {
+			continue
 		}
+		sh.recipes[whole][field.index] = rec
+		p.bindWhole(field, rec, series)
+		if !field.perPart || rec.newTracker != nil {
+			continue
+		}
+		chosen := chosenField{field: field, recipe: rec, series: series}
+		if sh.engine.sliced {
+			chosen = p.chooseForSlices(chosen, alternatives)
+		}
+		perPart = append(perPart, chosen)
 	}
-	p.bind(channel{field: field}, src, all)
+	sh.parts = p.partsOf(perPart)
+	if sh.parts == nil {
+		return
+	}
+	for _, part := range sh.parts {
+		sh.recipes[part] = make([]*recipe, len(c.fields))
+	}
+	for _, chosen := range perPart {
+		p.bindParts(chosen)
+	}
 }
 
-func (p *planner) bindParts(field *Field, src *source, all operands) {
-	sources := p.plan.shape.sources
-	parts, byPart := groupOperands(all, p.partOf)
+// chooseForSlices looks for a recipe whose series name MIG slices, since those of the card's own recipe may not.
+func (p *planner) chooseForSlices(chosen chosenField, alternatives []*recipe) chosenField {
+	for _, rec := range alternatives {
+		_, series := p.choose(chosen.field, []*recipe{rec})
+		if !p.hasParts(chosen.series) && p.hasParts(series) {
+			chosen.recipe = rec
+			chosen.series = series
+		}
+	}
+	return chosen
+}
+
+func (p *planner) hasParts(series operands) bool {
+	return slices.ContainsFunc(series.left, func(o operand) bool { return p.partOf(o.position) != whole })
+}
+
+// partsOf lists the parts that some fields' series name. A lone part is the same as the whole, unless it is a MIG slice.
+func (p *planner) partsOf(fields []chosenField) []string {
+	parts := map[string]bool{}
+	for _, chosen := range fields {
+		for _, o := range chosen.series.left {
+			if part := p.partOf(o.position); part != whole && len(parts) < mostParts {
+				parts[part] = true
+			}
+		}
+	}
+	if len(parts) == 1 && !p.split.engine.sliced {
+		return nil
+	}
+	return slices.SortedFunc(maps.Keys(parts), compareNatural)
+}
+
+func (p *planner) bindParts(chosen chosenField) {
+	recipes := p.plan.shape.recipes
+	parts, byPart := groupOperands(chosen.series, p.partOf)
 	for _, part := range parts {
-		if part != "" && sources[part] != nil && (src.expression.Operator == 0 || len(byPart[part].right) > 0) {
-			sources[part][field.index] = src
-			p.bind(channel{field: field, part: part}, src, byPart[part])
+		isListed := part != whole && recipes[part] != nil
+		lacksRightSide := chosen.recipe.hasRightSide() && len(byPart[part].right) == 0
+		if isListed && !lacksRightSide {
+			recipes[part][chosen.field.index] = chosen.recipe
+			p.bind(channel{field: chosen.field, part: part}, chosen.recipe, byPart[part])
 		}
 	}
 }
 
-// bindLists binds series that each list names in a label. A name's row is 1 while the newest series lists it.
-func (p *planner) bindLists(field *Field, src *source, series []operand) {
-	lists := make([][]string, len(series))
-	groups := make([]operands, len(series))
-	var names []string
-	for i, o := range series {
-		groups[i].left = series[i : i+1]
-		text := Printable(p.split.layout.series[o.at].label(src.rowLabels[0]))
-		lists[i] = strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
-		for _, name := range lists[i] {
-			if len(names) < mostRows && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+// bindWhole binds a field for the entity as a whole, with its rows if it has any.
+func (p *planner) bindWhole(field *Field, rec *recipe, series operands) {
+	switch {
+	case len(rec.quantiles) > 0:
+		for _, reported := range rec.quantiles {
+			found := operands{left: p.operands(field, reported.expression.Left)}
+			p.bind(channel{field: field, quantile: reported.quantile}, rec, found)
 		}
-	}
-	slices.SortFunc(names, compareNatural)
-	for _, name := range append(names, "") {
-		ch := channel{field: field}
-		if name != "" {
-			ch.row = name + rowSeparator
-			p.plan.shape.rows[field] = append(p.plan.shape.rows[field], ch.row)
-		}
-		listed := make([]float64, len(lists))
-		for i, list := range lists {
-			if name == "" {
-				listed[i] = float64(len(list))
-			} else if slices.Contains(list, name) {
-				listed[i] = 1
-			}
-		}
-		if key, ok := p.channels.key(ch); ok {
-			p.plan.bindings = append(p.plan.bindings, binding{key: key, field: field, source: src, groups: groups, listed: listed})
-		}
+	case rec.newest:
+		p.bindNameLists(field, rec, series.left)
+	case len(rec.rowLabels) > 0:
+		p.bindRows(field, rec, series)
+	default:
+		p.bind(channel{field: field}, rec, series)
 	}
 }
 
-// groupOperands sorts operands into named groups, and lists those that have a left side.
-func groupOperands(all operands, nameOf func(int32) string) ([]string, map[string]operands) {
-	var names []string
-	groups := map[string]operands{}
-	for _, o := range all.left {
-		name := nameOf(o.at)
-		if len(groups[name].left) == 0 {
-			names = append(names, name)
-		}
-		groups[name] = operands{append(groups[name].left, o), nil}
-	}
-	for _, o := range all.right {
-		name := nameOf(o.at)
-		groups[name] = operands{groups[name].left, append(groups[name].right, o)}
-	}
-	return names, groups
-}
-
-// sharing gives a group with no right side that of the series which belong to no group.
-func (o operands) sharing(common operands) operands {
-	if len(o.right) == 0 {
-		o.right = common.right
-	}
-	return o
-}
-
-func blankRow(labels []string) string { return strings.Repeat(rowSeparator, len(labels)) }
-
-// rowNamer names each series' row by its labels. Past the limit, new names share one row.
-func (p *planner) rowNamer(labels []string) func(int32) string {
-	named := map[string]bool{blankRow(labels): true}
-	return func(at int32) string {
-		name := ""
-		for _, label := range labels {
-			name += Printable(p.split.layout.series[at].label(label)) + rowSeparator
-		}
-		if !named[name] && len(named) > mostRows {
-			return strings.Repeat(otherRow+rowSeparator, len(labels))
-		}
-		named[name] = true
-		return name
-	}
-}
-
-func (p *planner) bind(ch channel, src *source, found operands) {
+// bind adds the binding of one channel, unless there is no room for a new channel.
+func (p *planner) bind(ch channel, rec *recipe, series operands) {
 	key, ok := p.channels.key(ch)
 	if !ok {
 		return
 	}
-	b := binding{key: key, field: ch.field, source: src}
+	field := ch.field
+	b := binding{key: key, field: field, recipe: rec}
 	switch {
-	case src.readsGauges(ch.field) && src.tracker != nil:
-		b.groups = []operands{found}
-	case src.readsGauges(ch.field):
-		if src.fallback != nil {
-			for _, at := range p.findAll(*src.fallback) {
-				b.fallback = append(b.fallback, p.operand(at, &src.fallback.Left[0]))
-			}
-		}
-		b.groups = p.gaugeGroups(ch.field, src, found)
-	case src.isHistogram(ch.field):
-		b.histograms = p.histograms(ch, src, found.left)
+	case rec.readsGauges(field) && rec.newTracker != nil:
+		b.groups = []operands{series}
+	case rec.readsGauges(field):
+		b.fallback = p.fallbackOperands(rec)
+		b.groups = p.gaugeGroups(field, rec, series)
+	case rec.isHistogram(field):
+		b.histograms = p.histograms(ch, rec, series.left)
 	default:
-		b.groups = []operands{found}
-		if src.onceMoved != nil {
-			b.onceMoved = p.operands(ch.field, src.onceMoved.Left)
+		b.groups = []operands{series}
+		if rec.onceMoved != nil {
+			b.onceMoved = p.operands(field, rec.onceMoved.Left)
 		}
-		for _, o := range slices.Concat(found.left, found.right) {
-			// A sum falls at a negative observation, HTTP paths come and go, and a tracker's series need not be counters.
-			if name := o.term.Name; src.tracker == nil || strings.HasSuffix(name, "_total") {
-				isOutput := ch == channel{field: ch.field} && ch.field.Name == "output_tokens_per_second"
-				p.counters[o.at] = p.counters[o.at] || isOutput || !strings.HasSuffix(name, "_sum") && ch.field.Where != AtHTTP
-				if isOutput {
-					p.plan.output = append(p.plan.output, o.at)
-				}
-			}
-		}
-		slices.Sort(p.plan.output)
+		p.noteCounters(ch, rec, series)
 	}
 	p.plan.bindings = append(p.plan.bindings, b)
 }
 
-// gaugeGroups splits a gauge's series into the readings that its field then combines.
-func (p *planner) gaugeGroups(field *Field, src *source, found operands) []operands {
-	var groups []operands
-	switch {
-	case src.expression.Operator != 0:
-		parts, byPart := groupOperands(found, p.partOf)
-		for _, part := range parts {
-			groups = append(groups, byPart[part].sharing(byPart[""]))
-		}
-	case len(src.expression.Left) > 1:
-		groups = []operands{found}
-	default:
-		for i := range found.left {
-			groups = append(groups, operands{left: found.left[i : i+1]})
-		}
+func (p *planner) fallbackOperands(rec *recipe) (found []operand) {
+	if rec.fallback == nil {
+		return nil
 	}
-	if len(found.left) == 0 && field.Kind != Distribution && src.fallback == nil {
-		return []operands{{}} // promised by zero_when
+	for _, position := range p.findSum(rec.fallback) {
+		found = append(found, p.operand(position, &rec.fallback.Left[0]))
+	}
+	return found
+}
+
+// gaugeGroups splits a gauge's series into groups. Each group gives one value, and the field combines those.
+func (p *planner) gaugeGroups(field *Field, rec *recipe, series operands) (groups []operands) {
+	isPromised := len(series.left) == 0 && field.Kind != Distribution && rec.fallback == nil
+	switch {
+	case isPromised:
+		return []operands{{}} // a sum of nothing, which reads 0
+	case rec.hasRightSide(): // a quotient or a product is worked out part by part
+		parts, byPart := groupOperands(series, p.partOf)
+		for _, part := range parts {
+			groups = append(groups, byPart[part].withDenominator(byPart[whole]))
+		}
+		return groups
+	case len(rec.expression.Left) > 1:
+		return []operands{series}
+	}
+	return eachAlone(series.left)
+}
+
+// eachAlone makes a group of each series.
+func eachAlone(series []operand) []operands {
+	groups := make([]operands, len(series))
+	for i := range series {
+		groups[i].left = series[i : i+1]
 	}
 	return groups
+}
+
+// noteCounters records a channel's series as counters, and says which of them are witnesses of a restart.
+func (p *planner) noteCounters(ch channel, rec *recipe, series operands) {
+	isOutputTokens := ch == channel{field: ch.field} && ch.field.Name == "output_tokens_per_second"
+	for _, o := range slices.Concat(series.left, series.right) {
+		if rec.newTracker != nil && !strings.HasSuffix(o.term.Name, "_total") {
+			continue // a tracker reads gauges too
+		}
+		// A _sum falls at a negative observation, and the series of HTTP paths come and go.
+		onlyRises := !strings.HasSuffix(o.term.Name, "_sum") && ch.field.Where != AtHTTP
+		p.noteCounter(o.position, isOutputTokens || onlyRises)
+		if isOutputTokens {
+			p.plan.outputTokens = append(p.plan.outputTokens, o.position)
+		}
+	}
+	slices.Sort(p.plan.outputTokens)
+}
+
+// noteCounter records a counter. It stays a witness if another field has made it one.
+func (p *planner) noteCounter(position int32, isWitness bool) {
+	p.isWitness[position] = p.isWitness[position] || isWitness
 }

@@ -5,215 +5,157 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
-const (
-	simulatedSeries = "llmtop_simulated"
-	mostParts       = 256
-	mostRows        = 64
-	otherRow        = "(other)"
-)
+// simulatedSeries is on every page of llmtop's simulator.
+const simulatedSeries = "llmtop_simulated"
 
-// plan says where on a layout each field's series lie, so that a scrape needs no searching.
+// plan says where in a layout each field's series lie, so that a scrape needs no searching.
 type plan struct {
-	channels  *channelTable // whose keys it uses
-	instances []*instancePlan
-	feeds     map[int32][]*Field // by series; made when first asked for
+	channels *channelTable // whose keys it uses
+	entities []*entityPlan
+	feeds    map[int32][]*Field // the fields that each series feeds; made when first asked for
 }
 
-type instancePlan struct {
-	suffix    string
-	key       string // tells it from the others on its page
-	shape     *shape
-	bindings  []binding
-	signals   map[signal][]int32
-	counters  []int32 // every series whose increase is used
-	output    []int32 // those of its output tokens, in order
-	witnesses []int32 // the counters whose fall means a restart
+// entityPlan is the part of a plan for one entity. Its series are given by their positions in the layout.
+type entityPlan struct {
+	suffix   string // the values of the engine's entity labels, such as a GPU's index
+	pageKey  string // tells it from the others on its page
+	shape    *shape
+	bindings []binding
+	signals  map[signal][]int32
+
+	counters     []int32 // every series whose increase is used
+	witnesses    []int32 // the counters whose fall points to a restart
+	outputTokens []int32 // the counters of generated tokens, sorted
 }
 
-func (p *instancePlan) isOutput(at int32) bool {
-	_, found := slices.BinarySearch(p.output, at)
+func (p *entityPlan) isOutputTokens(position int32) bool {
+	_, found := slices.BinarySearch(p.outputTokens, position)
 	return found
 }
 
-// shape is what an instance exports. Steps of history point to it.
+func (p *entityPlan) has(s signal) bool { return len(p.signals[s]) > 0 }
+
+func (p *entityPlan) entityType() entityType { return p.shape.engine.entityType }
+
+// whole is the name of the part that stands for the entity as a whole.
+const whole = ""
+
+// shape is what an entity's page says of it, and which fields it exports. Segments of history point to it.
 type shape struct {
-	catalog      *Catalog
-	engine       *Engine
+	catalog *Catalog
+	engine  *Engine
+	prefix  string // the page's spelling of the engine's prefix
+
 	model        string
 	role         string
 	facts        map[fact][]string
 	labels       Labels // those that the engine file takes from the page
-	manyHosts    bool   // its page tells of several machines
+	manyHosts    bool   // its page lists entities of several machines
 	behindRouter bool
 	simulated    bool
-	tellsAge     bool            // its start time or uptime
-	prefix       string          // the page's spelling of the engine's
-	promised     map[*Field]bool // not on the page yet
-	parts        []string
-	podsOn       map[string][]string  // by MIG slice
-	sources      map[string][]*source // by part ("" is the whole), then by field index; nil where not exported
-	rows         map[*Field][]string
+	tellsAge     bool // it has a start time or an uptime
+
+	recipes  map[string][]*recipe // by part, then by field index; nil where a field is not exported
+	promised map[*Field]bool      // read as 0 until the server lists their series
+	rows     map[*Field][]string
+	parts    []string
+	podsOn   map[string][]string // by MIG slice
 
 	// These are set only in the shape of a period.
 	present    presence
 	formerPods []string
 }
 
-// binding ties one channel to series of the page.
-type binding struct {
-	key        uint32
-	field      *Field
-	source     *source
-	groups     []operands // a gauge has one for each reading to combine; counters have one
-	histograms []histogram
-	fallback   []operand
-	onceMoved  []operand
-	listed     []float64 // for a source whose newest series holds: the figure that each group then gives
-}
+// recipe returns how the entity as a whole gives a field, or nil if it does not.
+func (sh *shape) recipe(field *Field) *recipe { return sh.recipes[whole][field.index] }
 
-type operands struct{ left, right []operand }
+// fact returns the first value of a fact, or nothing.
+func (sh *shape) fact(name fact) string { return cmp.Or(sh.facts[name]...) }
 
-type operand struct {
-	at   int32
-	term *expression.Term
-	told float64 // by the term's label, if it reads one in place of the value
-}
-
+// newPlan binds a layout. One page can have several engines, such as a server and its GPUs, but only one for each entity type.
 func newPlan(l *Layout, c *Catalog, channels *channelTable) *plan {
 	p := &plan{channels: channels}
-	channels.before = len(channels.list)
-	claimed := map[subject]bool{}
+	channels.beginPage()
+	claimed := map[entityType]bool{}
 	for _, engine := range c.engines {
-		if claimed[engine.subject] || len(engine.telltales(l)) == 0 {
-			continue
-		}
-		claimed[engine.subject] = true
-		first, hosts := len(p.instances), map[string]bool{}
-		for _, view := range splitPage(l, engine).views {
-			in := planInstance(view, c, channels)
-			p.instances, hosts[cmp.Or(in.shape.facts[hostFact]...)] = append(p.instances, in), true
-		}
-		for _, in := range p.instances[first:] {
-			in.shape.manyHosts = len(hosts) > 1
+		if !claimed[engine.entityType] && engine.recognises(l) {
+			claimed[engine.entityType] = true
+			p.entities = append(p.entities, planEntities(splitPage(l, engine), c, channels)...)
 		}
 	}
 	return p
 }
 
-// planner builds the plan of one instance.
-type planner struct {
-	*pageView
-	channels *channelTable
-	plan     *instancePlan
-	counters map[int32]bool // true for a witness
+func planEntities(split *pageSplit, c *Catalog, channels *channelTable) (plans []*entityPlan) {
+	hosts := map[string]bool{}
+	for _, series := range split.entities {
+		p := planEntity(series, c, channels)
+		plans = append(plans, p)
+		hosts[p.shape.fact(hostFact)] = true
+	}
+	for _, p := range plans {
+		p.shape.manyHosts = len(hosts) > 1
+	}
+	return plans
 }
 
-func planInstance(view *pageView, c *Catalog, channels *channelTable) *instancePlan {
-	engine := view.split.engine
-	sh := &shape{
-		catalog: c, engine: engine, model: view.model(), simulated: len(view.split.layout.byName[simulatedSeries]) > 0,
-		sources: map[string][]*source{"": make([]*source, len(c.fields))}, rows: map[*Field][]string{},
-		prefix: view.split.prefix, promised: map[*Field]bool{},
-	}
-	p := planner{view, channels, &instancePlan{suffix: view.suffix(), shape: sh, signals: map[signal][]int32{}}, map[int32]bool{}}
-	for s, alternatives := range engine.signals {
-		for _, expr := range alternatives {
-			if len(p.plan.signals[s]) == 0 {
-				p.plan.signals[s] = view.findAll(expr)
-			}
-		}
-	}
-	sh.facts, p.plan.key = map[fact][]string{}, keyOf(engine.subject, p.plan.suffix, sh.model)
-	for name, entries := range engine.about {
-		if values := view.labelValues(entries); values != nil {
-			sh.facts[name] = values
-		}
-	}
-	sh.labels = view.ownLabels()
-	sh.behindRouter = len(p.plan.signals[workerRole]) > 0
-	sh.tellsAge = len(p.plan.signals[started])+len(p.plan.signals[uptime]) > 0
+// planner builds the plan of one entity.
+type planner struct {
+	*entitySeries
+	channels  *channelTable
+	plan      *entityPlan
+	isWitness map[int32]bool // has a key for every counter that is bound
+}
+
+func planEntity(series *entitySeries, c *Catalog, channels *channelTable) *entityPlan {
+	sh := newShape(series, c)
+	plan := &entityPlan{shape: sh, suffix: series.suffix(), signals: series.signals()}
+	plan.pageKey = pageKey(sh.engine.entityType, plan.suffix, sh.model)
+	sh.behindRouter = plan.has(workerRole)
+	sh.tellsAge = plan.has(started) || plan.has(uptime)
 	for _, role := range roles {
-		if len(p.plan.signals[role]) > 0 {
+		if plan.has(role) {
 			sh.role = string(role)
 		}
 	}
+
+	p := planner{entitySeries: series, channels: channels, plan: plan, isWitness: map[int32]bool{}}
 	p.bindFields(c)
-	if engine.sliced {
-		sh.podsOn = view.podsByPart(sh.parts)
+	if sh.engine.sliced {
+		sh.podsOn = series.podsByPart(sh.parts)
 	}
-	p.plan.counters = slices.Sorted(maps.Keys(p.counters))
-	// The probe's counters are llmtop's own, and say nothing of the server's process.
-	p.plan.witnesses = slices.DeleteFunc(slices.Clone(p.plan.counters), func(i int32) bool {
-		return !p.counters[i] || strings.HasPrefix(view.split.layout.series[i].Name, ProbePrefix)
+	plan.counters = slices.Sorted(maps.Keys(p.isWitness))
+	plan.witnesses = slices.DeleteFunc(slices.Clone(plan.counters), func(position int32) bool {
+		// The probe's counters are llmtop's own, and say nothing of the server's process.
+		return !p.isWitness[position] || strings.HasPrefix(series.at(position).Name, ProbePrefix)
 	})
-	return p.plan
+	return plan
 }
 
-func (v *pageView) podsByPart(parts []string) map[string][]string {
-	pods := map[string][]string{}
-	for _, part := range parts {
-		narrowed := *v
-		narrowed.telltales = slices.DeleteFunc(slices.Clone(v.telltales), func(i int32) bool { return v.partOf(i) != part })
-		pods[part] = narrowed.labelValues(v.split.engine.about[podFact])
+func newShape(series *entitySeries, c *Catalog) *shape {
+	split := series.split
+	return &shape{
+		catalog:   c,
+		engine:    split.engine,
+		prefix:    split.prefix,
+		model:     series.model(),
+		facts:     series.facts(),
+		labels:    series.ownLabels(),
+		simulated: len(split.layout.byName[simulatedSeries]) > 0,
+		recipes:   map[string][]*recipe{whole: make([]*recipe, len(c.fields))},
+		promised:  map[*Field]bool{},
+		rows:      map[*Field][]string{},
 	}
-	return pods
 }
 
-func keyOf(s subject, suffix, model string) string {
+func pageKey(t entityType, suffix, model string) string {
 	switch {
-	case s != instanceSubject:
-		return string(s) + ":" + suffix
+	case t != instanceEntity:
+		return string(t) + ":" + suffix
 	case suffix == "" || model == "" || suffix == model:
 		return cmp.Or(suffix, model)
 	}
 	return suffix + "/" + model
-}
-
-// bindFields binds every field as a whole, and then for each part if there are any.
-func (p *planner) bindFields(c *Catalog) {
-	sh := p.plan.shape
-	parts := map[string]bool{}
-	var parted []func()
-	for i, field := range c.fields {
-		alternatives := sh.engine.sources[c.mapping(field)]
-		src, found := p.choose(field, alternatives)
-		if sh.sources[""][i] = src; src == nil {
-			continue
-		}
-		p.bindField(field, src, found)
-		if !field.perPart || src.tracker != nil {
-			continue
-		}
-		if sh.engine.sliced { // a card's figure and its slices' can come from different series
-			for _, other := range alternatives {
-				if _, its := p.choose(field, []*source{other}); !p.hasParts(found) && p.hasParts(its) {
-					src, found = other, its
-				}
-			}
-		}
-		for _, o := range found.left {
-			if part := p.partOf(o.at); part != "" && len(parts) < mostParts {
-				parts[part] = true
-			}
-		}
-		parted = append(parted, func() { p.bindParts(field, src, found) })
-	}
-	if len(parts) == 0 || len(parts) == 1 && !sh.engine.sliced {
-		return
-	}
-	sh.parts = slices.SortedFunc(maps.Keys(parts), compareNatural)
-	for _, part := range sh.parts {
-		sh.sources[part] = make([]*source, len(c.fields))
-	}
-	for _, bind := range parted {
-		bind()
-	}
-}
-
-func (p *planner) hasParts(found operands) bool {
-	return slices.ContainsFunc(found.left, func(o operand) bool { return p.partOf(o.at) != "" })
 }

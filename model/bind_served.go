@@ -10,53 +10,63 @@ type Served struct {
 	Key    string  // tells it from the others on its page
 	Model  string  // empty if the page does not say
 	Labels []Label // a series with these belongs to it
-	plan   *instancePlan
+	plan   *entityPlan
 }
 
-// Served lists the instances of a page that take requests from clients. It leaves out a server with no model loaded,
-// one that does only part of a request's work, and the workers on a gateway's page, of which a request cannot choose one.
+// Served lists the instances of a page that take requests from clients.
 func (c *Catalog) Served(l *Layout) (served []Served) {
-	i := slices.IndexFunc(c.engines, func(e *Engine) bool { return e.subject == instanceSubject && len(e.telltales(l)) > 0 })
+	i := slices.IndexFunc(c.engines, func(e *Engine) bool { return e.entityType == instanceEntity && e.recognises(l) })
 	if i < 0 {
 		return nil
 	}
-	split, channels := splitPage(l, c.engines[i]), &channelTable{keys: map[channel]uint32{}}
-	for _, view := range split.views {
-		plan := planInstance(view, c, channels)
-		sh := plan.shape
-		unloaded := sh.promised[c.byName["model_memory_bytes"]]
-		ofGateway := plan.suffix != "" && plan.suffix != sh.model
-		if unloaded || ofGateway || sh.role != "" && sh.role != string(routerRole) {
-			continue
+	channels := newChannelTable()
+	for _, series := range splitPage(l, c.engines[i]).entities {
+		plan := planEntity(series, c, channels)
+		if plan.takesRequests() {
+			served = append(served, Served{Key: plan.pageKey, Model: plan.shape.model, Labels: series.identifyingLabels(), plan: plan})
 		}
-		s := Served{Key: plan.key, Model: sh.model, plan: plan}
-		for j, name := range split.labels {
-			if label := (Label{name, view.values[j]}); label.Value != "" && !slices.Contains(s.Labels, label) {
-				s.Labels = append(s.Labels, label)
-			}
-		}
-		served = append(served, s)
 	}
 	return served
 }
 
+// takesRequests reports whether a client can have this very instance answer a whole request.
+func (p *entityPlan) takesRequests() bool {
+	sh := p.shape
+	hasNoModelLoaded := sh.promised[sh.catalog.byName["model_memory_bytes"]]
+	isOnGatewaysPage := p.suffix != "" && p.suffix != sh.model // a request cannot choose among a gateway's workers
+	doesPartOfTheWork := sh.role != "" && !sh.is(routerRole)
+	return !hasNoModelLoaded && !isOnGatewaysPage && !doesPartOfTheWork
+}
+
+// identifyingLabels returns the labels that tell the entity's series from those of the others on its page.
+func (e *entitySeries) identifyingLabels() (labels []Label) {
+	for i, name := range e.split.labels {
+		label := Label{Name: name, Value: e.values[i]}
+		if label.Value != "" && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
+
 // Awake reports whether a sample of its page shows it serving: not asleep, loading or failing.
 func (s Served) Awake(sample Sample) bool {
-	state, _ := pageValues{values: sample.Values}.resting(s.plan)
+	page := pageValues{values: sample.Values}
+	state, _ := page.reportedState(s.plan)
 	return state == Up
 }
 
 // Process is what a page says of when its server started.
-type Process struct{ seen observation }
+type Process struct{ clues processClues }
 
 // Process reads it from a sample of the instance's page.
 func (s Served) Process(sample Sample) Process {
-	page := pageValues{values: sample.Values}
-	return Process{observation{started: page.signal(s.plan, started), uptime: page.signal(s.plan, uptime), now: float64(sample.End.UnixMilli()) / 1e3}}
+	page := pageValues{values: sample.Values, end: sample.End.UnixMilli()}
+	return Process{clues: page.clockClues(s.plan)}
 }
 
 // Replaces reports whether it is known to be another process than the one seen before.
 func (p Process) Replaces(before Process) bool {
-	p.seen.elapsed = p.seen.now - before.seen.now
-	return otherProcess(p.seen, before.seen)
+	p.clues.elapsed = p.clues.now - before.clues.now
+	return p.clues.isOtherProcess(before.clues)
 }

@@ -12,230 +12,216 @@ import (
 // These keep a page of junk labels from becoming a fleet.
 const mostInstancesAPage, mostDevicesAPage = 256, 4096
 
-// A series that names no one instance goes to each, which must not multiply a page without end.
+// A series without the entity labels goes to every entity. This limits such copies on one page.
 const mostBorrowed = 200_000
 
-// pageSplit is a page, divided among its instances as its engine file says.
+func (e *Engine) recognises(l *Layout) bool { return len(e.markers(l)) > 0 }
+
+// markers returns the series by which the engine recognises a page. Their labels say which entities the page lists.
+func (e *Engine) markers(l *Layout) []int32 {
+	find := func(term expression.Term) (selected []int32) {
+		for _, name := range e.spellings(term.Name) {
+			for _, position := range l.byName[name] {
+				if selects(term, l.series[position]) {
+					selected = append(selected, position)
+				}
+			}
+		}
+		return selected
+	}
+	for _, expr := range e.recognise {
+		if found, _ := findTerms(expr.Left, find); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// selects reports whether a series that has a term's name also has the labels that the term asks for.
+func selects(term expression.Term, s Series) bool {
+	if !term.Matches(s.label) {
+		return false
+	}
+	return term.Label == "" || !isUnknown(s.labelNumber(term.Label))
+}
+
+// findTerms returns the series of every term, and the term of each. It returns nothing if a required term has no series.
+func findTerms(terms []expression.Term, find func(expression.Term) []int32) (positions []int32, termOf []*expression.Term) {
+	for i := range terms {
+		found := find(terms[i])
+		if len(found) == 0 && !terms[i].Optional {
+			return nil, nil
+		}
+		for _, position := range found {
+			positions = append(positions, position)
+			termOf = append(termOf, &terms[i])
+		}
+	}
+	return positions, termOf
+}
+
+// pageSplit is a page, divided among its entities as its engine file says.
 type pageSplit struct {
 	layout     *Layout
 	engine     *Engine
-	prefix     string
-	modelLabel string
-	labels     []string    // those that tell instances apart
-	views      []*pageView // one for each instance
-	byValues   map[string]*pageView
-	divided    map[string]bool
-	borrowed   int
+	prefix     string   // the page's spelling of the engine's prefix
+	modelLabel string   // the markers' label that names the model, if they have one
+	labels     []string // tell entities apart: the engine's entity labels, then modelLabel
+
+	entities []*entitySeries
+	byValues map[string]*entitySeries // by the values of labels, joined
+	divided  map[string]bool          // the names whose series have been handed out
+	borrowed int
 }
 
-// pageView is one instance's share of a page.
-type pageView struct {
-	split     *pageSplit
-	values    []string // of the split's labels
-	telltales []int32
-	series    map[string][]ownedSeries
-}
-
-type ownedSeries struct {
-	at       int32
-	borrowed bool // it names no one instance, and an earlier one has it too
-}
-
-func splitPage(l *Layout, e *Engine) *pageSplit {
-	p := &pageSplit{layout: l, engine: e, labels: slices.Clone(e.instances), divided: map[string]bool{}, byValues: map[string]*pageView{}}
-	telltales := e.telltales(l)
-	for _, prefix := range e.prefixes {
-		if p.prefix = prefix; strings.HasPrefix(l.series[telltales[0]].Name, prefix) {
-			break
-		}
-		p.prefix = e.prefixes[0]
+// splitPage finds the entities on a page that the engine recognises.
+func splitPage(l *Layout, engine *Engine) *pageSplit {
+	markers := engine.markers(l)
+	p := &pageSplit{
+		layout:     l,
+		engine:     engine,
+		prefix:     engine.prefixOf(l.series[markers[0]].Name),
+		modelLabel: engine.modelLabelOf(l, markers),
+		labels:     slices.Clone(engine.entityLabels),
+		byValues:   map[string]*entitySeries{},
+		divided:    map[string]bool{},
 	}
-	for _, label := range e.model {
-		if slices.ContainsFunc(telltales, func(i int32) bool { return l.series[i].label(label) != "" }) {
-			p.modelLabel, p.labels = label, append(p.labels, label)
-			break
-		}
+	if p.modelLabel != "" {
+		p.labels = append(p.labels, p.modelLabel)
 	}
-	// Series with every label go first, so that one with fewer joins an instance and does not start another.
-	slices.SortStableFunc(telltales, func(a, b int32) int { return cmp.Compare(p.missingLabels(a), p.missingLabels(b)) })
-	most := mostInstancesAPage
-	if e.subject != instanceSubject {
-		most = mostDevicesAPage
+	mostEntities := mostDevicesAPage
+	if engine.entityType == instanceEntity {
+		mostEntities = mostInstancesAPage
 	}
-	for _, i := range telltales {
-		values := p.valuesOf(i)
-		if owners := p.owners(values); len(owners) == 1 {
-			owners[0].telltales = append(owners[0].telltales, i)
-		} else if len(owners) == 0 && len(p.views) < most {
-			view := &pageView{split: p, values: values, telltales: []int32{i}, series: map[string][]ownedSeries{}}
-			p.views, p.byValues[strings.Join(values, rowSeparator)] = append(p.views, view), view
+	// Markers with every label go first, so that one with fewer joins an entity and does not start another.
+	slices.SortStableFunc(markers, func(a, b int32) int { return cmp.Compare(p.missingLabels(a), p.missingLabels(b)) })
+	for _, marker := range markers {
+		values := p.valuesOf(marker)
+		owners := p.owners(values)
+		switch {
+		case len(owners) == 1:
+			owners[0].markers = append(owners[0].markers, marker)
+		case len(owners) == 0 && len(p.entities) < mostEntities:
+			e := &entitySeries{split: p, values: values, markers: []int32{marker}, byName: map[string][]ownedSeries{}}
+			p.entities = append(p.entities, e)
+			p.byValues[strings.Join(values, rowSeparator)] = e
 		}
 	}
 	return p
 }
 
-// owners returns the instances that a series with these values belongs to. A label that it lacks fits any.
-func (p *pageSplit) owners(values []string) (owners []*pageView) {
-	if view := p.byValues[strings.Join(values, rowSeparator)]; view != nil {
-		return []*pageView{view}
+// prefixOf returns the spelling of the engine's prefix that a series has, or else the usual one.
+func (e *Engine) prefixOf(seriesName string) string {
+	if len(e.prefixes) == 0 {
+		return ""
+	}
+	for _, prefix := range e.prefixes {
+		if strings.HasPrefix(seriesName, prefix) {
+			return prefix
+		}
+	}
+	return e.prefixes[0]
+}
+
+// modelLabelOf returns the first of the engine's model labels that some marker has.
+func (e *Engine) modelLabelOf(l *Layout, markers []int32) string {
+	for _, label := range e.modelLabels {
+		if slices.ContainsFunc(markers, func(marker int32) bool { return l.series[marker].label(label) != "" }) {
+			return label
+		}
+	}
+	return ""
+}
+
+// owners returns the entities that a series with these label values belongs to. A label that it lacks fits any.
+func (p *pageSplit) owners(values []string) (owners []*entitySeries) {
+	if e := p.byValues[strings.Join(values, rowSeparator)]; e != nil {
+		return []*entitySeries{e}
 	}
 	if !slices.Contains(values, "") {
 		return nil
 	}
-	for _, v := range p.views {
-		if slices.EqualFunc(values, v.values, func(its, ours string) bool { return its == "" || its == ours }) {
-			owners = append(owners, v)
+	fits := func(ofSeries, ofEntity string) bool { return ofSeries == "" || ofSeries == ofEntity }
+	for _, e := range p.entities {
+		if slices.EqualFunc(values, e.values, fits) {
+			owners = append(owners, e)
 		}
 	}
 	return owners
 }
 
-func (p *pageSplit) valuesOf(i int32) []string {
+func (p *pageSplit) valuesOf(position int32) []string {
 	values := make([]string, len(p.labels))
-	for j, label := range p.labels {
-		values[j] = p.layout.series[i].label(label)
+	for i, label := range p.labels {
+		values[i] = p.layout.series[position].label(label)
 	}
 	return values
 }
 
-func (p *pageSplit) missingLabels(i int32) (missing int) {
+func (p *pageSplit) missingLabels(position int32) (missing int) {
 	for _, label := range p.labels {
-		if p.layout.series[i].label(label) == "" {
+		if p.layout.series[position].label(label) == "" {
 			missing++
 		}
 	}
 	return missing
 }
 
-// divide hands the series of one name to their instances. Each takes one spelling only: aliases never add.
+// divide hands the series of one name to their entities, the first time that the name is needed.
+// An entity takes only the first spelling that it has, so that aliases are never added up.
 func (p *pageSplit) divide(name string) {
 	if p.divided[name] {
 		return
 	}
 	p.divided[name] = true
 	for _, spelling := range p.engine.spellings(name) {
-		served := map[*pageView]bool{}
-		for _, v := range p.views {
-			if len(v.series[name]) > 0 {
-				served[v] = true
+		hasEarlierSpelling := map[*entitySeries]bool{}
+		for _, e := range p.entities {
+			if len(e.byName[name]) > 0 {
+				hasEarlierSpelling[e] = true
 			}
 		}
-		for _, i := range p.withoutMirrors(p.layout.byName[spelling]) {
-			values := p.valuesOf(i)
+		for _, position := range p.withoutMirrors(p.layout.byName[spelling]) {
+			values := p.valuesOf(position)
 			if p.borrowed > mostBorrowed && slices.Contains(values, "") {
 				continue
 			}
 			owners := p.owners(values)
 			p.borrowed += max(len(owners)-1, 0)
-			for j, v := range owners {
-				if !served[v] {
-					v.series[name] = append(v.series[name], ownedSeries{i, j > 0})
+			for i, e := range owners {
+				if !hasEarlierSpelling[e] {
+					e.byName[name] = append(e.byName[name], ownedSeries{position: position, borrowed: i > 0})
 				}
 			}
 		}
 	}
 }
 
-// withoutMirrors keeps, of series that differ only in mirror labels, the one with the lowest ranks.
+// withoutMirrors keeps one of the series that differ only in mirror labels, such as tp_rank: the one with the lowest ranks.
 func (p *pageSplit) withoutMirrors(all []int32) []int32 {
-	mirrors := p.engine.mirrors
+	mirrors := p.engine.mirrorLabels
 	if len(mirrors) == 0 {
 		return all
 	}
 	var kept []int32
-	places := map[uint64]int{}
-	for _, i := range all {
-		id := p.layout.series[i].identity(mirrors...)
-		place, seen := places[id]
+	indexInKept := map[uint64]int{}
+	for _, position := range all {
+		id := p.layout.series[position].identity(mirrors...)
+		i, seen := indexInKept[id]
 		if !seen {
-			places[id], kept = len(kept), append(kept, i)
-		} else if slices.Compare(p.ranks(i), p.ranks(kept[place])) < 0 {
-			kept[place] = i
+			indexInKept[id] = len(kept)
+			kept = append(kept, position)
+		} else if slices.Compare(p.ranks(position), p.ranks(kept[i])) < 0 {
+			kept[i] = position
 		}
 	}
 	return kept
 }
 
-func (p *pageSplit) ranks(i int32) []int {
-	ranks := make([]int, len(p.engine.mirrors))
-	for j, label := range p.engine.mirrors {
-		ranks[j], _ = strconv.Atoi(p.layout.series[i].label(label)) // a missing rank is 0
+func (p *pageSplit) ranks(position int32) []int {
+	ranks := make([]int, len(p.engine.mirrorLabels))
+	for i, label := range p.engine.mirrorLabels {
+		ranks[i], _ = strconv.Atoi(p.layout.series[position].label(label)) // a missing rank is 0
 	}
 	return ranks
-}
-
-// find returns the instance's series that a term selects. Unless exclusive, those shared with other instances count too.
-func (v *pageView) find(t expression.Term, exclusive bool) []int32 {
-	v.split.divide(t.Name)
-	var found []int32
-	for _, owned := range v.series[t.Name] {
-		if (!exclusive || !owned.borrowed) && selects(t, v.split.layout.series[owned.at]) {
-			found = append(found, owned.at)
-		}
-	}
-	return found
-}
-
-func (v *pageView) findAll(e expression.Expression) []int32 {
-	found, _ := findAll(e.Left, func(t expression.Term) []int32 { return v.find(t, false) })
-	return found
-}
-
-// model names the instance's model, from its own series or from the label of another.
-func (v *pageView) model() string {
-	if v.split.modelLabel != "" {
-		return Printable(v.values[len(v.values)-1])
-	}
-	return cmp.Or(v.labelValues(v.split.engine.model)...)
-}
-
-// labelValues returns the values of the first entry that has any: a label of the instance's telltales, or series@label.
-func (v *pageView) labelValues(entries []string) (values []string) {
-	const most = 64
-	for _, entry := range entries {
-		series := v.telltales
-		name, label, ofOther := strings.Cut(entry, "@")
-		if ofOther {
-			series = v.find(expression.Term{Name: name}, false)
-		} else {
-			label = entry
-		}
-		for _, i := range series {
-			value := Printable(v.split.layout.series[i].label(label))
-			if value != "" && !strings.HasPrefix(value, "<<<") && len(values) < most && !slices.Contains(values, value) { // <<<NULL>>> is DCGM's blank
-				values = append(values, value)
-			}
-		}
-		if len(values) > 0 {
-			break
-		}
-	}
-	return values
-}
-
-// suffix is what the instance's id always carries: the values of the engine's instance labels.
-func (v *pageView) suffix() string {
-	values := slices.Clone(v.values[:len(v.split.engine.instances)])
-	return Printable(strings.Join(slices.DeleteFunc(values, func(value string) bool { return value == "" }), "/"))
-}
-
-// partOf names the part that a series belongs to, such as engine=0.
-func (v *pageView) partOf(i int32) string {
-	var pairs []string
-	for _, label := range v.split.engine.parts {
-		if value := v.split.layout.series[i].label(label); value != "" {
-			pairs = append(pairs, label+"="+value)
-		}
-	}
-	return Printable(strings.Join(pairs, ","))
-}
-
-// ownLabels returns the labels of the instance's series that its engine file keeps.
-func (v *pageView) ownLabels() Labels {
-	labels := map[string]string{}
-	for _, entry := range v.split.engine.labels {
-		name := entry[strings.Index(entry, "@")+1:]
-		labels[name] = cmp.Or(v.labelValues([]string{entry})...)
-	}
-	return NewLabels(labels)
 }

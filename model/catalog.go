@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
 //go:embed engines/*.yaml
 var builtinEngines embed.FS
 
-// recognitionOrder lists the built-in engines. Where a page has the series of two with one subject, the earlier wins.
+// recognitionOrder lists the built-in engines. Where a page has the series of two with one entity type, the earlier wins.
 var recognitionOrder = []string{
 	"triton", "vllm", "sglang", "furnace", "llamacpp", "tgi", "trtllm", "nim", "lmdeploy", "dynamo", "ollama",
 	"dcgm", "nvidia-smi", "amd", "amdgpu", "triton-gpu", "node", "cadvisor", "cadvisor-docker", "cadvisor-machine", "process",
@@ -22,12 +19,14 @@ var recognitionOrder = []string{
 
 // Catalog holds what llmtop knows: the fields, and the engines that give them. It never changes.
 type Catalog struct {
-	fields     []*Field
-	byName     map[string]*Field
-	engines    []*Engine
+	fields  []*Field
+	byName  map[string]*Field
+	engines []*Engine
+	boards  map[string]boardPeaks // by boardKey
+
+	// WithLabels sets these.
 	labels     []string
 	openLabels bool
-	boards     map[string]map[string]float64 // peaks by board, then by the activity that they go with
 }
 
 // EngineFile is the text of an engine file, and its name for error messages.
@@ -38,69 +37,100 @@ type EngineFile struct {
 
 // NewCatalog reads the built-in engines and then the user's files.
 func NewCatalog(files ...EngineFile) (*Catalog, error) {
-	c := &Catalog{byName: map[string]*Field{}, boards: map[string]map[string]float64{}}
-	for _, f := range builtinFields {
+	c := &Catalog{byName: map[string]*Field{}, boards: map[string]boardPeaks{}}
+	for _, f := range instanceFields {
 		c.addField(f)
 	}
 	for _, f := range deviceFields {
-		if f.Kind, f.Subject = cmp.Or(f.Kind, Gauge), OfGPU; strings.HasPrefix(f.Name, string(OfHost)) {
-			f.Subject = OfHost
-		}
+		f.Kind = cmp.Or(f.Kind, Gauge)
+		f.Subject = deviceSubject(f.Name)
 		c.addField(f)
 	}
 	for _, name := range append(slices.Clip(recognitionOrder), "boards") {
-		text, err := builtinEngines.ReadFile("engines/" + name + ".yaml")
+		file, err := builtinFile(name)
 		if err != nil {
-			return nil, fmt.Errorf("built-in engine %s: %w", name, err)
+			return nil, err
 		}
-		if err := c.load(EngineFile{name + ".yaml", text}, true); err != nil {
+		if err := c.load(file, tryLast); err != nil {
 			return nil, err
 		}
 	}
 	for _, file := range files {
-		if err := c.load(file, false); err != nil {
+		if err := c.load(file, tryFirst); err != nil {
 			return nil, err
 		}
 	}
-	if err := c.addProbeSources(); err != nil {
+	if err := c.addProbeRecipes(); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// addProbeSources maps the probe's series for every kind of server, the user's too.
-func (c *Catalog) addProbeSources() error {
-	text, err := builtinEngines.ReadFile("engines/probe.yaml")
+func deviceSubject(fieldName string) Subject {
+	if strings.HasPrefix(fieldName, string(OfHost)) {
+		return OfHost
+	}
+	return OfGPU
+}
+
+func builtinFile(name string) (EngineFile, error) {
+	text, err := builtinEngines.ReadFile("engines/" + name + ".yaml")
+	if err != nil {
+		return EngineFile{}, fmt.Errorf("built-in engine %s: %w", name, err)
+	}
+	return EngineFile{Name: name + ".yaml", Text: text}, nil
+}
+
+// addProbeRecipes extends every inference engine, the user's too, with the series that llmtop's probe adds to a page.
+func (c *Catalog) addProbeRecipes() error {
+	file, err := builtinFile("probe")
 	if err != nil {
 		return err
 	}
-	root, err := parseYAML(EngineFile{"probe.yaml", text})
+	root, err := parseYAML(file)
 	if err != nil {
 		return err
 	}
-	l := &engineLoader{catalog: c, file: "probe.yaml"}
+	l := &engineLoader{catalog: c, file: file.Name}
 	for _, e := range c.engines {
-		if e.subject == instanceSubject {
-			l.engine(root, e)
+		if e.entityType == instanceEntity {
+			l.extend(e, root)
 		}
 	}
 	return l.err
 }
 
+var defaultWhere = map[Subject]Where{OfInstance: InEngine, OfGPU: OnGPU, OfHost: OnHost}
+
+// addField fills in a field's defaults, and adds it.
 func (c *Catalog) addField(f Field) {
-	f.index, f.Where = len(c.fields), cmp.Or(f.Where, map[Subject]Where{OfInstance: InEngine, OfGPU: OnGPU, OfHost: OnHost}[f.Subject])
-	if f.Kind == Ratio || f.Kind == Distribution {
+	f.index = len(c.fields)
+	f.Where = cmp.Or(f.Where, defaultWhere[f.Subject])
+	switch {
+	case f.Kind == Ratio, f.Kind == Distribution:
 		f.Combine = Merged
-	}
-	if f.Unit == Share {
+	case f.Unit == Share:
 		f.Combine = cmp.Or(f.Combine, Mean)
+	default:
+		f.Combine = cmp.Or(f.Combine, Sum)
 	}
-	f.Combine = cmp.Or(f.Combine, Sum)
-	c.fields, c.byName[f.Name] = append(c.fields, &f), &f
+	c.fields = append(c.fields, &f)
+	c.byName[f.Name] = &f
 }
 
 // Fields lists every field. The caller must not change them.
 func (c *Catalog) Fields() []*Field { return slices.Clone(c.fields) }
+
+// suggestField returns ` (did you mean "x"?)` for a mistyped field's name, or nothing.
+func (c *Catalog) suggestField(typed string) string { return Suggest(typed, sortedKeys(c.byName)) }
+
+// namedInFiles returns the field under whose name engine files give this one's series.
+func (c *Catalog) namedInFiles(field *Field) *Field {
+	if field.seriesOf != "" {
+		return c.byName[field.seriesOf]
+	}
+	return field
+}
 
 // Engines lists every engine, in the order in which pages are tried against them.
 func (c *Catalog) Engines() []*Engine { return slices.Clone(c.engines) }
@@ -108,7 +138,7 @@ func (c *Catalog) Engines() []*Engine { return slices.Clone(c.engines) }
 // Recognise returns the engine whose series a page has, or nil.
 func (c *Catalog) Recognise(l *Layout) *Engine {
 	for _, e := range c.engines {
-		if len(e.telltales(l)) > 0 {
+		if e.recognises(l) {
 			return e
 		}
 	}
@@ -123,6 +153,17 @@ func (c *Catalog) Engine(name string) *Engine {
 		}
 	}
 	return nil
+}
+
+// HowToEnable says, for the engines that need it, how to turn metrics on.
+func (c *Catalog) HowToEnable() string {
+	var ways []string
+	for _, e := range c.engines {
+		if e.Enable != "" {
+			ways = append(ways, e.Title+": "+e.Enable)
+		}
+	}
+	return "to turn metrics on, " + strings.Join(ways, "; ")
 }
 
 // KeptString returns the label under which a JSON document's string at path is kept,
@@ -140,39 +181,9 @@ func (c *Catalog) KeptString(path string) (label string) {
 func (c *Catalog) SeriesNames() []string {
 	names := map[string]bool{simulatedSeries: true}
 	for _, e := range c.engines {
-		add := func(name string, suffixes ...string) {
+		for _, name := range e.seriesNames() {
 			for _, spelling := range e.spellings(name) {
-				for _, suffix := range append(suffixes, "") {
-					names[spelling+suffix] = true
-				}
-			}
-		}
-		addAll := func(expr *expression.Expression, suffixes ...string) {
-			if expr != nil {
-				for _, t := range slices.Concat(expr.Left, expr.Right) {
-					add(t.Name, suffixes...)
-				}
-			}
-		}
-		for _, expr := range slices.Concat(append(slices.Collect(maps.Values(e.signals)), e.recognise)...) {
-			addAll(&expr)
-		}
-		for _, entry := range slices.Concat(append(slices.Collect(maps.Values(e.about)), e.model)...) {
-			if name, _, ofSeries := strings.Cut(entry, "@"); ofSeries {
-				add(name)
-			}
-		}
-		for field, sources := range e.sources {
-			for _, src := range sources {
-				if src.isHistogram(field) {
-					addAll(&src.expression, "_bucket", "_sum", "_count")
-				}
-				for _, expr := range []*expression.Expression{&src.expression, src.zeroWhen, src.unless, src.onlyIf, src.onceMoved, src.fallback} {
-					addAll(expr)
-				}
-				for _, reported := range src.quantiles {
-					addAll(&reported.expression)
-				}
+				names[spelling] = true
 			}
 		}
 	}

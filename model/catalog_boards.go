@@ -1,21 +1,26 @@
 package model
 
 import (
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// peakKeys says which figure of a board, as files write it, goes with which activity.
+// boardPeaks is the most that a GPU board can do, in FLOPS or bytes a second, by the name of the activity field that measures it.
+type boardPeaks map[string]float64
+
+// peakKeys are the keys of a board in an engine file, which gives TFLOPS and GB/s.
 var peakKeys = map[string]struct {
 	activity string
 	scale    float64
 }{
-	"fp32": {"gpu_fp32_activity", 1e12}, "fp16": {"gpu_fp16_activity", 1e12}, "tensor": {"gpu_tensor_activity", 1e12}, "memory": {"gpu_dram_activity", 1e9},
+	"fp32":   {activity: "gpu_fp32_activity", scale: 1e12},
+	"fp16":   {activity: "gpu_fp16_activity", scale: 1e12},
+	"tensor": {activity: "gpu_tensor_activity", scale: 1e12},
+	"memory": {activity: "gpu_dram_activity", scale: 1e9},
 }
 
-// boardKey makes names comparable. Whole names are matched, since A10 is in A100 and H20 in H200.
+// boardKey drops a name's case, hyphens and maker. Whole keys are compared, since A10 is a prefix of A100 and H20 of H200.
 func boardKey(name string) string {
 	words := strings.Fields(strings.ReplaceAll(strings.ToLower(name), "-", " "))
 	if len(words) > 1 && (words[0] == "nvidia" || words[0] == "amd") {
@@ -24,8 +29,10 @@ func boardKey(name string) string {
 	return strings.TrimPrefix(strings.Join(words, " "), "tesla ")
 }
 
+// board reads one entry under `boards:`.
 func (l *engineLoader) board(name, n *yaml.Node) {
-	peaks, read := map[string]float64{}, readers{}
+	peaks := boardPeaks{}
+	read := keyReaders{}
 	for key, peak := range peakKeys {
 		read[key] = func(n *yaml.Node) { peaks[peak.activity] = l.positive(n) * peak.scale }
 	}
@@ -33,19 +40,7 @@ func (l *engineLoader) board(name, n *yaml.Node) {
 	l.catalog.boards[boardKey(name.Value)] = peaks
 }
 
-// applyPeaks estimates throughputs from activities. A card that is cut into slices has no one peak.
-func (r *reader) applyPeaks(f Figures, d *device) {
-	for slot, field := range r.asked.fields {
-		if field.ofPeak == "" || d.isSliced() {
-			continue
-		}
-		peak := r.store.catalog.boards[boardKey(d.fact(nameFact))][field.ofPeak]
-		if activity := f.reading(r.field(field.ofPeak)); peak > 0 && activity.status != Absent {
-			f.readings[slot] = reading{status: activity.status, number: activity.number * peak, estimated: true}
-		}
-	}
-}
-
-func (d *device) isSliced() bool {
-	return slices.ContainsFunc(d.views, func(v entityAt) bool { return v.shape.engine.sliced && len(v.shape.parts) > 0 })
+// boardPeak returns what a field would be on a board at an activity of 100%, or 0 if that is not known.
+func (c *Catalog) boardPeak(board string, field *Field) float64 {
+	return c.boards[boardKey(board)][field.ofActivity]
 }

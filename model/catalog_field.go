@@ -54,7 +54,7 @@ const (
 	OnHost   Where = "host"
 )
 
-// Subject is what a field tells of. It also starts the names of the fields of GPUs and hosts.
+// Subject is what a field is about. For GPUs and hosts it is also the prefix of the field's name.
 type Subject string
 
 // The subjects.
@@ -84,54 +84,67 @@ type Field struct {
 	Where   Where
 	Help    string
 	Subject Subject
-	Worst   Extreme  // if set, several also have a .worst
+	Worst   Extreme  // if set, the field has a .worst column, which gives the worst of several devices
 	By      []string // what its rows are told apart by, if it has rows
 
 	Custom bool // an engine file of the user's defines it
 
-	index        int
-	perPart      bool     // kept for each part too
-	ownWork      bool     // a prefill server and its decode server each have their own, so they add
-	mappedAs     string   // takes the series that engine files give to this other field
-	peakOf       string   // the highest reading of this other field over the range
-	meanOf       []string // the sum of these other fields, averaged over the window
-	ofPeak       string   // this other field times the board's peak
-	ofMachine    bool     // every GPU of a machine shows the same count
-	keepsRows    bool     // its rows are needed to judge others
-	floorsAtZero bool     // a negative reading is 0, not "off"
-	formula      *formula // worked out from other fields
+	index        int  // in the catalog's list
+	perPart      bool // each part has a figure of its own too
+	ownWork      bool // a prefill server and its decode server measure different work, so their figures add
+	ofMachine    bool // every GPU of a machine shows the same count, so a total takes it once
+	keepsRows    bool // its rows are read even when no detail is asked for, because other fields need them
+	floorsAtZero bool // a negative reading means 0, not "off"
+
+	// A field with one of these is derived: engine files do not name it.
+	seriesOf   string   // it reads the series of this other field, and combines them in its own way
+	peakOf     string   // it is the highest reading of this other field over the range
+	meanOf     []string // it is the sum of these other fields, averaged over the window
+	ofActivity string   // it is this other field times the board's peak
+	formula    *formula
 }
 
-// formula multiplies or divides one figure by another. A product is an estimate.
+// formula works a field out from two columns.
 type formula struct {
-	left     string
-	operator byte
-	right    string
+	left, right string
+	isProduct   bool // which is marked as an estimate; otherwise it is left's share of right
 }
 
-// needs names the fields, or their statistics, that a field is worked out from.
+func product(left, right string) *formula { return &formula{left: left, right: right, isProduct: true} }
+
+func quotient(part, total string) *formula { return &formula{left: part, right: total} }
+
+func (f *formula) String() string {
+	if f.isProduct {
+		return f.left + " x " + f.right
+	}
+	return f.left + " / " + f.right
+}
+
+// needs names the columns that must be read before the field can be worked out.
 func (f *Field) needs() []string {
 	switch {
 	case f.formula != nil:
 		return []string{f.formula.left, f.formula.right}
-	case f.ofPeak != "":
-		return []string{f.ofPeak}
+	case f.ofActivity != "":
+		return []string{f.ofActivity}
 	}
-	return judgedFrom[f.Name]
+	return gpuFieldNeeds[f.Name]
 }
 
-// mapped reports whether engine files name this field.
-func (f *Field) mapped() bool {
-	return f.mappedAs == "" && f.peakOf == "" && f.meanOf == nil && f.needs() == nil
+// isDerived reports whether the field comes from other fields, so that engine files cannot name it.
+func (f *Field) isDerived() bool {
+	overTime := f.peakOf != "" || f.meanOf != nil
+	return overTime || f.seriesOf != "" || f.needs() != nil
 }
 
-// additive reports whether counting a series twice would change a fleet's figure.
-func (f *Field) additive() bool { return f.Combine == Sum && !f.ofMachine || f.Kind == Distribution }
+// isAdditive reports whether counting a series twice would change a fleet's figure.
+func (f *Field) isAdditive() bool {
+	return f.Kind == Distribution || (f.Combine == Sum && !f.ofMachine)
+}
 
-// mostPlausible holds, for GPUs, the most that a reading in each unit can be.
-var mostPlausible = map[Unit]float64{Share: 1, Celsius: 200, Watts: 10e3, Hertz: 10e9, Bytes: 1e13, BytesPerSecond: 1e14}
-
-// isBlank reports whether a raw value is one of those that DCGM and NVML write for "no reading".
-func isBlank(v float64) bool {
-	return 2147483632 <= v && v <= 2147483635 || 1<<47 <= v && v <= 1<<47+3 || v == 1<<32-1 || v > 9.2e18
+// isFaultCount reports whether the field is a card's count of errors, or a code. A mean of those says nothing.
+func (f *Field) isFaultCount() bool {
+	isMeasure := f.Name == "gpu_count" || f.Name == "gpu_tokens_per_joule"
+	return f.Subject == OfGPU && f.Unit == Count && !isMeasure
 }

@@ -1,8 +1,9 @@
 package model
 
-// builtinFields is, with deviceFields, the one list of fields, in the order of JSON and help.
-// Left out, Where is the engine, and Combine is Sum for gauges and rates and Merged for the rest.
-var builtinFields = []Field{
+// instanceFields and deviceFields are together the one list of fields, in the order of JSON and help.
+//
+// Where defaults to InEngine. Combine defaults to Sum, and is always Merged for a ratio or a distribution.
+var instanceFields = []Field{
 	{Name: "running", Title: "Running", Header: "RUN", Kind: Gauge, Unit: Count, perPart: true, ownWork: true,
 		Help: "Requests in the batch now."},
 	{Name: "waiting", Title: "Waiting", Header: "WAIT", Kind: Gauge, Unit: Count, perPart: true, ownWork: true,
@@ -29,7 +30,8 @@ var builtinFields = []Field{
 		Help: "Generated tokens since the server started, as it reports them now."},
 	{Name: "kv_usage", Title: "KV usage", Header: "KV", Kind: Gauge, Unit: Share, Combine: Mean, perPart: true, ownWork: true,
 		Help: "Share of the GPU's KV cache that live requests hold; the mean over parts and instances."},
-	{Name: "kv_usage_max", Title: "KV usage, worst", Header: "KVMAX", Kind: Gauge, Unit: Share, Combine: Max, mappedAs: "kv_usage", ownWork: true,
+	{Name: "kv_usage_max", Title: "KV usage, worst", Header: "KVMAX", Kind: Gauge, Unit: Share, Combine: Max,
+		seriesOf: "kv_usage", ownWork: true,
 		Help: "KV usage of the fullest part or instance."},
 	{Name: "prefix_hit_ratio", Title: "Prefix hits", Header: "HIT", Kind: Ratio, Unit: Share, perPart: true, ownWork: true,
 		Help: "Share of prompt tokens found in the prefix cache; vLLM overstates it while its KV cache is full."},
@@ -37,7 +39,8 @@ var builtinFields = []Field{
 	{Name: "ttft", Title: "Time to first token", Header: "TTFT", Kind: Distribution, Unit: Seconds, perPart: true,
 		Help: "From a request's arrival in the engine to its first token, queueing included."},
 	{Name: "itl", Title: "Inter-token latency", Header: "ITL", Kind: Distribution, Unit: Seconds, perPart: true,
-		Help: "Each gap between two outputs of one request, so stalls show in its tail; with speculation an output can hold several tokens."},
+		Help: "Each gap between two outputs of one request, so stalls show in its tail; " +
+			"with speculation an output can hold several tokens."},
 	{Name: "tpot", Title: "Time per output token", Header: "TPOT", Kind: Distribution, Unit: Seconds,
 		Help: "One figure a request: its decode time over its tokens. It averages away the stalls that ITL shows."},
 	{Name: "e2e", Title: "End to end", Header: "E2E", Kind: Distribution, Unit: Seconds,
@@ -53,7 +56,8 @@ var builtinFields = []Field{
 	{Name: "decode_step", Title: "One decode step", Header: "STEP", Kind: Distribution, Unit: Seconds,
 		Help: "One pass of the model for a whole batch, counted once however many requests are in it."},
 	{Name: "http_time", Title: "HTTP response time", Header: "HTTP", Kind: Distribution, Unit: Seconds, Where: AtHTTP,
-		Help: "From a request reaching the HTTP server to the end of its answer, on any path; unlike end to end, it includes tokenising and sending."},
+		Help: "From a request reaching the HTTP server to the end of its answer, on any path; " +
+			"unlike end to end, it includes tokenising and sending."},
 
 	{Name: "probe_ttft", Title: "Probe: first token", Header: "P.TTFT", Kind: Distribution, Unit: Seconds, Where: AtClient,
 		Help: "From llmtop sending its own small request to the first output token, reasoning included; an empty role chunk is none."},
@@ -61,16 +65,18 @@ var builtinFields = []Field{
 		Help: "One figure a probe: (end to end - TTFT) / (tokens - 1). An answer of one token has none."},
 	{Name: "probe_e2e", Title: "Probe: end to end", Header: "P.E2E", Kind: Distribution, Unit: Seconds, Where: AtClient,
 		Help: "From llmtop sending its own small request to the last output token."},
-	{Name: "probe_ttft_last", Title: "Latest probe: first token", Header: "L.TTFT", Kind: Gauge, Unit: Seconds, Combine: Mean, Where: AtClient,
-		Help: "TTFT of the latest probe, which stays when the window holds none; unknown if that probe failed."},
+	{Name: "probe_ttft_last", Title: "Latest probe: first token", Header: "L.TTFT", Kind: Gauge, Unit: Seconds, Combine: Mean,
+		Where: AtClient,
+		Help:  "TTFT of the latest probe, which stays when the window holds none; unknown if that probe failed."},
 	{Name: "probe_itl_last", Title: "Latest probe: mean ITL", Header: "L.ITL", Kind: Gauge, Unit: Seconds, Combine: Mean, Where: AtClient,
 		Help: "Mean ITL of the latest probe."},
 	{Name: "probe_e2e_last", Title: "Latest probe: end to end", Header: "L.E2E", Kind: Gauge, Unit: Seconds, Combine: Mean, Where: AtClient,
 		Help: "End-to-end time of the latest probe."},
 	{Name: "probe_input_tokens", Title: "Latest probe: tokens in", Header: "P.IN", Kind: Gauge, Unit: Count, Combine: Mean, Where: AtClient,
 		Help: "Tokens in the latest probe's prompt, if the server's usage gives them."},
-	{Name: "probe_output_tokens", Title: "Latest probe: tokens out", Header: "P.OUT", Kind: Gauge, Unit: Count, Combine: Mean, Where: AtClient,
-		Help: "Tokens in the latest probe's answer, by the server's usage, or else its chunks."},
+	{Name: "probe_output_tokens", Title: "Latest probe: tokens out", Header: "P.OUT", Kind: Gauge, Unit: Count, Combine: Mean,
+		Where: AtClient,
+		Help:  "Tokens in the latest probe's answer, by the server's usage, or else its chunks."},
 	{Name: "probe_failures", Title: "Probes failed", Header: "P.FAIL", Kind: Gauge, Unit: Count, Where: AtClient, By: []string{"reason"},
 		Help: "Probes that have failed since llmtop or the server started; `llmtop probe` explains them."},
 
@@ -98,13 +104,15 @@ var builtinFields = []Field{
 		Help: "The most tokens that a request was allowed to generate."},
 	{Name: "concurrency", Title: "Concurrency, measured", Header: "CONC", Kind: Gauge, Unit: Count, meanOf: []string{"running", "waiting"},
 		Help: "Requests running or waiting, averaged over the window."},
-	{Name: "concurrency_little", Title: "Concurrency, by Little's law", Header: "LITTLE", Kind: Gauge, Unit: Count, formula: &formula{"requests_per_second", '*', "e2e.mean"},
-		Help: "Requests/s times the mean end-to-end time; well below the measured figure, requests are piling up or leaving uncounted."},
+	{Name: "concurrency_little", Title: "Concurrency, by Little's law", Header: "LITTLE", Kind: Gauge, Unit: Count,
+		formula: product("requests_per_second", "e2e.mean"),
+		Help:    "Requests/s times the mean end-to-end time; well below the measured figure, requests are piling up or leaving uncounted."},
 	{Name: "concurrency_limit", Title: "Concurrency limit", Header: "LIMIT", Kind: Gauge, Unit: Count, Combine: Alone,
 		Help: "The most requests that the server will run at once."},
 
-	{Name: "computed_tokens_per_second", Title: "Prompt tokens/s computed", Header: "COMPUTED/s", Kind: Rate, Unit: PerSecond, ownWork: true,
-		Help: "Prompt tokens that the model had to process."},
+	{Name: "computed_tokens_per_second", Title: "Prompt tokens/s computed", Header: "COMPUTED/s", Kind: Rate, Unit: PerSecond,
+		ownWork: true,
+		Help:    "Prompt tokens that the model had to process."},
 	{Name: "cached_tokens_per_second", Title: "Prompt tokens/s cached", Header: "CACHED/s", Kind: Rate, Unit: PerSecond, ownWork: true,
 		Help: "Prompt tokens that came from a cache."},
 	{Name: "kv_tokens_used", Title: "KV tokens used", Header: "KVUSED", Kind: Gauge, Unit: Count, ownWork: true,
@@ -130,7 +138,8 @@ var builtinFields = []Field{
 		Help: "Emitted tokens over the most that the rounds could have given."},
 	{Name: "spec_accept_length", Title: "Tokens per round", Header: "ACCLEN", Kind: Ratio, Unit: Count,
 		Help: "Mean tokens that one round of speculation gives; 1 is no gain."},
-	{Name: "spec_position_acceptance", Title: "Acceptance by position", Header: "POSACC", Kind: Ratio, Unit: Share, By: []string{"position"},
+	{Name: "spec_position_acceptance", Title: "Acceptance by position", Header: "POSACC", Kind: Ratio, Unit: Share,
+		By:   []string{"position"},
 		Help: "Share of rounds whose token at each position was accepted; as one figure, the mean over positions."},
 
 	{Name: "http_requests_per_second", Title: "HTTP requests/s", Header: "HTTP/s", Kind: Rate, Unit: PerSecond, Where: AtHTTP, By: httpRows,
@@ -139,7 +148,8 @@ var builtinFields = []Field{
 		Help: "HTTP requests that were answered with a server error."},
 	{Name: "http_responses", Title: "HTTP requests answered", Header: "HTTPALL", Kind: Gauge, Unit: Count, Where: AtHTTP, By: httpRows,
 		Help: "HTTP requests that have been answered since the server started."},
-	{Name: "http_path_time", Title: "HTTP time by path", Header: "PATHTIME", Kind: Ratio, Unit: Seconds, Where: AtHTTP, By: httpRows[:2],
+	{Name: "http_path_time", Title: "HTTP time by path", Header: "PATHTIME", Kind: Ratio, Unit: Seconds,
+		Where: AtHTTP, By: []string{"method", "path"},
 		Help: "Mean HTTP response time; by path the buckets are too coarse for percentiles."},
 
 	{Name: "lora_running", Title: "LoRA adapters running", Header: "LORA", Kind: Gauge, Unit: Count, By: []string{"adapter"},

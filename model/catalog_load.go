@@ -15,29 +15,45 @@ import (
 	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
-// engineLoader reads one engine file, and keeps its first mistake.
+// engineLoader reads one engine file. It goes on after a mistake, and keeps only the first.
 type engineLoader struct {
 	catalog *Catalog
 	file    string
 	err     error
 }
 
-// readers maps each key that a YAML mapping may have to what reads its value.
-type readers map[string]func(*yaml.Node)
+func (l *engineLoader) fail(n *yaml.Node, format string, args ...any) {
+	l.err = cmp.Or(l.err, fmt.Errorf("%s:%d: %s", l.file, n.Line, fmt.Sprintf(format, args...)))
+}
 
-var plainName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+// precedence says when pages are tried against a new engine.
+type precedence bool
+
+const (
+	tryFirst precedence = true // as the user's own engines are
+	tryLast  precedence = false
+)
+
+var (
+	engineName   = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+	fieldName    = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	labelOnAPage = regexp.MustCompile(`^([\w:.]+@)?\w+(\.\w+)*$`)
+)
 
 // load adds a file's engine, or extends the engine that it names.
-func (c *Catalog) load(file EngineFile, builtin bool) error {
+func (c *Catalog) load(file EngineFile, order precedence) error {
 	root, err := parseYAML(file)
 	if err != nil {
 		return err
 	}
 	l := &engineLoader{catalog: c, file: file.Name}
+
+	// The other keys depend on boards, name, subject and define, so those are read first wherever they stand.
 	top := map[string]*yaml.Node{}
 	l.pairs(root, func(key, value *yaml.Node) { top[key.Value] = value })
 	if top["boards"] != nil {
-		if l.pairs(top["boards"], l.board); len(top) == 1 {
+		l.pairs(top["boards"], l.board)
+		if len(top) == 1 {
 			return l.err
 		}
 	}
@@ -48,90 +64,129 @@ func (c *Catalog) load(file EngineFile, builtin bool) error {
 	e := c.Engine(name)
 	isNew := e == nil
 	if isNew {
-		e = &Engine{
-			Name: name, Title: name, Advice: map[string]string{}, signals: map[signal][]expression.Expression{}, hints: map[*Field]string{}, jsonLabels: map[string]string{}, sources: map[*Field][]*source{},
-			about: map[fact][]string{podFact: {"exported_pod", "pod", "pod_name"}, namespaceFact: {"exported_namespace", "namespace", "pod_namespace"}},
-		}
+		e = newEngine(name)
 		if top["subject"] != nil {
-			e.subject = choice(l, top["subject"], gpuSubject, machineSubject, podSubject, containerSubject, processSubject)
+			e.entityType = choice(l, top["subject"], gpuEntity, machineEntity, podEntity, containerEntity, processEntity)
 		}
 	}
 	if top["define"] != nil {
 		l.pairs(top["define"], func(name, value *yaml.Node) { l.define(e, name, value) })
 	}
-	l.engine(root, e)
+	l.extend(e, root)
+
 	switch {
-	case !plainName.MatchString(name):
+	case !engineName.MatchString(name):
 		l.fail(root, "the engine needs a name of small letters, digits, - and _; add a line such as `name: myserver`")
 	case len(e.recognise) == 0:
-		l.fail(root, "%s is a new engine%s, so it needs `recognise:` with a series that only its pages have", name, Suggest(name, recognitionOrder))
-	case isNew && builtin:
-		c.engines = append(c.engines, e)
-	case isNew:
+		l.fail(root, "%s is a new engine%s, so it needs `recognise:` with a series that only its pages have",
+			name, Suggest(name, recognitionOrder))
+	case isNew && order == tryFirst:
 		c.engines = slices.Insert(c.engines, 0, e)
+	case isNew:
+		c.engines = append(c.engines, e)
 	}
 	return l.err
 }
 
-func (l *engineLoader) engine(root *yaml.Node, e *Engine) {
-	labels := func(to *[]string) func(*yaml.Node) {
-		return func(n *yaml.Node) { *to = append(*to, l.labels(n)...) }
+// extend reads a file's top-level keys into an engine.
+func (l *engineLoader) extend(e *Engine, root *yaml.Node) {
+	readByLoad := func(*yaml.Node) {}
+	appendLabels := func(to *[]string) func(*yaml.Node) {
+		return func(n *yaml.Node) { *to = append(*to, l.labelEntries(n)...) }
 	}
-	signals := readers{}
-	for _, s := range allSignals {
-		signals[string(s)] = func(n *yaml.Node) { e.signals[s] = append(l.expressions(n), e.signals[s]...) }
+	eachPair := func(read func(e *Engine, key, value *yaml.Node)) func(*yaml.Node) {
+		return func(n *yaml.Node) {
+			l.pairs(n, func(key, value *yaml.Node) { read(e, key, value) })
+		}
 	}
-	about := readers{}
-	for _, f := range allFacts {
-		about[string(f)] = func(n *yaml.Node) { e.about[f] = l.labels(n) }
-	}
-	readFirst := func(*yaml.Node) {}
-	l.mapping(root, readers{
-		"subject": readFirst, "boards": readFirst,
-		"about":  func(n *yaml.Node) { l.mapping(n, about) },
-		"slices": func(n *yaml.Node) { e.parts, e.sliced = append(e.parts, l.labels(n)...), true },
-		"name":   readFirst,
-		"title":  func(n *yaml.Node) { e.Title = l.text(n) },
-		"health": func(n *yaml.Node) { e.Health = l.path(n) },
-		"enable": func(n *yaml.Node) { e.Enable = l.text(n) },
-		"prefixes": func(n *yaml.Node) {
-			for _, item := range items(n) {
-				e.prefixes = append(e.prefixes, l.word(item))
-			}
-		},
-		"model":      labels(&e.model),
-		"instances":  labels(&e.instances),
-		"labels":     labels(&e.labels),
-		"parts":      labels(&e.parts),
-		"mirrors":    labels(&e.mirrors),
-		"signals":    func(n *yaml.Node) { l.mapping(n, signals) },
-		"recognise":  func(n *yaml.Node) { e.recognise = append(e.recognise, l.expressions(n)...) },
-		"define":     readFirst,
+	l.mapping(root, keyReaders{
+		"name":    readByLoad,
+		"subject": readByLoad,
+		"boards":  readByLoad,
+		"define":  readByLoad,
+
+		"title":      func(n *yaml.Node) { e.Title = l.text(n) },
+		"enable":     func(n *yaml.Node) { e.Enable = l.text(n) },
+		"health":     func(n *yaml.Node) { e.Health = l.path(n) },
 		"path":       func(n *yaml.Node) { e.Path = l.path(n) },
 		"info":       func(n *yaml.Node) { e.Info = l.path(n) },
 		"path_first": func(n *yaml.Node) { e.PathFirst = l.flag(n) },
-		"hints": func(n *yaml.Node) {
-			l.pairs(n, func(names, hint *yaml.Node) { l.hint(e, names, hint) })
+		"stale":      func(n *yaml.Node) { e.Stale = l.secondsUpTo(n, time.Hour) },
+		"recognise":  func(n *yaml.Node) { e.recognise = append(e.recognise, l.expressions(n)...) },
+		"prefixes":   func(n *yaml.Node) { e.prefixes = append(e.prefixes, l.prefixes(n)...) },
+		"signals":    func(n *yaml.Node) { l.signals(e, n) },
+		"about":      func(n *yaml.Node) { l.facts(e, n) },
+
+		"model":     appendLabels(&e.modelLabels),
+		"instances": appendLabels(&e.entityLabels),
+		"labels":    appendLabels(&e.ownLabels),
+		"parts":     appendLabels(&e.partLabels),
+		"mirrors":   appendLabels(&e.mirrorLabels),
+		"slices": func(n *yaml.Node) {
+			e.partLabels = append(e.partLabels, l.labelEntries(n)...)
+			e.sliced = true
 		},
-		"advice": func(n *yaml.Node) {
-			l.pairs(n, func(id, text *yaml.Node) { e.Advice[choice(l, id, findingid.Tunable()...)] = Printable(l.text(text)) })
-		},
-		"stale": func(n *yaml.Node) { e.Stale = time.Duration(min(l.positive(n), 3600) * float64(time.Second)) },
-		"json_labels": func(n *yaml.Node) {
-			l.pairs(n, func(path, label *yaml.Node) { e.jsonLabels[path.Value] = l.label(label) })
-		},
-		"fields": func(n *yaml.Node) {
-			l.pairs(n, func(name, value *yaml.Node) { l.field(e, name, value) })
-		},
+
+		"fields":      eachPair(l.field),
+		"hints":       eachPair(l.hint),
+		"advice":      eachPair(l.advice),
+		"json_labels": eachPair(l.jsonLabel),
 	})
 }
 
+// signals reads each signal's alternatives. They go before any that the engine already has.
+func (l *engineLoader) signals(e *Engine, n *yaml.Node) {
+	read := keyReaders{}
+	for _, s := range allSignals {
+		read[string(s)] = func(n *yaml.Node) { e.signals[s] = append(l.expressions(n), e.signals[s]...) }
+	}
+	l.mapping(n, read)
+}
+
+func (l *engineLoader) facts(e *Engine, n *yaml.Node) {
+	read := keyReaders{}
+	for _, f := range allFacts {
+		read[string(f)] = func(n *yaml.Node) { e.factLabels[f] = l.labelEntries(n) }
+	}
+	l.mapping(n, read)
+}
+
+// hint gives a hint to every field whose name matches a pattern such as spec_*.
+func (l *engineLoader) hint(e *Engine, pattern, hint *yaml.Node) {
+	matched := false
+	for _, field := range l.catalog.fields {
+		if ok, _ := path.Match(pattern.Value, field.Name); ok {
+			e.hints[field] = l.text(hint)
+			matched = true
+		}
+	}
+	if !matched {
+		l.fail(pattern, "no field matches %q%s; `llmtop fields` lists them", pattern.Value, l.catalog.suggestField(pattern.Value))
+	}
+}
+
+func (l *engineLoader) advice(e *Engine, finding, text *yaml.Node) {
+	id := choice(l, finding, findingid.Tunable()...)
+	e.Advice[id] = Printable(l.text(text))
+}
+
+func (l *engineLoader) jsonLabel(e *Engine, path, label *yaml.Node) {
+	e.jsonLabels[path.Value] = l.newLabel(label)
+}
+
+func (l *engineLoader) prefixes(n *yaml.Node) (all []string) {
+	for _, item := range items(n) {
+		all = append(all, l.textOrEmpty(item))
+	}
+	return all
+}
+
 func (l *engineLoader) expression(n *yaml.Node) expression.Expression {
-	e, err := expression.Parse(l.text(n))
+	expr, err := expression.Parse(l.text(n))
 	if err != nil {
 		l.fail(n, "%v", err)
 	}
-	return e
+	return expr
 }
 
 func (l *engineLoader) expressions(n *yaml.Node) (all []expression.Expression) {
@@ -148,37 +203,21 @@ func (l *engineLoader) path(n *yaml.Node) string {
 	return n.Value
 }
 
-func (l *engineLoader) label(n *yaml.Node) string {
+// newLabel reads the name of a label that the file itself makes up.
+func (l *engineLoader) newLabel(n *yaml.Node) string {
 	if !fieldName.MatchString(l.text(n)) {
 		l.fail(n, "%q cannot name a label; use small letters, digits and _", n.Value)
 	}
 	return n.Value
 }
 
-var labelOnAPage = regexp.MustCompile(`^([\w:.]+@)?\w+(\.\w+)*$`)
-
-func (l *engineLoader) labels(n *yaml.Node) (all []string) {
+// labelEntries reads labels that a page has, each perhaps as series@label.
+func (l *engineLoader) labelEntries(n *yaml.Node) (all []string) {
 	for _, item := range items(n) {
-		if all = append(all, l.text(item)); !labelOnAPage.MatchString(item.Value) {
+		all = append(all, l.text(item))
+		if !labelOnAPage.MatchString(item.Value) {
 			l.fail(item, "%q is not the name of a label; write it as the page does, and several as [a, b]", item.Value)
 		}
 	}
 	return all
-}
-
-// hint gives a hint to every field whose name matches a pattern such as spec_*.
-func (l *engineLoader) hint(e *Engine, pattern, hint *yaml.Node) {
-	matched := false
-	for _, field := range l.catalog.fields {
-		if ok, _ := path.Match(pattern.Value, field.Name); ok {
-			e.hints[field], matched = l.text(hint), true
-		}
-	}
-	if !matched {
-		l.fail(pattern, "no field matches %q%s; `llmtop fields` lists them", pattern.Value, Suggest(pattern.Value, sortedKeys(l.catalog.byName)))
-	}
-}
-
-func (l *engineLoader) fail(n *yaml.Node, format string, args ...any) {
-	l.err = cmp.Or(l.err, fmt.Errorf("%s:%d: %s", l.file, n.Line, fmt.Sprintf(format, args...)))
 }

@@ -5,20 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
-)
 
-var yamlComplaint = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	"github.com/llmtop/llmtop/internal/text/yamlfile"
+)
 
 // parseYAML returns the root of a file's one document.
 func parseYAML(file EngineFile) (*yaml.Node, error) {
+	const syntaxHelp = "save it as UTF-8, indent with spaces, and put 'single quotes' round an expression with { } or ?"
 	decoder := yaml.NewDecoder(bytes.NewReader(file.Text))
 	var root *yaml.Node
 	for {
@@ -30,13 +30,10 @@ func parseYAML(file EngineFile) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			line := "1"
-			if match := yamlComplaint.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-				line = match[1]
-			}
-			return nil, fmt.Errorf("%s:%s: %s; save it as UTF-8, indent with spaces, and put 'single quotes' round an expression with { } or ?",
-				file.Name, line, yamlComplaint.ReplaceAllString(err.Error(), ""))
-		case document.Content[0].Tag == "!!null":
+			line, problem := yamlfile.SyntaxError(err)
+			return nil, fmt.Errorf("%s:%d: %s; %s", file.Name, line, problem, syntaxHelp)
+		case yamlfile.IsNull(document.Content[0]):
+			// An empty document, as after a closing ---, is no second one.
 		case root != nil:
 			return nil, fmt.Errorf("%s:%d: a second document starts here; give each engine a file of its own", file.Name, document.Line)
 		default:
@@ -45,48 +42,38 @@ func parseYAML(file EngineFile) (*yaml.Node, error) {
 	}
 }
 
-func resolved(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// items returns a list's items; anything else is a list of one.
+// items returns a list's items. Anything else is a list of one, so that a key left without a value is reported.
 func items(n *yaml.Node) []*yaml.Node {
 	if n.Kind != yaml.SequenceNode {
 		return []*yaml.Node{n}
 	}
-	list := make([]*yaml.Node, len(n.Content))
-	for i, item := range n.Content {
-		list[i] = resolved(item)
-	}
-	return list
+	return yamlfile.Items(n)
 }
 
+// pairs reads a mapping whose keys are the file's own choice.
 func (l *engineLoader) pairs(n *yaml.Node, read func(key, value *yaml.Node)) {
 	if n.Kind != yaml.MappingNode {
 		l.fail(n, "expected lines of `key: value` here")
-		return
 	}
-	seen := map[string]int{}
-	for pair := range slices.Chunk(n.Content, 2) {
-		key := pair[0]
-		if line, twice := seen[key.Value]; twice {
-			l.fail(key, "%s is also on line %d; keep one, and write alternatives as a list", key.Value, line)
+	for _, pair := range yamlfile.Pairs(n) {
+		if pair.EarlierLine != 0 {
+			l.fail(pair.Key, "%s is also on line %d; keep one, and write alternatives as a list", pair.Key.Value, pair.EarlierLine)
 		}
-		seen[key.Value] = key.Line
-		read(key, resolved(pair[1]))
+		read(pair.Key, pair.Value)
 	}
 }
 
-func (l *engineLoader) mapping(n *yaml.Node, read readers) {
+// keyReaders maps each key that a mapping may have to what reads its value.
+type keyReaders map[string]func(*yaml.Node)
+
+// mapping reads a mapping whose keys are fixed.
+func (l *engineLoader) mapping(n *yaml.Node, readers keyReaders) {
 	l.pairs(n, func(key, value *yaml.Node) {
-		if reader, ok := read[key.Value]; ok {
-			reader(value)
+		if read, ok := readers[key.Value]; ok {
+			read(value)
 			return
 		}
-		known := sortedKeys(read)
+		known := sortedKeys(readers)
 		l.fail(key, "unknown key %q%s; the keys here are %s", key.Value, Suggest(key.Value, known), strings.Join(known, ", "))
 	})
 }
@@ -98,14 +85,15 @@ func (l *engineLoader) text(n *yaml.Node) string {
 	return strings.TrimSpace(n.Value)
 }
 
-// word is text that may be "", as a prefix may.
-func (l *engineLoader) word(n *yaml.Node) string {
+// textOrEmpty also takes "".
+func (l *engineLoader) textOrEmpty(n *yaml.Node) string {
 	if n.Kind == yaml.ScalarNode && n.Tag == "!!str" {
 		return n.Value
 	}
 	return l.text(n)
 }
 
+// choice reads one of some words.
 func choice[Word ~string](l *engineLoader, n *yaml.Node, words ...Word) Word {
 	var options []string
 	for _, word := range words {
@@ -127,10 +115,14 @@ func (l *engineLoader) flag(n *yaml.Node) (on bool) {
 
 func (l *engineLoader) positive(n *yaml.Node) float64 {
 	number, err := strconv.ParseFloat(n.Value, 64)
-	if valid := number > 0 && number < math.Inf(1); err != nil || !valid {
+	inRange := number > 0 && number < math.Inf(1)
+	if err != nil || !inRange {
 		l.fail(n, "%q is not a number above 0; for milliseconds write 0.001, for percent 0.01", n.Value)
 	}
 	return number
 }
 
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+// secondsUpTo reads a number of seconds, and cuts it to a limit.
+func (l *engineLoader) secondsUpTo(n *yaml.Node, limit time.Duration) time.Duration {
+	return time.Duration(min(l.positive(n), limit.Seconds()) * float64(time.Second))
+}

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,10 +11,10 @@ import (
 	"github.com/llmtop/llmtop/internal/text/xid"
 )
 
-// Health sums up a GPU's condition. It is empty when nothing is known.
+// Health sums up how a GPU is doing. It is empty when nothing is known.
 type Health string
 
-// The conditions.
+// The kinds of health.
 const (
 	Healthy Health = "healthy"
 	Warning Health = "warning" // it works, slowed or in need of attention
@@ -20,8 +22,8 @@ const (
 	Lost    Health = "lost"
 )
 
-// judgedFrom lists what each field that is judged in Go needs.
-var judgedFrom = map[string][]string{
+// gpuFieldNeeds lists the fields that applyHealth and applyEfficiency work out, and what each is worked out from.
+var gpuFieldNeeds = map[string][]string{
 	"gpu_count":             {"gpu_lost"},
 	"gpu_tokens_per_joule":  {"output_tokens_per_second", "gpu_power_watts"},
 	"gpu_xids_fatal":        {"gpu_xids", "gpu_xid_last"},
@@ -33,123 +35,159 @@ var judgedFrom = map[string][]string{
 	},
 }
 
-// judge fills in a GPU's fields that no series gives.
-func (r *reader) judge(f Figures, d *device) {
-	if !d.counts() {
+// applyHealth fills in the fields that count a GPU and its faults.
+func (r *reader) applyHealth(f Figures, d *device) {
+	if !d.countsInTotals() {
 		return
 	}
-	exactly := func(number float64) reading { return reading{status: Known, number: number} }
 	r.set(f, "gpu_count", exactly(1))
-	reports, counted, known := r.xidsOf(f)
-	if d.unlisted || slices.ContainsFunc(reports, xidReport.isOffBus) {
+	xids := r.xidsOf(f)
+	if d.unlisted || xids.fellOffBus() {
 		r.set(f, "gpu_lost", exactly(1))
 	} else if isUnknown(r.number(f, "gpu_lost")) {
 		r.set(f, "gpu_lost", exactly(0))
 	}
-	if known {
-		count := func(which func(xidReport) bool) reading {
-			rd := reading{status: Known, estimated: !counted}
-			for _, report := range reports {
-				if which(report) {
-					rd.number += report.count
-				}
-			}
-			return rd
-		}
-		r.set(f, "gpu_xids_fatal", count(func(x xidReport) bool { return x.fatal }))
-		r.set(f, "gpu_xids_nonfatal", count(func(x xidReport) bool { return !x.fatal }))
-		memory := count(func(x xidReport) bool { return xid.IsUncorrectableECC(x.code) })
-		memory.estimated = true
-		r.set(f, "gpu_ecc_uncorrectable", memory)
+	if xids.known {
+		r.set(f, "gpu_xids_fatal", xids.count(func(x xidCount) bool { return x.fatal }))
+		r.set(f, "gpu_xids_nonfatal", xids.count(func(x xidCount) bool { return !x.fatal }))
+		fromXids := xids.count(func(x xidCount) bool { return xid.IsUncorrectableECC(x.code) })
+		fromXids.estimated = true
+		r.set(f, "gpu_ecc_uncorrectable", fromXids)
 	}
-	if errors := r.number(f, "gpu_ecc_double_volatile"); !isUnknown(errors) {
-		r.set(f, "gpu_ecc_uncorrectable", exactly(errors))
+	if doubleBit := r.number(f, "gpu_ecc_double_volatile"); !isUnknown(doubleBit) {
+		r.set(f, "gpu_ecc_uncorrectable", exactly(doubleBit))
 	}
-	if r.asked.slot(r.field("gpu_healthy")) >= 0 {
-		r.set(f, "gpu_healthy", exactly(0))
-		if health, _ := r.health(f); health == Healthy || health == Warning {
-			r.set(f, "gpu_healthy", exactly(1))
-		}
+	if r.wants("gpu_healthy") {
+		health, _ := r.health(f)
+		r.set(f, "gpu_healthy", exactly(oneIf(health == Healthy || health == Warning)))
 	}
 }
 
-type xidReport struct {
+// gpuXids is what is known of a GPU's Xids.
+type gpuXids struct {
+	counts    []xidCount
+	known     bool
+	estimated bool // one of them is known only as the last code, and is taken to have come once
+}
+
+type xidCount struct {
 	code  int
 	fatal bool
 	count float64
 }
 
-func (x xidReport) isOffBus() bool { return x.code == xid.OffBus }
-
-// xidsOf returns a GPU's Xids. Unless they are counted, only the last is known.
-func (r *reader) xidsOf(f Figures) (reports []xidReport, counted, known bool) {
-	all := f.reading(r.field("gpu_xids"))
-	for _, row := range all.rows {
-		text, saysFatal, _ := strings.Cut(row.name, rowSeparator)
-		if code, err := strconv.Atoi(text); err == nil && code > 0 && code != xid.RecoveryChanged && row.number > 0 {
-			reports = append(reports, xidReport{code, xid.IsFatal(code) || strings.HasPrefix(saysFatal, "true"), row.number})
+func (r *reader) xidsOf(f Figures) (xids gpuXids) {
+	byCode := f.reading(r.field("gpu_xids"))
+	for _, row := range byCode.rows {
+		codeLabel, fatalLabel, _ := strings.Cut(row.name, rowSeparator)
+		code, err := strconv.Atoi(codeLabel)
+		isFault := err == nil && code > 0 && code != xid.RecoveryChanged
+		if isFault && row.number > 0 {
+			fatal := xid.IsFatal(code) || strings.HasPrefix(fatalLabel, "true")
+			xids.counts = append(xids.counts, xidCount{code: code, fatal: fatal, count: row.number})
 		}
 	}
 	last := r.number(f, "gpu_xid_last")
-	// Counts can be of the last minutes only, or have begun after the last Xid.
-	isLast := func(x xidReport) bool { return x.code == int(last) }
-	if code := int(last); last > 0 && (len(reports) == 0 || xid.IsFatal(code) && !slices.ContainsFunc(reports, isLast)) {
-		return append(reports, xidReport{code, xid.IsFatal(code), 1}), false, true
-	}
-	return reports, all.status == Known || last == 0, all.status == Known || last == 0
-}
-
-// health returns a GPU's condition, and its problems in words, worst first.
-func (r *reader) health(f Figures) (health Health, problems []string) {
-	number := func(name string) float64 { return r.number(f, name) }
-	note := func(holds bool, condition Health, problem string) {
-		if holds {
-			if problems = append(problems, problem); len(problems) == 1 {
-				health = condition
-			}
+	xids.known = byCode.status == Known || last == 0
+	if last > 0 {
+		// The counts can be of the last minutes only, or have begun after the last Xid.
+		code := int(last)
+		isMissedFatal := xid.IsFatal(code) && !xids.has(code)
+		if len(xids.counts) == 0 || isMissedFatal {
+			xids.counts = append(xids.counts, xidCount{code: code, fatal: xid.IsFatal(code), count: 1})
+			xids.known = true
+			xids.estimated = true
 		}
 	}
-	health = Healthy
-	reports, _, _ := r.xidsOf(f)
-	offBus := slices.ContainsFunc(reports, xidReport.isOffBus)
-	note(offBus, Lost, "Xid 79: "+XidMeaning(79))
-	note(number("gpu_lost") > 0 && !offBus, Lost, "lost: it no longer answers; drain the machine and reboot it")
-	note(number("gpu_driver_hung") > 0, Failed, "driver hang: nvidia-smi does not answer")
-	for _, x := range reports {
-		note(x.fatal && !x.isOffBus(), Failed, fmt.Sprintf("Xid %d: %s", x.code, XidMeaning(x.code)))
-	}
-	note(number("gpu_needs_recovery") > 0, Failed, "the driver asks for a reset")
-	note(number("gpu_ecc_double_volatile") > 0, Failed, "double-bit ECC errors since the driver was loaded; reset it")
-	note(number("gpu_remap_failed") > 0, Failed, "row remapping failed; replace it")
-	note(number("gpu_health_check") >= 20, Failed, "it fails the exporter's health check")
-	note(number("gpu_health_check") == 10, Warning, "the exporter's health check warns")
-	note(number("gpu_nvswitch_fatal") > 0, Warning, "an NVSwitch of its machine had a fatal error")
-	note(number("gpu_remap_pending") > 0, Warning, "a row remapping waits for a reset")
-	for _, reason := range throttleWords(number("gpu_throttle_mask"), worrying) {
-		note(true, Warning, "throttled: "+reason)
-	}
-	note(number("gpu_temperature_celsius") >= number("gpu_slowdown_celsius"), Warning, "at its slowdown temperature; check the cooling")
-	return health, problems
+	return xids
 }
 
-// throttleReasons are the driver's bits, from the lowest.
+func (x gpuXids) has(code int) bool {
+	return slices.ContainsFunc(x.counts, func(c xidCount) bool { return c.code == code })
+}
+
+func (x gpuXids) fellOffBus() bool { return x.has(xid.OffBus) }
+
+func (x gpuXids) count(which func(xidCount) bool) reading {
+	rd := reading{status: Known, estimated: x.estimated}
+	for _, c := range x.counts {
+		if which(c) {
+			rd.number += c.count
+		}
+	}
+	return rd
+}
+
+// XidMeaning says in words what the driver reports with a code.
+func XidMeaning(code int) string { return xid.Meaning(code) }
+
+func describeXid(code int) string { return fmt.Sprintf("Xid %d: %s", code, xid.Meaning(code)) }
+
+// The values of gpu_health_check.
+const healthCheckWarns, healthCheckFails = 10, 20
+
+// health returns a GPU's health, and its problems in words. They are checked worst first, so the first gives the health.
+func (r *reader) health(f Figures) (health Health, problems []string) {
+	number := func(name string) float64 { return r.number(f, name) }
+	note := func(its Health, problem string) {
+		health = cmp.Or(health, its)
+		problems = append(problems, problem)
+	}
+	noteIf := func(holds bool, its Health, problem string) {
+		if holds {
+			note(its, problem)
+		}
+	}
+	xids := r.xidsOf(f)
+	if xids.fellOffBus() {
+		note(Lost, describeXid(xid.OffBus))
+	} else if number("gpu_lost") > 0 {
+		note(Lost, "lost: it no longer answers; drain the machine and reboot it")
+	}
+	noteIf(number("gpu_driver_hung") > 0, Failed, "driver hang: nvidia-smi does not answer")
+	for _, x := range xids.counts {
+		if x.fatal && x.code != xid.OffBus {
+			note(Failed, describeXid(x.code))
+		}
+	}
+	noteIf(number("gpu_needs_recovery") > 0, Failed, "the driver asks for a reset")
+	noteIf(number("gpu_ecc_double_volatile") > 0, Failed, "double-bit ECC errors since the driver was loaded; reset it")
+	noteIf(number("gpu_remap_failed") > 0, Failed, "row remapping failed; replace it")
+	noteIf(number("gpu_health_check") >= healthCheckFails, Failed, "it fails the exporter's health check")
+
+	noteIf(number("gpu_health_check") == healthCheckWarns, Warning, "the exporter's health check warns")
+	noteIf(number("gpu_nvswitch_fatal") > 0, Warning, "an NVSwitch of its machine had a fatal error")
+	noteIf(number("gpu_remap_pending") > 0, Warning, "a row remapping waits for a reset")
+	for _, reason := range throttleWords(number("gpu_throttle_mask"), worryingThrottles) {
+		note(Warning, "throttled: "+reason)
+	}
+	isTooHot := number("gpu_temperature_celsius") >= number("gpu_slowdown_celsius")
+	noteIf(isTooHot, Warning, "at its slowdown temperature; check the cooling")
+	return cmp.Or(health, Healthy), problems
+}
+
+// throttleReasons name the bits of the driver's mask, from the lowest.
 var throttleReasons = []string{
 	"idle", "clocks set by the operator", "at the power limit", "hardware slowdown", "sync boost",
 	"heat, slowed by the driver", "heat, slowed by the hardware", "power supply brake", "display clock setting",
 }
 
-// Hardware slowdown, both kinds of heat, and the power brake. A power limit alone is normal under load.
-const worrying = 0x8 | 0x20 | 0x40 | 0x80
+const (
+	allThrottles = math.MaxUint64
+	// Hardware slowdown, both kinds of heat, and the power brake. A power limit alone is normal under load.
+	worryingThrottles = 0x8 | 0x20 | 0x40 | 0x80
+)
 
-// throttleWords names the bits of a mask; only those of only, unless that is 0.
-func throttleWords(mask float64, only uint64) (words []string) {
+// throttleWords names the bits of a mask that are also in among.
+func throttleWords(mask float64, among uint64) (words []string) {
+	if isUnknown(mask) {
+		return nil
+	}
+	bits := uint64(mask) & among
 	for bit, reason := range throttleReasons {
-		if !isUnknown(mask) && uint64(mask)>>bit&1 == 1 && (only == 0 || only>>bit&1 == 1) {
+		if bits&(1<<bit) != 0 {
 			words = append(words, reason)
 		}
 	}
 	return words
 }
-
-// XidMeaning says in words what the driver reports with a code.
-func XidMeaning(code int) string { return xid.Meaning(code) }

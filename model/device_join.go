@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,75 +18,55 @@ const (
 	Shared    Join = "shared" // several instances match, and nothing says which of them uses it
 )
 
-// joiner ties devices to instances.
+// joiner indexes the instances, to tie devices to them.
 type joiner struct {
-	named     []*entityAt // those whose GPUs the user has listed
-	byPod     map[string][]*entityAt
-	byPort    map[string][]*entityAt
-	byMachine map[string][]*entityAt
-	placed    map[placement]bool
+	withListedGPUs []*entityAt // the user has said which GPUs these have
+	byPod          instanceIndex
+	byPort         instanceIndex // only those on this machine
+	byMachine      instanceIndex
+	joined         map[joinedTo]bool
 }
 
-// placement is an instance having devices of one sort by a better way than its host.
-type placement struct {
-	*instance
-	Subject
+// joinedTo says that an instance already has its GPUs, or its hosts, so that a later way gives it no more.
+type joinedTo struct {
+	instance *entity
+	subject  Subject
 }
 
-// join sets every device's users.
-func (r *reader) join(devices []*device, at int64) {
-	j := joiner{byPod: map[string][]*entityAt{}, byPort: map[string][]*entityAt{}, byMachine: map[string][]*entityAt{}, placed: map[placement]bool{}}
-	for _, in := range r.store.scope(nil) {
-		if now, ok := r.moment(in, at); ok && !now.state.hidden() {
-			j.add(&entityAt{in, now})
-		}
-	}
-	for _, way := range []struct {
-		join  Join
-		users func(*device) []*entityAt
-	}{{ByUser, j.byWord}, {ByPod, j.inPod}, {ByProcess, j.onPort}} {
-		j.assign(devices, way.join, way.users)
-	}
-	// A machine goes with the instances whose pods or processes are on it.
-	residents, strangers := map[string][]*entityAt{}, map[string][]string{}
-	for _, d := range devices {
-		if d.subject.fields() == OfHost {
-			residents[d.place] = append(residents[d.place], d.users...)
-		} else if d.users == nil {
-			strangers[d.place] = append(strangers[d.place], d.facts(podFact)...)
-		}
-	}
-	for _, d := range devices {
-		if d.subject == machineSubject || d.subject == gpuSubject && d.users == nil {
-			users := slices.DeleteFunc(j.onMachine(d), func(e *entityAt) bool { return j.placed[placement{e.instance, d.subject.fields()}] })
-			if d.subject == machineSubject {
-				users = append(users, residents[d.place]...)
-			}
-			d.setUsers(users, ByHost)
-			// One pod's name can be the instance's own, or the exporter's. Of several, some are others'.
-			if pods := strangers[d.place]; d.subject == gpuSubject && d.users != nil && slices.ContainsFunc(pods, func(pod string) bool { return pod != pods[0] }) {
-				d.join, d.foreign = Shared, true
-			}
+type instanceIndex map[string][]*entityAt
+
+func (index instanceIndex) add(instance *entityAt, keys ...string) {
+	for _, key := range keys {
+		if key != "" && !slices.Contains(index[key], instance) {
+			index[key] = append(index[key], instance)
 		}
 	}
 }
 
-func (j *joiner) add(e *entityAt) {
-	site := e.site(e.shape)
-	index := func(by map[string][]*entityAt, keys ...string) {
-		for _, key := range keys {
-			if key != "" && !slices.Contains(by[key], e) {
-				by[key] = append(by[key], e)
-			}
+// joinDevices sets every device's users.
+func (r *reader) joinDevices(devices []*device, at int64) {
+	j := joiner{byPod: instanceIndex{}, byPort: instanceIndex{}, byMachine: instanceIndex{}, joined: map[joinedTo]bool{}}
+	for _, e := range r.store.instancesIn(nil) {
+		if now, ok := r.moment(e, at); ok && !now.state.hidden() {
+			j.add(&entityAt{entity: e, moment: now})
 		}
 	}
-	index(j.byMachine, site.machine(), site.host, site.short)
-	index(j.byPod, e.podNames()...)
+	j.try(devices, ByUser, j.listedByUser)
+	j.try(devices, ByPod, j.inPod)
+	j.try(devices, ByProcess, j.onPort)
+	j.joinByHost(devices)
+}
+
+func (j *joiner) add(instance *entityAt) {
+	site := instance.site(instance.shape)
+	j.byMachine.add(instance, site.machine(), site.host, site.short)
+	j.byPod.add(instance, instance.podNames()...)
 	if site.local {
-		index(j.byPort, strconv.Itoa(e.target.Port))
+		j.byPort.add(instance, strconv.Itoa(instance.target.Port))
 	}
-	if e.target.GPUs != "" {
-		j.named, j.placed[placement{e.instance, OfGPU}] = append(j.named, e), true
+	if instance.target.GPUs != "" {
+		j.withListedGPUs = append(j.withListedGPUs, instance)
+		j.joined[joinedTo{instance: instance.entity, subject: OfGPU}] = true
 	}
 }
 
@@ -101,88 +80,142 @@ func (e *entityAt) podNames() []string {
 	return names
 }
 
-// assign tries one way on the devices that are still free, for the instances that have none of that sort yet.
-func (j *joiner) assign(devices []*device, join Join, find func(*device) []*entityAt) {
-	var made []placement
+// namespace returns that of an instance's pod, or nothing.
+func (e *entityAt) namespace() string {
+	namespace := e.site(e.shape).labels.Get("namespace")
+	if namespace == "" && e.shape != nil {
+		return e.shape.fact(namespaceFact)
+	}
+	return namespace
+}
+
+// try uses one way on the devices that have no users yet.
+func (j *joiner) try(devices []*device, way Join, find func(*device) []*entityAt) {
+	var made []joinedTo // noted only at the end, so that one way can give an instance several devices
 	for _, d := range devices {
 		if d.users != nil {
 			continue
 		}
-		sort := d.subject.fields()
-		d.setUsers(slices.DeleteFunc(find(d), func(e *entityAt) bool { return join != ByUser && j.placed[placement{e.instance, sort}] }), join)
-		for _, e := range d.users {
-			made = append(made, placement{e.instance, sort})
+		users := find(d)
+		if way != ByUser {
+			users = j.withoutJoined(users, d)
+		}
+		d.setUsers(users, way)
+		for _, user := range d.users {
+			made = append(made, joinedTo{instance: user.entity, subject: d.entityType.subject()})
 		}
 	}
-	for _, p := range made {
-		j.placed[p] = true
+	for _, key := range made {
+		j.joined[key] = true
 	}
 }
 
-func (d *device) setUsers(users []*entityAt, join Join) {
-	seen := make(map[*entityAt]bool, len(users))
-	for _, e := range users {
-		if !seen[e] {
-			seen[e], d.users, d.join = true, append(d.users, e), join
+// withoutJoined drops the instances that an earlier way has given devices like d.
+func (j *joiner) withoutJoined(instances []*entityAt, d *device) []*entityAt {
+	subject := d.entityType.subject()
+	return slices.DeleteFunc(instances, func(e *entityAt) bool { return j.joined[joinedTo{instance: e.entity, subject: subject}] })
+}
+
+// joinByHost is the last way. It joins each machine, and each GPU that has no users yet, to the instances on that machine.
+func (j *joiner) joinByHost(devices []*device) {
+	residents := map[string][]*entityAt{}  // by machine: the instances whose pods or processes are on it
+	unmatchedPods := map[string][]string{} // by machine: the pods that its GPUs without users name
+	for _, d := range devices {
+		if !d.isGPU() {
+			residents[d.machine] = append(residents[d.machine], d.users...)
+		} else if d.users == nil {
+			unmatchedPods[d.machine] = append(unmatchedPods[d.machine], d.facts(podFact)...)
 		}
 	}
-	if len(d.users) > 1 && join == ByHost {
+	for _, d := range devices {
+		switch {
+		case d.entityType == machineEntity:
+			users := j.withoutJoined(j.onMachine(d), d)
+			d.setUsers(append(users, residents[d.machine]...), ByHost)
+		case d.isGPU() && d.users == nil:
+			d.setUsers(j.withoutJoined(j.onMachine(d), d), ByHost)
+			// One pod's name can be the instance's own, or the exporter's. If there are several, some cards belong to others.
+			if d.users != nil && !allEqual(unmatchedPods[d.machine]) {
+				d.join = Shared
+				d.foreign = true
+			}
+		}
+	}
+}
+
+func allEqual(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return name != names[0] })
+}
+
+func (d *device) setUsers(users []*entityAt, way Join) {
+	seen := make(map[*entityAt]bool, len(users))
+	for _, user := range users {
+		if !seen[user] {
+			seen[user] = true
+			d.users = append(d.users, user)
+			d.join = way
+		}
+	}
+	if len(d.users) > 1 && way == ByHost {
 		d.join = Shared
 	}
 }
 
-func (j *joiner) byWord(d *device) (users []*entityAt) {
-	if d.subject != gpuSubject {
+// listedByUser finds the instances for which the user has named a GPU, by its UUID or by its index on their machine.
+func (j *joiner) listedByUser(d *device) (users []*entityAt) {
+	if !d.isGPU() {
 		return nil
 	}
-	for _, e := range j.named {
-		for word := range strings.SplitSeq(strings.ToLower(e.target.GPUs), ",") {
-			if d.id == "gpu:"+strings.TrimPrefix(word, "gpu-") || word == d.fact(indexFact) && slices.Contains(j.onMachine(d), e) {
-				users = append(users, e)
+	for _, instance := range j.withListedGPUs {
+		for word := range strings.SplitSeq(strings.ToLower(instance.target.GPUs), ",") {
+			isItsIndex := word == d.fact(indexFact) && slices.Contains(j.onMachine(d), instance)
+			if isItsIndex || d.id == gpuID(word) {
+				users = append(users, instance)
 			}
 		}
 	}
 	return users
 }
 
+// inPod finds the instances in a pod that the device's labels name. Namespaces must agree where both are known.
 func (j *joiner) inPod(d *device) (users []*entityAt) {
-	spaces, pods := d.facts(namespaceFact), d.facts(podFact)
-	for _, v := range d.views {
-		pods = append(pods, v.shape.formerPods...)
+	namespaces, pods := d.facts(namespaceFact), d.facts(podFact)
+	for _, e := range d.entities {
+		pods = append(pods, e.shape.formerPods...)
 	}
 	for _, pod := range pods {
-		for _, e := range j.byPod[pod] {
-			space := e.site(e.shape).labels.Get("namespace")
-			if space == "" && e.shape != nil {
-				space = cmp.Or(e.shape.facts[namespaceFact]...)
-			}
-			if space == "" || len(spaces) == 0 || slices.Contains(spaces, space) {
-				users = append(users, e)
+		for _, instance := range j.byPod[pod] {
+			namespace := instance.namespace()
+			if namespace == "" || len(namespaces) == 0 || slices.Contains(namespaces, namespace) {
+				users = append(users, instance)
 			}
 		}
 	}
 	return users
 }
 
+// onPort finds the instances on this machine whose port the device's process listens on.
 func (j *joiner) onPort(d *device) (users []*entityAt) {
-	for _, v := range d.views {
-		for _, port := range v.shape.facts[portFact] {
-			if v.target.Local {
-				users = append(users, j.byPort[port]...)
-			}
+	for _, e := range d.entities {
+		if !e.target.Local {
+			continue
+		}
+		for _, port := range e.shape.facts[portFact] {
+			users = append(users, j.byPort[port]...)
 		}
 	}
 	return users
 }
 
+// onMachine finds the instances on the device's machine, by its sources' addresses and by the host names on their pages.
 func (j *joiner) onMachine(d *device) (users []*entityAt) {
-	for _, v := range d.views {
-		if !v.shape.manyHosts {
-			users = append(users, j.byMachine[v.target.site().machine()]...)
+	for _, e := range d.entities {
+		if !e.shape.manyHosts {
+			users = append(users, j.byMachine[e.target.site().machine()]...)
 		}
-		for _, host := range v.shape.facts[hostFact] {
-			// Any machine that was never named calls itself localhost.
-			if short, _, _ := strings.Cut(strings.ToLower(host), "."); short != "localhost" {
+		for _, host := range e.shape.facts[hostFact] {
+			short, _, _ := strings.Cut(strings.ToLower(host), ".")
+			if short != "localhost" { // any machine that was never named calls itself that
 				users = append(users, j.byMachine[short]...)
 			}
 		}

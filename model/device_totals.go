@@ -2,163 +2,177 @@ package model
 
 import "slices"
 
-// equipment is the devices of a scope, read at one moment.
-type equipment struct {
+// deviceSet is the devices of a scope, a group or an instance, as read at one time.
+type deviceSet struct {
 	devices []*device
 	figures map[*device]Figures
-	narrow  bool // the scope is not the whole fleet
+	narrow  bool // it is not the whole fleet's
 }
 
-// equipmentAt reads the devices that are in the scope themselves or that its instances use.
-// They are joined only if that matters to the figures, or if asked for.
-func (r *reader) equipmentAt(scope []string, at int64, joined bool) equipment {
-	eq := equipment{narrow: len(scope) > 0}
-	if !r.asked.subjects[OfGPU] && !r.asked.subjects[OfHost] {
-		return eq
+// joinPolicy says when devices are joined to instances, which is costly at every point of a chart.
+type joinPolicy bool
+
+const (
+	alwaysJoin   joinPolicy = true
+	joinIfNeeded joinPolicy = false // only if it matters to the figures
+)
+
+// devicesInScope reads the devices that are in a scope themselves, or that its instances use.
+func (r *reader) devicesInScope(scope []string, at int64, policy joinPolicy) deviceSet {
+	set := deviceSet{narrow: len(scope) > 0}
+	if !r.asked.hasDeviceFields() {
+		return set
 	}
-	eq.devices = r.devicesAt(at)
-	hasInstances := slices.ContainsFunc(scope, func(id string) bool { return r.store.instanceByID[id] != nil })
-	if len(eq.devices) > 0 && (joined || hasInstances || r.asked.slot(r.field("gpu_tokens_per_joule")) >= 0) {
-		r.join(eq.devices, at)
+	set.devices = r.matchDevices(at)
+
+	scopeHasInstances := slices.ContainsFunc(scope, func(id string) bool { return r.store.entityByID[id] != nil })
+	needsJoin := policy == alwaysJoin || scopeHasInstances || r.wants("gpu_tokens_per_joule")
+	if needsJoin && len(set.devices) > 0 {
+		r.joinDevices(set.devices, at)
 	}
-	if eq.narrow {
-		eq.devices = slices.DeleteFunc(eq.devices, func(d *device) bool {
-			return !slices.Contains(scope, d.id) && !slices.ContainsFunc(d.users, func(e *entityAt) bool { return slices.Contains(scope, e.id) })
-		})
+	if set.narrow {
+		set.devices = slices.DeleteFunc(set.devices, func(d *device) bool { return !d.isIn(scope) })
 	}
-	eq.figures = make(map[*device]Figures, len(eq.devices))
-	for _, d := range eq.devices {
-		eq.figures[d] = r.deviceFigures(d, "")
+	set.figures = make(map[*device]Figures, len(set.devices))
+	for _, d := range set.devices {
+		set.figures[d] = r.deviceFigures(d, whole)
 	}
-	return eq
+	return set
 }
 
-// members picks devices that add up. A machine holds its pods and processes, so
-// a whole fleet counts machines, and a narrower scope what is most its own.
-func (eq equipment) members(devices []*device, narrow bool) (members []member) {
-	machines, tenanted := map[string]bool{}, map[string]bool{}
-	for _, d := range devices {
-		if d.counts() && d.subject == machineSubject {
-			machines[d.place] = true
-		} else if d.counts() && d.subject != gpuSubject {
-			tenanted[d.place] = true
+func (d *device) isIn(scope []string) bool {
+	isInScope := func(user *entityAt) bool { return slices.Contains(scope, user.id) }
+	return slices.Contains(scope, d.id) || slices.ContainsFunc(d.users, isInScope)
+}
+
+// members picks the devices whose figures add up. A machine's figures include those of its pods and
+// processes. Where both are known, a whole fleet counts the machine, and a narrow set counts what runs on it.
+func (set deviceSet) members() (members []member) {
+	hasOwnFigures, hasTenants := map[string]bool{}, map[string]bool{} // by machine
+	for _, d := range set.devices {
+		switch {
+		case d.isGPU() || !d.countsInTotals():
+		case d.entityType == machineEntity:
+			hasOwnFigures[d.machine] = true
+		default:
+			hasTenants[d.machine] = true
 		}
 	}
-	for _, d := range devices {
-		overlapped := d.subject != gpuSubject && machines[d.place] && tenanted[d.place] && narrow == (d.subject == machineSubject)
-		if d.counts() && !overlapped {
-			members = append(members, member{eq.figures[d], d.views[0].shape, d.place})
+	isCountedElsewhere := func(d *device) bool {
+		switch d.entityType {
+		case gpuEntity:
+			return false
+		case machineEntity:
+			return set.narrow && hasTenants[d.machine]
+		}
+		return !set.narrow && hasOwnFigures[d.machine]
+	}
+	for _, d := range set.devices {
+		if d.countsInTotals() && !isCountedElsewhere(d) {
+			members = append(members, d.member(set.figures[d]))
 		}
 	}
 	return members
 }
 
-// total combines instances with the scope's devices.
-func (r *reader) total(instances []member, eq equipment, figuresOf map[*instance]Figures) Figures {
-	total := r.combine(r.weighed(append(instances, eq.members(eq.devices, eq.narrow)...)))
-	r.setEfficiency(total, eq, eq.devices, figuresOf)
+// total combines some instances and devices. The efficiency of GPUs needs the figures of the instances that use them.
+func (r *reader) total(instances []member, devices deviceSet, figuresOf map[*entity]Figures) Figures {
+	members := append(instances, devices.members()...)
+	total := r.combine(r.weighByPresence(members))
+	if r.wants("gpu_tokens_per_joule") {
+		r.applyEfficiency(total, devices, figuresOf)
+	}
 	return total
 }
 
-// equip gives each instance the figures of the devices that are its own. Of shared ones it gets none.
-func (r *reader) equip(instances []Instance, entities []*instance, eq equipment, figuresOf map[*instance]Figures) {
-	used := map[*instance][]*device{}
-	for _, d := range eq.devices {
-		for _, e := range d.users {
-			used[e.instance] = append(used[e.instance], d)
+// addDeviceFigures gives each instance the figures of the devices that are its own. It gets none of shared ones.
+func (r *reader) addDeviceFigures(set instanceSet, all deviceSet) {
+	used := map[*entity][]*device{}
+	for _, d := range all.devices {
+		for _, user := range d.users {
+			used[user.entity] = append(used[user.entity], d)
 		}
 	}
-	for i, in := range entities {
-		out := &instances[i]
+	for i, e := range set.entities {
+		in := &set.instances[i]
 		var own []*device
-		for _, d := range used[in] {
-			if d.subject == gpuSubject {
-				out.GPUsJoinedBy = d.join
-			} else if out.HostJoinedBy == "" || d.subject != machineSubject {
-				out.HostJoinedBy = d.join
-			}
+		for _, d := range used[e] {
+			in.noteJoined(d)
 			if d.join != Shared {
 				own = append(own, d)
 			}
-			for _, v := range d.views {
-				out.origins = append(out.origins, v.shape)
-			}
 		}
-		if len(own) == 0 {
-			continue
+		if len(own) > 0 {
+			figures := r.total(nil, r.heldBy(e, own, all), set.figures)
+			figures.fillFrom(in.Figures)
+			in.Figures = figures
 		}
-		its := r.heldBy(in, own, eq)
-		figures := r.combine(r.weighed(its.members(own, true)))
-		r.setEfficiency(figures, its, own, figuresOf)
-		figures.fillFrom(out.Figures)
-		out.Figures = figures
+	}
+}
+
+// noteJoined records how a device was joined to the instance, and where its figures come from.
+func (in *Instance) noteJoined(d *device) {
+	switch {
+	case d.isGPU():
+		in.GPUsJoinedBy = d.join
+	case d.entityType != machineEntity, in.HostJoinedBy == "": // its pod or process says more than its machine
+		in.HostJoinedBy = d.join
+	}
+	for _, e := range d.entities {
+		in.origins = append(in.origins, e.shape)
 	}
 }
 
 // heldBy returns an instance's own devices, with the figures of just its slices where it has part of a card.
-func (r *reader) heldBy(in *instance, own []*device, eq equipment) equipment {
-	its := equipment{own, make(map[*device]Figures, len(own)), true}
+func (r *reader) heldBy(instance *entity, own []*device, all deviceSet) deviceSet {
+	held := deviceSet{devices: own, figures: make(map[*device]Figures, len(own)), narrow: true}
 	for _, d := range own {
-		its.figures[d] = eq.figures[d]
-		user := d.users[slices.IndexFunc(d.users, func(e *entityAt) bool { return e.instance == in })]
-		if d.isSliced() && eq.figures[d].readings != nil {
-			if parts := d.slicesOf(user); parts != nil {
-				its.figures[d] = r.sliceFigures(d, eq.figures[d], parts)
+		figures := all.figures[d]
+		if d.isSliced() && figures.readings != nil {
+			i := slices.IndexFunc(d.users, func(user *entityAt) bool { return user.entity == instance })
+			if parts := d.slicesHeldBy(d.users[i]); parts != nil {
+				figures = r.sliceFigures(d, figures, parts)
 			}
 		}
+		held.figures[d] = figures
 	}
-	return its
+	return held
 }
 
-// setEfficiency divides the tokens of the instances that use some GPUs by those GPUs' power.
-// It is left out if any of those instances is outside the scope, or gives no figure.
-func (r *reader) setEfficiency(into Figures, eq equipment, devices []*device, figuresOf map[*instance]Figures) {
-	slot := r.asked.slot(r.field("gpu_tokens_per_joule"))
-	if slot < 0 {
-		return
-	}
+// applyEfficiency divides the tokens of the instances that use some GPUs by those GPUs' power.
+// A GPU is left out if any of its users is outside the scope, or gives no figure.
+func (r *reader) applyEfficiency(into Figures, set deviceSet, figuresOf map[*entity]Figures) {
+	const tokensField, powerField = "output_tokens_per_second", "gpu_power_watts"
+	lacksTokens := func(user *entityAt) bool { return isUnknown(r.number(figuresOf[user.entity], tokensField)) }
 	var cards, servers []member
-	counted := map[*instance]bool{}
-	for _, d := range devices {
-		silent := func(e *entityAt) bool { return isUnknown(r.number(figuresOf[e.instance], "output_tokens_per_second")) }
-		if len(d.users) == 0 || d.foreign || isUnknown(r.number(eq.figures[d], "gpu_power_watts")) || slices.ContainsFunc(d.users, silent) {
+	counted := map[*entity]bool{}
+	for _, d := range set.devices {
+		hasKnownUsers := len(d.users) > 0 && !d.foreign
+		if !hasKnownUsers || isUnknown(r.number(set.figures[d], powerField)) || slices.ContainsFunc(d.users, lacksTokens) {
 			continue
 		}
-		cards = append(cards, member{Figures: eq.figures[d], shape: d.views[0].shape})
-		for _, e := range d.users {
-			if !counted[e.instance] {
-				counted[e.instance] = true
-				servers = append(servers, member{Figures: figuresOf[e.instance], shape: e.shape})
+		cards = append(cards, d.member(set.figures[d]))
+		for _, user := range d.users {
+			if !counted[user.entity] {
+				counted[user.entity] = true
+				servers = append(servers, member{Figures: figuresOf[user.entity], shape: user.shape})
 			}
 		}
 	}
-	servers = withoutRepeats(r.field("output_tokens_per_second"), servers)
-	sum := func(members []member, name string, whole int64) (sum float64) {
-		for _, m := range members {
-			sum += r.number(m.Figures, name) * m.present.shareOf(whole)
-		}
-		return sum
-	}
-	// Cards draw power while their servers are away, too.
-	tokens := sum(servers, "output_tokens_per_second", anyPresent(slices.Concat(servers, cards)))
-	watts := sum(cards, "gpu_power_watts", anyPresent(cards))
+	servers = withoutRepeats(r.field(tokensField), servers)
+
+	// In a period, cards draw power while their servers are away, too. So tokens are averaged over that time as well.
+	tokens := r.sumByPresence(servers, tokensField, timeAnyPresent(slices.Concat(servers, cards)))
+	watts := r.sumByPresence(cards, powerField, timeAnyPresent(cards))
 	if watts > 0 {
-		into.readings[slot] = reading{status: Known, number: tokens / watts, estimated: true}
+		r.set(into, "gpu_tokens_per_joule", reading{status: Known, number: tokens / watts, estimated: true})
 	}
 }
 
-func (r *reader) field(name string) *Field { return r.store.catalog.byName[name] }
-
-// number returns a field's figure, or NaN.
-func (r *reader) number(f Figures, name string) float64 {
-	if rd := f.reading(r.field(name)); rd.status == Known {
-		return rd.number
+// sumByPresence adds up a field, each member by its share of some length of time. Outside a period, every share is 1.
+func (r *reader) sumByPresence(members []member, name string, length int64) (sum float64) {
+	for _, m := range members {
+		sum += r.number(m.Figures, name) * m.present.shareOf(length)
 	}
-	return unknown
-}
-
-func (r *reader) set(f Figures, name string, rd reading) {
-	if slot := r.asked.slot(r.field(name)); slot >= 0 && slot < len(f.readings) {
-		f.readings[slot] = rd
-	}
+	return sum
 }

@@ -41,8 +41,8 @@ fields:
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		// It has the built-in fields alone, since reading the built-in engines would take nearly all the time.
-		catalog := &Catalog{fields: builtin.Fields(), byName: maps.Clone(builtin.byName), boards: map[string]map[string]float64{}}
-		if err := catalog.load(EngineFile{Name: "mine.yaml", Text: []byte(text)}, false); err != nil {
+		catalog := &Catalog{fields: builtin.Fields(), byName: maps.Clone(builtin.byName), boards: map[string]boardPeaks{}}
+		if err := catalog.load(EngineFile{Name: "mine.yaml", Text: []byte(text)}, tryFirst); err != nil {
 			if !namesTheLine.MatchString(err.Error()) {
 				t.Errorf("%q names no line", err)
 			}

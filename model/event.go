@@ -24,11 +24,11 @@ type Event struct {
 	Time     time.Time
 	Kind     EventKind
 	Instance string // its id; an exporter's target's id
-	State    State  // the one that an outage brought, or that a recovery ended
+	State    State  // the state that an outage brought, or that a recovery ended
 	Cause    string
-	Lasted   time.Duration // the outage, for a recovery; so far, for a finding
+	Lasted   time.Duration // for a recovery, the outage's length; for a finding, its length so far
 	Undoes   int           // how many restarts before this turned out to be several processes answering in turn
-	Finding  string        // the id of the one that was found or has cleared
+	Finding  string        // the id of the finding that fired or cleared
 	GPU      string        // the id of the card that the finding is about, if any
 	Severity Severity
 	Advice   string
@@ -57,7 +57,7 @@ func (e Event) Summary() string {
 // Confirmed sorts events by time, and drops the restarts that turned out to be several processes answering in turn.
 func Confirmed(events []Event) []Event {
 	var kept []Event
-	undone := map[string]int{}
+	undone := map[string]int{} // by instance: how many earlier restarts are still to be dropped
 	for _, e := range slices.Backward(events) {
 		if e.Kind == Restart && undone[e.Instance] > 0 {
 			undone[e.Instance]--
@@ -80,68 +80,4 @@ func CountRestarts(events []Event) map[string]int {
 		}
 	}
 	return counts
-}
-
-const mostEvents = 10_000
-
-// Events returns what has happened, in the order in which it was noticed, from the one of this number on.
-// Only the latest are kept. Next is the number to give for those that are still to come.
-func (s *Store) Events(from int) (events []Event, next int) {
-	return slices.Clone(s.events[min(max(from-s.eventsDropped, 0), len(s.events)):]), s.eventsDropped + len(s.events)
-}
-
-// Note adds an event.
-func (s *Store) Note(e Event) {
-	if s.events = append(s.events, e); len(s.events) > mostEvents {
-		s.events, s.eventsDropped = s.events[1:], s.eventsDropped+1
-	}
-}
-
-// noteChange turns a change of an instance's status into events.
-func (s *Store) noteChange(in *instance, was, now *status, at int64) {
-	t := in.target
-	event := Event{Time: time.UnixMilli(at), Instance: in.id, State: now.state, Cause: now.cause}
-	note := func(kind EventKind) {
-		event.Kind = kind
-		s.Note(event)
-	}
-	if in.subject != instanceSubject {
-		event.Instance = t.ID
-		switch {
-		case now.state == gone && in.subject == gpuSubject:
-			event.State, event.Cause = Down, "stopped listing "+in.plan.suffix
-			note(Left)
-			return
-		case now.state.hidden() && was.cause == "", now.state == gone, t.noted == at, t.served() > 0:
-			return // the exporter as a whole has one event
-		}
-		t.noted = at
-	}
-	wasOut := was.cause != ""
-	switch {
-	case now.state == was.state:
-	case now.state == Removed && in.subject == instanceSubject:
-		event.State, event.Cause = "", "is no longer among the targets"
-		note(Left)
-	case in.subject == instanceSubject && (was.state == Removed || was.state == "" && at-s.began > 5e3 && in.plan == nil):
-		note(Joined)
-	case now.state == gone && was.shape != nil:
-		event.State, event.Cause = "", "is no longer listed by its server"
-		note(Left)
-	case now.state == gone:
-	case now.cause != "":
-		if event.Undoes = max(was.restarts-now.restarts, 0); !wasOut {
-			in.outageBegan = at
-		}
-		note(Outage)
-	case wasOut:
-		event.State, event.Lasted = was.state, milliseconds(at-in.outageBegan)
-		note(Recovery)
-	case now.state == Up && in.subject == instanceSubject && t.pages > 1 && was.state != Starting:
-		note(Joined)
-	}
-	if now.restarts > was.restarts {
-		event.State, event.Cause, event.Lasted = "", "", 0
-		note(Restart)
-	}
 }

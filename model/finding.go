@@ -67,33 +67,41 @@ func (f Finding) Summary() string {
 	return f.Title + ": " + f.Detail
 }
 
-// indirectness is 1 for the user's objectives and rules, which tell of an effect and not of its cause.
-func (f Finding) indirectness() int {
-	if findingid.IsEffect(f.ID) {
-		return 1
-	}
-	return 0
+// compareFindings puts the worst first, then causes before effects, then the oldest.
+func compareFindings(a, b Finding) int {
+	// The user's objectives and rules tell of an effect, and not of its cause.
+	isEffect := func(f Finding) float64 { return oneIf(findingid.IsEffect(f.ID)) }
+	return cmp.Or(
+		cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
+		cmp.Compare(isEffect(a), isEffect(b)),
+		a.Since.Compare(b.Since),
+		cmp.Compare(a.Instance, b.Instance),
+		cmp.Compare(a.ID, b.ID),
+		cmp.Compare(a.GPU, b.GPU),
+	)
 }
 
 // SetFindings gives a snapshot those findings that concern its scope: the worst first, then causes, then the oldest.
 func (s *Snapshot) SetFindings(findings []Finding, wholeFleet bool) {
-	if s.Findings = nil; len(findings) == 0 {
+	s.Findings = nil
+	if len(findings) == 0 {
 		return
 	}
-	places := make(map[string]int, len(s.Instances))
+	instances := make(map[string]*Instance, len(s.Instances))
 	for i := range s.Instances {
-		places[s.Instances[i].ID], s.Instances[i].Finding = i, nil
+		in := &s.Instances[i]
+		in.Finding = nil
+		instances[in.ID] = in
 	}
-	s.Findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool {
-		_, inScope := places[f.Instance]
-		return !wholeFleet && !inScope && !slices.ContainsFunc(s.GPUs, func(d Device) bool { return d.ID == f.GPU })
-	})
-	slices.SortFunc(s.Findings, func(a, b Finding) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.indirectness()-b.indirectness(), a.Since.Compare(b.Since), cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.ID, b.ID), cmp.Compare(a.GPU, b.GPU))
-	})
-	for i := range slices.Backward(s.Findings) {
-		if place, ok := places[s.Findings[i].Instance]; ok {
-			s.Instances[place].Finding = &s.Findings[i]
+	inScope := func(f Finding) bool {
+		isItsGPU := func(d Device) bool { return d.ID == f.GPU }
+		return wholeFleet || instances[f.Instance] != nil || slices.ContainsFunc(s.GPUs, isItsGPU)
+	}
+	s.Findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !inScope(f) })
+	slices.SortFunc(s.Findings, compareFindings)
+	for i := range s.Findings {
+		if in := instances[s.Findings[i].Instance]; in != nil && in.Finding == nil {
+			in.Finding = &s.Findings[i]
 		}
 	}
 }

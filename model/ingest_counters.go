@@ -1,107 +1,114 @@
 package model
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-)
+import "slices"
 
 // counters remembers the last value of each series of a target, to take increases from.
 type counters struct {
 	layout  *Layout
-	last    []float64 // NaN where nothing is known
-	changed int64
-	skipped int
-	page    int
-	restart int                       // the latest page that showed one
-	missing map[uint64]missingCounter // by identity
+	last    []float64 // by position in layout; NaN where nothing is known
+	changed int64     // when any value last changed
+	skipped int       // lines of the last page that could not be read
+
+	pageNumber  int
+	restartPage int                       // the number of the latest page that showed a restart
+	missing     map[uint64]missingCounter // by identity
 }
 
-// missingCounter is one that has left the page. Should it return, it did not start from 0.
+// missingCounter is a counter that has left the page. Should it return, it did not start from 0.
 type missingCounter struct {
-	value float64
-	page  int // the last that had it
+	value    float64
+	lastPage int // the number of the last page that had it
 }
 
 const (
 	mostMissingCounters = 10_000
-	// A counter that was away for longer would put too much of the past into one step.
+	// A counter that was away for more pages would put too much of the past into one segment.
 	mostPagesToCatchUp = 2
 )
 
-// pageValues is a sample's values, and how much each rose since the page before.
-type pageValues struct {
-	layout       *Layout
-	end, changed int64   // when it was read, and when any of its values last changed
-	elapsed      int64   // since the instance's values were last read
-	thinned      *Sample // nil for one scrape
-	times        []float64
-	values       []float64
-	increases    []float64 // negative where a series fell, NaN where it has just become readable; nil for a gap
-}
+func (c *counters) noteRestart() { c.restartPage = c.pageNumber }
 
-// advance takes the increases of a new page. A changed layout leaves the old slice of last values as it was.
-func (c *counters) advance(sample Sample, old *plan, scratch *stepBuilder) pageValues {
+// advance takes the increases of a new page, into a buffer that it grows as needed.
+// If the layout has changed, it leaves the old slice of last values as it was.
+func (c *counters) advance(sample Sample, oldPlan *plan, buffer *[]float64) pageValues {
 	end := sample.End.UnixMilli()
-	c.page++
+	c.pageNumber++
 	if sample.Layout != c.layout {
-		c.last, c.layout = c.carryOver(sample, old), sample.Layout
+		c.last = c.carryOver(sample, oldPlan)
+		c.layout = sample.Layout
 	}
 	c.skipped = sample.Skipped
-	increases := slices.Grow(scratch.increases[:0], len(c.last))[:len(c.last)]
-	scratch.increases = increases
+	increases := slices.Grow((*buffer)[:0], len(c.last))[:len(c.last)]
+	*buffer = increases
 	for i, value := range sample.Values {
-		increases[i] = 0
 		if isUnknown(value) {
+			increases[i] = 0
 			c.last[i] = unknown // so that it does not return with all that it gained meanwhile
 			continue
 		}
-		if increases[i], c.last[i] = value-c.last[i], value; increases[i] != 0 {
+		increase := value - c.last[i]
+		increases[i] = increase
+		c.last[i] = value
+		if increase != 0 {
 			c.changed = end
 		}
 	}
-	return pageValues{layout: sample.Layout, end: end, changed: c.changed, times: sample.Times, values: sample.Values, increases: increases}
+	return pageValues{
+		layout:    sample.Layout,
+		values:    sample.Values,
+		increases: increases,
+		times:     sample.Times,
+		end:       end,
+		changed:   c.changed,
+	}
 }
 
-// carryOver lines the last values up with a new layout.
-func (c *counters) carryOver(sample Sample, old *plan) []float64 {
-	// A series that is new to a running process started from 0, unless it may have been on the page all along.
-	fresh := 0.0
-	if c.layout == nil || c.skipped > sample.Skipped || len(c.missing) >= mostMissingCounters {
-		fresh = unknown
+// carryOver returns the last values, lined up with a sample's new layout.
+func (c *counters) carryOver(sample Sample, oldPlan *plan) []float64 {
+	if c.layout == nil {
+		return slices.Repeat([]float64{unknown}, len(sample.Values))
 	}
-	last, leaving, replaced := make([]float64, len(sample.Values)), c.leaving(old, sample.Layout), map[string]bool{}
+	// A series that is new to a running process started from 0. But it may not be new: the
+	// last page may have had it on a line that was skipped, or it may have left when missing was full.
+	lastOfNew := 0.0
+	if c.skipped > sample.Skipped || len(c.missing) >= mostMissingCounters {
+		lastOfNew = unknown
+	}
+	last := make([]float64, len(sample.Values))
+	leaving := c.leaving(oldPlan, sample.Layout)
+	relabelled := map[string]bool{}
 	for i, series := range sample.Layout.series {
-		last[i] = fresh
-		if c.layout == nil {
-			continue
-		}
 		id := series.identity()
-		if at, ok := c.layout.byIdentity[id]; ok {
-			last[i] = c.last[at]
-		} else if away, ok := c.missing[id]; ok {
+		position, stays := c.layout.byIdentity[id]
+		away, returns := c.missing[id]
+		switch {
+		case stays:
+			last[i] = c.last[position]
+		case returns:
 			delete(c.missing, id)
 			last[i] = c.resumeFrom(away, sample.Values[i])
-		} else if len(leaving[series.Name]) > 0 {
-			last[i], replaced[series.Name] = unknown, true // it may be one that left, with other labels
+		case len(leaving[series.Name]) > 0: // it may be a counter that is leaving, with other labels
+			last[i] = unknown
+			relabelled[series.Name] = true
+		default:
+			last[i] = lastOfNew
 		}
 	}
-	maps.DeleteFunc(leaving, func(name string, _ []int32) bool { return replaced[name] })
-	c.noteMissing(leaving)
+	for name, positions := range leaving {
+		if !relabelled[name] {
+			c.noteMissing(positions)
+		}
+	}
 	return last
 }
 
-// leaving lists, by name, the counters that a new layout lacks.
-func (c *counters) leaving(old *plan, now *Layout) map[string][]int32 {
-	if old == nil {
-		return nil
-	}
+// leaving lists, by name, the counters that a new layout lacks. Their positions are in the old layout.
+func (c *counters) leaving(oldPlan *plan, layout *Layout) map[string][]int32 {
 	byName := map[string][]int32{}
-	for _, in := range old.instances {
-		for _, at := range in.counters {
-			series := c.layout.series[at]
-			if _, stays := now.byIdentity[series.identity()]; !stays {
-				byName[series.Name] = append(byName[series.Name], at)
+	for _, e := range oldPlan.entities {
+		for _, position := range e.counters {
+			if series := c.layout.series[position]; !layout.has(series) {
+				byName[series.Name] = append(byName[series.Name], position)
 			}
 		}
 	}
@@ -111,99 +118,21 @@ func (c *counters) leaving(old *plan, now *Layout) map[string][]int32 {
 // resumeFrom returns the value that a returning counter's increase is taken from.
 func (c *counters) resumeFrom(away missingCounter, value float64) float64 {
 	switch {
-	case value < away.value && c.restart > away.page:
-		return 0 // its restart has been counted
-	case value > away.value && c.page-away.page > mostPagesToCatchUp:
+	case value < away.value && c.restartPage > away.lastPage:
+		return 0 // the server restarted while it was away, and that has been counted
+	case value > away.value && c.pageNumber-away.lastPage > mostPagesToCatchUp:
 		return unknown
 	}
 	return away.value
 }
 
-func (c *counters) noteMissing(leaving map[string][]int32) {
+func (c *counters) noteMissing(positions []int32) {
 	if c.missing == nil {
 		c.missing = map[uint64]missingCounter{}
 	}
-	for _, positions := range leaving {
-		for _, at := range positions[:min(len(positions), mostMissingCounters-len(c.missing))] {
-			c.missing[c.layout.series[at].identity()] = missingCounter{c.last[at], c.page - 1}
-		}
+	room := mostMissingCounters - len(c.missing)
+	for _, position := range positions[:min(len(positions), room)] {
+		id := c.layout.series[position].identity()
+		c.missing[id] = missingCounter{value: c.last[position], lastPage: c.pageNumber - 1}
 	}
-}
-
-// signal adds up the series of one of the instance's signals. It is unknown if there are none, or if they give no reading.
-func (p pageValues) signal(in *instancePlan, s signal) float64 {
-	if len(in.signals[s]) == 0 {
-		return unknown
-	}
-	sum := 0.0
-	for _, at := range in.signals[s] {
-		sum += p.values[at]
-	}
-	if isUnknown(sum) {
-		return unknown
-	}
-	return sum
-}
-
-// resting returns the state of an instance that says that it is not serving, else Up.
-func (p pageValues) resting(in *instancePlan) (State, string) {
-	switch status := p.signal(in, failing); {
-	case status == 501:
-		return NoMetrics, "its router answers HTTP 501 for it; " + in.shape.engine.Enable
-	case status > 0:
-		return Down, fmt.Sprintf("its router answers HTTP %.0f for it; see the router's log", status)
-	case p.signal(in, awake) == 0:
-		return Asleep, asleepCause
-	case p.signal(in, ready) == 0:
-		return Starting, loadingCause
-	}
-	return Up, ""
-}
-
-// observe gathers what tells whether the instance is still the same process. A few
-// counters that fall by themselves are no restart: each just gives no increase this once.
-func (p pageValues) observe(in *instancePlan) observation {
-	const (
-		rounding = 1e-9 // several processes' shares are added up in no fixed order
-		// No server makes this many tokens a second while they are also a tenth of all that it ever made.
-		fastest, shareOfLife = 200e3, 0.1
-	)
-	o := observation{started: p.signal(in, started), uptime: p.signal(in, uptime), now: float64(p.end) / 1e3, elapsed: float64(p.elapsed) / 1e3}
-	var used, fallen, had, has float64
-	for _, at := range in.witnesses {
-		value, rise := p.values[at], p.increases[at]
-		if isUnknown(value) {
-			continue
-		}
-		if o.progress += value; value-rise > 0 {
-			used++
-		}
-		isOutput := in.isOutput(at)
-		if rise < -rounding*value {
-			fallen, had, has, o.fell = fallen+1, had+value-rise, has+value, o.fell || isOutput
-		}
-		o.leapt = o.leapt || isOutput && rise > fastest*o.elapsed && rise > shareOfLife*value
-	}
-	if fallen > 0 {
-		o.fell, o.left = o.fell || fallen >= used/2, has/had
-	}
-	return o
-}
-
-// lostAll reports whether every counter that had counted something has left the page.
-// Servers that list a series only once it is used look like that after a restart.
-func (p pageValues) lostAll(old *instancePlan, before counters) bool {
-	if before.layout == p.layout {
-		return false
-	}
-	lost := 0
-	for _, at := range old.witnesses {
-		if before.last[at] > 0 {
-			if _, stays := p.layout.byIdentity[before.layout.series[at].identity()]; stays {
-				return false
-			}
-			lost++
-		}
-	}
-	return lost > 1
 }

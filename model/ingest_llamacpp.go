@@ -1,95 +1,109 @@
 package model
 
-// slotTokens counts llama.cpp's tokens as they are generated, from each slot's progress.
-// What a request generates after the last look at it is taken from the counter that moves when it ends.
-type slotTokens struct {
-	slots map[string]slot
-	// Tokens of ended requests that were counted from their slots and are not yet in the counter.
-	// They are held for one page more: the slots are read after the counter, and a cancelled request never arrives.
-	owed float64
+// llamaSlotTokens counts llama.cpp's tokens as they are generated. Its own token counter moves only when a
+// request ends, so they are counted from each slot's progress. The counter adds what a request generated after the last look at it.
+type llamaSlotTokens struct {
+	slots map[string]llamaSlot // by id, as on the page before
+	// Tokens of ended requests that were counted from their slots, and that the counter has yet to show. The slots are
+	// read after the counter, so it can lag by a page. They wait no longer, because a cancelled request never reaches it.
+	awaited float64
 }
 
-type slot struct {
-	task, decoded float64
-	busy          bool
-	counted       float64 // how many of decoded are this task's, and have been counted
+type llamaSlot struct {
+	task    float64 // the id of its request
+	decoded float64
+	busy    bool
+	counted float64 // how many of decoded are this task's, and have been counted
 }
 
-func (t *slotTokens) read(page pageValues, series []operand) float64 {
-	slots, finished, steps := readSlots(page, series)
-	before := t.slots
-	t.slots = slots
-	var live, ended float64
+func (t *llamaSlotTokens) read(page pageValues, series []operand) float64 {
+	slots, counterGain, passes := readLlamaSlots(&page, series)
+	var live float64  // generated since the page before, as the slots show
+	var ended float64 // counted for the requests that have ended since
 	for id, now := range slots {
-		was, known := before[id]
-		continues := was.busy && was.task == now.task
+		was, seen := t.slots[id]
+		sameTask := was.busy && was.task == now.task
 		switch {
-		case !known && now.busy:
-			now.counted = now.decoded
-		case continues && now.decoded == was.decoded, continues && !now.busy && now.decoded < was.decoded:
+		case !seen && now.busy:
+			now.counted = now.decoded // it generated them before the first look
+		case sameTask && now.hasNoNewTokens(was):
 			now.counted = was.counted
-		case continues && now.decoded > was.decoded:
-			now.counted, live = now.decoded, live+now.decoded-was.counted
-		case continues, now.busy && now.decoded != was.decoded && now.decoded <= steps+stepsBetweenReads:
-			now.counted, live = now.decoded, live+now.decoded
+		case sameTask && now.decoded > was.decoded:
+			now.counted = now.decoded
+			live = live + now.decoded - was.counted
+		case sameTask, now.showsNewTasksTokens(was, passes): // its number began again from 0
+			now.counted = now.decoded
+			live += now.decoded
 		}
-		// Otherwise a new task may still show what the one before decoded. It counts once its number moves.
-		if continues && !now.busy {
+		switch {
+		case sameTask && !now.busy:
 			ended += now.counted
-		} else if was.busy && !continues {
+		case was.busy && !sameTask:
 			ended += was.counted
 		}
 		slots[id] = now
 	}
-	unseen := max(finished-t.owed-ended, 0)
-	t.owed = max(ended-max(finished-t.owed, 0), 0)
+	t.slots = slots
+	unseen := max(counterGain-t.awaited-ended, 0)
+	t.awaited = max(ended-max(counterGain-t.awaited, 0), 0)
 	return live + unseen
 }
 
-// The engine can take this many steps between the reading of its counters and that of its slots.
-const stepsBetweenReads = 2
+// hasNoNewTokens reports whether a slot's number stands still, or was cleared as its request ended.
+func (s llamaSlot) hasNoNewTokens(was llamaSlot) bool {
+	return s.decoded == was.decoded || (!s.busy && s.decoded < was.decoded)
+}
 
-func readSlots(page pageValues, series []operand) (slots map[string]slot, finished, steps float64) {
-	slots = map[string]slot{}
-	for i, o := range series {
-		value := page.values[o.at]
+// showsNewTasksTokens reports whether a slot's number is that of its new request. During prefill it
+// may still be that of the request before: unchanged, or more than the passes since the last page could give.
+func (s llamaSlot) showsNewTasksTokens(was llamaSlot, passes float64) bool {
+	const passesBetweenReads = 2 // between the reading of the counters and that of the slots
+	return s.busy && s.decoded != was.decoded && s.decoded <= passes+passesBetweenReads
+}
+
+// readLlamaSlots returns the slots, and the increases of the token counter and of the forward passes.
+func readLlamaSlots(page *pageValues, series []operand) (slots map[string]llamaSlot, counterGain, passes float64) {
+	slots = map[string]llamaSlot{}
+	for _, o := range series {
+		value := page.values[o.position]
 		if isUnknown(value) {
 			continue
 		}
-		id := page.layout.series[o.at].label("slot")
-		s := slots[id]
+		id := page.layout.series[o.position].label("slot")
+		slot := slots[id]
 		switch o.term.Name {
 		case "llamacpp:slot_task":
-			s.task = value
+			slot.task = value
 		case "llamacpp:slot_decoded_tokens":
-			s.decoded = value
+			slot.decoded = value
 		case "llamacpp:slot_busy":
-			s.busy = value > 0
+			slot.busy = value > 0
 		case "llamacpp:n_decode_total":
-			steps += page.increase(series[i : i+1])
+			passes += o.term.Sign * page.increase(o.position)
 		default:
-			finished += page.increase(series[i : i+1])
+			counterGain += o.term.Sign * page.increase(o.position)
 		}
-		slots[id] = s
+		slots[id] = slot
 	}
-	return slots, finished, steps
+	return slots, counterGain, passes
 }
 
-// stepTokens estimates llama.cpp's tokens without its slots: each engine step gives every busy slot one.
-type stepTokens struct{ busy float64 }
+// llamaPassTokens estimates llama.cpp's tokens when its slots cannot be read: each forward pass gives every running request one.
+type llamaPassTokens struct{ running float64 }
 
-func (t *stepTokens) read(page pageValues, series []operand) float64 {
-	var steps float64
-	before := t.busy
-	for i, o := range series {
+func (t *llamaPassTokens) read(page pageValues, series []operand) float64 {
+	var passes float64
+	before := t.running
+	for _, o := range series {
 		if o.term.Name != "llamacpp:requests_processing" {
-			steps += page.increase(series[i : i+1])
-		} else if !isUnknown(page.values[o.at]) {
-			t.busy = page.values[o.at]
+			passes += o.term.Sign * page.increase(o.position)
+		} else if !isUnknown(page.values[o.position]) {
+			t.running = page.values[o.position]
 		}
 	}
-	if before == 0 || t.busy == 0 {
-		return steps * max(before, t.busy, 1) // no steps are taken while idle
+	if before == 0 || t.running == 0 {
+		// An idle server makes no passes, so its 0 is left out of the mean.
+		return passes * max(before, t.running, 1)
 	}
-	return steps * (before + t.busy) / 2
+	return passes * (before + t.running) / 2
 }

@@ -6,115 +6,147 @@ import (
 	"github.com/llmtop/llmtop/internal/stats/estimate"
 )
 
-// stepBuilder turns a page into a step. It keeps its buffers from one to the next.
-type stepBuilder struct {
+// segmentBuilder turns a page into a segment. It keeps its buffers from one to the next.
+type segmentBuilder struct {
 	increases []float64
 	gauges    []gaugeCell
 	sums      []sumCell
 	buckets   []bucketCell
-	occupied  []estimate.Arrival
+	arrivals  []estimate.Arrival
 }
 
-// build fills a step's cells. Without an instance, fields that need a tracker are left out.
-func (b *stepBuilder) build(p *instancePlan, page pageValues, in *instance) step {
-	b.gauges, b.sums, b.buckets = b.gauges[:0], b.sums[:0], b.buckets[:0]
-	for i := range p.bindings {
-		bound := &p.bindings[i]
+// build fills a segment's cells. Trackers belong to the entity, so with a nil one their fields are left out.
+func (b *segmentBuilder) build(plan *entityPlan, page *pageValues, e *entity) segment {
+	b.gauges = b.gauges[:0]
+	b.sums = b.sums[:0]
+	b.buckets = b.buckets[:0]
+	for i := range plan.bindings {
+		bound := &plan.bindings[i]
+		rec := bound.recipe
 		switch {
-		case bound.source.tracker != nil && in == nil:
-		case bound.source.tracker != nil && bound.source.readsGauges(bound.field):
-			b.addGauge(bound.key, in.tracker(bound.source).read(page, bound.groups[0].left)*bound.source.scale)
-		case bound.source.tracker != nil:
-			b.addSum(bound.key, in.tracker(bound.source).read(page, bound.groups[0].left), 0)
-		case bound.source.readsGauges(bound.field):
-			if b.addGauge(bound.key, page.gauge(bound)) && page.thinned != nil {
-				b.gauges[len(b.gauges)-1].spanThinned(bound, page)
+		case rec.newTracker != nil:
+			if e != nil {
+				b.addTracked(bound, page, e.tracker(rec))
 			}
-		case bound.source.onceMoved != nil && page.reading(bound.field, bound.onceMoved) == 0:
-			b.addUnknown(bound, page)
+		case rec.readsGauges(bound.field):
+			b.addGauge(bound, page)
+		case rec.onceMoved != nil && page.sumValues(bound.field, bound.onceMoved) == 0:
+			b.addUnreadable(bound, page)
 		case page.increases == nil:
-		case bound.source.isHistogram(bound.field):
+			// After a gap, counters give nothing.
+		case rec.isHistogram(bound.field):
 			b.addHistograms(bound, page)
 		default:
 			b.addCounters(bound, page)
 		}
 	}
-	return step{gauges: packed(b.gauges), sums: packed(b.sums), buckets: packed(b.buckets)}
+	return segment{gauges: packed(b.gauges), sums: packed(b.sums), buckets: packed(b.buckets)}
 }
 
-func (b *stepBuilder) addGauge(key uint32, v float64) (added bool) {
-	if !isUnknown(v) {
-		b.gauges = append(b.gauges, gaugeCell{key: key, samples: 1, mean: float32(v), peak: float32(v), last: v})
+func (b *segmentBuilder) addTracked(bound *binding, page *pageValues, t tracker) {
+	v := t.read(*page, bound.groups[0].left)
+	if !bound.recipe.readsGauges(bound.field) {
+		b.addSum(bound.key, v, 0)
+		return
 	}
-	return !isUnknown(v)
+	v *= bound.recipe.scale
+	if !isUnknown(v) {
+		b.gauges = append(b.gauges, newGaugeCell(bound.key, v))
+	}
 }
 
-// spanThinned gives the cell the mean and the peak of all the scrapes that its sample stands for.
-func (c *gaugeCell) spanThinned(bound *binding, page pageValues) {
-	c.samples, page.values = float32(page.thinned.Scrapes), page.thinned.Means
-	if mean := page.gauge(bound); !isUnknown(mean) {
+func (b *segmentBuilder) addGauge(bound *binding, page *pageValues) {
+	v := page.gauge(bound)
+	if isUnknown(v) {
+		return
+	}
+	cell := newGaugeCell(bound.key, v)
+	if page.thinned != nil {
+		cell.coverThinned(bound, page.thinned)
+	}
+	b.gauges = append(b.gauges, cell)
+}
+
+// coverThinned gives the cell the mean and the peak of all the scrapes that a thinned sample stands for.
+func (c *gaugeCell) coverThinned(bound *binding, sample *Sample) {
+	c.samples = float32(sample.Scrapes)
+	means, peaks := pageValues{values: sample.Means}, pageValues{values: sample.Peaks}
+	if mean := means.gauge(bound); !isUnknown(mean) {
 		c.mean = float32(mean)
 	}
-	page.values = page.thinned.Peaks
-	if peak := page.gauge(bound); !isUnknown(peak) {
+	if peak := peaks.gauge(bound); !isUnknown(peak) {
 		c.peak = max(c.peak, float32(peak))
 	}
 }
 
-func (b *stepBuilder) addSum(key uint32, sum, over float64) {
-	if sum != 0 || over != 0 {
-		b.sums = append(b.sums, sumCell{key, float32(over), sum})
+func (b *segmentBuilder) addSum(key uint32, sum, denominator float64) {
+	if sum != 0 || denominator != 0 {
+		b.sums = append(b.sums, sumCell{key: key, sum: sum, denominator: float32(denominator)})
 	}
 }
 
-// addUnknown keeps a counter that cannot be read from passing for one that stands still.
-func (b *stepBuilder) addUnknown(bound *binding, page pageValues) {
+// addUnreadable marks a counter that cannot be read, so that it does not pass for one that stands still.
+func (b *segmentBuilder) addUnreadable(bound *binding, page *pageValues) {
 	b.gauges = append(b.gauges, gaugeCell{key: bound.key, last: unknown})
 	if bound.field.Kind == Rate && page.increases != nil {
 		b.addSum(bound.key, 0, float64(page.elapsed))
 	}
 }
 
-func (b *stepBuilder) addCounters(bound *binding, page pageValues) {
-	group := bound.groups[0]
-	readable := len(group.left) == 0
-	for _, o := range group.left {
-		readable = readable || !isUnknown(page.values[o.at]) && !math.IsNaN(page.increases[o.at])
+func (b *segmentBuilder) addCounters(bound *binding, page *pageValues) {
+	series := bound.groups[0]
+	isPromised := len(series.left) == 0
+	if !isPromised && !page.anyReadable(series.left) {
+		b.addUnreadable(bound, page)
 	}
-	if !readable {
-		b.addUnknown(bound, page)
-	}
-	b.addSum(bound.key, page.increase(group.left)*bound.source.scale, page.increase(group.right))
+	b.addSum(bound.key, page.sumIncreases(series.left)*bound.recipe.scale, page.sumIncreases(series.right))
 }
 
-func (b *stepBuilder) addHistograms(bound *binding, page pageValues) {
+// anyReadable reports whether some counter has a value on both this page and the one before.
+func (p *pageValues) anyReadable(counters []operand) bool {
+	for _, o := range counters {
+		if !isUnknown(p.values[o.position]) && !math.IsNaN(p.increases[o.position]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *segmentBuilder) addHistograms(bound *binding, page *pageValues) {
 	for i := range bound.histograms {
 		h := &bound.histograms[i]
-		count, sum := page.rise(h.count), unknown
+		count := page.increase(h.count)
+		sum := unknown
 		if h.sum != noSeries && !isUnknown(page.values[h.sum]) {
-			sum = page.rise(h.sum) * bound.source.scale
+			sum = page.increase(h.sum) * bound.recipe.scale
 		} else if count == 0 {
 			sum = 0
 		}
 		b.addSum(bound.key, sum, count)
-		b.occupied = h.occupied(b.occupied[:0], page.increases)
-		estimate.Place(b.occupied, sum)
-		for _, o := range b.occupied {
-			b.buckets = append(b.buckets, bucketCell{o.Key, float32(o.Count), float32(o.Sum), float32(o.Squares)})
+
+		b.arrivals = h.appendArrivals(b.arrivals[:0], page.increases)
+		estimate.Place(b.arrivals, sum)
+		for _, a := range b.arrivals {
+			b.buckets = append(b.buckets, bucketCell{key: a.Key, count: float32(a.Count), sum: float32(a.Sum), squares: float32(a.Squares)})
 		}
 	}
 }
 
-func (p pageValues) increase(operands []operand) (sum float64) {
-	for _, o := range operands {
-		sum += o.term.Sign * p.rise(o.at)
+// appendArrivals appends the buckets that gained observations, each with its own count and not the page's cumulative one.
+func (h *histogram) appendArrivals(to []estimate.Arrival, increases []float64) []estimate.Arrival {
+	if len(h.buckets) == 0 {
+		return to
 	}
-	return sum
-}
-
-func (p pageValues) rise(at int32) float64 {
-	if p.increases != nil && p.increases[at] > 0 {
-		return p.increases[at]
+	// A page is no atomic reading, so its cumulative counts can disagree for a moment. They are kept from falling or passing +Inf's.
+	total := increases[h.buckets[len(h.buckets)-1].position]
+	below := 0.0
+	for _, b := range h.buckets {
+		upTo := min(increases[b.position], total)
+		if upTo > below {
+			bucket := estimate.Bucket{Key: b.key, Low: b.low, High: b.high, Count: upTo - below}
+			to = append(to, estimate.Arrival{Bucket: bucket, LogWidth: b.logWidth})
+			below = upTo
+		}
 	}
-	return 0
+	return to
 }

@@ -1,47 +1,46 @@
 package model
 
-// tracker works out an increase or a reading that no sum of series gives. It sees
-// every page, but is made anew after a gap; then the page has no increases.
+// tracker works out an increase, or a gauge's value, that no sum of series gives. It sees every page
+// of its entity. After a gap a new one is made, and its first page has no increases.
 type tracker interface {
 	read(page pageValues, series []operand) float64
 }
 
 // trackers are what an engine file can name under `tracker:`.
 var trackers = map[string]func() tracker{
-	"llamacpp-slots": func() tracker { return &slotTokens{} },
-	"llamacpp-steps": func() tracker { return &stepTokens{} },
+	"llamacpp-slots": func() tracker { return &llamaSlotTokens{} },
+	"llamacpp-steps": func() tracker { return &llamaPassTokens{} },
 	"age":            func() tracker { return pageAge{} },
 	"own-time":       func() tracker { return &ownTimeRate{} },
 }
 
-func (in *instance) tracker(s *source) tracker {
-	if in.trackers == nil {
-		in.trackers = map[*source]tracker{}
+// tracker returns the entity's tracker for a recipe, and makes it when it is first needed.
+func (e *entity) tracker(rec *recipe) tracker {
+	if e.trackers == nil {
+		e.trackers = map[*recipe]tracker{}
 	}
-	if in.trackers[s] == nil {
-		in.trackers[s] = s.tracker()
+	if e.trackers[rec] == nil {
+		e.trackers[rec] = rec.newTracker()
 	}
-	return in.trackers[s]
+	return e.trackers[rec]
 }
 
-// pageAge is the time since any value of the page changed.
+// pageAge gives the seconds since any value on the page changed.
 type pageAge struct{}
 
-func (pageAge) read(page pageValues, _ []operand) float64 {
-	return float64(page.end-page.changed) / 1e3
-}
+func (pageAge) read(page pageValues, _ []operand) float64 { return seconds(page.end - page.changed) }
 
-// ownTimeRate adds up the rates of counters that are refreshed on a schedule of their own, as cAdvisor's
-// are. Each is divided by its own timestamps, and holds until its next refresh.
+// ownTimeRate adds up the rates of counters that are refreshed on a schedule of their own, as cAdvisor's are.
+// Each rate is taken between the series' own timestamps, and holds until its next refresh.
 type ownTimeRate struct {
 	began  int64
-	series map[uint64]timedValue
+	series map[uint64]timedValue // by identity
 }
 
 type timedValue struct{ time, value, rate float64 }
 
 func (t *ownTimeRate) read(page pageValues, series []operand) (sum float64) {
-	const patience = 60e3 // for the first refresh of every series
+	const patience = 60e3 // how long to wait until every series has a rate, before giving the sum of those that have
 	if t.series == nil {
 		t.began = page.end
 	}
@@ -49,20 +48,26 @@ func (t *ownTimeRate) read(page pageValues, series []operand) (sum float64) {
 	t.series = make(map[uint64]timedValue, len(series))
 	known := 0
 	for _, o := range series {
-		id, now := page.layout.series[o.at].identity(), timedValue{float64(page.end), page.values[o.at], unknown}
-		if page.times != nil && page.times[o.at] > 0 {
-			now.time = page.times[o.at]
+		now := timedValue{time: float64(page.end), value: page.values[o.position], rate: unknown}
+		if page.times != nil && page.times[o.position] > 0 {
+			now.time = page.times[o.position]
 		}
-		if was, ok := before[id]; ok && now.time == was.time {
+		id := page.layout.series[o.position].identity()
+		was, seen := before[id]
+		switch {
+		case seen && now.time == was.time:
 			now = was
-		} else if ok && now.time > was.time {
+		case seen && now.time > was.time:
 			now.rate = (now.value - was.value) / (now.time - was.time) * 1e3
 		}
-		if t.series[id] = now; !isUnknown(now.rate) {
-			sum, known = sum+now.rate, known+1
+		t.series[id] = now
+		if !isUnknown(now.rate) {
+			sum += now.rate
+			known++
 		}
 	}
-	if known == 0 || known < len(series) && page.end-t.began < patience {
+	isWaiting := known < len(series) && page.end-t.began < patience
+	if known == 0 || isWaiting {
 		return unknown
 	}
 	return sum

@@ -14,7 +14,7 @@ const (
 // AllTime, as a window, asks for figures since each server started.
 const AllTime time.Duration = -1
 
-// What a Question means by a span of 0.
+// What a Question means by a duration of 0.
 const (
 	DefaultWindow     = 30 * time.Second
 	DefaultRateWindow = 5 * time.Second
@@ -24,7 +24,8 @@ const (
 // Question asks for the figures of a scope at a time.
 type Question struct {
 	At time.Time // only samples that had ended by then count
-	// From, if set, replaces both windows: every figure is of the period from then until At, and gauges are means.
+	// From, if set, makes the question one about a period, which replaces both windows.
+	// Every figure is then of the time from From until At, and gauges are means.
 	From        time.Time
 	Scope       []string      // ids of instances or devices; empty is the whole fleet
 	Window      time.Duration // of percentiles, ratios, and rates that move when a request ends
@@ -40,8 +41,8 @@ type Question struct {
 // Snapshot answers a Question. It shares nothing with the store that can change.
 type Snapshot struct {
 	Time        time.Time
-	Window      time.Duration // the longest span really covered; 0 before any, or AllTime
-	RateWindow  time.Duration
+	Window      time.Duration // the longest that any instance's history really covered; 0 before any, or AllTime
+	RateWindow  time.Duration // likewise
 	Step        time.Duration // the history's resolution at the far end of the window
 	Simulated   bool          // some of the figures come from a simulator
 	Saved       bool          // every instance comes from a saved page, and so has no past
@@ -96,14 +97,14 @@ type Instance struct {
 	Parts      []Part
 	Finding    *Finding // its worst, if it has any
 	Objectives []Attainment
-	// How its devices were found, if their fields were asked for. Of Shared ones it has no figures.
+	// How its devices were joined to it, if their fields were asked for. It has no figures of Shared ones.
 	GPUsJoinedBy, HostJoinedBy Join
 	Figures
 	origins
 	site site
 }
 
-// Part is a data-parallel engine or rank of an instance.
+// Part is a data-parallel rank of an instance, or a MIG slice of a GPU.
 type Part struct {
 	Name string
 	Figures

@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 )
@@ -15,9 +14,10 @@ type ChartQuestion struct {
 }
 
 // Chart holds lines whose points lie on the clock's multiples of Step, so that they keep still as time passes.
-// The last is of the step under way, and is read at the time of the question, or for a big fleet up to 10 s before.
-// A point is what a snapshot at that time gives, with its windows widened to at least Step
-// and gauges averaged over Step. A chart never uses AllTime: it takes the default window.
+//
+// A point is what a snapshot at that time gives, with its windows widened to at least Step and gauges averaged over Step.
+// The last point is of the step under way. It is read at the time of the question, or for a big fleet up to 10 s before.
+// A chart never uses AllTime: it takes the default window.
 type Chart struct {
 	From       time.Time // of the first point
 	Step       time.Duration
@@ -32,6 +32,7 @@ type Line struct {
 	Points []float64
 }
 
+// chartSteps are the steps that a chart can have, in milliseconds.
 var chartSteps = []int64{
 	100, 250, 500, 1e3, 2e3, 3e3, 4e3, 5e3, 6e3, 10e3, 15e3, 20e3, 30e3, 60e3, 120e3, 180e3, 300e3, 600e3, 900e3,
 	1800e3, 3600e3, 2 * 3600e3, 3 * 3600e3, 6 * 3600e3, 12 * 3600e3, 24 * 3600e3,
@@ -39,56 +40,83 @@ var chartSteps = []int64{
 
 const (
 	// A big fleet gets fewer points, so that no chart holds up the store for long.
-	mostReadingsAChart = 60_000
-	fewestPoints       = 30
+	mostHistoryReadsAChart = 60_000
+	fewestPoints           = 30
 
+	// The newest point costs as much as a snapshot. With this many entities, it is read again only this often.
 	bigFleet        = 500
 	bigFleetRefresh = 10e3
 )
 
 // axis is the times of a chart's points.
 type axis struct {
-	first, step, now int64
-	count            int
+	first, step int64
+	count       int
+	now         int64
 }
 
-func newAxis(q ChartQuestion, instances int) axis {
-	span := cmp.Or(q.Range, DefaultRange).Milliseconds()
-	a := axis{step: chartStep(span, q.Points, instances), now: q.At.UnixMilli()}
-	// The newest point costs as much as a snapshot. A big fleet's is not read again for every frame.
-	if instances >= bigFleet {
-		a.now -= a.now % min(a.step, bigFleetRefresh)
+// newAxis lays out a chart each of whose points reads the histories of so many entities.
+func newAxis(q ChartQuestion, entities int) axis {
+	length := cmp.Or(q.Range, DefaultRange).Milliseconds()
+	step := chartStep(length, q.Points, entities)
+	now := q.At.UnixMilli()
+	if entities >= bigFleet {
+		now -= now % min(step, bigFleetRefresh)
 	}
-	a.count = min(int((span+a.step-1)/a.step)+1, max(q.Points, 1))
-	a.first = (a.now+a.step-1)/a.step*a.step - int64(a.count-1)*a.step
-	return a
+	count := min(int(divideRoundingUp(length, step))+1, max(q.Points, 1))
+	last := divideRoundingUp(now, step) * step
+	return axis{first: last - int64(count-1)*step, step: step, count: count, now: now}
 }
 
-func (a axis) time(i int) int64 { return a.first + int64(i)*a.step }
+func divideRoundingUp(a, b int64) int64 { return (a + b - 1) / b }
 
-func (a axis) chart(columns ...Column) Chart {
+func chartStep(length int64, points, entities int) int64 {
+	affordable := max(mostHistoryReadsAChart/max(entities, 1), fewestPoints)
+	points = min(points, affordable)
+	least := length / int64(max(points-1, 1))
+	for _, step := range chartSteps {
+		if step >= least {
+			return step
+		}
+	}
+	return least
+}
+
+// readTime is when point i is read: at its own time, but the last one now.
+func (a axis) readTime(i int) int64 { return min(a.first+int64(i)*a.step, a.now) }
+
+func (a axis) emptyChart(columns ...Column) Chart {
 	chart := Chart{From: time.UnixMilli(a.first), Step: milliseconds(a.step)}
 	for _, c := range columns {
-		chart.Lines = append(chart.Lines, Line{c, make([]float64, a.count)})
+		chart.Lines = append(chart.Lines, Line{Column: c, Points: make([]float64, a.count)})
 	}
 	return chart
 }
 
 // Chart answers q.
 func (s *Store) Chart(q ChartQuestion) Chart {
-	r, scope := s.newReader(q.Question), s.scope(q.Scope)
-	a := newAxis(q, r.effort(q.Scope, scope))
-	r.widen(a.step)
-	chart := a.chart(q.Columns...)
-	key := fmt.Sprint(q.Scope, q.Columns, a.step, r.window, r.rateWindow, q.Percentiles)
-	for i, values := range s.charts.points(key, a, func(at int64) []float64 { return r.scopeAt(q.Scope, scope, at).numbers(q.Columns) }) {
-		for j, v := range values {
-			chart.Lines[j].Points[i] = v
+	r := s.newReader(q.Question)
+	instances := s.instancesIn(q.Scope)
+	entitiesRead := len(instances)
+	if len(q.Scope) == 0 && r.asked.hasDeviceFields() {
+		entitiesRead = len(s.entityByID)
+	}
+	a := newAxis(q, entitiesRead)
+	r.widenTo(a.step)
+
+	cacheKey := fmt.Sprint(q.Scope, q.Columns, a.step, r.window, r.rateWindow, q.Percentiles)
+	points := s.charts.points(cacheKey, a, func(at int64) []float64 {
+		return r.point(q.Scope, instances, at).numbers(q.Columns)
+	})
+	chart := a.emptyChart(q.Columns...)
+	for i, values := range points {
+		for line, v := range values {
+			chart.Lines[line].Points[i] = v
 		}
 	}
-	for _, in := range scope {
-		chart.Resolution = max(chart.Resolution, milliseconds(in.history.resolutionAfter(a.first)))
-		for _, at := range in.restartTimes {
+	for _, e := range instances {
+		chart.Resolution = max(chart.Resolution, milliseconds(e.history.resolutionAfter(a.first)))
+		for _, at := range e.restartTimes {
 			if a.first <= at && at <= a.now {
 				chart.Restarts = append(chart.Restarts, time.UnixMilli(at))
 			}
@@ -98,66 +126,49 @@ func (s *Store) Chart(q ChartQuestion) Chart {
 	return chart
 }
 
-func chartStep(span int64, points, instances int) int64 {
-	points = min(points, max(mostReadingsAChart/max(instances, 1), fewestPoints))
-	least := span / int64(max(points-1, 1))
-	for _, step := range chartSteps {
-		if step >= least {
-			return step
-		}
-	}
-	return least
-}
-
-// effort is about how many histories one point of a chart reads.
-func (r *reader) effort(ids []string, scope []*instance) int {
-	if len(ids) == 0 && (r.asked.subjects[OfGPU] || r.asked.subjects[OfHost]) {
-		return len(r.store.instanceByID)
-	}
-	return len(scope)
-}
-
-// scopeAt reads the scope's figures for one point.
-func (r *reader) scopeAt(ids []string, scope []*instance, at int64) Figures {
+// point reads a scope's figures for one point of a chart. The instances are those of the scope.
+func (r *reader) point(scope []string, instances []*entity, at int64) Figures {
+	devices := r.devicesInScope(scope, at, joinIfNeeded)
+	hasDevices := len(devices.devices) > 0
 	var members []member
+	figuresOf := map[*entity]Figures{}
 	anyFresh := false
-	eq := r.equipmentAt(ids, at, false)
-	figuresOf := map[*instance]Figures{}
-	for _, in := range scope {
-		if !r.asked.subjects[OfInstance] {
-			break
-		}
-		if now, ok := in.history.moment(at); ok && now.hasFigures() {
+	if r.asked.subjects[OfInstance] {
+		for _, e := range instances {
+			now, ok := e.history.moment(at)
+			if !ok || !now.hasFigures() {
+				continue
+			}
+			figures := r.figures(e, now, whole)
+			members = append(members, member{Figures: figures, shape: now.shape})
 			anyFresh = anyFresh || now.state != Slow
-			members = append(members, member{Figures: r.figures(in, now, ""), shape: now.shape})
-			if len(eq.devices) > 0 {
-				figuresOf[in] = members[len(members)-1].Figures
+			if hasDevices {
+				figuresOf[e] = figures
 			}
 		}
 	}
-	// Stale figures hold a fleet's total steady, but silence from all is a gap.
+	// A slow instance's last figures hold a fleet's total steady, but silence from all is a gap.
 	if !anyFresh {
 		members = nil
 	}
-	// One alone also has the fields that do not combine.
+	// A lone instance or device is not combined, and so keeps the fields that a fleet has no figure of.
 	switch {
-	case len(scope) == 1 && len(members) == 1 && len(eq.devices) == 0:
+	case len(instances) == 1 && len(members) == 1 && !hasDevices:
 		return members[0].Figures
-	case len(scope) == 0 && len(eq.devices) == 1:
-		return eq.figures[eq.devices[0]]
+	case len(instances) == 0 && len(devices.devices) == 1:
+		return devices.figures[devices.devices[0]]
 	}
-	return r.total(members, eq, figuresOf)
+	return r.total(members, devices, figuresOf)
 }
 
+// numbers returns each column's figure, or NaN.
 func (f Figures) numbers(columns []Column) []float64 {
 	values := make([]float64, len(columns))
 	for i, c := range columns {
-		values[i] = math.NaN()
+		values[i] = unknown
 		if v := f.Value(c); v.Status == Known {
 			values[i] = v.Number
 		}
 	}
 	return values
 }
-
-func milliseconds(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }

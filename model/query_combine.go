@@ -1,25 +1,23 @@
 package model
 
-import (
-	"slices"
-)
+import "slices"
 
-// member is an instance as a part of a fleet.
+// member is an instance or a device, as one of several whose figures are combined.
 type member struct {
 	Figures
 	*shape
-	place string // the machine that a device is on
+	machine string // that a device is on
 }
 
-// combine works out a fleet's figures from those of its instances.
+// combine works out a fleet's figures from those of its members.
 func (r *reader) combine(members []member) Figures {
-	fleet := Figures{r.asked, make([]reading, len(r.asked.fields))}
+	fleet := Figures{asked: r.asked, readings: make([]reading, len(r.asked.fields))}
 	counted := make([]*reading, 0, len(members))
 	for slot, field := range r.asked.fields {
 		if field.Combine == Alone || len(members) == 0 {
 			continue
 		}
-		counted = countedOnce(counted[:0], members, slot, field)
+		counted = appendCountedOnce(counted[:0], members, slot, field)
 		fleet.readings[slot] = r.combineReadings(field, counted)
 		if len(field.By) > 0 {
 			fleet.readings[slot].rows = r.combineRows(field, counted)
@@ -28,8 +26,8 @@ func (r *reader) combine(members []member) Figures {
 	return fleet
 }
 
-// countedOnce picks the readings that add up without counting a request, or a machine's errors, twice.
-func countedOnce(to []*reading, members []member, slot int, field *Field) []*reading {
+// appendCountedOnce appends the readings that add up without counting a request, or a machine's errors, twice.
+func appendCountedOnce(to []*reading, members []member, slot int, field *Field) []*reading {
 	exports := func(m member) bool { return slot < len(m.readings) && m.readings[slot].status != Absent }
 	flow := newFlow(field, members, exports)
 	machines := map[string]bool{}
@@ -38,90 +36,131 @@ func countedOnce(to []*reading, members []member, slot int, field *Field) []*rea
 			continue
 		}
 		if field.ofMachine {
-			if machines[m.place] {
+			if machines[m.machine] {
 				continue
 			}
-			machines[m.place] = true
+			machines[m.machine] = true
 		}
 		to = append(to, &m.readings[slot])
 	}
 	return to
 }
 
-func (r *reader) combineRows(field *Field, readings []*reading) []row {
+// combineRows combines the rows of the same name.
+func (r *reader) combineRows(field *Field, readings []*reading) (rows []row) {
 	var names []string
 	byName := map[string][]*reading{}
 	for _, rd := range readings {
 		for i := range rd.rows {
-			row := &rd.rows[i]
-			if byName[row.name] == nil {
-				names = append(names, row.name)
+			name := rd.rows[i].name
+			if byName[name] == nil {
+				names = append(names, name)
 			}
-			byName[row.name] = append(byName[row.name], &row.reading)
+			byName[name] = append(byName[name], &rd.rows[i].reading)
 		}
 	}
 	slices.SortFunc(names, compareNatural)
-	var rows []row
 	for _, name := range names {
-		rows = append(rows, row{name, r.combineReadings(field, byName[name])})
+		rows = append(rows, row{name: name, reading: r.combineReadings(field, byName[name])})
 	}
 	return rows
 }
 
+// combineReadings makes one reading of several, as their field says.
 func (r *reader) combineReadings(field *Field, readings []*reading) reading {
-	if len(readings) == 0 {
+	switch len(readings) {
+	case 0:
 		return reading{}
-	}
-	if len(readings) == 1 {
+	case 1:
 		return *readings[0]
 	}
-	// A lifetime's figure never mixes with a window's.
-	total := reading{status: Empty, lifetime: !slices.ContainsFunc(readings, func(rd *reading) bool { return !rd.lifetime })}
-	// Nor does a mean of something slightly different mix with real histograms.
-	hasBuckets := slices.ContainsFunc(readings, func(rd *reading) bool { return rd.spread != nil && len(rd.spread.buckets) > 0 })
-	var known, unweighted, worst float64
+	isOfWindow := func(rd *reading) bool { return !rd.lifetime }
+	total := reading{status: Empty, lifetime: !slices.ContainsFunc(readings, isOfWindow)}
+	r.combining = append(r.combining[:0], readings...)
+	readings = keepCombinable(field, r.combining, total.lifetime)
+	if len(readings) == 0 {
+		return total
+	}
+	total.status = Known
 	for _, rd := range readings {
-		if rd.status != Known || rd.lifetime != total.lifetime && field.Combine == Merged || hasBuckets && rd.spread == nil && rd.estimated {
-			continue
-		}
-		switch {
-		case field.Combine == Max:
+		total.increase += rd.increase
+		total.estimated = total.estimated || rd.estimated
+	}
+	switch field.Combine {
+	case Merged:
+		r.merge(&total, readings)
+	case Max:
+		for _, rd := range readings {
 			total.number = max(total.number, rd.number)
-		case field.Combine != Merged:
-			total.number += rd.number
-		case rd.over > 0:
-			total.number, total.over = total.number+rd.number*rd.over, total.over+rd.over
-			r.addSpread(&total, rd)
-		case field.Kind == Ratio:
-			unweighted += rd.number
-		default:
-			continue // percentiles that a server worked out cannot be merged
 		}
-		if its := rd.number + rd.beyond; known == 0 || (its-worst)*float64(field.Worst) > 0 {
-			worst = its
-		}
-		total.total += rd.total
-		known++
-		total.status, total.estimated = Known, total.estimated || rd.estimated
+	case Mean:
+		total.number = sumOf(readings) / float64(len(readings))
+	default:
+		total.number = sumOf(readings)
 	}
-	r.closeSpread(&total)
-	switch {
-	case known == 0:
-	case field.Combine == Mean:
-		total.number /= known
-	case field.Combine == Merged && total.over > 0:
-		total.number /= total.over
-	case field.Combine == Merged:
-		total.number, total.estimated = unweighted/known, true // no server gave its denominator
-	}
-	total.beyond = worst - total.number
+	total.worstOffset = worstOf(readings, field.Worst) - total.number
 	return total
 }
 
-func (r *reader) addSpread(total, rd *reading) {
-	if rd.spread != nil {
-		for _, b := range rd.spread.buckets {
-			r.addBucket(total, b)
+// keepCombinable drops, in place, the readings that have no number or that would be unlike the rest.
+func keepCombinable(field *Field, readings []*reading, allLifetime bool) []*reading {
+	hasBuckets := slices.ContainsFunc(readings, func(rd *reading) bool { return rd.spread != nil && len(rd.spread.buckets) > 0 })
+	return slices.DeleteFunc(readings, func(rd *reading) bool {
+		switch {
+		case rd.status != Known:
+			return true
+		case field.Combine != Merged:
+			return false
+		case rd.lifetime != allLifetime: // a lifetime's figure never mixes with a window's
+			return true
+		case hasBuckets && rd.spread == nil && rd.estimated: // nor does a mean of something slightly different with real histograms
+			return true
+		}
+		// Percentiles that a server worked out come with no count, and cannot be merged.
+		hasCount := rd.denominator > 0
+		return field.Kind != Ratio && !hasCount
+	})
+}
+
+// merge weighs ratios or distributions by their denominators, and merges their buckets.
+// If no server gave a denominator, the plain mean is an estimate.
+func (r *reader) merge(total *reading, readings []*reading) {
+	for _, rd := range readings {
+		if hasDenominator := rd.denominator > 0; !hasDenominator {
+			continue
+		}
+		total.number += rd.number * rd.denominator
+		total.denominator += rd.denominator
+		if rd.spread != nil {
+			for _, b := range rd.spread.buckets {
+				r.addBucket(total, b.Key, b.Count, b.Sum, b.Squares)
+			}
 		}
 	}
+	r.closeSpread(total)
+	if total.denominator > 0 {
+		total.number /= total.denominator
+		return
+	}
+	total.number = sumOf(readings) / float64(len(readings))
+	total.estimated = true
+}
+
+func sumOf(readings []*reading) (sum float64) {
+	for _, rd := range readings {
+		sum += rd.number
+	}
+	return sum
+}
+
+// worstOf returns the worst number among some readings, each of which may itself be combined from several.
+func worstOf(readings []*reading, end Extreme) (worst float64) {
+	for i, rd := range readings {
+		its := rd.number + rd.worstOffset
+		isWorse := (end == Highest && its > worst) || (end == Lowest && its < worst)
+		if i == 0 || isWorse {
+			worst = its
+		}
+	}
+	return worst
 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// Status keeps unknown apart from zero.
+// Status says whether a Value has a number, and so keeps unknown apart from zero.
 type Status uint8
 
 // The statuses.
 const (
-	Absent Status = iota // the source does not export it
+	Absent Status = iota // the server does not export it
 	Empty                // exported, with no data in the window
 	Known
 )
@@ -39,7 +39,7 @@ type Value struct {
 // Figures holds the values of one instance, part, row or fleet. Its zero value holds none.
 type Figures struct {
 	asked    *selection
-	readings []reading
+	readings []reading // by slot of asked
 }
 
 // Row is one line of a field that has rows.
@@ -54,79 +54,77 @@ type reading struct {
 	estimated bool
 	lifetime  bool
 	atMost    bool
-	number    float64
-	total     float64 // a rate's increase
-	beyond    float64 // how far the worst of those combined lies from number
-	over      float64 // for a ratio or a mean, the denominator that number was divided by
-	spread    *spread
-	rows      []row
+
+	number      float64
+	increase    float64 // for a rate: what its counter gained
+	denominator float64 // for a ratio or a distribution's mean: what number was divided by
+	worstOffset float64 // for several combined: the worst of their numbers, less this one's
+	spread      *spread // for a distribution
+	rows        []row
 }
 
+func exactly(number float64) reading { return reading{status: Known, number: number} }
+
 type row struct {
-	name string // its labels, each followed by rowSeparator
+	name string // see rowSeparator
 	reading
 }
 
-const rowSeparator = "\x00"
-
-// selection lists the fields that a question needs.
-type selection struct {
-	fields      []*Field
-	ofInstances int   // so many come first, and a server needs readings of only those
-	slots       []int // by field index: its place in fields, or -1
-	percentiles Percentiles
-	subjects    map[Subject]bool
-}
-
-func (s *selection) slot(f *Field) int {
-	if s == nil || f == nil || f.index >= len(s.slots) {
-		return -1
+// find returns a field's reading, or nil if the figures have no slot for it.
+func (f Figures) find(field *Field) *reading {
+	if slot := f.asked.slot(field); slot != noSlot && slot < len(f.readings) {
+		return &f.readings[slot]
 	}
-	return s.slots[f.index]
+	return nil
 }
 
 func (f Figures) reading(field *Field) reading {
-	if slot := f.asked.slot(field); slot >= 0 && slot < len(f.readings) {
-		return f.readings[slot]
+	if rd := f.find(field); rd != nil {
+		return *rd
 	}
 	return reading{}
 }
 
+// fillFrom takes over each reading of other's that says more than f's own.
+func (f Figures) fillFrom(other Figures) {
+	for slot, rd := range other.readings {
+		if slot < len(f.readings) && rd.status > f.readings[slot].status {
+			f.readings[slot] = rd
+		}
+	}
+}
+
 // Value returns a column's figure. It is Absent for a column that was not asked for.
 func (f Figures) Value(c Column) Value {
-	r := f.reading(c.Field)
-	v := Value{Number: r.number, Status: r.status, Lifetime: r.lifetime}
-	if r.status == Absent {
+	rd := f.reading(c.Field)
+	v := Value{Number: rd.number, Status: rd.status, Lifetime: rd.lifetime}
+	needsSpread := c.statistic == percentile || c.statistic == within
+	if rd.status == Absent || (rd.status == Empty && needsSpread) {
 		return v
 	}
 	switch c.statistic {
 	case percentile:
-		if r.status == Empty {
-			return v
-		}
-		v = r.spread.percentile(c.quantile, f.asked.percentiles.method())
-		v.Lifetime = r.lifetime
+		v = rd.spread.percentile(c.quantile, f.asked.method)
 	case within:
-		if r.status == Empty {
-			return v
-		}
-		v = r.spread.within(c.limit, f.asked.percentiles.method())
-		v.Lifetime = r.lifetime
+		v = rd.spread.within(c.limit, f.asked.method)
 	case increase:
-		if v.Number = r.total; r.total == 0 && r.number > 0 {
+		if rd.increase == 0 && rd.number > 0 {
 			return Value{} // the server gives only the rate
 		}
+		v.Number = rd.increase
 	case worst:
-		v.Number += r.beyond
+		v.Number += rd.worstOffset
 	case observations:
-		v.Number, v.Status = r.over, Known
+		v.Number = rd.denominator
+		v.Status = Known
 	}
+	v.Lifetime = rd.lifetime
 	switch {
 	case math.IsNaN(v.Number) || math.IsInf(v.Number, 0):
 		return Value{}
-	case r.atMost:
+	case rd.atMost:
 		v.Mark = AtMost
-	case r.estimated && v.Mark == Exact && c.statistic != observations:
+	case rd.estimated && v.Mark == Exact && c.statistic != observations:
 		v.Mark = Estimate
 	}
 	return v
@@ -134,8 +132,8 @@ func (f Figures) Value(c Column) Value {
 
 // Estimated reports whether a field is derived or approximate here.
 func (f Figures) Estimated(field *Field) bool {
-	r := f.reading(field)
-	return r.status != Absent && (r.estimated || r.atMost)
+	rd := f.reading(field)
+	return rd.status != Absent && (rd.estimated || rd.atMost)
 }
 
 // Rows returns a field's rows, if the question asked for detail.
@@ -144,13 +142,13 @@ func (f Figures) Rows(field *Field) []Row {
 	if len(rows) == 0 {
 		return nil
 	}
-	only := &selection{fields: []*Field{field}, slots: make([]int, field.index+1), percentiles: f.asked.percentiles}
-	for i := range field.index {
-		only.slots[i] = -1
-	}
+	asked := f.asked.only(field)
 	out := make([]Row, len(rows))
 	for i, r := range rows {
-		out[i] = Row{strings.Split(r.name, rowSeparator)[:len(field.By)], Figures{only, []reading{r.reading}}}
+		out[i] = Row{
+			Labels:  strings.Split(r.name, rowSeparator)[:len(field.By)],
+			Figures: Figures{asked: asked, readings: []reading{r.reading}},
+		}
 	}
 	return out
 }

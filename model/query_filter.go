@@ -2,13 +2,9 @@ package model
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/llmtop/llmtop/internal/text/quantity"
 )
 
 // Filter picks instances. Its zero value picks all.
@@ -18,11 +14,12 @@ type Filter struct {
 	clauses []clause
 }
 
+// clause is one comparison.
 type clause struct {
 	column   Column
 	operator string
-	text     string
-	number   float64
+	text     string  // for a text column
+	number   float64 // for a figure
 }
 
 var (
@@ -30,50 +27,47 @@ var (
 	comparison     = regexp.MustCompile(`^([\w./-]*)(<=|>=|!=|==|=|<|>)(.*)$`)
 )
 
-// Filter reads terms that must all hold, parted by spaces or commas. A word is looked
+// Filter reads terms that must all hold, separated by spaces or commas. A word is looked
 // for in the name, id, model, engine, state and labels; a comparison is like waiting>0,
 // ttft.p95>=500ms, kv_usage>90% or engine=vllm.
 func (c *Catalog) Filter(text string) (Filter, error) {
 	f := Filter{text: text}
-	for _, term := range strings.Fields(strings.ReplaceAll(spacedOperator.ReplaceAllString(text, "$1"), ",", " ")) {
-		match := comparison.FindStringSubmatch(term)
-		if match == nil {
+	tight := spacedOperator.ReplaceAllString(text, "$1")
+	for _, term := range strings.Fields(strings.ReplaceAll(tight, ",", " ")) {
+		if !comparison.MatchString(term) {
 			f.words = append(f.words, strings.ToLower(term))
 			continue
 		}
-		column, err := c.Column(match[1])
+		cl, err := c.parseClause(term)
 		if err != nil {
 			return Filter{}, err
-		}
-		cl := clause{column: column, operator: strings.Replace(match[2], "==", "=", 1), text: match[3]}
-		if column.Field != nil {
-			if cl.number, err = parseQuantity(cl.text, column.Unit()); err != nil {
-				return Filter{}, fmt.Errorf("%s: %w", term, err)
-			}
-		} else if cl.operator != "=" && cl.operator != "!=" {
-			return Filter{}, fmt.Errorf("%s: %s is text; compare it with = or !=", term, column.name)
 		}
 		f.clauses = append(f.clauses, cl)
 	}
 	return f, nil
 }
 
-// parseQuantity reads a number as screens write it: 1.5k, 90%, 250ms.
-func parseQuantity(text string, unit Unit) (float64, error) {
-	if d, err := quantity.ParseDuration(text); unit == Seconds && err == nil {
-		return d.Seconds(), nil
+func (c *Catalog) parseClause(term string) (clause, error) {
+	match := comparison.FindStringSubmatch(term)
+	name, operator, value := match[1], match[2], match[3]
+	if operator == "==" {
+		operator = "="
 	}
-	digits, scale := text, 1.0
-	for suffix, factor := range map[string]float64{"%": 0.01, "k": 1e3, "M": 1e6, "G": 1e9, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30} {
-		if rest, ok := strings.CutSuffix(text, suffix); ok {
-			digits, scale = rest, factor
+	column, err := c.Column(name)
+	if err != nil {
+		return clause{}, err
+	}
+	if column.Field == nil {
+		if operator != "=" && operator != "!=" {
+			return clause{}, fmt.Errorf("%s: %s is text; compare it with = or !=", term, column.name)
 		}
+		return clause{column: column, operator: operator, text: value}, nil
 	}
-	number, err := strconv.ParseFloat(digits, 64)
-	if err != nil || math.IsNaN(number) {
-		return 0, fmt.Errorf("%q is not a number; write one such as 5, 1.5k, 90%% or 250ms", text)
+	number, err := parseQuantity(value, column.Unit())
+	if err != nil {
+		return clause{}, fmt.Errorf("%s: %w", term, err)
 	}
-	return number * scale, nil
+	return clause{column: column, operator: operator, number: number}, nil
 }
 
 // String returns the filter as it was written.
@@ -82,7 +76,7 @@ func (f Filter) String() string { return f.text }
 // OnlyCompares reports whether the filter has comparisons, and no words.
 func (f Filter) OnlyCompares() bool { return len(f.clauses) > 0 && len(f.words) == 0 }
 
-// Suits reports whether a list of GPUs or hosts can take the filter: it compares no figure or text but theirs.
+// Suits reports whether the filter can be applied to a list of GPUs or hosts: it compares only their figures.
 func (f Filter) Suits(devices Subject) bool {
 	return !slices.ContainsFunc(f.clauses, func(cl clause) bool { return !cl.column.IsOf(devices) })
 }
@@ -131,18 +125,27 @@ func (f Filter) Passes(entry Entry) bool {
 	return true
 }
 
+// holds is false for a figure that is not known, whatever the operator.
 func (cl clause) holds(entry Entry) bool {
 	if cl.column.Field == nil {
-		return strings.EqualFold(entry.Text(cl.column), cl.text) == (cl.operator == "=")
+		isEqual := strings.EqualFold(entry.Text(cl.column), cl.text)
+		return isEqual == (cl.operator == "=")
 	}
 	v := entry.Value(cl.column)
-	switch {
-	case v.Status != Known:
+	if v.Status != Known {
 		return false
-	case v.Number < cl.number:
-		return cl.operator[0] == '<' || cl.operator == "!="
-	case v.Number > cl.number:
-		return cl.operator[0] == '>' || cl.operator == "!="
 	}
-	return strings.HasSuffix(cl.operator, "=") && cl.operator != "!="
+	switch cl.operator {
+	case "<":
+		return v.Number < cl.number
+	case "<=":
+		return v.Number <= cl.number
+	case ">":
+		return v.Number > cl.number
+	case ">=":
+		return v.Number >= cl.number
+	case "!=":
+		return v.Number != cl.number
+	}
+	return v.Number == cl.number
 }

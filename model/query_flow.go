@@ -6,27 +6,27 @@ import (
 )
 
 // passesTo is the one relation for who passes requests to whom: a router to its workers, and a prefill server to a decode server.
-func (s *shape) passesTo(other *shape) bool {
-	sameModel := s.model == "" || other.model == "" || strings.EqualFold(s.model, other.model)
+func (sh *shape) passesTo(other *shape) bool {
+	sameModel := sh.model == "" || other.model == "" || strings.EqualFold(sh.model, other.model)
 	switch {
-	case other.role == s.role, other.is(routerRole):
+	case other.role == sh.role, other.is(routerRole):
 		return false
-	case s.is(routerRole):
+	case sh.is(routerRole):
 		return sameModel || other.behindRouter // its workers can know the model by another name
-	case s.is(prefillRole):
+	case sh.is(prefillRole):
 		return sameModel
 	}
 	return false
 }
 
-func (s *shape) is(role signal) bool { return s.role == string(role) }
+func (sh *shape) is(role signal) bool { return sh.role == string(role) }
 
 // flow tells whose figures of one field repeat those of servers further on. Every sum over instances asks it.
 type flow struct {
 	field   *Field
 	members []member
 	exports func(member) bool
-	known   map[*shape]bool
+	known   map[*shape]bool // a cache for repeats
 }
 
 // newFlow takes the members of a sum, and a way to tell which of them have the field.
@@ -34,21 +34,22 @@ func newFlow(field *Field, members []member, exports func(member) bool) flow {
 	return flow{field: field, members: members, exports: exports}
 }
 
-// repeats reports whether a server's figure is also in another member's. A server stands in for those that are silent.
-func (f *flow) repeats(s *shape) bool {
-	mayRepeat := s.is(routerRole) || s.is(prefillRole) && !f.field.ownWork
+// repeats reports whether a server's figure is also in another member's.
+// A router whose workers all lack the field is no repeat, and so stands in for them.
+func (f *flow) repeats(sh *shape) bool {
+	mayRepeat := sh.is(routerRole) || (sh.is(prefillRole) && !f.field.ownWork)
 	if !mayRepeat {
 		return false
 	}
-	repeats, known := f.known[s]
+	repeats, known := f.known[sh]
 	if known {
 		return repeats
 	}
-	repeats = slices.ContainsFunc(f.members, func(other member) bool { return f.exports(other) && s.passesTo(other.shape) })
+	repeats = slices.ContainsFunc(f.members, func(other member) bool { return f.exports(other) && sh.passesTo(other.shape) })
 	if f.known == nil {
 		f.known = map[*shape]bool{}
 	}
-	f.known[s] = repeats
+	f.known[sh] = repeats
 	return repeats
 }
 

@@ -13,40 +13,52 @@ type Group struct {
 }
 
 // groups sums up each group as a fleet of its own, with the devices that its instances use.
-func (r *reader) groups(by Column, instances []Instance, entities []*instance, eq equipment, figuresOf map[*instance]Figures, at int64) []Group {
-	byValue, valueOf := map[string][]int{}, map[*instance]string{}
-	for i := range instances {
-		value := by.Text(&instances[i])
-		byValue[value], valueOf[entities[i]] = append(byValue[value], i), value
+func (r *reader) groups(by Column, all instanceSet, devices deviceSet, at int64) (groups []Group) {
+	indexes := map[string][]int{} // of all.instances, by value
+	valueOf := map[*entity]string{}
+	for i, e := range all.entities {
+		value := by.Text(&all.instances[i])
+		indexes[value] = append(indexes[value], i)
+		valueOf[e] = value
 	}
-	used := map[string][]*device{}
-	for _, d := range eq.devices {
-		for _, e := range d.users {
-			value, inScope := valueOf[e.instance]
-			if n := len(used[value]); inScope && (n == 0 || used[value][n-1] != d) {
-				used[value] = append(used[value], d)
-			}
+	used := devices.usedByGroup(valueOf)
+	for _, value := range slices.SortedFunc(maps.Keys(indexes), compareNatural) {
+		set := all.subset(indexes[value])
+		itsDevices := deviceSet{devices: used[value], figures: devices.figures, narrow: true}
+		group := Group{Key: by.Name(), Value: value, Fleet: r.fleet(set, itsDevices, at)}
+		for _, e := range set.entities {
+			group.IDs = append(group.IDs, e.id)
 		}
-	}
-	var groups []Group
-	for _, value := range slices.SortedFunc(maps.Keys(byValue), compareNatural) {
-		part := Snapshot{Fleet: Fleet{States: map[State]int{}}}
-		group := Group{Key: by.Name(), Value: value}
-		var members []member
-		var own []*instance
-		for _, i := range byValue[value] {
-			in := instances[i]
-			group.IDs, part.Instances, own = append(group.IDs, in.ID), append(part.Instances, in), append(own, entities[i])
-			if figures, ok := figuresOf[entities[i]]; ok {
-				members = append(members, member{Figures: figures, shape: in.origins[0]})
-			}
-			part.Fleet.count(in.State)
-		}
-		part.Fleet.Available = len(members)
-		part.Fleet.Figures = r.total(members, equipment{used[value], eq.figures, true}, figuresOf)
-		r.addPeaks(&part, own, at)
-		group.Fleet = part.Fleet
 		groups = append(groups, group)
 	}
 	return groups
+}
+
+func (all instanceSet) subset(indexes []int) instanceSet {
+	set := instanceSet{figures: all.figures}
+	for _, i := range indexes {
+		in, e := all.instances[i], all.entities[i]
+		set.instances = append(set.instances, in)
+		set.entities = append(set.entities, e)
+		if figures, ok := all.figures[e]; ok {
+			set.members = append(set.members, member{Figures: figures, shape: in.origins[0]})
+		}
+	}
+	return set
+}
+
+// usedByGroup lists the devices that each group's instances use, each once.
+func (set deviceSet) usedByGroup(groupOf map[*entity]string) map[string][]*device {
+	used := map[string][]*device{}
+	for _, d := range set.devices {
+		for _, user := range d.users {
+			group, inScope := groupOf[user.entity]
+			list := used[group]
+			isListed := len(list) > 0 && list[len(list)-1] == d
+			if inScope && !isListed {
+				used[group] = append(list, d)
+			}
+		}
+	}
+	return used
 }

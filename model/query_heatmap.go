@@ -20,13 +20,13 @@ func (f Figures) Histogram(field *Field) []Bin {
 func (f Figures) occupiedBins(field *Field) (bins []Bin) {
 	if spread := f.reading(field).spread; spread != nil {
 		for _, b := range spread.buckets {
-			bins = append(bins, Bin{b.Low, b.High, b.Count})
+			bins = append(bins, Bin{Low: b.Low, High: b.High, Count: b.Count})
 		}
 	}
 	return bins
 }
 
-// edgesOf lists every bound once, and twice where a bin has no width, as one for exactly 0 has.
+// edgesOf lists every bound once, in order. If there is a bin for exactly 0, which has no width, 0 is listed twice.
 func edgesOf(bins []Bin) []float64 {
 	var edges []float64
 	for _, b := range bins {
@@ -40,23 +40,28 @@ func edgesOf(bins []Bin) []float64 {
 	return edges
 }
 
+// rebin shares some bins out over those that lie between edges, which include all of their own.
 func rebin(bins []Bin, edges []float64) []Bin {
 	out := make([]Bin, max(len(edges)-1, 0))
 	for i := range out {
-		o := &out[i]
-		o.Low, o.High = edges[i], edges[i+1]
+		out[i] = Bin{Low: edges[i], High: edges[i+1]}
 		for _, b := range bins {
-			switch {
-			case b.High == 0, math.IsInf(b.High, 1):
-				if o.High == b.High {
-					o.Count += b.Count
-				}
-			case b.Low <= o.Low && o.High <= b.High:
-				o.Count += b.Count * ((o.High - o.Low) / (b.High - b.Low))
-			}
+			out[i].Count += b.countIn(out[i])
 		}
 	}
 	return out
+}
+
+// countIn is how many of its observations lie in a finer bin, if they are spread evenly.
+func (b Bin) countIn(finer Bin) float64 {
+	cannotBeShared := b.High == 0 || math.IsInf(b.High, 1)
+	switch {
+	case cannotBeShared && finer.High == b.High:
+		return b.Count
+	case cannotBeShared, finer.Low < b.Low, finer.High > b.High:
+		return 0
+	}
+	return b.Count * ((finer.High - finer.Low) / (b.High - b.Low))
 }
 
 // Heatmap is a distribution over time, on the same axis as a Chart of the same question.
@@ -69,31 +74,46 @@ type Heatmap struct {
 // Heatmap answers q for the distribution of its first column.
 func (s *Store) Heatmap(q ChartQuestion) Heatmap {
 	field := q.Columns[0].Field
-	q.Columns, q.Window = q.Columns[:1], time.Millisecond
-	r, scope := s.newReader(q.Question), s.scope(q.Scope)
-	a := newAxis(q, len(scope))
-	r.widen(a.step)
-	points := s.charts.points(fmt.Sprint("heatmap", q.Scope, field.Name, a.step), a, func(at int64) (packed []float64) {
-		figures := r.scopeAt(q.Scope, scope, at)
-		if figures.reading(field).status != Absent {
-			packed = []float64{}
+	q.Columns = q.Columns[:1]
+	q.Window = time.Millisecond // it is widened to the step, so that each observation is in one column
+	r := s.newReader(q.Question)
+	instances := s.instancesIn(q.Scope)
+	a := newAxis(q, len(instances))
+	r.widenTo(a.step)
+
+	cacheKey := fmt.Sprint("heatmap", q.Scope, field.Name, a.step)
+	points := s.charts.points(cacheKey, a, func(at int64) []float64 {
+		figures := r.point(q.Scope, instances, at)
+		if figures.reading(field).status == Absent {
+			return nil
 		}
-		for _, b := range figures.occupiedBins(field) {
-			packed = append(packed, b.Low, b.High, b.Count)
-		}
-		return packed
+		return flattenBins(figures.occupiedBins(field))
 	})
-	heatmap := Heatmap{From: time.UnixMilli(a.first), Step: milliseconds(a.step), Columns: make([][]Bin, a.count)}
-	for i, packed := range points {
-		for b := range slices.Chunk(packed, 3) {
-			heatmap.Columns[i] = append(heatmap.Columns[i], Bin{b[0], b[1], b[2]})
+	columns := make([][]Bin, a.count)
+	for i, flat := range points {
+		columns[i] = unflattenBins(flat)
+	}
+	edges := edgesOf(slices.Concat(columns...))
+	for i, flat := range points {
+		if flat != nil {
+			columns[i] = rebin(columns[i], edges)
 		}
 	}
-	edges := edgesOf(slices.Concat(heatmap.Columns...))
-	for i, packed := range points {
-		if packed != nil {
-			heatmap.Columns[i] = rebin(heatmap.Columns[i], edges)
-		}
+	return Heatmap{From: time.UnixMilli(a.first), Step: milliseconds(a.step), Columns: columns}
+}
+
+// flattenBins writes bins as the chart cache can hold them. The result is never nil.
+func flattenBins(bins []Bin) []float64 {
+	flat := make([]float64, 0, 3*len(bins))
+	for _, b := range bins {
+		flat = append(flat, b.Low, b.High, b.Count)
 	}
-	return heatmap
+	return flat
+}
+
+func unflattenBins(flat []float64) (bins []Bin) {
+	for b := range slices.Chunk(flat, 3) {
+		bins = append(bins, Bin{Low: b[0], High: b[1], Count: b[2]})
+	}
+	return bins
 }

@@ -91,6 +91,7 @@ func (o Order) keyOf(entry Entry, place int) *sortKey {
 	default:
 		key.text = entry.Text(o.Column)
 	}
+	// The finding column sorts by severity first, and so puts the sickest on top.
 	if o.Column.name == findingColumn && entry.Severity() != "" {
 		key.value = Value{Number: -float64(entry.Severity().Rank()), Status: Known}
 	}

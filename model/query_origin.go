@@ -14,83 +14,62 @@ type Origin struct {
 	Note     string // what else there is to know; for a missing field, what would turn it on
 }
 
-// origins are the shapes that an instance's or a device's figures come from.
+// origins are the shapes that an instance's or a device's figures come from. An instance's own is the first.
 type origins []*shape
 
-// Origin explains a field of this instance or device. That of an instance's GPU or host needs a question that asked for such a field.
-func (o origins) Origin(field *Field) Origin {
-	var first Origin
-	for _, sh := range o {
-		if sh.engine.Subject() == field.Subject {
-			origin := o.from(sh, field)
-			if origin.Exported {
-				return origin
-			}
-			first = cmp.Or(first, origin)
-		}
-	}
-	return cmp.Or(first, Origin{Note: map[Subject]string{
-		OfInstance: "no page of this server has been read yet",
-		OfGPU:      "no GPU is joined to it; add its machine's dcgm-exporter as a target (HOST:9400), or run llmtop there",
-		OfHost:     "no host is joined to it; add its machine's node exporter as a target (HOST:9100), or run llmtop there",
-	}[field.Subject]})
+// noPageNotes explain a field whose subject no page has told of.
+var noPageNotes = map[Subject]string{
+	OfInstance: "no page of this server has been read yet",
+	OfGPU:      "no GPU is joined to it; add its machine's dcgm-exporter as a target (HOST:9400), or run llmtop there",
+	OfHost:     "no host is joined to it; add its machine's node exporter as a target (HOST:9100), or run llmtop there",
 }
 
-// Live reports whether an instance's figure moves with every step of the engine, and not only when a request ends.
+// Origin explains a field of this instance or device.
+// An instance knows of its GPUs and hosts only if the question asked for one of their fields.
+func (o origins) Origin(field *Field) Origin {
+	var firstMissing Origin
+	for _, sh := range o {
+		if sh.engine.Subject() != field.Subject {
+			continue
+		}
+		origin := o.originIn(sh, field)
+		if origin.Exported {
+			return origin
+		}
+		firstMissing = cmp.Or(firstMissing, origin)
+	}
+	return cmp.Or(firstMissing, Origin{Note: noPageNotes[field.Subject]})
+}
+
+// Live reports whether an instance's counter moves as tokens are generated, and not only when a request ends.
 func (o origins) Live(field *Field) bool {
 	if len(o) == 0 {
 		return false
 	}
-	src := o[0].sources[""][field.index]
-	return src != nil && !src.atFinish && !src.readsGauges(field)
+	rec := o[0].recipe(field)
+	return rec != nil && !rec.atFinish && !rec.readsGauges(field)
 }
 
-func (o origins) from(sh *shape, field *Field) Origin {
+// originIn explains a field for one of the shapes.
+func (o origins) originIn(sh *shape, field *Field) Origin {
 	switch {
 	case field.peakOf != "":
 		return o.derived("the highest reading of "+field.peakOf, field.peakOf)
 	case field.meanOf != nil:
 		return o.derived("the mean of "+strings.Join(field.meanOf, " + "), field.meanOf[0])
 	case field.formula != nil:
-		return o.derived(field.formula.left+map[byte]string{'*': " x ", '/': " / "}[field.formula.operator]+field.formula.right, field.needs()...)
-	case field.ofPeak != "" && sh.catalog.boards[boardKey(cmp.Or(sh.facts[nameFact]...))][field.ofPeak] == 0:
+		return o.derived(field.formula.String(), field.needs()...)
+	case field.ofActivity != "" && sh.catalog.boardPeak(sh.fact(nameFact), field) == 0:
 		return Origin{Note: "this board's peak is not known; give it under `boards:` in an engine file"}
-	case field.ofPeak != "":
-		return o.derived(field.ofPeak+" x the board's peak", field.ofPeak)
-	case field.needs() != nil || field.Name == "gpu_lost":
-		exported := func(name string) bool { return name == "gpu_lost" || o.Origin(sh.catalog.byName[name]).Exported }
-		if field.needs() == nil || slices.ContainsFunc(field.needs(), exported) {
-			return Origin{Exported: true, Note: "llmtop works it out from the card's other readings"}
-		}
-		return o.derived("worked out from "+field.needs()[0], field.needs()[0])
+	case field.ofActivity != "":
+		return o.derived(field.ofActivity+" x the board's peak", field.ofActivity)
+	case field.needs() != nil, field.Name == "gpu_lost":
+		return o.fromOtherReadings(field, sh.catalog)
 	}
-	src := sh.sources[""][field.index]
-	if src == nil {
-		return Origin{Note: sh.engine.missing(field, sh.catalog)}
-	}
-	var notes []string
-	for _, note := range []struct {
-		holds bool
-		text  string
-	}{
-		{sh.promised[field], "the server lists it once it is first used"},
-		{src.tracker != nil, "worked out from these series over time"},
-		{src.atFinish, "moves only when a request ends, so it is read over the window"},
-		{src.lifetime, "covers the server's whole life"},
-		{src.estimated, "an estimate"},
-		{src.scale != 1, fmt.Sprintf("times %g", src.scale)},
-	} {
-		if note.holds {
-			notes = append(notes, note.text)
-		}
-	}
-	series := src.text
-	if len(sh.engine.prefixes) > 0 && sh.engine.prefixes[0] != "" {
-		series = strings.ReplaceAll(series, sh.engine.prefixes[0], sh.prefix)
-	}
-	return Origin{Exported: true, Series: strings.ReplaceAll(series, "?", ""), Note: strings.Join(notes, "; ")}
+	return sh.originOfSeries(field)
 }
 
+// derived explains a field that needs all of some other columns.
 func (o origins) derived(how string, needs ...string) Origin {
 	for _, name := range needs {
 		if field := o[0].catalog.MustColumn(name).Field; !o.Origin(field).Exported {
@@ -100,26 +79,61 @@ func (o origins) derived(how string, needs ...string) Origin {
 	return Origin{Exported: true, Note: how}
 }
 
-func (e *Engine) missing(field *Field, c *Catalog) string {
-	if hint := e.hints[c.mapping(field)]; hint != "" {
+// fromOtherReadings explains gpu_lost, which every card has, or one of gpuFieldNeeds, which needs any of its inputs.
+func (o origins) fromOtherReadings(field *Field, c *Catalog) Origin {
+	isExported := func(name string) bool { return name == "gpu_lost" || o.Origin(c.byName[name]).Exported }
+	needs := field.needs()
+	if needs == nil || slices.ContainsFunc(needs, isExported) {
+		return Origin{Exported: true, Note: "llmtop works it out from the card's other readings"}
+	}
+	return o.derived("worked out from "+needs[0], needs[0])
+}
+
+// originOfSeries explains a field that is not derived.
+func (sh *shape) originOfSeries(field *Field) Origin {
+	rec := sh.recipe(field)
+	if rec == nil {
+		return Origin{Note: sh.engine.whyMissing(sh.catalog.namedInFiles(field))}
+	}
+	var notes []string
+	noteIf := func(holds bool, note string) {
+		if holds {
+			notes = append(notes, note)
+		}
+	}
+	noteIf(sh.promised[field], "the server lists it once it is first used")
+	noteIf(rec.newTracker != nil, "worked out from these series over time")
+	noteIf(rec.atFinish, "moves only when a request ends, so it is read over the window")
+	noteIf(rec.lifetime, "covers the server's whole life")
+	noteIf(rec.estimated, "an estimate")
+	noteIf(rec.scale != 1, fmt.Sprintf("times %g", rec.scale))
+
+	series := rec.text
+	if prefixes := sh.engine.prefixes; len(prefixes) > 0 && prefixes[0] != "" {
+		series = strings.ReplaceAll(series, prefixes[0], sh.prefix)
+	}
+	return Origin{Exported: true, Series: withoutOptionalMarks(series), Note: strings.Join(notes, "; ")}
+}
+
+func withoutOptionalMarks(expression string) string { return strings.ReplaceAll(expression, "?", "") }
+
+func (e *Engine) whyMissing(field *Field) string {
+	if hint := e.hints[field]; hint != "" {
 		return hint
 	}
-	if sources := e.sources[c.mapping(field)]; len(sources) > 0 {
-		return fmt.Sprintf("this page has no %s; another version of %s, or its first request, may bring it", strings.ReplaceAll(sources[0].text, "?", ""), e.Title)
+	if recipes := e.recipes[field]; len(recipes) > 0 {
+		series := withoutOptionalMarks(recipes[0].text)
+		return fmt.Sprintf("this page has no %s; another version of %s, or its first request, may bring it", series, e.Title)
 	}
 	return e.Title + " does not export it"
 }
 
-// mapping returns the field under whose name engine files map this one.
-func (c *Catalog) mapping(field *Field) *Field {
-	if field.mappedAs != "" {
-		return c.byName[field.mappedAs]
-	}
-	return field
-}
-
 // Gives reports whether some version of an engine gives a field, and whether only ever as an estimate.
 func (c *Catalog) Gives(e *Engine, field *Field) (given, estimated bool) {
+	givesColumn := func(name string) bool {
+		gives, _ := c.Gives(e, c.MustColumn(name).Field)
+		return gives
+	}
 	switch {
 	case field.Subject != e.Subject():
 		return false, false
@@ -130,18 +144,15 @@ func (c *Catalog) Gives(e *Engine, field *Field) (given, estimated bool) {
 	case field.meanOf != nil:
 		return c.Gives(e, c.byName[field.meanOf[0]])
 	case field.formula != nil:
-		left, _ := c.Gives(e, c.MustColumn(field.formula.left).Field)
-		right, _ := c.Gives(e, c.MustColumn(field.formula.right).Field)
-		return left && right, left && right && field.formula.operator == '*'
+		given = givesColumn(field.formula.left) && givesColumn(field.formula.right)
+		estimated = field.formula.isProduct
 	case field.needs() != nil:
-		given = slices.ContainsFunc(field.needs(), func(name string) bool { gives, _ := c.Gives(e, c.byName[name]); return gives })
-		return given, given && (field.ofPeak != "" || field.Name == "gpu_tokens_per_joule")
+		given = slices.ContainsFunc(field.needs(), givesColumn)
+		estimated = field.ofActivity != "" || field.Name == "gpu_tokens_per_joule"
+	default:
+		recipes := e.recipes[c.namedInFiles(field)]
+		given = len(recipes) > 0
+		estimated = !slices.ContainsFunc(recipes, func(rec *recipe) bool { return !rec.estimated })
 	}
-	sources := e.sources[c.mapping(field)]
-	for _, src := range sources {
-		if !src.estimated {
-			return true, false
-		}
-	}
-	return len(sources) > 0, len(sources) > 0
+	return given, given && estimated
 }

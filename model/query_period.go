@@ -4,102 +4,91 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 )
 
-// moment returns where an instance stood at a time. For a question about a period, one that had
-// a good sample in it has figures whatever its state at the end, and all the fields that it had at any time.
-func (r *reader) moment(in *instance, at int64) (moment, bool) {
-	h := &in.history
-	now, ok := h.moment(at)
-	if !ok || r.from == 0 || now.newest < 0 {
+// moment returns where an entity stood at a time. For a question about a period, one that had a good sample
+// in the period is Up whatever its state at the end, and has every field that it had at any time in it.
+func (r *reader) moment(e *entity, at int64) (moment, bool) {
+	now, ok := e.history.moment(at)
+	if !ok || !r.isPeriod() || now.newest == noSegment {
 		return now, ok
 	}
-	if now.sampled <= r.from {
-		now.newest = -1
+	if now.sampled <= r.periodStart {
+		now.newest = noSegment
 		return now, true
 	}
-	merged, seen := *now.shape, map[*shape]bool{now.shape: true}
-	merged.sources, merged.rows = map[string][]*source{"": slices.Clone(now.shape.sources[""])}, maps.Clone(now.shape.rows)
-	merged.parts, merged.present = nil, h.presence(r.from, at, now)
-	for i := h.firstAfter(r.from); i < now.newest; i++ {
-		if s, _ := h.step(i); s.shape != nil && !seen[s.shape] {
-			seen[s.shape] = true
-			merged.include(s.shape)
-		}
-	}
-	now.shape, now.state, now.cause = &merged, Up, ""
+	now.shape = e.history.shapeOfPeriod(r.periodStart, at, now)
+	now.state = Up
+	now.cause = ""
 	return now, true
 }
 
-func (s *shape) include(other *shape) {
-	for i, src := range other.sources[""] {
-		if s.sources[""][i] == nil {
-			s.sources[""][i] = src
+// shapeOfPeriod merges the shapes that an entity had in a period. The result has no parts.
+func (h *history) shapeOfPeriod(from, to int64, end moment) *shape {
+	merged := *end.shape
+	merged.recipes = map[string][]*recipe{whole: slices.Clone(end.shape.recipes[whole])}
+	merged.rows = maps.Clone(end.shape.rows)
+	merged.parts = nil
+	merged.present = h.presence(from, to, end)
+
+	seen := map[*shape]bool{end.shape: true}
+	for i := h.firstAfter(from); i < end.newest; i++ {
+		if earlier := h.segment(i).shape; earlier != nil && !seen[earlier] {
+			seen[earlier] = true
+			merged.include(earlier)
 		}
 	}
-	for _, pod := range other.facts[podFact] {
-		if !slices.Contains(s.formerPods, pod) {
-			s.formerPods = append(s.formerPods, pod)
+	return &merged
+}
+
+// include adds the fields, rows and pods of an earlier shape.
+func (sh *shape) include(earlier *shape) {
+	recipes := sh.recipes[whole]
+	for i, rec := range earlier.recipes[whole] {
+		recipes[i] = cmp.Or(recipes[i], rec)
+	}
+	for _, pod := range earlier.facts[podFact] {
+		if !slices.Contains(sh.formerPods, pod) {
+			sh.formerPods = append(sh.formerPods, pod)
 		}
 	}
-	for field, rows := range other.rows {
-		s.rows[field] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.rows[field], rows))))
+	for field, rows := range earlier.rows {
+		all := slices.Concat(sh.rows[field], rows)
+		slices.Sort(all)
+		sh.rows[field] = slices.Compact(all)
 	}
 }
 
-// spanPeriod makes a device present whenever any of its sources was, and unlisted if it was so at the end.
-func (d *device) spanPeriod(at int64) {
-	var present presence
-	var left, listed bool
-	for _, v := range d.views {
-		end, _ := v.history.moment(at)
-		left, listed = left || end.state == gone, listed || end.hasFigures()
-		present = append(present, v.shape.present...)
-	}
-	if d.unlisted = left && !listed; d.views[0].hasFigures() {
-		d.views[0].shape.present = present.joined()
-	}
-}
+// presence is the stretches of a period in which an entity gave figures.
+type presence []stretch
 
-// tellsOfFaults reports whether a field is a card's count or code, of which a mean says nothing.
-func (f *Field) tellsOfFaults() bool {
-	return f.Subject == OfGPU && f.Unit == Count && f.Name != "gpu_count" && f.Name != "gpu_tokens_per_joule"
-}
+type stretch struct{ from, until int64 }
 
-// first returns the first step of the window of this length that ends with step last, or of the question's period.
-func (r *reader) first(h *history, last int, length int64) int {
-	if r.from != 0 {
-		return min(h.firstAfter(r.from), last)
-	}
-	return h.window(last, length)
-}
-
-// presence is the stretches of a period, each from and until, in which something gave figures.
-type presence [][2]int64
-
-func (h *history) presence(from, at int64, now moment) (p presence) {
-	for i := h.firstAfter(from); i <= now.newest; i++ {
-		if s, _ := h.step(i); s.covered > 0 && s.sampled > from {
-			begin := s.start
-			if _, width := h.step(i); width > 0 && s.sampled-s.covered-begin > s.interval {
-				begin = s.sampled - s.covered // it has absorbed a gap
-			}
-			p = append(p, [2]int64{max(begin, from), s.sampled})
+func (h *history) presence(from, to int64, end moment) (p presence) {
+	for i := h.firstAfter(from); i <= end.newest; i++ {
+		seg := h.segment(i)
+		if seg.covered <= 0 || seg.sampled <= from {
+			continue
 		}
+		begin := seg.start
+		uncovered := seg.sampled - seg.start - seg.covered
+		if h.width(i) > 0 && uncovered > seg.interval { // it has absorbed a gap, which is taken to come first
+			begin += uncovered
+		}
+		p = append(p, stretch{from: max(begin, from), until: seg.sampled})
 	}
-	if now.state.HasFigures() {
-		p = append(p, [2]int64{now.sampled, at})
+	if end.state.HasFigures() {
+		p = append(p, stretch{from: end.sampled, until: to})
 	}
-	return p.joined()
+	return p.merged()
 }
 
-// joined sorts the stretches, and makes one of those that touch.
-func (p presence) joined() (out presence) {
-	slices.SortFunc(p, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+// merged sorts the stretches, and makes one of those that touch.
+func (p presence) merged() (out presence) {
+	slices.SortFunc(p, func(a, b stretch) int { return cmp.Compare(a.from, b.from) })
 	for _, s := range p {
-		if n := len(out); n > 0 && s[0] <= out[n-1][1] {
-			out[n-1][1] = max(out[n-1][1], s[1])
+		if n := len(out); n > 0 && s.from <= out[n-1].until {
+			out[n-1].until = max(out[n-1].until, s.until)
 		} else {
 			out = append(out, s)
 		}
@@ -109,32 +98,33 @@ func (p presence) joined() (out presence) {
 
 func (p presence) length() (sum int64) {
 	for _, s := range p {
-		sum += s[1] - s[0]
+		sum += s.until - s.from
 	}
 	return sum
 }
 
-// shareOf is 1 for all but a second of the whole, since targets are not scraped at the same instant.
-func (p presence) shareOf(whole int64) float64 {
-	if whole-p.length() < 1e3 {
+// shareOf returns its share of some length of time. Less than a second's absence
+// does not count, since targets are not scraped at the same instant.
+func (p presence) shareOf(length int64) float64 {
+	if length-p.length() < 1e3 {
 		return 1
 	}
-	return float64(p.length()) / float64(whole)
+	return float64(p.length()) / float64(length)
 }
 
-// anyPresent returns for how long at least one of the members was present.
-func anyPresent(members []member) int64 {
+// timeAnyPresent returns for how long at least one of the members was present.
+func timeAnyPresent(members []member) int64 {
 	var all presence
 	for _, m := range members {
 		all = append(all, m.present...)
 	}
-	return all.joined().length()
+	return all.merged().length()
 }
 
-// weighed scales the members' means over a period by their time present, so that
-// combining them gives the fleet's mean over the time in which it had that figure.
-func (r *reader) weighed(members []member) []member {
-	if r.from == 0 {
+// weighByPresence scales the members' means over a period by their time present, so that combining them gives the
+// fleet's mean. A server that made 100 tokens/s, and then its replacement that did the same, are a fleet of 100 and not 200.
+func (r *reader) weighByPresence(members []member) []member {
+	if !r.isPeriod() {
 		return members
 	}
 	members = slices.Clone(members)
@@ -142,36 +132,31 @@ func (r *reader) weighed(members []member) []member {
 		members[i].readings = slices.Clone(members[i].readings)
 	}
 	for slot, field := range r.asked.fields {
-		if field.Combine != Sum && field.Combine != Mean || field.tellsOfFaults() {
-			continue
-		}
-		known := slices.DeleteFunc(slices.Clone(members), func(m member) bool {
-			stillCounts := field.Name == "gpu_count" && r.number(m.Figures, "gpu_lost") > 0
-			return m.reading(field).status != Known || stillCounts
-		})
-		whole, shares := anyPresent(known), 0.0
-		for _, m := range known {
-			shares += m.present.shareOf(whole)
-		}
-		for _, m := range known {
-			rd, weight := &m.readings[slot], m.present.shareOf(whole)
-			if field.Combine == Mean {
-				weight *= float64(len(known)) / shares
-			}
-			rd.number, rd.beyond = rd.number*weight, rd.beyond+rd.number*(1-weight) // the worst stays its own
+		addsUp := field.Combine == Sum || field.Combine == Mean
+		if addsUp && !field.isFaultCount() {
+			r.weighField(members, slot, field)
 		}
 	}
 	return members
 }
 
-// Oldest returns how far back the history reaches. It is zero while the store is empty.
-func (s *Store) Oldest() (oldest time.Time) {
-	for _, in := range s.instanceByID {
-		if in.history.len() > 0 {
-			if first, _ := in.history.step(0); oldest.IsZero() || first.end < oldest.UnixMilli() {
-				oldest = time.UnixMilli(first.end)
-			}
-		}
+func (r *reader) weighField(members []member, slot int, field *Field) {
+	weighed := slices.DeleteFunc(slices.Clone(members), func(m member) bool {
+		isLostCard := field.Name == "gpu_count" && r.number(m.Figures, "gpu_lost") > 0 // it still counts in full
+		return m.reading(field).status != Known || isLostCard
+	})
+	length := timeAnyPresent(weighed)
+	shares := 0.0
+	for _, m := range weighed {
+		shares += m.present.shareOf(length)
 	}
-	return oldest
+	for _, m := range weighed {
+		weight := m.present.shareOf(length)
+		if field.Combine == Mean {
+			weight *= float64(len(weighed)) / shares
+		}
+		rd := &m.readings[slot]
+		rd.worstOffset += rd.number * (1 - weight) // so that .worst is not scaled
+		rd.number *= weight
+	}
 }

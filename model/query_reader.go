@@ -7,239 +7,254 @@ import (
 	"time"
 )
 
-// span says which stretch of history a field is read from.
-type span uint8
+// lookback says which stretch of history a field is read from.
+type lookback uint8
 
 const (
-	unread span = iota
-	latest
-	shortSpan // the rate window
-	longSpan  // the window
-	lifeSpan  // since the server started
+	notRead lookback = iota
+	fromGauges
+	overRateWindow
+	overWindow
+	overLifetime // since the server started
 )
+
+func (l lookback) addsIncreases() bool { return l > fromGauges }
 
 // reader works out figures for one question.
 type reader struct {
 	store  *Store
 	asked  *selection
+	wanted wantedKeys
 	detail bool
 
 	window, rateWindow int64
-	gaugeWindow        int64 // gauges are averaged over this; 0 takes the latest
-	span               int64 // the question's range
-	from               int64 // the start of the question's period; 0 if it has none
+	gaugeWindow        int64 // gauges are averaged over this; 0 takes their latest values
+	rangeLength        int64
+	periodStart        int64 // 0 unless the question is about a period
 	allTime            bool
 
-	longest, longestShort, coarsest int64 // of the windows really covered
+	// What the figures read so far really covered.
+	longestWindow, longestRateWindow, coarsestResolution int64
 
-	spans  []span // by slot, for the instance being read
-	wanted wantedKeys
-	places []int32     // by bucket key: its place in the spread being filled, plus 1
-	gauges []gaugeCell // room for merging
+	// These are reused from one entity to the next.
+	lookbacks   []lookback  // by slot
+	bucketIndex []int32     // by channel key: where its bucket is in the spread being filled, plus 1
+	gauges      []gaugeCell // room for gaugeCells
+	combining   []*reading  // room for combineReadings
 }
 
 func (s *Store) newReader(q Question) *reader {
+	asked := s.catalog.selection(q)
 	r := &reader{
-		store: s, asked: s.catalog.selection(q), detail: q.Detail, allTime: q.Window == AllTime,
-		window:     cmp.Or(max(q.Window, 0), DefaultWindow).Milliseconds(),
-		rateWindow: cmp.Or(q.RateWindow, DefaultRateWindow).Milliseconds(),
-		span:       cmp.Or(q.Range, DefaultRange).Milliseconds(),
+		store:       s,
+		asked:       asked,
+		wanted:      asked.wantedKeys(s.channels),
+		detail:      q.Detail,
+		window:      cmp.Or(max(q.Window, 0), DefaultWindow).Milliseconds(),
+		rateWindow:  cmp.Or(q.RateWindow, DefaultRateWindow).Milliseconds(),
+		rangeLength: cmp.Or(q.Range, DefaultRange).Milliseconds(),
+		allTime:     q.Window == AllTime,
+		lookbacks:   make([]lookback, len(asked.fields)),
+		bucketIndex: make([]int32, len(s.channels.list)),
 	}
 	if !q.From.IsZero() {
-		r.from, r.gaugeWindow, r.allTime = q.From.UnixMilli(), 1, false
+		r.periodStart = q.From.UnixMilli()
+		r.gaugeWindow = 1 // any length will do: the period replaces every window
+		r.allTime = false
 	}
-	r.spans = make([]span, len(r.asked.fields))
-	r.wanted, r.places = r.asked.keys(s.channels), make([]int32, len(s.channels.list))
 	return r
 }
 
-// wantedKeys says by key which cells a question needs. The lists of sums and buckets end at their last true, so that
-// reading can stop there: the usual fields come first in a step, and fetching the rest from memory would be most of a big fleet's cost.
-type wantedKeys struct{ gauges, sums, buckets []bool }
+func (r *reader) isPeriod() bool { return r.periodStart != 0 }
 
-func (s *selection) keys(channels *channelTable) wantedKeys {
-	all := make([]bool, len(channels.list))
-	w := wantedKeys{gauges: all}
-	for key := range all {
-		field := channels.list[key].field
-		if all[key] = s.slots[field.index] >= 0; all[key] && field.Kind != Gauge {
-			w.sums = all[:key+1]
-		}
-		if all[key] && field.Kind == Distribution {
-			w.buckets = all[:key+1]
-		}
-	}
-	return w
+// widenTo makes the reader suit a chart, each of whose points stands for a whole step.
+func (r *reader) widenTo(step int64) {
+	r.window = max(r.window, step)
+	r.rateWindow = max(r.rateWindow, step)
+	r.gaugeWindow = step
+	r.allTime = false
+	r.detail = false
+	r.periodStart = 0
 }
 
-// widen makes the reader suit a chart, each of whose points stands for a step.
-func (r *reader) widen(step int64) {
-	r.window, r.rateWindow, r.gaugeWindow = max(r.window, step), max(r.rateWindow, step), step
-	r.allTime, r.detail, r.from = false, false, 0
-}
-
-func (c *Catalog) selection(q Question) *selection {
-	sel := &selection{slots: slices.Repeat([]int{-1}, len(c.fields)), percentiles: q.Percentiles, subjects: map[Subject]bool{}}
-	var add func(*Field)
-	add = func(f *Field) {
-		if f == nil || sel.slots[f.index] >= 0 {
-			return
-		}
-		sel.slots[f.index], sel.fields = len(sel.fields), append(sel.fields, f)
-		sel.subjects[f.Subject] = true
-		for _, name := range f.needs() {
-			add(c.MustColumn(name).Field)
-		}
-		if f.Name == "gpu_lost" { // a series can give it, and so can an Xid
-			add(c.byName["gpu_xids_fatal"])
-		}
-	}
-	for _, column := range q.Columns {
-		add(column.Field)
-	}
-	if q.Columns == nil {
-		for _, f := range c.fields {
-			add(f)
-		}
-	}
-	ofDevices := slices.DeleteFunc(slices.Clone(sel.fields), func(f *Field) bool { return f.Subject == OfInstance })
-	sel.fields = slices.DeleteFunc(sel.fields, func(f *Field) bool { return f.Subject != OfInstance })
-	sel.ofInstances, sel.fields = len(sel.fields), append(sel.fields, ofDevices...)
-	for slot, f := range sel.fields {
-		sel.slots[f.index] = slot
-	}
-	return sel
-}
-
-// covered returns the spans that the figures so far were really taken over.
-func (r *reader) covered() (window, rateWindow, step time.Duration) {
+// covered returns the windows that the figures so far were really taken over, and the history's resolution there.
+func (r *reader) covered() (window, rateWindow, resolution time.Duration) {
+	window = milliseconds(r.longestWindow)
 	if r.allTime {
-		return AllTime, milliseconds(r.longestShort), milliseconds(r.coarsest)
+		window = AllTime
 	}
-	return milliseconds(r.longest), milliseconds(r.longestShort), milliseconds(r.coarsest)
+	return window, milliseconds(r.longestRateWindow), milliseconds(r.coarsestResolution)
 }
 
-func (r *reader) parts(in *instance, now moment) []Part {
-	if !r.detail {
-		return nil
-	}
-	var parts []Part
-	for _, name := range now.shape.parts {
-		parts = append(parts, Part{name, r.figures(in, now, name)})
-	}
-	return parts
-}
-
-// figures reads an instance, or one of its parts.
-func (r *reader) figures(in *instance, now moment, part string) Figures {
+// figures reads an entity, or one of its parts.
+func (r *reader) figures(e *entity, now moment, part string) Figures {
 	if now.shape == nil {
 		return Figures{}
 	}
-	readings := r.begin(now, part)
-	figures := Figures{r.asked, readings}
+	figures := Figures{asked: r.asked, readings: r.emptyReadings(now, part)}
 	if !now.hasFigures() {
 		return figures
 	}
-	h := &in.history
-	newest, _ := h.step(now.newest)
-	r.readGauges(readings, h, now.newest, part)
-	r.coarsest = max(r.coarsest, h.resolution(now.newest))
-	if in.subject == gpuSubject && !slices.ContainsFunc(r.spans, func(s span) bool { return s > latest }) {
+	h := &e.history
+	r.readGauges(&pass{readings: figures.readings, lookback: fromGauges, part: part}, h, now.newest)
+	r.coarsestResolution = max(r.coarsestResolution, h.resolution(now.newest))
+	if e.entityType == gpuEntity && !slices.ContainsFunc(r.lookbacks, lookback.addsIncreases) {
 		return figures
 	}
-
-	var covered [lifeSpan + 1]int64
-	if newest.state != Ambiguous || r.from != 0 {
-		window := r.window
-		if r.allTime {
-			window = in.watchedSinceRestart(now.sampled)
-		}
-		if newest.covered > 0 || r.from != 0 {
-			covered[shortSpan] = r.readWindow(readings, h, now.newest, r.rateWindow, shortSpan, part)
-		}
-		covered[longSpan] = r.readWindow(readings, h, now.newest, window, longSpan, part)
-		covered[lifeSpan] = r.readLifetime(readings, in, now, part)
-	}
-	for slot, field := range r.asked.fields {
-		if s := r.spans[slot]; s > latest {
-			readings[slot].eachWithRows(func(rd *reading) { r.finish(rd, field, covered[s]) })
-			readings[slot].prefer(now.shape.sources[part][field.index].preferred)
-		}
-	}
-	if part == "" && in.subject == instanceSubject {
-		r.derive(figures, h, now)
+	r.readIncreases(figures.readings, e, now, part)
+	if part == whole && e.isInstance() {
+		r.applyFormulas(figures, OfInstance)
+		r.applyMeans(figures, h, now.newest)
 	}
 	return figures
 }
 
-// begin returns readings that are Empty wherever the instance exports a field, and picks each one's span.
-func (r *reader) begin(now moment, part string) []reading {
-	fields, sources := r.asked.fields, now.shape.sources[part]
-	if now.shape.engine.subject == instanceSubject {
-		fields = fields[:r.asked.ofInstances]
+// emptyReadings returns readings that are Empty wherever the entity exports a field. It also sets each field's lookback.
+func (r *reader) emptyReadings(now moment, part string) []reading {
+	fields := r.asked.fields
+	if now.shape.engine.entityType == instanceEntity {
+		fields = fields[:r.asked.instanceFields]
 	}
+	recipes := now.shape.recipes[part]
 	readings := make([]reading, len(fields))
-	clear(r.spans)
+	clear(r.lookbacks)
 	for slot, field := range fields {
-		src := sources[field.index]
-		if src == nil {
+		rec := recipes[field.index]
+		if rec == nil {
 			continue
 		}
-		switch {
-		case src.readsGauges(field):
-			r.spans[slot] = latest
-		case field.Kind == Rate && !src.atFinish:
-			r.spans[slot] = shortSpan
-		case field.Kind == Rate && (now.saved || !now.shape.tellsAge):
-			r.spans[slot] = longSpan
-		case r.allTime || now.saved:
-			r.spans[slot] = lifeSpan
-		default:
-			r.spans[slot] = longSpan
+		r.lookbacks[slot] = r.lookbackFor(field, rec, &now.condition)
+		empty := reading{status: Empty, estimated: rec.estimated, lifetime: rec.lifetime || r.lookbacks[slot] == overLifetime}
+		if len(rec.quantiles) > 0 {
+			empty.spread = &spread{reported: map[float64]float64{}, ceiling: rec.ceiling}
 		}
-		start := reading{status: Empty, estimated: src.estimated, lifetime: src.lifetime || r.spans[slot] == lifeSpan}
-		if len(src.quantiles) > 0 {
-			start.spread = &spread{reported: map[float64]float64{}, ceiling: src.ceiling}
-		}
-		readings[slot] = start
-		if (r.detail || field.keepsRows || src.preferred != "") && part == "" {
+		readings[slot] = empty
+		needsRows := r.detail || field.keepsRows || rec.preferredRow != ""
+		if needsRows && part == whole {
 			for _, name := range now.shape.rows[field] {
-				readings[slot].rows = append(readings[slot].rows, row{name, start})
+				readings[slot].rows = append(readings[slot].rows, row{name: name, reading: empty})
 			}
 		}
 	}
 	return readings
 }
 
-// prefer lets the named row stand for the whole if it has observations. Otherwise the others are a stand-in.
-func (r *reading) prefer(name string) {
-	if name == "" {
+func (r *reader) lookbackFor(field *Field, rec *recipe, c *condition) lookback {
+	switch {
+	case rec.readsGauges(field):
+		return fromGauges
+	case field.Kind == Rate && !rec.atFinish:
+		return overRateWindow
+	case field.Kind == Rate && (c.saved || !c.shape.tellsAge): // a rate over the server's life needs its age
+		return overWindow
+	case r.allTime || c.saved:
+		return overLifetime
+	}
+	return overWindow
+}
+
+// readIncreases fills in the readings that come from counters and histograms.
+func (r *reader) readIncreases(readings []reading, e *entity, now moment, part string) {
+	h := &e.history
+	newest := h.segment(now.newest)
+	var covered [overLifetime + 1]int64 // by lookback
+	if newest.state != Ambiguous || r.isPeriod() {
+		window := r.window
+		if r.allTime {
+			window = e.timeSinceRestart(now.sampled)
+		}
+		// Just after a gap, a rate from before it would pass for the current one.
+		if newest.covered > 0 || r.isPeriod() {
+			covered[overRateWindow] = r.readWindow(&pass{readings: readings, lookback: overRateWindow, part: part}, h, now.newest, r.rateWindow)
+		}
+		covered[overWindow] = r.readWindow(&pass{readings: readings, lookback: overWindow, part: part}, h, now.newest, window)
+		covered[overLifetime] = r.readLifetime(&pass{readings: readings, lookback: overLifetime, part: part}, e, now)
+	}
+	recipes := now.shape.recipes[part]
+	for slot, field := range r.asked.fields {
+		lookback := r.lookbacks[slot]
+		if !lookback.addsIncreases() {
+			continue
+		}
+		rd := &readings[slot]
+		r.divide(rd, field, covered[lookback])
+		for i := range rd.rows {
+			r.divide(&rd.rows[i].reading, field, covered[lookback])
+		}
+		if preferred := recipes[field.index].preferredRow; preferred != "" {
+			rd.prefer(preferred)
+		}
+	}
+}
+
+// divide turns a reading's added-up increases into its figure: a rate over the covered time, or a ratio or a mean over its denominator.
+func (r *reader) divide(rd *reading, field *Field, covered int64) {
+	r.closeSpread(rd)
+	divisor := rd.denominator
+	if field.Kind == Rate {
+		unreadable := rd.denominator // see sumCell
+		divisor = (float64(covered) - unreadable) / 1e3
+		rd.denominator = 0
+		rd.increase = max(rd.number, 0)
+	}
+	if divisor <= 0 {
+		rd.number = 0
+		rd.denominator = 0
+		rd.spread = nil
 		return
 	}
-	rows := r.rows
-	r.rows = nil
+	rd.status = Known
+	rd.number = max(rd.number/divisor, 0)
+	if field.Unit == Share {
+		rd.number = min(rd.number, 1) // its two counters need not move in the same scrape
+	}
+}
+
+// prefer lets the named row stand for the whole field if it has observations.
+// Otherwise the sum of all rows stands in, and is an estimate if any of those has the label.
+func (rd *reading) prefer(name string) {
+	const unlabelled = rowSeparator
+	rows := rd.rows
+	rd.rows = nil
 	for _, row := range rows {
-		if row.name == name && row.status == Known {
-			*r = row.reading
+		switch {
+		case row.status != Known:
+		case row.name == name:
+			*rd = row.reading
 			return
+		case row.name != unlabelled:
+			rd.estimated = true
 		}
-		r.estimated = r.estimated || row.status == Known && row.name != rowSeparator
 	}
 }
 
-func (r *reading) eachWithRows(do func(*reading)) {
-	do(r)
-	for i := range r.rows {
-		do(&r.rows[i].reading)
-	}
-}
-
-// watchedSinceRestart is how far back from a time the history is of the same process.
-func (in *instance) watchedSinceRestart(at int64) int64 {
-	for _, restart := range slices.Backward(in.restartTimes) {
+// timeSinceRestart is how far back from a time the history is of the same process.
+func (e *entity) timeSinceRestart(at int64) int64 {
+	const forever = math.MaxInt64 / 2 // and still safe to subtract from a time
+	for _, restart := range slices.Backward(e.restartTimes) {
 		if restart <= at {
 			return at - restart
 		}
 	}
-	return math.MaxInt64 / 2
+	return forever
+}
+
+func (r *reader) field(name string) *Field { return r.store.catalog.byName[name] }
+
+// wants reports whether the question needs a field.
+func (r *reader) wants(name string) bool { return r.asked.has(r.field(name)) }
+
+// number returns a field's figure, or unknown.
+func (r *reader) number(f Figures, name string) float64 {
+	if rd := f.find(r.field(name)); rd != nil && rd.status == Known {
+		return rd.number
+	}
+	return unknown
+}
+
+// set gives a field a reading, if the question needs it.
+func (r *reader) set(f Figures, name string, to reading) {
+	if rd := f.find(r.field(name)); rd != nil {
+		*rd = to
+	}
 }

@@ -7,110 +7,159 @@ import (
 
 // Snapshot answers q.
 func (s *Store) Snapshot(q Question) Snapshot {
-	r, at := s.newReader(q), q.At.UnixMilli()
-	snap := Snapshot{Time: q.At, Fleet: Fleet{States: map[State]int{}}}
 	if len(q.Scope) == 1 {
 		s.open(q.Scope[0])
 	}
-	scope := s.scope(q.Scope)
-	snap.Instances = slices.Grow(snap.Instances, len(scope))
-	members, shown, figuresOf := make([]member, 0, len(scope)), make([]*instance, 0, len(scope)), make(map[*instance]Figures, len(scope))
-	for _, in := range scope {
-		now, ok := r.moment(in, at)
-		if !ok || now.state.hidden() {
-			continue
-		}
-		out := r.instance(in, now)
-		if now.hasFigures() {
-			members, figuresOf[in] = append(members, member{Figures: out.Figures, shape: now.shape}), out.Figures
-		}
-		snap.Instances, shown = append(snap.Instances, out), append(shown, in)
-		snap.Fleet.count(now.state)
-	}
-	snap.Fleet.Available = len(members)
+	r := s.newReader(q)
+	at := q.At.UnixMilli()
+	snap := Snapshot{Time: q.At}
+
+	shown := r.readInstances(s.instancesIn(q.Scope), at)
+	snap.Instances = shown.instances
 	snap.Window, snap.RateWindow, snap.Step = r.covered()
 
-	eq := r.equipmentAt(q.Scope, at, true)
-	snap.Fleet.Figures = r.total(members, eq, figuresOf)
-	r.equip(snap.Instances, shown, eq, figuresOf)
-	r.addPeaks(&snap, shown, at)
+	devices := r.devicesInScope(q.Scope, at, alwaysJoin)
+	r.addDeviceFigures(shown, devices)
+	snap.Fleet = r.fleet(shown, devices, at)
 	if q.GroupBy != (Column{}) {
-		snap.Groups = r.groups(q.GroupBy, snap.Instances, shown, eq, figuresOf, at)
+		snap.Groups = r.groups(q.GroupBy, shown, devices, at)
 	}
-	for _, d := range eq.devices {
-		if described := r.describe(d, eq.figures[d]); d.subject == gpuSubject {
-			snap.GPUs = append(snap.GPUs, described)
-		} else {
-			snap.Hosts = append(snap.Hosts, described)
-		}
-	}
-	sortDevices(snap.GPUs)
-	sortDevices(snap.Hosts)
-	if len(members) == 0 {
+	snap.GPUs, snap.Hosts = r.describeDevices(devices)
+	if snap.Fleet.Available == 0 { // then the devices' windows are the only ones
 		snap.Window, snap.RateWindow, snap.Step = r.covered()
 	}
-	s.addTargets(&snap, len(q.Scope) > 0, at)
+
+	s.addTargets(&snap, q.Scope, at)
 	if len(q.Objectives) > 0 {
 		s.addObjectives(&snap, q)
 	}
 	return snap
 }
 
-func (r *reader) instance(in *instance, now moment) Instance {
-	out := Instance{
-		ID: in.id, Name: r.store.displayNames()[in], Target: in.target.Target, State: now.state, Cause: now.cause,
-		Since: time.UnixMilli(now.since), Restarts: now.restarts, Figures: r.figures(in, now, ""), site: in.site(now.shape),
-	}
-	if shape := now.shape; shape != nil {
-		out.Engine, out.Model, out.Role, out.origins = shape.engine.Name, shape.model, shape.role, origins{shape}
-		out.Sampled, out.Parts = time.UnixMilli(now.sampled), r.parts(in, now)
-	}
-	return out
+// instanceSet is the instances of a scope or a group, as read at one time.
+type instanceSet struct {
+	instances []Instance
+	entities  []*entity           // one for each of instances
+	members   []member            // those that have figures
+	figures   map[*entity]Figures // of the members, without their devices'
 }
 
-func (f *Fleet) count(state State) {
-	f.Instances++
-	f.States[state]++
-	if state == Pending || state == Starting {
-		f.Pending++
+func (r *reader) readInstances(entities []*entity, at int64) instanceSet {
+	set := instanceSet{
+		instances: slices.Grow([]Instance(nil), len(entities)),
+		entities:  make([]*entity, 0, len(entities)),
+		members:   make([]member, 0, len(entities)),
+		figures:   make(map[*entity]Figures, len(entities)),
 	}
+	for _, e := range entities {
+		now, ok := r.moment(e, at)
+		if !ok || now.state.hidden() {
+			continue
+		}
+		in := r.describeInstance(e, now)
+		set.instances = append(set.instances, in)
+		set.entities = append(set.entities, e)
+		if now.hasFigures() {
+			set.members = append(set.members, member{Figures: in.Figures, shape: now.shape})
+			set.figures[e] = in.Figures
+		}
+	}
+	return set
 }
 
-// addTargets lists the targets, or in a narrow scope those that it draws on. Each has the state of its healthiest instance.
-func (s *Store) addTargets(snap *Snapshot, narrow bool, at int64) {
-	var drawnOn map[string]bool
-	if narrow {
-		drawnOn = snap.sources()
+func (r *reader) describeInstance(e *entity, now moment) Instance {
+	in := Instance{
+		ID:       e.id,
+		Name:     r.store.displayNames()[e],
+		Target:   e.target.Target,
+		State:    now.state,
+		Cause:    now.cause,
+		Since:    time.UnixMilli(now.since),
+		Restarts: now.restarts,
+		Figures:  r.figures(e, now, whole),
+		site:     e.site(now.shape),
+	}
+	sh := now.shape
+	if sh == nil {
+		return in
+	}
+	in.Engine = sh.engine.Name
+	in.Model = sh.model
+	in.Role = sh.role
+	in.Sampled = time.UnixMilli(now.sampled)
+	in.origins = origins{sh}
+	if r.detail {
+		for _, part := range sh.parts {
+			in.Parts = append(in.Parts, Part{Name: part, Figures: r.figures(e, now, part)})
+		}
+	}
+	return in
+}
+
+// fleet sums up some instances with their devices.
+func (r *reader) fleet(set instanceSet, devices deviceSet, at int64) Fleet {
+	fleet := Fleet{
+		Instances: len(set.instances),
+		States:    map[State]int{},
+		Available: len(set.members),
+		Figures:   r.total(set.members, devices, set.figures),
+	}
+	for i := range set.instances {
+		fleet.States[set.instances[i].State]++
+	}
+	fleet.Pending = fleet.States[Pending] + fleet.States[Starting]
+	r.addPeaks(fleet.Figures, set, at)
+	return fleet
+}
+
+// addTargets lists every target, or for a narrower scope those that its instances and devices come from.
+func (s *Store) addTargets(snap *Snapshot, scope []string, at int64) {
+	var inScope map[string]bool
+	if len(scope) > 0 {
+		inScope = snap.targetIDs()
 	} else {
 		snap.Targets = slices.Grow(snap.Targets, len(s.targets))
 	}
+	allSaved := true
 	for _, t := range s.targets {
-		var best moment
-		for _, in := range t.instances {
-			if narrow && !drawnOn[t.ID] || best.state == Up {
-				break
-			}
-			if now, ok := in.history.moment(at); ok && !now.state.hidden() && (best.state == "" || now.state == Up) {
-				best = now
-			}
-		}
-		if best.state == "" {
+		if len(scope) > 0 && !inScope[t.ID] {
 			continue
 		}
-		status := TargetStatus{Target: t.Target, State: best.state, Cause: best.cause, Scrape: t.raw.newest().Scrape}
-		if best.shape != nil {
-			status.Kind, snap.Simulated = best.shape.engine.Name, snap.Simulated || best.shape.simulated
+		now, ok := t.moment(at)
+		if !ok {
+			continue
 		}
-		snap.Saved = best.saved && (snap.Saved || len(snap.Targets) == 0)
+		status := TargetStatus{Target: t.Target, State: now.state, Cause: now.cause, Scrape: t.raw.newest().Scrape}
+		if now.shape != nil {
+			status.Kind = now.shape.engine.Name
+			snap.Simulated = snap.Simulated || now.shape.simulated
+		}
 		snap.Targets = append(snap.Targets, status)
+		allSaved = allSaved && now.saved
 	}
-	if snap.Saved {
+	if allSaved && len(snap.Targets) > 0 {
+		snap.Saved = true
 		snap.Window = AllTime
 	}
 }
 
-// sources returns the ids of the targets that give its instances and devices.
-func (snap *Snapshot) sources() map[string]bool {
+// moment returns that of the target's first entity that was up, or else of its first that was shown at all.
+func (t *target) moment(at int64) (best moment, found bool) {
+	for _, e := range t.entities {
+		now, ok := e.history.moment(at)
+		switch {
+		case !ok || now.state.hidden():
+		case now.state == Up:
+			return now, true
+		case best.state == "":
+			best = now
+		}
+	}
+	return best, best.state != ""
+}
+
+// targetIDs returns the ids of the targets that give its instances and devices.
+func (snap *Snapshot) targetIDs() map[string]bool {
 	ids := map[string]bool{}
 	for _, in := range snap.Instances {
 		ids[in.Target.ID] = true

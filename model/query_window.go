@@ -6,198 +6,231 @@ import (
 	"github.com/llmtop/llmtop/internal/stats/estimate"
 )
 
-// target returns the reading that a cell belongs to, or nil if it is not wanted in this pass.
-func (r *reader) target(readings []reading, key uint32, pass span, part string) *reading {
+// pass is one run through an entity's segments. It fills the readings of one part that have one lookback.
+type pass struct {
+	readings []reading
+	lookback lookback
+	part     string
+}
+
+// readingFor returns the reading that a cell belongs to, or nil if it is not filled in this pass.
+func (r *reader) readingFor(p *pass, key uint32) *reading {
 	ch := &r.store.channels.list[key]
 	slot := r.asked.slots[ch.field.index]
-	if slot < 0 || r.spans[slot] != pass || ch.part != part {
+	if slot == noSlot || r.lookbacks[slot] != p.lookback || ch.part != p.part {
 		return nil
 	}
+	rd := &p.readings[slot]
 	if ch.row == "" {
-		return &readings[slot]
+		return rd
 	}
-	for i := range readings[slot].rows {
-		if row := &readings[slot].rows[i]; row.name == ch.row {
-			return &row.reading
+	for i := range rd.rows {
+		if rd.rows[i].name == ch.row {
+			return &rd.rows[i].reading
 		}
 	}
 	return nil
 }
 
-func (r *reader) readGauges(readings []reading, h *history, last int, part string) {
-	newest, _ := h.step(last)
-	cells := newest.gauges
-	if first := r.first(h, last, r.gaugeWindow); r.gaugeWindow > 0 && first < last {
-		oldest, _ := h.step(first)
-		r.gauges = append(r.gauges[:0], oldest.gauges...)
-		cells = r.gauges
-		for i := first + 1; i <= last; i++ {
-			s, _ := h.step(i)
-			cells = mergeCells(cells, s.gauges)
-		}
+// firstSegment returns the first segment of the window of some length that ends with segment last, or of the question's period.
+func (r *reader) firstSegment(h *history, last int, length int64) int {
+	if r.isPeriod() {
+		return min(h.firstAfter(r.periodStart), last)
 	}
-	for _, c := range cells {
+	return h.windowStart(last, length)
+}
+
+func (r *reader) readGauges(p *pass, h *history, last int) {
+	for _, c := range r.gaugeCells(h, last) {
 		if !r.wanted.gauges[c.key] {
 			continue
 		}
 		ch := &r.store.channels.list[c.key]
-		if slot := r.asked.slots[ch.field.index]; c.samples == 0 && ch.part == part && ch.row == "" {
-			r.spans[slot] = unread // its counters read NaN
+		marksUnreadableCounter := c.samples == 0
+		if marksUnreadableCounter && ch.part == p.part && ch.row == "" {
+			r.lookbacks[r.asked.slots[ch.field.index]] = notRead
 		}
-		rd := r.target(readings, c.key, latest, part)
-		number := c.last
-		if r.gaugeWindow > 0 && c.samples > 1 {
-			number = float64(c.mean)
-			if r.from != 0 && ch.field.tellsOfFaults() {
-				number = float64(c.peak)
-			}
+		rd := r.readingFor(p, c.key)
+		number := r.gaugeNumber(c, ch.field)
+		if rd == nil || isUnknown(number) {
+			continue
 		}
-		switch {
-		case rd == nil || isUnknown(number):
-		case ch.field.Kind == Distribution:
-			rd.status, rd.number, rd.over, rd.spread.reported[ch.quantile] = Known, unknown, unknown, number
-		default:
-			rd.status, rd.number = Known, number
+		rd.status = Known
+		rd.number = number
+		if ch.field.Kind == Distribution { // a percentile that the server reports, which comes with no mean and no count
+			rd.spread.reported[ch.quantile] = number
+			rd.number = unknown
+			rd.denominator = unknown
 		}
 	}
+}
+
+// gaugeCells returns those of segment last, merged with the ones before it if gauges are averaged.
+func (r *reader) gaugeCells(h *history, last int) []gaugeCell {
+	first := last
+	if r.gaugeWindow > 0 {
+		first = r.firstSegment(h, last, r.gaugeWindow)
+	}
+	if first == last {
+		return h.segment(last).gauges
+	}
+	r.gauges = append(r.gauges[:0], h.segment(first).gauges...)
+	cells := r.gauges
+	for i := first + 1; i <= last; i++ {
+		cells = mergeCells(cells, h.segment(i).gauges)
+	}
+	return cells
+}
+
+func (r *reader) gaugeNumber(c gaugeCell, field *Field) float64 {
+	switch {
+	case r.gaugeWindow <= 0 || c.samples <= 1:
+		return c.last
+	case r.isPeriod() && field.isFaultCount():
+		return float64(c.peak)
+	}
+	return float64(c.mean)
 }
 
 // readWindow adds up the increases of a window, and returns the time over which they were measured.
-func (r *reader) readWindow(readings []reading, h *history, last int, length int64, pass span, part string) (covered int64) {
-	wanted := slices.Contains(r.spans, pass)
-	newest, _ := h.step(last)
-	var inGaps int64
-	first := r.first(h, last, length)
-	if wanted && pass == longSpan {
+// It walks the window even if no field needs it, since a snapshot says what its windows cover.
+func (r *reader) readWindow(p *pass, h *history, last int, length int64) int64 {
+	isNeeded := slices.Contains(r.lookbacks, p.lookback)
+	first := r.firstSegment(h, last, length)
+	if isNeeded && p.lookback == overWindow {
 		h.prefetch(first, last)
 	}
+	var covered, coveredInGaps int64
 	for i := first; i <= last; i++ {
-		s, _ := h.step(i)
-		if wanted && r.from != 0 && s.inGap != nil {
-			r.addGap(readings, s.inGap, pass, part)
-			inGaps += s.inGap.covered
+		seg := h.segment(i)
+		if isNeeded && r.isPeriod() && seg.inGap != nil {
+			r.addGap(p, seg.inGap)
+			coveredInGaps += seg.inGap.covered
 		}
-		if s.covered == 0 {
+		if seg.covered == 0 {
 			continue
 		}
-		if covered == 0 && pass == longSpan {
-			r.longest, r.coarsest = max(r.longest, newest.sampled-s.start), max(r.coarsest, h.resolution(i))
-		} else if covered == 0 {
-			r.longestShort = max(r.longestShort, newest.sampled-s.start)
+		if covered == 0 {
+			r.noteWindow(p.lookback, h, i, last)
 		}
-		if covered += s.covered; wanted {
-			r.addStep(readings, s, 1, pass, part)
+		covered += seg.covered
+		if isNeeded {
+			r.addCells(p, seg, 1)
 		}
 	}
-	return covered + inGaps
+	return covered + coveredInGaps
+}
+
+// noteWindow records the segments that a window really covers.
+func (r *reader) noteWindow(l lookback, h *history, first, last int) {
+	length := h.segment(last).sampled - h.segment(first).start
+	if l == overRateWindow {
+		r.longestRateWindow = max(r.longestRateWindow, length)
+		return
+	}
+	r.longestWindow = max(r.longestWindow, length)
+	r.coarsestResolution = max(r.coarsestResolution, h.resolution(first))
 }
 
 // addGap counts a gap in the period in which it ends, so that periods add up. If it began earlier, that is an estimate.
-func (r *reader) addGap(readings []reading, gap *step, pass span, part string) {
-	r.addStep(readings, gap, 1, pass, part)
+func (r *reader) addGap(p *pass, gap *segment) {
+	r.addCells(p, gap, 1)
+	if gap.start >= r.periodStart {
+		return
+	}
 	for _, c := range gap.sums {
-		if rd := r.target(readings, c.key, pass, part); rd != nil && gap.start < r.from {
+		if rd := r.readingFor(p, c.key); rd != nil {
 			rd.estimated = true
 		}
 	}
 }
 
-// readLifetime takes the newest page's values as increases from 0, less what came after the moment.
-// It returns the server's age.
-func (r *reader) readLifetime(readings []reading, in *instance, now moment, part string) (age int64) {
-	counters := &in.target.counters
-	if !slices.Contains(r.spans, lifeSpan) || in.isGone() || in.plan.shape != now.shape {
+// readLifetime takes the newest page's values as increases from 0, and takes off what was counted after the moment.
+// It returns the server's age at the moment, or 0 if that is not known.
+func (r *reader) readLifetime(p *pass, e *entity, now moment) (age int64) {
+	if !slices.Contains(r.lookbacks, overLifetime) || e.isGone() || e.plan.shape != now.shape {
 		return 0
 	}
-	var later []*step
-	for i := now.newest + 1; i < in.history.len(); i++ {
-		s, _ := in.history.step(i)
-		if s.covered == 0 && s.sampled == s.end {
-			return 0 // what happened in the gap is not known
+	var later []*segment
+	for i := now.newest + 1; i < e.history.len(); i++ {
+		seg := e.history.segment(i)
+		if followsGap := seg.covered == 0 && seg.sampled == seg.end; followsGap {
+			return 0 // what was counted in the gap is not known
 		}
-		later = append(later, s)
+		later = append(later, seg)
 	}
+	counters := &e.target.counters
 	page := pageValues{layout: counters.layout, values: counters.last, increases: counters.last}
-	whole := r.store.builder.build(in.plan, page, nil)
-	r.addStep(readings, &whole, 1, lifeSpan, part)
-	for _, s := range later {
-		r.addStep(readings, s, -1, lifeSpan, part)
+	lifetime := r.store.builder.build(e.plan, &page, nil)
+	r.addCells(p, &lifetime, 1)
+	for _, seg := range later {
+		r.addCells(p, seg, -1)
 	}
-	seconds := float64(now.sampled)/1e3 - page.signal(in.plan, started)
-	if isUnknown(seconds) {
-		seconds = page.signal(in.plan, uptime) - float64(in.sampled-now.sampled)/1e3
+	ageInSeconds := seconds(now.sampled) - page.signal(e.plan, started)
+	if isUnknown(ageInSeconds) {
+		ageInSeconds = page.signal(e.plan, uptime) - seconds(e.sampled-now.sampled)
 	}
-	if isUnknown(seconds) {
+	if isUnknown(ageInSeconds) {
 		return 0
 	}
-	return int64(seconds * 1e3)
+	return int64(ageInSeconds * 1e3)
 }
 
-func (r *reader) addStep(readings []reading, s *step, sign float64, pass span, part string) {
-	for _, c := range s.sums {
+// addCells adds a segment's sums and buckets to the readings of a pass, or with a sign of -1 takes them off.
+func (r *reader) addCells(p *pass, seg *segment, sign float64) {
+	for _, c := range seg.sums {
 		if int(c.key) >= len(r.wanted.sums) {
 			break
-		} else if !r.wanted.sums[c.key] {
+		}
+		if !r.wanted.sums[c.key] {
 			continue
 		}
-		if rd := r.target(readings, c.key, pass, part); rd != nil {
-			rd.number, rd.over = rd.number+sign*c.sum, rd.over+sign*float64(c.over)
+		if rd := r.readingFor(p, c.key); rd != nil {
+			rd.number += sign * c.sum
+			rd.denominator += sign * float64(c.denominator)
 		}
 	}
-	if pass == shortSpan {
-		return // only rates have that span
+	if p.lookback == overRateWindow {
+		return // only rates have that lookback, and they have no buckets
 	}
-	for _, c := range s.buckets {
+	for _, c := range seg.buckets {
 		if int(c.key) >= len(r.wanted.buckets) {
 			break
-		} else if !r.wanted.buckets[c.key] {
+		}
+		if !r.wanted.buckets[c.key] {
 			continue
 		}
-		if rd := r.target(readings, c.key, pass, part); rd != nil {
-			r.addBucket(rd, estimate.Bucket{Key: c.key, Count: sign * float64(c.count), Sum: sign * float64(c.sum), Squares: sign * float64(c.squares)})
+		if rd := r.readingFor(p, c.key); rd != nil {
+			r.addBucket(rd, c.key, sign*float64(c.count), sign*float64(c.sum), sign*float64(c.squares))
 		}
 	}
 }
 
-func (r *reader) addBucket(rd *reading, b estimate.Bucket) {
+// addBucket adds observations to a reading's spread. The caller ends with closeSpread.
+func (r *reader) addBucket(rd *reading, key uint32, count, sum, squares float64) {
 	if rd.spread == nil {
 		rd.spread = &spread{buckets: make(estimate.Histogram, 0, 8)}
 	}
-	if place := r.places[b.Key]; place > 0 {
-		into := &rd.spread.buckets[place-1]
-		into.Count, into.Sum, into.Squares = into.Count+b.Count, into.Sum+b.Sum, into.Squares+b.Squares
+	if index := r.bucketIndex[key]; index > 0 {
+		b := &rd.spread.buckets[index-1]
+		b.Count += count
+		b.Sum += sum
+		b.Squares += squares
 		return
 	}
-	ch := &r.store.channels.list[b.Key]
-	b.Low, b.High = ch.low, ch.high
+	ch := &r.store.channels.list[key]
+	b := estimate.Bucket{Key: key, Low: ch.low, High: ch.high, Count: count, Sum: sum, Squares: squares}
 	rd.spread.buckets = append(rd.spread.buckets, b)
-	r.places[b.Key] = int32(len(rd.spread.buckets))
+	r.bucketIndex[key] = int32(len(rd.spread.buckets))
 }
 
-// closeSpread ends a run of addBucket.
+// closeSpread sorts a reading's buckets, and frees bucketIndex for the next entity.
 func (r *reader) closeSpread(rd *reading) {
-	if rd.spread != nil {
-		for _, b := range rd.spread.buckets {
-			r.places[b.Key] = 0
-		}
-		rd.spread.buckets = rd.spread.buckets.Sorted()
-	}
-}
-
-// finish divides a reading's increases by the time, or by their denominator.
-func (r *reader) finish(rd *reading, field *Field, covered int64) {
-	r.closeSpread(rd)
-	divisor := rd.over
-	if field.Kind == Rate {
-		divisor, rd.over = (float64(covered)-rd.over)/1e3, 0
-		rd.total = max(rd.number, 0)
-	}
-	if divisor <= 0 {
-		rd.number, rd.over, rd.spread = 0, 0, nil
+	if rd.spread == nil {
 		return
 	}
-	rd.status, rd.number = Known, max(rd.number/divisor, 0)
-	if field.Unit == Share {
-		rd.number = min(rd.number, 1) // its two counters need not move in the same scrape
+	for _, b := range rd.spread.buckets {
+		r.bucketIndex[b.Key] = 0
 	}
+	rd.spread.buckets = rd.spread.buckets.Sorted()
 }

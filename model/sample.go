@@ -1,8 +1,9 @@
-// Package model turns samples of servers' raw series into snapshots and charts.
-// It does no I/O and reads no clock, so the same samples always give the same figures.
 package model
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // State says whether a target or an instance can be read, and if not, in what way.
 type State string
@@ -22,9 +23,10 @@ const (
 	Removed State = "removed"
 )
 
-// gone is the state of an instance that its page no longer lists. No snapshot shows it.
+// gone is the state of an entity that its page no longer lists.
 const gone State = "gone"
 
+// hidden reports whether snapshots leave out an instance in this state.
 func (s State) hidden() bool { return s == gone || s == Removed }
 
 // HasFigures reports whether an instance in this state shows figures and counts in totals.
@@ -38,9 +40,10 @@ type Target struct {
 	Host   string // or a saved page's file name
 	Port   int
 	Local  bool   // it is on this machine
-	GPUs   string // the indexes or UUIDs of its GPUs, if the user has listed them; parted by commas
+	GPUs   string // the indexes or UUIDs of its GPUs, separated by commas, if the user has listed them
 	Labels Labels
-	// DevicesOnly marks one of llmtop's own sources or finders, which is no server even while it fails.
+	// DevicesOnly marks a target of llmtop's own, such as nvidia-smi or a finder of other targets.
+	// It never shows as an instance, not even while it fails.
 	DevicesOnly bool
 }
 
@@ -60,8 +63,15 @@ type Sample struct {
 	Skipped int       // lines of the page that could not be read
 	Saved   bool      // a saved page: no other sample will follow
 
-	// A thinned sample stands for this many scrapes from Start on. Its Values are the last one's,
-	// and for a series that does not count, Means and Peaks are over all of them.
+	// A thinned sample stands for this many scrapes from Start on, and its Values are those of the last.
+	// Means and Peaks hold each gauge's mean and peak over all of them.
 	Scrapes      int
 	Means, Peaks []float64
 }
+
+// unknown stands for a number that is missing or cannot be used.
+var unknown = math.NaN()
+
+// isUnknown reports whether a number cannot be a reading. Every field is a
+// finite amount of something, and servers write -1 or NaN for "off".
+func isUnknown(v float64) bool { return math.IsNaN(v) || v < 0 || v > 1e30 }

@@ -10,22 +10,25 @@ import (
 // Labels are a target's own, from the user or from where it was found. They can be compared with ==.
 type Labels struct{ joined string }
 
+// Printable lets neither of these through, so they can stand between names and values.
+const afterName, afterValue = "\x01", "\x00"
+
 // NewLabels makes labels safe to show. Empty ones are left out.
 func NewLabels(labels map[string]string) Labels {
 	var joined strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(labels)) {
 		if name != "" && labels[name] != "" {
-			joined.WriteString(Printable(name) + "\x01" + Printable(labels[name]) + "\x00")
+			joined.WriteString(Printable(name) + afterName + Printable(labels[name]) + afterValue)
 		}
 	}
-	return Labels{joined.String()}
+	return Labels{joined: joined.String()}
 }
 
 // All yields the names and values, by name.
 func (l Labels) All() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for pair := range strings.SplitSeq(l.joined, "\x00") {
-			if name, value, ok := strings.Cut(pair, "\x01"); ok && !yield(name, value) {
+		for pair := range strings.SplitSeq(l.joined, afterValue) {
+			if name, value, ok := strings.Cut(pair, afterName); ok && !yield(name, value) {
 				return
 			}
 		}
@@ -34,15 +37,15 @@ func (l Labels) All() iter.Seq2[string, string] {
 
 // Get returns a label's value, or nothing.
 func (l Labels) Get(name string) string {
-	for its, value := range l.All() {
-		if its == name {
+	for other, value := range l.All() {
+		if other == name {
 			return value
 		}
 	}
 	return ""
 }
 
-// over returns the labels, with those of others whose names they lack.
+// over merges two sets of labels. Where both have a name, l wins.
 func (l Labels) over(others Labels) Labels {
 	if others == (Labels{}) {
 		return l

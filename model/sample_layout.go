@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"unicode"
 )
 
 // Label is one name and value of a series.
@@ -19,9 +18,10 @@ type Series struct {
 	Type   string // from its family's TYPE line; empty if there is none
 }
 
+// label returns a label's value. Case is ignored, because exporters have changed the case of their labels' names.
 func (s Series) label(name string) string {
 	for _, l := range s.Labels {
-		if len(l.Name) == len(name) && strings.EqualFold(l.Name, name) { // exporters have changed the case of theirs
+		if len(l.Name) == len(name) && strings.EqualFold(l.Name, name) {
 			return l.Value
 		}
 	}
@@ -35,6 +35,18 @@ func (s Series) labelNumber(name string) float64 {
 		return unknown
 	}
 	return number
+}
+
+// Counts reports whether the series is a counter, going by its type, or by its name if it has none.
+func (s Series) Counts() bool {
+	switch s.Type {
+	case "counter", "histogram":
+		return true
+	case "summary", "", "untyped", "unknown":
+		hasSuffix := func(suffix string) bool { return strings.HasSuffix(s.Name, suffix) }
+		return slices.ContainsFunc([]string{"_total", "_count", "_sum", "_bucket"}, hasSuffix)
+	}
+	return false
 }
 
 // String writes the series as a page would, with nothing in it that a terminal obeys.
@@ -51,7 +63,7 @@ func (s Series) String() string {
 
 var identitySeed = maphash.MakeSeed()
 
-// identity is the same for equal series, whatever the order of their labels.
+// identity is a hash that is the same for equal series, whatever the order of their labels.
 // Labels named in without, and empty ones, do not count.
 func (s Series) identity(without ...string) uint64 {
 	sum := maphash.String(identitySeed, s.Name)
@@ -66,9 +78,9 @@ func (s Series) identity(without ...string) uint64 {
 // Layout lists the series of a page, in order. It never changes, so samples and targets share one.
 type Layout struct {
 	series     []Series
-	byIdentity map[uint64]int32
+	byIdentity map[uint64]int32 // positions in series
 	byName     map[string][]int32
-	plan       atomic.Pointer[plan] // the latest made for it
+	plan       atomic.Pointer[plan] // the latest that was made for it
 }
 
 // NewLayout indexes series. Where one occurs twice, only the first is used.
@@ -87,18 +99,7 @@ func NewLayout(series []Series) *Layout {
 // Series returns the layout's series. The caller must not change them.
 func (l *Layout) Series() []Series { return l.series }
 
-const longestText = 400
-
-// Printable makes a server's text safe to show: it is cut to a sane length, and
-// control characters, direction overrides and broken UTF-8 become '?'.
-func Printable(text string) string {
-	if len(text) > longestText {
-		text = strings.ToValidUTF8(text[:longestText], "") + "..."
-	}
-	return strings.Map(func(r rune) rune {
-		if r == unicode.ReplacementChar || !unicode.IsGraphic(r) {
-			return '?'
-		}
-		return r
-	}, text)
+func (l *Layout) has(s Series) bool {
+	_, ok := l.byIdentity[s.identity()]
+	return ok
 }

@@ -1,67 +1,48 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"time"
 )
 
 // Store keeps the history of every target within one byte budget, and answers questions about it.
 // It is not safe for concurrent use.
 type Store struct {
-	catalog  *Catalog
-	budget   int
-	each     int // if set, every instance's history has this many bytes, whatever the budget
-	channels *channelTable
+	catalog         *Catalog
+	budget          int
+	budgetPerEntity int // if set, every entity's history has this many bytes, whatever the budget
+	channels        *channelTable
 
-	targets      []*target
-	targetByID   map[string]*target
-	instanceByID map[string]*instance
-	names        map[*instance]string // nil when instances have changed
+	targets    []*target
+	targetByID map[string]*target
+	entityByID map[string]*entity
+	removed    []*target          // those whose past is still kept, the longest gone first
+	opened     *target            // the one whose raw pages have a history
+	names      map[*entity]string // a cache for displayNames; nil when the entities have changed
 
-	opened        *target   // the one whose raw series have a history
-	removed       []*target // the longest gone first
-	began         int64     // the end of its first sample
+	began         int64 // the end of its first sample
 	events        []Event
 	eventsDropped int
 	charts        chartCache
-	builder       stepBuilder
+	builder       segmentBuilder
 }
 
-// target is an endpoint, and the instances that its page lists.
+// target is what the store knows of a Target.
 type target struct {
 	Target
-	instances []*instance // its servers' models, GPUs and hosts
-	byKey     map[string]*instance
+	entities  []*entity
+	byPageKey map[string]*entity
+	plan      *plan // of its newest good sample
 	counters  counters
 	raw       rawHistory
-	plan      *plan
-	newest    int64 // the end of its newest sample
-	noted     int64 // when it last had an event as an exporter
-	pages     int   // good samples so far
-	removed   bool
-	failed    bool // its newest sample gave no page
-	settled   bool
-}
 
-// instance is one thing on a page with a history of its own: a served model, a GPU or a host.
-type instance struct {
-	id           string
-	subject      subject
-	key          string // what tells it from the others on its page
-	target       *target
-	plan         *instancePlan
-	history      history
-	status       *status
-	read         int64 // when the values of its newest good sample were taken
-	sampled      int64
-	continuity   continuity
-	trackers     map[*source]tracker
-	outageBegan  int64
-	restartTimes []int64
-	knownSite    knownSite
-	identified   struct {
-		shape     *shape
-		id, place string
-	}
+	newest          int64 // the end of its newest sample
+	exporterEventAt int64 // when it last had an event as an exporter
+	pages           int   // good samples so far
+	removed         bool
+	failed          bool // its newest sample gave no page
+	settled         bool // see Store.Settled
 }
 
 // DefaultHistorySize is the budget that llmtop gives a store unless it is told otherwise.
@@ -70,16 +51,43 @@ const DefaultHistorySize = 128 << 20
 // NewStore returns an empty store whose history takes about budget bytes at most.
 func NewStore(catalog *Catalog, budget int) *Store {
 	return &Store{
-		catalog: catalog, budget: budget, channels: &channelTable{keys: map[channel]uint32{}},
-		targetByID: map[string]*target{}, instanceByID: map[string]*instance{},
+		catalog:    catalog,
+		budget:     budget,
+		channels:   newChannelTable(),
+		targetByID: map[string]*target{},
+		entityByID: map[string]*entity{},
 	}
 }
 
 // NewBriefStore returns a store that keeps only about a minute of each instance, however many there are.
 func NewBriefStore(catalog *Catalog) *Store {
 	s := NewStore(catalog, 0)
-	s.each = 32 << 10
+	s.budgetPerEntity = 32 << 10
 	return s
+}
+
+// The raw pages of the open target get one part in this many of the budget. The entities share the rest equally.
+const rawShare = 8
+
+func (s *Store) historyBudget() int {
+	return cmp.Or(s.budgetPerEntity, (s.budget-s.budget/rawShare)/len(s.entityByID))
+}
+
+func (s *Store) rawBudget(t *target) int {
+	if t == s.opened || len(s.targets) == 1 {
+		return s.budget / rawShare
+	}
+	return 0
+}
+
+// open has a target keep a history of its raw pages, in place of the one that did. The id is its own or one of its entities'.
+func (s *Store) open(id string) *target {
+	e := s.entityByID[id] // every target has an entity with its own id
+	if e == nil {
+		return nil
+	}
+	s.opened = e.target
+	return e.target
 }
 
 // Settled reports whether every target has given two pages, or has failed, or will give no more.
@@ -87,102 +95,69 @@ func (s *Store) Settled() bool {
 	return len(s.targets) > 0 && !slices.ContainsFunc(s.targets, func(t *target) bool { return !t.settled })
 }
 
-// Expect fixes the order of targets whose samples may come in any.
+// Oldest returns how far back the history reaches. It is zero while the store is empty.
+func (s *Store) Oldest() (oldest time.Time) {
+	for _, e := range s.entityByID {
+		if e.history.len() == 0 {
+			continue
+		}
+		if end := e.history.segment(0).end; oldest.IsZero() || end < oldest.UnixMilli() {
+			oldest = time.UnixMilli(end)
+		}
+	}
+	return oldest
+}
+
+// Expect fixes the order in which snapshots list some targets, whichever of them gives a sample first.
 func (s *Store) Expect(targets []Target) {
 	for _, t := range targets {
-		s.target(t)
+		s.targetFor(t)
 	}
 }
 
-func (s *Store) target(about Target) *target {
-	t := s.targetByID[about.ID]
-	if t == nil {
-		t = &target{Target: about, byKey: map[string]*instance{}}
-		s.targets, s.targetByID[about.ID] = append(s.targets, t), t
-		// This one stands for the target until its page says what it serves.
-		if in := s.addInstance(t, about.ID); about.DevicesOnly {
-			in.subject = machineSubject
-		}
+// targetFor finds or adds a target.
+func (s *Store) targetFor(about Target) *target {
+	if t := s.targetByID[about.ID]; t != nil {
+		return t
+	}
+	t := &target{Target: about, byPageKey: map[string]*entity{}}
+	s.targets = append(s.targets, t)
+	s.targetByID[about.ID] = t
+
+	// This entity stands for the target until its page says what it serves.
+	placeholder := s.addEntity(t, about.ID)
+	if about.DevicesOnly {
+		placeholder.entityType = machineEntity
 	}
 	return t
 }
 
-// noteListing keeps the past of targets that have gone, but not of more than so many.
-func (s *Store) noteListing(t *target, removed bool) {
+// setRemoved notes that a target has gone or has come back. Only the latest to go keep their past.
+func (s *Store) setRemoved(t *target, removed bool) {
 	const mostRemoved = 1000
 	if t.removed == removed {
 		return
 	}
-	t.removed, s.names = removed, nil
-	if s.removed = slices.DeleteFunc(s.removed, func(o *target) bool { return o == t }); removed {
+	t.removed = removed
+	s.names = nil
+	s.removed = without(s.removed, t)
+	if removed {
 		s.removed = append(s.removed, t)
 	}
 	if len(s.removed) > mostRemoved {
-		oldest := s.removed[0]
-		s.removed, s.targets = s.removed[1:], slices.DeleteFunc(s.targets, func(o *target) bool { return o == oldest })
-		delete(s.targetByID, oldest.ID)
-		for _, in := range oldest.instances {
-			delete(s.instanceByID, in.id)
-		}
+		s.forget(s.removed[0])
+		s.removed = s.removed[1:]
 	}
 }
 
-func (s *Store) addInstance(t *target, id string) *instance {
-	if t.plan != nil && len(t.instances) >= len(t.plan.instances)+mostInstancesAPage {
-		if i := slices.IndexFunc(t.instances, (*instance).isGone); i >= 0 {
-			delete(s.instanceByID, t.instances[i].id)
-			delete(t.byKey, t.instances[i].key)
-			t.instances = slices.Delete(t.instances, i, i+1)
-		}
+func (s *Store) forget(t *target) {
+	s.targets = without(s.targets, t)
+	delete(s.targetByID, t.ID)
+	for _, e := range t.entities {
+		delete(s.entityByID, e.id)
 	}
-	in := &instance{id: id, target: t, status: &status{}}
-	t.instances, s.instanceByID[id], s.names = append(t.instances, in), in, nil
-	return in
 }
 
-func (in *instance) isGone() bool { return in.status.state.hidden() }
-
-// instanceFor finds or adds the instance that a plan feeds. The target's plain id
-// goes to a model that has the page to itself, and stays with it when others join.
-func (s *Store) instanceFor(t *target, p *instancePlan) *instance {
-	if in := t.byKey[p.key]; in != nil {
-		return in
-	}
-	subject := p.shape.engine.subject
-	hasRival := func(is func(*instancePlan) bool) bool {
-		return slices.ContainsFunc(t.plan.instances, func(o *instancePlan) bool { return o != p && o.shape.engine.subject == subject && is(o) })
-	}
-	id := t.ID + "#" + p.key
-	switch {
-	case subject != instanceSubject:
-	case p.key == "", p.suffix == "" && !hasRival(func(*instancePlan) bool { return true }):
-		id = t.ID
-	case p.suffix != "" && !hasRival(func(o *instancePlan) bool { return o.suffix == p.suffix }):
-		id = t.ID + "#" + p.suffix
-	}
-	in := s.instanceByID[id]
-	if in == nil {
-		in = s.addInstance(t, id)
-	}
-	if t.byKey[in.key] == in {
-		delete(t.byKey, in.key)
-	}
-	in.key, in.subject, t.byKey[p.key] = p.key, subject, in
-	return in
-}
-
-// scope returns the served models with these ids, or all of them.
-func (s *Store) scope(ids []string) []*instance {
-	var found []*instance
-	for _, id := range ids {
-		if in := s.instanceByID[id]; in != nil {
-			found = append(found, in)
-		}
-	}
-	if len(ids) == 0 {
-		for _, t := range s.targets {
-			found = append(found, t.instances...)
-		}
-	}
-	return slices.DeleteFunc(found, func(in *instance) bool { return in.subject != instanceSubject })
+func without(targets []*target, t *target) []*target {
+	return slices.DeleteFunc(targets, func(other *target) bool { return other == t })
 }

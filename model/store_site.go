@@ -34,10 +34,10 @@ type knownSite struct {
 }
 
 // site returns where a server ran when its page had some shape, which is nil before its first page.
-func (in *instance) site(sh *shape) site {
-	known := &in.knownSite
-	if known.shape != sh || known.target != in.target.Target {
-		*known = knownSite{target: in.target.Target, shape: sh, site: siteOf(in.target.Target, sh)}
+func (e *entity) site(sh *shape) site {
+	known := &e.knownSite
+	if known.shape != sh || known.target != e.target.Target {
+		*known = knownSite{target: e.target.Target, shape: sh, site: siteOf(e.target.Target, sh)}
 	}
 	return known.site
 }
@@ -47,8 +47,8 @@ func siteOf(t Target, sh *shape) site {
 	if sh == nil {
 		return s
 	}
-	if host := cmp.Or(sh.facts[hostFact]...); host != "" {
-		s.host, s.short, s.local = host, withoutDomain(host), false
+	if host := sh.fact(hostFact); host != "" {
+		s = site{host: host, short: withoutDomain(host)}
 	}
 	s.labels = t.Labels.over(sh.labels)
 	return s

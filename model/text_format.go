@@ -6,10 +6,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/llmtop/llmtop/internal/text/quantity"
 )
 
 // Format writes a value in ASCII, for people: nothing when it is not exported, "-" when the
-// window holds no data, else the figure after its mark (~ > < <=), with * if it is a lifetime's.
+// window holds no data, else the figure after its mark (~ > < <=), with * if it covers the server's life.
 // Any likely figure takes at most 7 characters with its mark.
 func (v Value) Format(unit Unit) string {
 	switch v.Status {
@@ -40,31 +42,29 @@ func (v Value) Format(unit Unit) string {
 // Format writes a number with two or three digits and its unit: 18.4k, 180ms, 61%, 1.5GiB.
 // A plain rate has no "/s", which headings carry.
 func (u Unit) Format(number float64) string {
-	switch {
-	case u == Seconds:
+	switch u {
+	case Seconds:
 		return formatSeconds(number)
-	case u == Share && number > 0 && number < 0.0095:
-		return strconv.FormatFloat(max(100*number, 0.1), 'f', 1, 64) + "%"
-	case u == Share && number > 0.99 && number < 1:
-		return "99%" // only what is full reads 100%
-	case u == Share:
-		return scaled(math.Round(100*number), 1000, true, "%", "k%", "M%")
-	case u == BytesPerSecond:
-		return scaled(number, 1000, true, "B/s", "kB/s", "MB/s", "GB/s", "TB/s", "PB/s")
-	case u == BitsPerSecond:
-		return scaled(number, 1000, true, "b/s", "kb/s", "Mb/s", "Gb/s", "Tb/s")
-	case u == Celsius:
-		return scaled(math.Round(number), 1000, true, "C")
-	case u == Watts:
-		return scaled(math.Round(number), 1000, true, "W", "kW", "MW")
-	case u == Hertz:
+	case Share:
+		return formatShare(number)
+	case BytesPerSecond:
+		return scaled(number, 1000, dropPoint, "B/s", "kB/s", "MB/s", "GB/s", "TB/s", "PB/s")
+	case BitsPerSecond:
+		return scaled(number, 1000, dropPoint, "b/s", "kb/s", "Mb/s", "Gb/s", "Tb/s")
+	case Celsius:
+		return scaled(math.Round(number), 1000, dropPoint, "C")
+	case Watts:
+		return scaled(math.Round(number), 1000, dropPoint, "W", "kW", "MW")
+	case Hertz:
 		return strconv.FormatFloat(number/1e6, 'f', 0, 64) + "MHz"
-	case u == FLOPS:
-		return scaled(number/1e12, 1000, false, "TF", "PF", "EF")
-	case u == Bytes:
-		return scaled(number, 1024, true, "B", "KiB", "MiB", "GiB", "TiB", "PiB")
+	case FLOPS:
+		return scaled(number/1e12, 1000, keepPoint, "TF", "PF", "EF")
+	case Bytes:
+		return scaled(number, 1024, dropPoint, "B", "KiB", "MiB", "GiB", "TiB", "PiB")
+	case Count:
+		return scaled(number, 1000, dropPoint, "", "k", "M", "G", "T", "P")
 	}
-	return scaled(number, 1000, u == Count, "", "k", "M", "G", "T", "P")
+	return scaled(number, 1000, keepPoint, "", "k", "M", "G", "T", "P")
 }
 
 // Tick is Format with no needless zeros, for axes and bucket bounds: 20k, 2.5s.
@@ -77,8 +77,18 @@ func (u Unit) Tick(number float64) string {
 	return strings.TrimSuffix(strings.TrimRight(text[:end], "0"), ".") + text[end:]
 }
 
-func scaled(number, base float64, whole bool, suffixes ...string) string {
-	if number == 0 || whole && number == math.Trunc(number) && math.Abs(number) < 1000 {
+// wholeStyle says how a small whole number is written.
+type wholeStyle bool
+
+const (
+	dropPoint wholeStyle = true  // 4
+	keepPoint wholeStyle = false // 4.0
+)
+
+// scaled divides a number by base until it has at most three digits, and takes the next suffix each time.
+func scaled(number, base float64, style wholeStyle, suffixes ...string) string {
+	isSmallAndWhole := number == math.Trunc(number) && math.Abs(number) < 1000
+	if number == 0 || (isSmallAndWhole && style == dropPoint) {
 		return strconv.Itoa(int(number)) + suffixes[0]
 	}
 	rest := number
@@ -98,6 +108,18 @@ func scaled(number, base float64, whole bool, suffixes ...string) string {
 	return strconv.FormatFloat(number, 'e', 0, 64)
 }
 
+// formatShare writes 0% only for nothing, and 100% only for what is full.
+func formatShare(share float64) string {
+	switch {
+	case share > 0 && share < 0.0095:
+		return strconv.FormatFloat(max(100*share, 0.1), 'f', 1, 64) + "%"
+	case share > 0.99 && share < 1:
+		return "99%"
+	}
+	return scaled(math.Round(100*share), 1000, dropPoint, "%", "k%", "M%")
+}
+
+// formatSeconds changes unit where rounding would add a digit: 0.9995 is 1.0s, not 1000ms.
 func formatSeconds(s float64) string {
 	switch {
 	case s == 0:
@@ -117,7 +139,7 @@ func formatSeconds(s float64) string {
 	case s < 48*3600:
 		return fmt.Sprintf("%.1fh", s/3600)
 	}
-	return scaled(s/86400, 1000, false, "d", "kd")
+	return scaled(s/86400, 1000, keepPoint, "d", "kd")
 }
 
 // FormatSpan writes an age, an interval or a window in its two largest units: 500ms, 40s, 2m10s, 7d.
@@ -144,4 +166,24 @@ func FormatSpan(d time.Duration) string {
 		return pair(time.Hour, time.Minute, "h", "m")
 	}
 	return pair(day, time.Hour, "d", "h")
+}
+
+var quantitySuffixes = map[string]float64{"%": 0.01, "k": 1e3, "M": 1e6, "G": 1e9, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+
+// parseQuantity reads a number as screens write it: 1.5k, 90%, 250ms.
+func parseQuantity(text string, unit Unit) (float64, error) {
+	if d, err := quantity.ParseDuration(text); unit == Seconds && err == nil {
+		return d.Seconds(), nil
+	}
+	digits, scale := text, 1.0
+	for suffix, factor := range quantitySuffixes {
+		if rest, ok := strings.CutSuffix(text, suffix); ok {
+			digits, scale = rest, factor
+		}
+	}
+	number, err := strconv.ParseFloat(digits, 64)
+	if err != nil || math.IsNaN(number) {
+		return 0, fmt.Errorf("%q is not a number; write one such as 5, 1.5k, 90%% or 250ms", text)
+	}
+	return number * scale, nil
 }

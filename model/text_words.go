@@ -3,23 +3,29 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // compareNatural orders texts with their numbers by value, so that gpu2 precedes gpu10.
 func compareNatural(a, b string) int {
-	alike := 0 // up to the start of the number in which they may differ
+	// Skip the common prefix, but not into the number in which they may differ.
+	skip := 0
 	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
-		if leadingDigits(a[i:i+1]) == 0 {
-			alike = i + 1
+		if !isDigit(a[i]) {
+			skip = i + 1
 		}
 	}
-	for a, b = a[alike:], b[alike:]; a != "" && b != ""; {
+	a, b = a[skip:], b[skip:]
+	for a != "" && b != "" {
+		// Compare two whole numbers, or else two characters.
 		i, j := leadingDigits(a), leadingDigits(b)
 		if i == 0 || j == 0 {
 			i, j = 1, 1
 		}
-		x, y := strings.TrimLeft(a[:i-1], "0")+a[i-1:i], strings.TrimLeft(b[:j-1], "0")+b[j-1:j]
+		x, y := withoutLeadingZeros(a[:i]), withoutLeadingZeros(b[:j])
 		if order := cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(x, y)); order != 0 {
 			return order
 		}
@@ -28,9 +34,18 @@ func compareNatural(a, b string) int {
 	return cmp.Compare(len(a), len(b))
 }
 
+func withoutLeadingZeros(number string) string {
+	for len(number) > 1 && number[0] == '0' {
+		number = number[1:]
+	}
+	return number
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
 func leadingDigits(text string) int {
 	n := 0
-	for n < len(text) && '0' <= text[n] && text[n] <= '9' {
+	for n < len(text) && isDigit(text[n]) {
 		n++
 	}
 	return n
@@ -38,7 +53,8 @@ func leadingDigits(text string) int {
 
 // Suggest returns ` (did you mean "x"?)` for the known word nearest to a mistyped one, or nothing.
 func Suggest(typed string, known []string) string {
-	best, least := "", len(typed)/3+2
+	best := ""
+	least := len(typed)/3 + 2 // a word this far away is no longer a likely typo
 	for _, word := range known {
 		distance := editDistance(strings.ToLower(typed), word)
 		if len(typed) > 1 && strings.HasPrefix(word, typed) {
@@ -54,6 +70,7 @@ func Suggest(typed string, known []string) string {
 	return fmt.Sprintf(" (did you mean %q?)", best)
 }
 
+// editDistance is the Levenshtein distance, worked out one row of its table at a time.
 func editDistance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
@@ -63,11 +80,31 @@ func editDistance(a, b string) int {
 		diagonal := row[0]
 		row[0]++
 		for j := range len(b) {
+			replace := diagonal
 			if a[i] != b[j] {
-				diagonal++
+				replace++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			diagonal = row[j+1]
+			row[j+1] = min(replace, row[j]+1, row[j+1]+1)
 		}
 	}
 	return row[len(b)]
 }
+
+const longestText = 400
+
+// Printable makes a server's text safe to show: it is cut to a sane length, and
+// control characters, direction overrides and broken UTF-8 become '?'.
+func Printable(text string) string {
+	if len(text) > longestText {
+		text = strings.ToValidUTF8(text[:longestText], "") + "..."
+	}
+	return strings.Map(func(r rune) rune {
+		if r == unicode.ReplacementChar || !unicode.IsGraphic(r) {
+			return '?'
+		}
+		return r
+	}, text)
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,78 @@
+package model
+
+import "fmt"
+
+// moment is where an entity stood at some time.
+type moment struct {
+	condition
+	sampled int64 // the end of its newest good sample
+	newest  int   // the segment that holds that sample, or noSegment
+}
+
+const noSegment = -1
+
+// hasFigures is false, too, for a server that has been slow from the start.
+func (m moment) hasFigures() bool { return m.state.HasFigures() && m.newest != noSegment }
+
+const (
+	// An entity that has been silent for this many intervals is slow.
+	intervalsUntilSlow = 3
+	// Any scrape times out long before this many more milliseconds have passed, so by then nobody was scraping.
+	longestSlow = 120e3
+)
+
+// moment returns where the entity stood at a time, unless it had no segment by then.
+func (h *history) moment(at int64) (moment, bool) {
+	next := h.firstAfter(at)
+	if next == 0 {
+		return moment{}, false
+	}
+	seg := h.segment(next - 1)
+	m := moment{condition: *seg.condition, sampled: seg.sampled, newest: noSegment}
+	if seg.shape != nil {
+		m.newest = h.segmentOfSample(seg.sampled, next)
+	}
+	overdue := at - (seg.end + intervalsUntilSlow*seg.interval)
+	if overdue <= 0 || !seg.expectsNextSample() || h.hasMergedSamplesAt(next, at) {
+		return m, true
+	}
+	silence := FormatSpan(milliseconds(at - seg.end))
+	m.since = seg.end
+	if overdue > longestSlow {
+		m.state = Down
+		m.cause = fmt.Sprintf("no sample for %s; llmtop was asleep, or not recording", silence)
+	} else {
+		m.state = Slow
+		m.cause = fmt.Sprintf("no answer for %s; the server may be busy, and its last figures are shown", silence)
+	}
+	return m, true
+}
+
+func (c *condition) expectsNextSample() bool {
+	return !c.saved && (c.state == Up || c.state == Ambiguous)
+}
+
+// segmentOfSample returns the segment, before segment end, that holds the good sample of a time. It may have aged away.
+func (h *history) segmentOfSample(sampled int64, end int) int {
+	// The first to end at that time is not always the one: a failure can end in the same millisecond, just before.
+	for i := h.firstAfter(sampled - 1); i < end; i++ {
+		seg := h.segment(i)
+		if seg.start > sampled {
+			break
+		}
+		if seg.sampled == sampled {
+			return i
+		}
+	}
+	return noSegment
+}
+
+// hasMergedSamplesAt reports whether segment i, which ends after a time, has absorbed good samples from about then.
+// The entity was then not silent, though no segment ends near that time.
+func (h *history) hasMergedSamplesAt(i int, at int64) bool {
+	if i == h.len() {
+		return false
+	}
+	seg, width := h.segment(i), h.width(i)
+	return width > 0 && seg.covered > 0 && seg.end-at <= width
+}

@@ -1,0 +1,106 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/llmtop/llmtop/internal/stats/estimate"
+)
+
+// selection lists the fields that a question needs. A field's slot is its index in that list, and in every Figures of the answer.
+type selection struct {
+	fields         []*Field
+	instanceFields int   // so many come first, so that an instance with no devices needs readings of only those
+	slots          []int // by field index
+	subjects       map[Subject]bool
+	method         estimate.Method
+}
+
+const noSlot = -1
+
+// selection returns the fields of a question's columns, and those that they are worked out from.
+func (c *Catalog) selection(q Question) *selection {
+	sel := &selection{
+		slots:    slices.Repeat([]int{noSlot}, len(c.fields)),
+		subjects: map[Subject]bool{},
+		method:   q.Percentiles.method(),
+	}
+	for _, column := range q.Columns {
+		sel.add(column.Field, c)
+	}
+	if q.Columns == nil {
+		for _, f := range c.fields {
+			sel.add(f, c)
+		}
+	}
+	sel.putInstanceFieldsFirst()
+	return sel
+}
+
+func (s *selection) add(f *Field, c *Catalog) {
+	if f == nil || s.has(f) {
+		return
+	}
+	s.slots[f.index] = len(s.fields)
+	s.fields = append(s.fields, f)
+	s.subjects[f.Subject] = true
+	for _, name := range f.needs() {
+		s.add(c.MustColumn(name).Field, c)
+	}
+	if f.Name == "gpu_lost" { // a series can give it, so it is not derived, but so can an Xid
+		s.add(c.byName["gpu_xids_fatal"], c)
+	}
+}
+
+func (s *selection) putInstanceFieldsFirst() {
+	ofDevices := slices.DeleteFunc(slices.Clone(s.fields), func(f *Field) bool { return f.Subject == OfInstance })
+	s.fields = slices.DeleteFunc(s.fields, func(f *Field) bool { return f.Subject != OfInstance })
+	s.instanceFields = len(s.fields)
+	s.fields = append(s.fields, ofDevices...)
+	for slot, f := range s.fields {
+		s.slots[f.index] = slot
+	}
+}
+
+// slot returns noSlot for a field that is not selected. Both s and f may be nil.
+func (s *selection) slot(f *Field) int {
+	if s == nil || f == nil || f.index >= len(s.slots) {
+		return noSlot
+	}
+	return s.slots[f.index]
+}
+
+func (s *selection) has(f *Field) bool { return s.slot(f) != noSlot }
+
+func (s *selection) hasDeviceFields() bool { return s.subjects[OfGPU] || s.subjects[OfHost] }
+
+// only returns a selection of one field.
+func (s *selection) only(f *Field) *selection {
+	slots := slices.Repeat([]int{noSlot}, f.index+1)
+	slots[f.index] = 0
+	return &selection{fields: []*Field{f}, slots: slots, method: s.method}
+}
+
+// wantedKeys says, by channel key, which cells a question needs.
+//
+// The lists for sums and buckets end at their last true, so that reading can stop there. The usual fields
+// come first in a segment, and fetching the rest from memory would be most of a big fleet's cost.
+type wantedKeys struct{ gauges, sums, buckets []bool }
+
+func (s *selection) wantedKeys(channels *channelTable) wantedKeys {
+	all := make([]bool, len(channels.list))
+	wanted := wantedKeys{gauges: all}
+	for key := range all {
+		field := channels.list[key].field
+		if s.slots[field.index] == noSlot {
+			continue
+		}
+		all[key] = true
+		if field.Kind != Gauge {
+			wanted.sums = all[:key+1]
+		}
+		if field.Kind == Distribution {
+			wanted.buckets = all[:key+1]
+		}
+	}
+	return wanted
+}

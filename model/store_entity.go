@@ -1,0 +1,117 @@
+package model
+
+import "slices"
+
+// entity is one thing on a page that has a history of its own: an instance, a GPU or a host.
+type entity struct {
+	id         string
+	entityType entityType
+	pageKey    string // tells it from the others on its page
+	target     *target
+	plan       *entityPlan // nil until a page has listed it
+	history    history
+	condition  *condition // that of its newest segment
+
+	sampled      int64 // the end of its newest good sample
+	valuesTaken  int64 // when the server took that sample's values, which is earlier for a page that was slow to arrive
+	continuity   continuity
+	trackers     map[*recipe]tracker
+	outageBegan  int64
+	restartTimes []int64
+
+	// These are caches.
+	knownSite   knownSite
+	knownDevice knownDevice
+}
+
+func (e *entity) isInstance() bool { return e.entityType == instanceEntity }
+
+// isGone reports whether it has left its page, or its target has been removed.
+func (e *entity) isGone() bool { return e.condition.state.hidden() }
+
+// isListed reports whether the newest page of its target has it.
+func (e *entity) isListed() bool { return e.plan != nil && !e.isGone() }
+
+// instanceCount is the number of instances that the target shows.
+func (t *target) instanceCount() (count int) {
+	for _, e := range t.entities {
+		if e.isInstance() && !e.isGone() {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *Store) addEntity(t *target, id string) *entity {
+	// A page whose labels keep changing must not leave ever more entities behind.
+	if t.plan != nil && len(t.entities) >= len(t.plan.entities)+mostInstancesAPage {
+		s.forgetOneGone(t)
+	}
+	e := &entity{id: id, target: t, condition: &condition{}}
+	t.entities = append(t.entities, e)
+	s.entityByID[id] = e
+	s.names = nil
+	return e
+}
+
+func (s *Store) forgetOneGone(t *target) {
+	i := slices.IndexFunc(t.entities, (*entity).isGone)
+	if i < 0 {
+		return
+	}
+	delete(s.entityByID, t.entities[i].id)
+	delete(t.byPageKey, t.entities[i].pageKey)
+	t.entities = slices.Delete(t.entities, i, i+1)
+}
+
+// entityFor finds or adds the entity that a plan feeds.
+func (s *Store) entityFor(t *target, p *entityPlan) *entity {
+	if e := t.byPageKey[p.pageKey]; e != nil {
+		return e
+	}
+	id := t.newEntityID(p)
+	e := s.entityByID[id]
+	if e == nil {
+		e = s.addEntity(t, id)
+	}
+	// An entity that had the id under another key goes on, as when a server swaps its model.
+	if t.byPageKey[e.pageKey] == e {
+		delete(t.byPageKey, e.pageKey)
+	}
+	e.pageKey = p.pageKey
+	e.entityType = p.entityType()
+	t.byPageKey[p.pageKey] = e
+	return e
+}
+
+// newEntityID returns the shortest id that tells an entity from the others on its page.
+// A model that has the page to itself gets the target's plain id, and keeps it when others join.
+func (t *target) newEntityID(p *entityPlan) string {
+	isRival := func(other *entityPlan) bool { return other != p && other.entityType() == instanceEntity }
+	sharesSuffix := func(other *entityPlan) bool { return isRival(other) && other.suffix == p.suffix }
+	switch {
+	case p.entityType() != instanceEntity:
+		return t.ID + "#" + p.pageKey
+	case p.pageKey == "", p.suffix == "" && !slices.ContainsFunc(t.plan.entities, isRival):
+		return t.ID
+	case p.suffix != "" && !slices.ContainsFunc(t.plan.entities, sharesSuffix):
+		return t.ID + "#" + p.suffix
+	}
+	return t.ID + "#" + p.pageKey
+}
+
+// instancesIn returns the instances among some ids. No ids means all.
+func (s *Store) instancesIn(scope []string) []*entity {
+	var found []*entity
+	for _, id := range scope {
+		if e := s.entityByID[id]; e != nil {
+			found = append(found, e)
+		}
+	}
+	if len(scope) == 0 {
+		for _, t := range s.targets {
+			found = append(found, t.entities...)
+		}
+	}
+	return slices.DeleteFunc(found, func(e *entity) bool { return !e.isInstance() })
+}
