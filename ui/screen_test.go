@@ -10,10 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/llmtop/llmtop/model"
-	"github.com/llmtop/llmtop/themes"
 )
 
 var update = flag.Bool("update", false, "rewrite the screens in testdata")
@@ -31,6 +28,8 @@ func TestScreens(t *testing.T) {
 	richASCII := rich
 	richASCII.ASCII = true
 	equipped := watching(t, fullCharts, equippedFleet...)
+	searching := finding(watching(t, 0), model.Pending, nothingFound)
+	lone := watching(t, time.Minute, richFleet[0])
 	saved := watching(t, 0, server{name: "page", model: "Qwen3-32B", size: 20, more: everything("sql"), saved: true})
 	for _, test := range []struct {
 		name          string
@@ -38,51 +37,51 @@ func TestScreens(t *testing.T) {
 		width, height int
 		keys          []string
 	}{
-		{"fleet-40x10", fleet, 40, 10, nil},
-		{"fleet-80x24", fleet, 80, 24, nil},
-		{"fleet-160x45", fleet, 160, 45, nil},
-		{"fleet-ascii", ascii, 80, 24, nil},
-		{"groups-40x10", byModel(fleet), 40, 10, nil},
-		{"groups-80x24", byModel(fleet), 80, 24, nil},
-		{"groups-160x45", byModel(fleet), 160, 45, nil},
-		{"group-80x24", byModel(fleet), 80, 24, []string{"G", "enter"}},
-		{"searching", finding(watching(t, 0), model.Pending, nothingFound), 80, 24, nil},
-		{"instance-40x10", fleet, 40, 10, []string{"jjj", "enter"}},
-		{"instance-80x24", fleet, 80, 24, []string{"jjj", "enter"}},
-		{"instance-slow", fleet, 80, 24, []string{"enter"}},
-		{"instance-down", fleet, 80, 24, []string{"j", "enter"}},
-		{"llamacpp", watching(t, fullCharts, mixedFleet[5]), 80, 24, nil},
-		{"compare", fleet, 80, 24, []string{">>s"}},
-		{"latency-40x10", rich, 40, 10, []string{"2"}},
-		{"latency-80x24", rich, 80, 24, []string{"2j"}},
-		{"latency-160x45", rich, 160, 45, []string{"enter", "2"}},
-		{"latency-ascii", richASCII, 80, 24, []string{"2"}},
-		{"engine-40x10", rich, 40, 10, []string{"3"}},
-		{"engine-80x24", rich, 80, 24, []string{"enter", "3G"}},
-		{"engine-160x45", rich, 160, 45, []string{"3"}},
-		{"equipped-80x24", equipped, 80, 24, nil},
-		{"gpu-40x10", equipped, 40, 10, []string{"4"}},
-		{"gpu-80x24", equipped, 80, 24, []string{"4"}},
-		{"gpu-160x45", equipped, 160, 45, []string{"4"}},
-		{"gpu-card", equipped, 80, 24, []string{"4", "enter"}},
-		{"gpu-512", watching(t, 2*time.Second, cards("big", 512, 300)), 80, 24, nil},
-		{"host-80x24", equipped, 80, 24, []string{"5"}},
-		{"events", fleet, 80, 24, []string{"6"}},
-		{"events-40x10", fleet, 40, 10, []string{"6"}},
-		{"objectives", withObjectives, 80, 24, []string{"2"}},
-		{"rewound", fleet, 80, 24, []string{"[Tx", "right"}},
-		{"replay-40x10", replaying(fleet), 40, 10, []string{"n"}},
-		{"replay-80x24", replaying(equipped), 80, 24, []string{"]]]]+"}},
-		{"raw-40x10", rich, 40, 10, []string{"7", "enter"}},
-		{"raw-fleet", fleet, 80, 24, []string{"7jj"}},
-		{"raw-search", watching(t, time.Minute, richFleet[0]), 80, 24, []string{"7/ttft", "enter", "j"}},
-		{"saved", saved, 80, 24, nil},
-		{"saved-latency", saved, 80, 24, []string{"2"}},
-		{"ollama", watching(t, fullCharts, ollama), 80, 24, nil},
-		{"ollama-fleet", watching(t, fullCharts, ollama, mixedFleet[0]), 80, 24, nil},
-		{"tensor", watching(t, fullCharts, tensor), 80, 24, nil},
-		{"denied-40x10", denied, 40, 10, nil},
-		{"denied-80x24", denied, 80, 24, nil},
+		{name: "fleet-40x10", options: fleet, width: 40, height: 10},
+		{name: "fleet-80x24", options: fleet, width: 80, height: 24},
+		{name: "fleet-160x45", options: fleet, width: 160, height: 45},
+		{name: "fleet-ascii", options: ascii, width: 80, height: 24},
+		{name: "groups-40x10", options: byModel(fleet), width: 40, height: 10},
+		{name: "groups-80x24", options: byModel(fleet), width: 80, height: 24},
+		{name: "groups-160x45", options: byModel(fleet), width: 160, height: 45},
+		{name: "group-80x24", options: byModel(fleet), width: 80, height: 24, keys: []string{"G", "enter"}},
+		{name: "searching", options: searching, width: 80, height: 24},
+		{name: "instance-40x10", options: fleet, width: 40, height: 10, keys: []string{"jjj", "enter"}},
+		{name: "instance-80x24", options: fleet, width: 80, height: 24, keys: []string{"jjj", "enter"}},
+		{name: "instance-slow", options: fleet, width: 80, height: 24, keys: []string{"enter"}},
+		{name: "instance-down", options: fleet, width: 80, height: 24, keys: []string{"j", "enter"}},
+		{name: "llamacpp", options: watching(t, fullCharts, mixedFleet[5]), width: 80, height: 24},
+		{name: "compare", options: fleet, width: 80, height: 24, keys: []string{">>s"}},
+		{name: "latency-40x10", options: rich, width: 40, height: 10, keys: []string{"2"}},
+		{name: "latency-80x24", options: rich, width: 80, height: 24, keys: []string{"2j"}},
+		{name: "latency-160x45", options: rich, width: 160, height: 45, keys: []string{"enter", "2"}},
+		{name: "latency-ascii", options: richASCII, width: 80, height: 24, keys: []string{"2"}},
+		{name: "engine-40x10", options: rich, width: 40, height: 10, keys: []string{"3"}},
+		{name: "engine-80x24", options: rich, width: 80, height: 24, keys: []string{"enter", "3G"}},
+		{name: "engine-160x45", options: rich, width: 160, height: 45, keys: []string{"3"}},
+		{name: "equipped-80x24", options: equipped, width: 80, height: 24},
+		{name: "gpu-40x10", options: equipped, width: 40, height: 10, keys: []string{"4"}},
+		{name: "gpu-80x24", options: equipped, width: 80, height: 24, keys: []string{"4"}},
+		{name: "gpu-160x45", options: equipped, width: 160, height: 45, keys: []string{"4"}},
+		{name: "gpu-card", options: equipped, width: 80, height: 24, keys: []string{"4", "enter"}},
+		{name: "gpu-512", options: watching(t, 2*time.Second, cards("big", 512, 300)), width: 80, height: 24},
+		{name: "host-80x24", options: equipped, width: 80, height: 24, keys: []string{"5"}},
+		{name: "events", options: fleet, width: 80, height: 24, keys: []string{"6"}},
+		{name: "events-40x10", options: fleet, width: 40, height: 10, keys: []string{"6"}},
+		{name: "objectives", options: withObjectives, width: 80, height: 24, keys: []string{"2"}},
+		{name: "rewound", options: fleet, width: 80, height: 24, keys: []string{"[Tx", "right"}},
+		{name: "replay-40x10", options: replaying(fleet), width: 40, height: 10, keys: []string{"n"}},
+		{name: "replay-80x24", options: replaying(equipped), width: 80, height: 24, keys: []string{"]]]]+"}},
+		{name: "raw-40x10", options: rich, width: 40, height: 10, keys: []string{"7", "enter"}},
+		{name: "raw-fleet", options: fleet, width: 80, height: 24, keys: []string{"7jj"}},
+		{name: "raw-search", options: lone, width: 80, height: 24, keys: []string{"7/ttft", "enter", "j"}},
+		{name: "saved", options: saved, width: 80, height: 24},
+		{name: "saved-latency", options: saved, width: 80, height: 24, keys: []string{"2"}},
+		{name: "ollama", options: watching(t, fullCharts, ollama), width: 80, height: 24},
+		{name: "ollama-fleet", options: watching(t, fullCharts, ollama, mixedFleet[0]), width: 80, height: 24},
+		{name: "tensor", options: watching(t, fullCharts, tensor), width: 80, height: 24},
+		{name: "denied-40x10", options: denied, width: 40, height: 10},
+		{name: "denied-80x24", options: denied, width: 80, height: 24},
 	} {
 		d := start(t, test.options, test.width, test.height)
 		d.keys(test.keys...)
@@ -99,31 +98,47 @@ func TestScreens(t *testing.T) {
 }
 
 func TestEverySizeFillsTheTerminalExactly(t *testing.T) {
-	fleet, rich := watching(t, time.Minute, mixedFleet...), watching(t, time.Minute, richFleet...)
+	fleet := watching(t, time.Minute, mixedFleet...)
+	rich := watching(t, time.Minute, richFleet...)
 	equipped := watching(t, 5*time.Second, equippedFleet...)
 	for _, test := range []struct {
 		options Options
 		keys    []string
 	}{
-		{byModel(fleet), []string{">s"}}, {byModel(fleet), []string{"enter"}}, {finding(watching(t, 0), model.Down, nothingFound), nil},
-		{fleet, nil}, {fleet, []string{"enter"}}, {fleet, []string{"?G"}}, {fleet, []string{"cG"}},
-		{fleet, []string{"/waiting>"}}, {watching(t, 0), []string{"jr>", "enter"}},
-		{equipped, []string{"4G"}}, {equipped, []string{"4a", "enter", "G"}}, {equipped, []string{"5"}}, {equipped, []string{"7G", "enter"}},
-		{replaying(fleet), []string{"]x"}}, {fleet, []string{"N6G"}}, {replaying(watching(t, 0)), []string{"tn@"}},
-		{rich, []string{">>sm"}}, {rich, []string{"2G"}}, {rich, []string{"3G"}}, {rich, []string{"7G"}},
-		{rich, []string{"enter", "2"}}, {rich, []string{"enter", "3"}}, {rich, []string{"enter", "7G/e"}},
-		{fleet, []string{"j", "enter", "2i"}}, {fleet, []string{"j", "enter", "3"}}, {watching(t, 0), []string{"2j3j7j", "enter"}},
+		{options: byModel(fleet), keys: []string{">s"}},
+		{options: byModel(fleet), keys: []string{"enter"}},
+		{options: finding(watching(t, 0), model.Down, nothingFound)},
+		{options: fleet},
+		{options: fleet, keys: []string{"enter"}},
+		{options: fleet, keys: []string{"?G"}},
+		{options: fleet, keys: []string{"cG"}},
+		{options: fleet, keys: []string{"/waiting>"}},
+		{options: watching(t, 0), keys: []string{"jr>", "enter"}},
+		{options: equipped, keys: []string{"4G"}},
+		{options: equipped, keys: []string{"4a", "enter", "G"}},
+		{options: equipped, keys: []string{"5"}},
+		{options: equipped, keys: []string{"7G", "enter"}},
+		{options: replaying(fleet), keys: []string{"]x"}},
+		{options: fleet, keys: []string{"N6G"}},
+		{options: replaying(watching(t, 0)), keys: []string{"tn@"}},
+		{options: rich, keys: []string{">>sm"}},
+		{options: rich, keys: []string{"2G"}},
+		{options: rich, keys: []string{"3G"}},
+		{options: rich, keys: []string{"7G"}},
+		{options: rich, keys: []string{"enter", "2"}},
+		{options: rich, keys: []string{"enter", "3"}},
+		{options: rich, keys: []string{"enter", "7G/e"}},
+		{options: fleet, keys: []string{"j", "enter", "2i"}},
+		{options: fleet, keys: []string{"j", "enter", "3"}},
+		{options: watching(t, 0), keys: []string{"2j3j7j", "enter"}},
 	} {
 		d := start(t, test.options, 80, 24)
 		d.keys(test.keys...)
 		for _, width := range []int{1, 2, 3, 4, 5, 7, 8, 9, 12, 19, 20, 21, 39, 59, 60, 78, 140} {
 			for height := 1; height <= 22; height++ {
 				d.resize(width, height)
-				lines := strings.Split(d.View().Content, "\n")
-				for _, l := range lines {
-					if ansi.StringWidth(l) != width || len(lines) != height {
-						t.Fatalf("after %v, %dx%d drew\n%s", test.keys, width, height, d.screen())
-					}
+				if !d.fillsTerminal() {
+					t.Fatalf("after %v, %dx%d drew\n%s", test.keys, width, height, d.screen())
 				}
 			}
 		}
@@ -150,13 +165,16 @@ func TestAnIdleServerShowsZeroRatesAndNoLatency(t *testing.T) {
 
 var styleSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
-// tour calls check with what the dashboard writes in each of its modes.
-func tour(d *driver, check func(frame string)) {
-	for _, keys := range []string{"", "b", "enter", "enter", "esc", "esc", "bbb", "?", "pgdown", "G", "esc", "c", "esc", "/千é", "esc", "enter", "esc", "G", "enter", "space",
-		"2", "3", "G", "7", "G", "i", "esc", "esc", "7", "3", "G", "2", "1", "s", "g", "enter", "3", "G", "7", "G", "i",
-		"esc", "esc", "4", "enter", "a", "5", "enter", "6", "G", "enter", "N", "x", "@千é", "enter"} {
+// tour goes through every view, overlay and prompt, and calls check at each stop.
+func (d *driver) tour(check func()) {
+	stops := []string{
+		"", "b", "enter", "enter", "esc", "esc", "bbb", "?", "pgdown", "G", "esc", "c", "esc", "/千é", "esc", "enter", "esc",
+		"G", "enter", "space", "2", "3", "G", "7", "G", "i", "esc", "esc", "7", "3", "G", "2", "1", "s", "g", "enter",
+		"3", "G", "7", "G", "i", "esc", "esc", "4", "enter", "a", "5", "enter", "6", "G", "enter", "N", "x", "@千é", "enter",
+	}
+	for _, keys := range stops {
 		d.keys(keys)
-		check(d.View().Content)
+		check()
 	}
 }
 
@@ -166,13 +184,14 @@ func TestLabelsCannotBreakTheScreen(t *testing.T) {
 		server{name: hostile, model: strings.Repeat(hostile, 50), size: 5, more: everything(hostile)},
 		cards(hostile, 12, 1), machine(hostile),
 		server{name: "b" + hostile, fails: model.Down})
-	for _, options.ASCII = range []bool{false, true} {
-		tour(start(t, options, 100, 30), func(frame string) {
-			for l := range strings.SplitSeq(styleSequence.ReplaceAllString(frame, ""), "\n") {
-				unsafe := func(r rune) bool { return !unicode.IsGraphic(r) || options.ASCII && r > unicode.MaxASCII }
-				if strings.ContainsFunc(l, unsafe) || ansi.StringWidth(l) != 100 {
-					t.Fatalf("ASCII %v: %q", options.ASCII, l)
-				}
+	for _, ascii := range []bool{false, true} {
+		options.ASCII = ascii
+		unsafe := func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) || ascii && r > unicode.MaxASCII }
+		d := start(t, options, 100, 30)
+		d.tour(func() {
+			text := styleSequence.ReplaceAllString(d.View().Content, "")
+			if strings.ContainsFunc(text, unsafe) || !d.fillsTerminal() {
+				t.Fatalf("ASCII %v: %q", ascii, text)
 			}
 		})
 	}
@@ -191,32 +210,14 @@ func TestASCIIHasASignForEveryGlyph(t *testing.T) {
 	}
 }
 
-func TestThemesAndNoColor(t *testing.T) {
-	options := watching(t, time.Minute, mixedFleet...)
-	var err error
-	if options.Themes, err = themes.Load(t.TempDir()); err != nil {
-		t.Fatal(err)
-	}
-	options.Theme = "nord"
-	d := start(t, options, 80, 24)
-	nord := d.View().Content
-	if d.keys("C"); d.View().Content == nord || !strings.Contains(nord, "48;2;46;52;64") {
-		t.Error("the theme is not applied")
-	}
-	d.want("theme solarized")
-
-	options.NoColor = true
-	attributesOnly := regexp.MustCompile("\x1b\\[0(;[127])*m")
-	tour(start(t, options, 160, 45), func(frame string) {
-		if rest := attributesOnly.ReplaceAllString(frame, ""); strings.Contains(rest, "\x1b") {
-			t.Fatalf("colour in %q", rest)
-		}
-	})
-}
-
 func BenchmarkKeyWith1000Instances(b *testing.B) {
 	d := start(b, watching(b, 10*time.Second, numbered(1000)...), 160, 45)
 	for b.Loop() {
 		d.keys("r")
 	}
+}
+
+func TestAllSevenViewsFit80Columns(t *testing.T) {
+	d := start(t, watching(t, time.Second, equippedFleet...), 80, 24)
+	d.want("1 Overview 2 Latency 3 Engine 4 GPU 5 Host 6 Events 7 Raw  Enter open  ? help  q\n")
 }

@@ -40,7 +40,7 @@ func (f watchedFile) check(n int, err error) (int, error) {
 
 // runOnTerminal runs the dashboard until it quits, ctx ends, a signal asks it to
 // or the terminal goes away. None of those is an error.
-func runOnTerminal(ctx context.Context, d *dashboard) error {
+func runOnTerminal(ctx context.Context, root tea.Model) error {
 	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stopSignals()
 	ctx, gone := context.WithCancel(ctx)
@@ -56,15 +56,15 @@ func runOnTerminal(ctx context.Context, d *dashboard) error {
 		return fmt.Errorf("read the terminal's settings: %w", err)
 	}
 
-	screen := newPainter(watchedFile{os.Stdout, gone})
-	d.show = screen.show
-	go screen.run(ctx)
+	program := tea.NewProgram(root,
+		tea.WithContext(ctx),
+		tea.WithoutSignalHandler(),
+		tea.WithInput(watchedFile{File: keyboard, gone: gone}),
+		tea.WithOutput(watchedFile{File: os.Stdout, gone: gone}),
+	)
 	done := make(chan error, 1)
 	go func() {
-		_, err := tea.NewProgram(d,
-			tea.WithContext(ctx), tea.WithoutSignalHandler(),
-			tea.WithInput(watchedFile{keyboard, gone}), tea.WithOutput(screen),
-		).Run()
+		_, err := program.Run()
 		done <- err
 	}()
 	select {
@@ -89,7 +89,7 @@ func openKeyboard() (keyboard *os.File, release func(), err error) {
 	}
 	in, out, err := tea.OpenTTY()
 	if err == nil {
-		return in, func() { _, _ = in.Close(), out.Close() }, nil
+		return in, func() { _ = errors.Join(in.Close(), out.Close()) }, nil
 	}
 	// With no controlling terminal, the one we draw on can still be read.
 	if term.IsTerminal(os.Stdout.Fd()) {

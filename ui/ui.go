@@ -1,5 +1,3 @@
-// Package ui is the terminal dashboard. It turns keys into questions for a
-// Source and draws the answers; it does no arithmetic on metrics.
 package ui
 
 import (
@@ -83,5 +81,5 @@ type Recorder interface {
 func Run(ctx context.Context, o Options) error {
 	d := newDashboard(o)
 	err := runOnTerminal(ctx, d)
-	return errors.Join(err, d.finishClips(os.Stderr))
+	return errors.Join(err, d.clips.finish(os.Stderr))
 }

@@ -5,6 +5,8 @@ package canvas
 import (
 	"slices"
 	"strings"
+
+	"charm.land/lipgloss/v2"
 )
 
 // covered is the rune of the cell under the right half of a wide character.
@@ -27,7 +29,7 @@ type Canvas struct {
 func New(width, height int, ascii bool, blank Style) Canvas {
 	c := Canvas{rows: make([][]cell, max(height, 0)), width: max(width, 0), ascii: ascii}
 	for y := range c.rows {
-		c.rows[y] = slices.Repeat([]cell{{' ', blank}}, c.width)
+		c.rows[y] = slices.Repeat([]cell{{r: ' ', style: blank}}, c.width)
 	}
 	return c
 }
@@ -43,9 +45,16 @@ func (c Canvas) ASCII() bool { return c.ascii }
 
 // Sub returns the part of a rectangle that lies on the canvas.
 func (c Canvas) Sub(x, y, width, height int) Canvas {
-	left, top := min(max(x, 0), c.width), min(max(y, 0), len(c.rows))
-	right, bottom := min(max(x+width, left), c.width), min(max(y+height, top), len(c.rows))
+	left := min(max(x, 0), c.width)
+	right := min(max(x+width, left), c.width)
+	top := min(max(y, 0), len(c.rows))
+	bottom := min(max(y+height, top), len(c.rows))
 	return Canvas{rows: c.rows[top:bottom], left: c.left + left, width: right - left, ascii: c.ascii}
+}
+
+// Inset returns the canvas less so many columns on each side, and so many rows at the top and at the bottom.
+func (c Canvas) Inset(columns, rows int) Canvas {
+	return c.Sub(columns, rows, c.width-2*columns, len(c.rows)-2*rows)
 }
 
 // Row returns one row.
@@ -82,10 +91,12 @@ func (c Canvas) At(x, y int) rune { return c.rows[y][c.left+x].r }
 // Set draws one character and returns its width, also when it is clipped.
 func (c Canvas) Set(x, y int, r rune, style Style) int {
 	width := runeWidth(r)
-	if width == 0 || x < 0 || x+width > c.width || y < 0 || y >= len(c.rows) {
+	onCanvas := x >= 0 && x+width <= c.width && y >= 0 && y < len(c.rows)
+	if width == 0 || !onCanvas {
 		return width
 	}
-	row, at := c.rows[y], c.left+x
+	row := c.rows[y]
+	at := c.left + x
 	// Half of a wide character cannot be shown.
 	if row[at].r == covered && at > 0 {
 		row[at-1].r = ' '
@@ -95,11 +106,12 @@ func (c Canvas) Set(x, y int, r rune, style Style) int {
 	}
 	second := rune(covered)
 	if c.ascii {
-		r, second = toASCII(r), '?'
+		r = toASCII(r)
+		second = '?'
 	}
-	row[at] = cell{r, style}
+	row[at] = cell{r: r, style: style}
 	if width == 2 {
-		row[at+1] = cell{second, style}
+		row[at+1] = cell{r: second, style: style}
 	}
 	return width
 }
@@ -115,17 +127,23 @@ func (c Canvas) Text(x, y int, text string, style Style) int {
 	return x
 }
 
-// Box draws a rounded border along the canvas's edges.
+// Box draws a border along the canvas's edges.
 func (c Canvas) Box(style Style) {
+	border := lipgloss.RoundedBorder()
+	if c.ascii {
+		border = lipgloss.ASCIIBorder()
+	}
 	right, bottom := c.width-1, len(c.rows)-1
-	c.Sub(0, 0, 1, bottom).Fill('│', style)
-	c.Sub(right, 0, 1, bottom).Fill('│', style)
-	c.Row(0).Fill('─', style)
-	c.Row(bottom).Fill('─', style)
-	c.Set(0, 0, '╭', style)
-	c.Set(right, 0, '╮', style)
-	c.Set(0, bottom, '╰', style)
-	c.Set(right, bottom, '╯', style)
+	for y := range bottom {
+		c.Text(0, y, border.Left, style)
+		c.Text(right, y, border.Right, style)
+	}
+	c.Text(0, 0, strings.Repeat(border.Top, c.width), style)
+	c.Text(0, bottom, strings.Repeat(border.Bottom, c.width), style)
+	c.Text(0, 0, border.TopLeft, style)
+	c.Text(right, 0, border.TopRight, style)
+	c.Text(0, bottom, border.BottomLeft, style)
+	c.Text(right, bottom, border.BottomRight, style)
 }
 
 // String returns the rows as lines, with escape sequences for their styles.

@@ -11,10 +11,10 @@ func TestTextIsClippedAndCleaned(t *testing.T) {
 		ascii bool
 		want  string
 	}{
-		{"abcdefgh", false, ".abcde."},
-		{"a\x1b\n\u009b\u202e\u0301\x00b", false, ".ab...."},
-		{"千问千", false, ".千问.."},
-		{"千é─\xff", true, ".???-?."},
+		{text: "abcdefgh", want: ".abcde."},
+		{text: "a\x1b\n\u009b\u202e\u0301\x00b", want: ".ab...."},
+		{text: "千问千", want: ".千问.."},
+		{text: "千é─\xff", ascii: true, want: ".???-?."},
 	} {
 		c := New(7, 1, test.ascii, Style{})
 		c.Fill('.', Style{})

@@ -19,7 +19,8 @@ func FuzzText(f *testing.F) {
 		for _, ascii := range []bool{false, true} {
 			c := New(width, 1, ascii, Style{})
 			c.Text(-1, 0, text, Style{})
-			if row := c.String(); Width(row) > width || strings.ContainsFunc(row, func(r rune) bool { return !unicode.IsGraphic(r) || ascii && r > unicode.MaxASCII }) {
+			unsafe := func(r rune) bool { return !unicode.IsGraphic(r) || ascii && r > unicode.MaxASCII }
+			if row := c.String(); Width(row) > width || strings.ContainsFunc(row, unsafe) {
 				t.Errorf("it is drawn as %q", row)
 			}
 		}

@@ -25,7 +25,7 @@ func (s Style) Blend(to color.Color, share float64) (Style, bool) {
 	return s, true
 }
 
-// sequence sets the style whatever the one before it was.
+// sequence is the escape sequence that sets the style, whatever the one before it was.
 func (s Style) sequence() string {
 	sgr := ansi.Style{}.Reset()
 	if s.Bold {
@@ -47,8 +47,4 @@ func (s Style) sequence() string {
 		sgr = sgr.BackgroundColor(s.Background)
 	}
 	return sgr.String()
-}
-
-func (s Style) blankLooksLike(other Style) bool {
-	return s.Background == other.Background && !s.Underline && !s.Reverse && !other.Underline && !other.Reverse
 }

@@ -28,8 +28,9 @@ func runeWidth(r rune) int {
 	return min(narrow.RuneWidth(r), 2)
 }
 
+// lookalikes are the ASCII stand-ins for the glyphs that the dashboard draws.
 var lookalikes = map[rune]rune{
-	'─': '-', '│': '|', '╭': '+', '╮': '+', '╰': '+', '╯': '+', '┃': '#', '┊': ':',
+	'─': '-', '│': '|', '╰': '+', '┃': '#', '┊': ':',
 	'▲': '^', '▼': 'v', '↑': '^', '↓': 'v', '←': '<', '→': '>', '›': '>', '▶': '>',
 	'●': '*', '○': 'o', '◆': '!', '✕': 'x', '■': '#', '▪': '-', '·': '.', '…': '+',
 	'░': '.', '▒': ':', '▓': '*', '█': '#',
@@ -57,7 +58,8 @@ func Width(text string) int {
 // cut splits text after at most width cells.
 func cut(text string, width int) (head, rest string) {
 	for i, r := range text {
-		if width -= runeWidth(r); width < 0 {
+		width -= runeWidth(r)
+		if width < 0 {
 			return text[:i], text[i:]
 		}
 	}
@@ -101,9 +103,11 @@ func Abridge(text string, width int) string {
 func Wrap(text string, width int) []string {
 	width = max(width, 2) // room for any one character
 	var lines []string
-	for text = strings.Join(strings.Fields(text), " "); text != ""; {
+	text = strings.Join(strings.Fields(text), " ")
+	for text != "" {
 		line, rest := cut(text, width)
-		if space := strings.LastIndexByte(line, ' '); space > 0 && rest != "" && rest[0] != ' ' {
+		splitsWord := rest != "" && rest[0] != ' '
+		if space := strings.LastIndexByte(line, ' '); splitsWord && space > 0 {
 			line, rest = text[:space], text[space:]
 		}
 		lines = append(lines, line)

@@ -9,7 +9,8 @@ import (
 const day = 24 * time.Hour
 
 var tickSpacings = []time.Duration{
-	5 * time.Second, 10 * time.Second, 20 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 10 * time.Minute, 15 * time.Minute, 30 * time.Minute,
+	5 * time.Second, 10 * time.Second, 20 * time.Second,
+	time.Minute, 2 * time.Minute, 5 * time.Minute, 10 * time.Minute, 15 * time.Minute, 30 * time.Minute,
 	time.Hour, 2 * time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour, day, 2 * day, 4 * day,
 }
 
@@ -32,27 +33,43 @@ func (p Plot) drawValueAxis(c canvas.Canvas) {
 
 // drawTimeAxis centres labels on round times of the local clock.
 func (p Plot) drawTimeAxis(c canvas.Canvas) {
-	for _, spacing := range tickSpacings {
-		layout, span := " 15:04 ", p.To.Sub(p.From)
-		if spacing < time.Minute {
-			layout = " 15:04:05 "
-		}
-		if spacing.Seconds()*float64(c.Width()) < span.Seconds()*float64(len(layout)) || spacing < time.Minute && span > longestShortRange {
-			continue
-		}
-		for tick := p.From; tick.Before(p.To); {
-			tick = nextTick(tick, spacing)
-			text := tick.Format(layout)
-			if tick.Hour() == 0 && spacing >= time.Hour {
-				text = tick.Format(" Mon ")
-			}
-			x, ok := p.column(tick, c.Width())
-			if x -= len(text) / 2; ok && x >= 0 && x+len(text) <= c.Width() {
-				c.Text(x, 0, text, p.AxisStyle)
-			}
-		}
+	spacing, fits := tickSpacing(p.To.Sub(p.From), c.Width())
+	if !fits {
 		return
 	}
+	for tick := p.From; tick.Before(p.To); {
+		tick = nextTick(tick, spacing)
+		text := tick.Format(tickLayout(spacing))
+		if tick.Hour() == 0 && spacing >= time.Hour {
+			text = tick.Format(" Mon ")
+		}
+		centre, inRange := p.column(tick, c.Width())
+		x := centre - len(text)/2
+		if inRange && x >= 0 && x+len(text) <= c.Width() {
+			c.Text(x, 0, text, p.AxisStyle)
+		}
+	}
+}
+
+// tickSpacing is the shortest spacing whose labels do not overlap.
+func tickSpacing(span time.Duration, width int) (spacing time.Duration, fits bool) {
+	for _, spacing := range tickSpacings {
+		if spacing < time.Minute && span > longestShortRange {
+			continue
+		}
+		labelWidth := len(tickLayout(spacing))
+		if spacing.Seconds()*float64(width) >= span.Seconds()*float64(labelWidth) {
+			return spacing, true
+		}
+	}
+	return 0, false
+}
+
+func tickLayout(spacing time.Duration) string {
+	if spacing < time.Minute {
+		return " 15:04:05 "
+	}
+	return " 15:04 "
 }
 
 func nextTick(after time.Time, spacing time.Duration) time.Time {
@@ -61,6 +78,7 @@ func nextTick(after time.Time, spacing time.Duration) time.Time {
 	return after.Add(offset).Truncate(spacing).Add(spacing - offset)
 }
 
+// column is where a time lies on the axis. It reports false for a time outside the plot.
 func (p Plot) column(t time.Time, width int) (int, bool) {
 	if t.Before(p.From) || t.After(p.To) || !p.To.After(p.From) {
 		return 0, false

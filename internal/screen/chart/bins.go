@@ -30,7 +30,7 @@ type Heatmap struct {
 	Style, AxisStyle canvas.Style
 }
 
-// covered returns which of n things cell i of so many shows: at least one.
+// covered shares n items out between cells, and returns the items of cell i. Every cell gets at least one.
 func covered(i, cells, n int) (first, end int) {
 	first = i * n / cells
 	return first, min(max((i+1)*n/cells, first+1), n)
@@ -66,7 +66,7 @@ func (h Histogram) Draw(c canvas.Canvas) {
 			free = c.Text(x, area.Height(), text, h.AxisStyle)
 		}
 		if area.Width() >= 3*bars {
-			right--
+			right-- // wide bars have a gap between them
 		}
 		if i < bars {
 			h.drawBar(area.Sub(left, 0, right-left, area.Height()), share(counts[i], top))
@@ -76,10 +76,12 @@ func (h Histogram) Draw(c canvas.Canvas) {
 
 func (h Histogram) drawBar(c canvas.Canvas, height float64) {
 	eighths := int(math.Ceil(height * float64(8*c.Height())))
-	for y := c.Height() - 1; eighths > 0; y, eighths = y-1, eighths-8 {
-		glyph := runes.LowerBlockOne + rune(min(eighths, 8)-1)
+	for y := c.Height() - 1; eighths > 0; y-- {
+		level := min(eighths, 8) - 1
+		eighths -= 8
+		glyph := runes.LowerBlockOne + rune(level)
 		if c.ASCII() {
-			glyph = rune("__..::##"[min(eighths, 8)-1])
+			glyph = rune("__..::##"[level])
 		}
 		c.Row(y).Fill(glyph, Series{Style: h.Style, Filled: true}.rowStyle(y, c.Height()))
 	}
@@ -93,7 +95,8 @@ func (h Heatmap) Draw(c canvas.Canvas) {
 		return
 	}
 	Plot{From: h.From, To: h.To, AxisStyle: h.AxisStyle}.drawTimeAxis(c.Sub(Gutter, height, width, 1))
-	for y, above := 0, 0; y < height; y++ {
+	above := 0 // the edge that labels the row above
+	for y := range height {
 		if _, end := covered(height-1-y, height, len(h.Edges)-1); end != above {
 			c.Text(max(Gutter-1-len(h.Edges[end]), 0), y, h.Edges[end], h.AxisStyle)
 			above = end
@@ -104,7 +107,7 @@ func (h Heatmap) Draw(c canvas.Canvas) {
 	for x, column := range cells {
 		for i, count := range column {
 			if count > 0 {
-				// The root keeps a thin tail in view beside the bulk.
+				// The square root keeps a thin tail in view beside the bulk.
 				level := int(math.Sqrt(share(count, peak)) * float64(len(shades)))
 				area.Set(x, height-1-i, shades[min(level, len(shades)-1)], h.Style)
 			} else if i == 0 {
@@ -127,7 +130,8 @@ func (h Heatmap) cells(width, height int) (cells [][]float64, peak float64) {
 			for i, earlier := range cells[x] {
 				counts[i] = max(counts[i], earlier)
 			}
-			cells[x], peak = counts, max(peak, Peak(counts))
+			cells[x] = counts
+			peak = max(peak, Peak(counts))
 		}
 	}
 	return cells, peak

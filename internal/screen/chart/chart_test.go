@@ -32,7 +32,13 @@ func draw(width, height int, ascii bool, paint func(canvas.Canvas)) string {
 
 func TestTopIsRoundAndSteady(t *testing.T) {
 	for _, test := range []struct{ peak, previous, want float64 }{
-		{18400, 0, 20000}, {100, 0, 100}, {0.85, 0, 1}, {110, 200, 200}, {90, 200, 100}, {201, 200, 300}, {5, nan, 6},
+		{peak: 18400, want: 20000},
+		{peak: 100, want: 100},
+		{peak: 0.85, want: 1},
+		{peak: 110, previous: 200, want: 200},
+		{peak: 90, previous: 200, want: 100},
+		{peak: 201, previous: 200, want: 300},
+		{peak: 5, previous: nan, want: 6},
 	} {
 		if got := Top(test.peak, test.previous); got != test.want {
 			t.Errorf("Top(%v, %v) = %v, want %v", test.peak, test.previous, got, test.want)
@@ -83,6 +89,21 @@ func TestMeterAndSparkline(t *testing.T) {
 	got := []string{draw(5, 1, false, spark), draw(5, 1, true, spark), draw(5, 1, false, meter), draw(5, 1, true, meter)}
 	if want := "[▁▂ ▄▆ _. =# ■■·┃· ##.|.]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestMeterScalesToItsFullValue(t *testing.T) {
+	if got := draw(5, 1, true, Meter{Value: 40, Worst: 80, Full: 100}.Draw); got != "##.|." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestStackSharesItsRowOutByValue(t *testing.T) {
+	for want, values := range map[string][3]float64{"aacccccc": {1, 0, 3}, "bbbbcccc": {nan, 2, 2}, "        ": {0, -1, 0}} {
+		segments := []Segment{{Value: values[0], Glyph: 'a'}, {Value: values[1], Glyph: 'b'}, {Value: values[2], Glyph: 'c'}}
+		if got := draw(8, 1, true, func(c canvas.Canvas) { Stack(c, segments) }); got != want {
+			t.Errorf("%v drew %q, want %q", values, got, want)
+		}
 	}
 }
 

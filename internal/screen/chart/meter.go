@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/NimbleMarkets/ntcharts/canvas/runes"
@@ -8,9 +9,10 @@ import (
 	"github.com/llmtop/llmtop/internal/screen/canvas"
 )
 
-// Meter is a bar for a share from 0 to 1, with a tick at the worst one.
+// Meter is a bar from 0 to Value, with a tick at Worst.
 type Meter struct {
 	Value, Worst float64
+	Full         float64 // the value that fills the bar; 0 means 1
 
 	Low, Middle, High, Empty canvas.Style
 }
@@ -28,7 +30,7 @@ func (m Meter) Draw(c canvas.Canvas) {
 		if !known(value) {
 			return 0
 		}
-		return int(math.Round(share(value, 1) * width))
+		return int(math.Round(share(value, cmp.Or(m.Full, 1)) * width))
 	}
 	filled, worst := cells(m.Value), cells(m.Worst)
 	for x := range c.Width() {
@@ -57,6 +59,31 @@ func (m Meter) styleAt(position float64) canvas.Style {
 		style, _ = m.Middle.Blend(m.High.Foreground, (position-middleShare)/(highShare-middleShare))
 	}
 	return style
+}
+
+// Segment is one stretch of a stacked bar.
+type Segment struct {
+	Value float64
+	Glyph rune
+	Style canvas.Style
+}
+
+// Stack shares the canvas's first row out between segments, in proportion to their values.
+func Stack(c canvas.Canvas, segments []Segment) {
+	ends := make([]float64, len(segments))
+	total := 0.0
+	for i, segment := range segments {
+		if known(segment.Value) {
+			total += max(segment.Value, 0)
+		}
+		ends[i] = total
+	}
+	left := 0
+	for i, segment := range segments {
+		right := int(math.Round(share(ends[i], total) * float64(c.Width())))
+		c.Sub(left, 0, right-left, 1).Fill(segment.Glyph, segment.Style)
+		left = right
+	}
 }
 
 // Sparkline draws values across the canvas's first row, from 0 to their peak.

@@ -68,7 +68,7 @@ func (p Plot) Draw(c canvas.Canvas) {
 	}
 }
 
-// drawMark leaves the series in view: a large fleet restarts all the time.
+// drawMark draws a restart behind the series, since a large fleet restarts all the time.
 func (p Plot) drawMark(column canvas.Canvas) {
 	for y := range column.Height() {
 		if column.At(0, y) == ' ' {
@@ -144,6 +144,7 @@ func (s Series) trace(levels []int, height int, dot func(x, y int)) {
 		if s.Filled {
 			low = 0
 		} else if x > 0 && levels[x-1] >= 0 {
+			// A line reaches to its neighbour on the left, so that a steep one has no holes.
 			low, high = min(level, levels[x-1]+1), max(level, levels[x-1]-1)
 		}
 		for y := low; y <= high; y++ {
@@ -159,13 +160,16 @@ func (s Series) drawBraille(c canvas.Canvas, top float64) {
 	for y, row := range grid.BraillePatterns() {
 		style := s.rowStyle(y, c.Height())
 		for x, pattern := range row {
-			switch under := c.At(x, y); {
-			case pattern <= runes.BrailleBlockOffset:
+			under := c.At(x, y)
+			liesAtZero := y == c.Height()-1 && pattern|baseDots == baseDots
+			switch {
+			case pattern <= runes.BrailleBlockOffset: // no dots
 			case under == ' ':
 				c.Set(x, y, pattern, style)
-			case y == c.Height()-1 && pattern|baseDots == baseDots:
+			case liesAtZero:
 				// A line at zero would only hide what lies under it.
 			case under == allDots:
+				// Combined with a full cell, the line would vanish.
 				c.Set(x, y, pattern, style)
 			default:
 				c.Set(x, y, runes.CombineBraillePatterns(under, pattern), style)

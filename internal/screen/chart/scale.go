@@ -32,7 +32,8 @@ func Top(peak, previous float64) float64 {
 	if !known(peak) || peak < smallestTop {
 		peak = smallestTop
 	}
-	if known(previous) && peak <= previous && peak > previous/2 {
+	stillFits := known(previous) && peak <= previous && peak > previous/2
+	if stillFits {
 		return previous
 	}
 	peak = min(peak, largestTop)
@@ -44,6 +45,9 @@ func Top(peak, previous float64) float64 {
 	}
 	return 10 * magnitude
 }
+
+// BinaryTop is Top for bytes: the next power of two.
+func BinaryTop(peak float64) float64 { return math.Exp2(math.Ceil(math.Log2(peak))) }
 
 // Bottom is a round lower end for an axis that has to show values: 0 unless one is negative.
 func Bottom(values []float64) float64 {

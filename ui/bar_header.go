@@ -1,0 +1,203 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// From these widths, the header shows the way from the fleet to a group, to an instance of a group, and to any instance.
+const (
+	widthForPathToGroup    = 60
+	widthForPathToMember   = 80
+	widthForPathToInstance = 100
+)
+
+func drawHeader(f *frame, c canvas.Canvas) {
+	parts := []part{{line: line{accent("llmtop")}}}
+	if f.clock.replaying() {
+		parts = append(parts,
+			part{line: line{styled(themes.Badge, " REPLAY ")}},
+			part{line: line{muted(canvas.Tail(f.clock.replay.Name, f.width/5))}, rank: 10},
+		)
+	}
+	if f.snapshot.Simulated {
+		parts = append(parts, part{line: line{styled(themes.Badge, " SIMULATED ")}, rank: 1})
+	}
+	if f.atFleet() {
+		parts = append(parts, fleetHeading(f)...)
+	} else {
+		parts = append(parts, instanceHeading(f, f.subject.instance)...)
+	}
+	for _, p := range timeHeading(f) {
+		p.right = true
+		parts = append(parts, p)
+	}
+	f.palette.bar(c, parts)
+}
+
+func instanceHeading(f *frame, in *model.Instance) []part {
+	path, serves := "", in.Model
+	switch {
+	case f.scope.inGroup && f.width >= widthForPathToMember:
+		path = "fleet › " + canvas.Abridge(f.scope.groupName(), f.width/3) + " › "
+		if f.scope.group == serves {
+			serves = ""
+		}
+	case f.scope.narrowed() && f.width >= widthForPathToInstance:
+		path = "fleet › "
+	}
+	return []part{
+		{line: line{muted(path), strong(canvas.Abridge(in.Name, f.width/3))}, rank: 2},
+		{line: line{lookOfState(in.State).mark(), plain(" " + string(in.State))}, rank: 4},
+		{line: line{plain(canvas.Abridge(serves, f.width/3))}, rank: 3},
+		{line: line{muted(in.Engine)}, rank: 6},
+	}
+}
+
+func fleetHeading(f *frame) []part {
+	fleet := f.snapshot.Fleet
+	if fleet.Instances == 0 && f.hasDevices {
+		return []part{{line: line{muted("no model server")}, rank: 10}}
+	}
+	name := part{line: line{strong("fleet")}, rank: 5}
+	if f.scope.inGroup {
+		name = part{line: line{strong(canvas.Abridge(f.scope.groupName(), f.width*2/5))}, rank: 1}
+		if f.width >= widthForPathToGroup {
+			name.line = slices.Concat(line{muted("fleet › ")}, name.line)
+		}
+	}
+	noun := " instances"
+	if fleet.Instances == 1 {
+		noun = " instance"
+	}
+	parts := []part{name, {line: line{plain(fmt.Sprint(fleet.Instances)), muted(noun)}, rank: 10}}
+	for _, l := range slices.Backward(looks) {
+		count := fleet.States[l.state]
+		if count == 0 {
+			continue
+		}
+		rank := 4
+		if l.role == themes.Critical {
+			rank = 2
+		}
+		parts = append(parts, part{line: line{styled(l.role, l.glyph), plain(fmt.Sprintf(" %d %s", count, l.state))}, rank: rank})
+	}
+	if sick := countSickButUp(f.snapshot.Instances); sick > 0 {
+		parts = append(parts, part{line: line{lookWarning.mark(), plain(fmt.Sprintf(" %d sick", sick))}, rank: 6})
+	}
+	return parts
+}
+
+// countSickButUp counts the instances whose state alone would pass for good news.
+func countSickButUp(instances []model.Instance) (count int) {
+	for i := range instances {
+		if in := &instances[i]; in.State == model.Up && lookOfInstance(in) != lookUp {
+			count++
+		}
+	}
+	return count
+}
+
+func timeHeading(f *frame) []part {
+	if f.saved() {
+		return []part{{line: line{muted("saved page")}, rank: 5}}
+	}
+	parts := []part{setting("range", model.FormatSpan(f.settings.span), 11), setting("window", windowText(f), 7)}
+	if step := coarseStep(f); step > 0 {
+		parts = append(parts, setting("resolution", model.FormatSpan(step), 8))
+	}
+	if f.clock.live() {
+		parts = append(parts, intervalHeading(f))
+	}
+	if f.settings.dayBefore && !f.keepsDayBefore() {
+		parts = append(parts, setting("day before", "not kept", 6))
+	}
+	if f.hasReadout() {
+		parts = append(parts, part{line: line{muted("cursor "), accent(f.timeText(f.readoutTime()))}, rank: 1})
+	}
+	if f.recording {
+		parts = append(parts, part{line: line{styled(themes.Critical, "●"), plain(" rec")}, rank: 1})
+	}
+	if !f.clock.live() && f.loading {
+		parts = append(parts, part{line: line{muted("loading")}, rank: 3})
+	}
+	parts = append(parts, playHeading(&f.clock))
+	return append(parts, clockHeading(f)...)
+}
+
+func setting(name, value string, rank int) part {
+	return part{line: line{muted(name + " "), plain(value)}, rank: rank}
+}
+
+// intervalHeading says so where the source has had to stretch the interval.
+func intervalHeading(f *frame) part {
+	asked := model.FormatSpan(f.settings.interval)
+	if f.scrapeEvery > f.settings.interval {
+		return setting("every", model.FormatSpan(f.scrapeEvery)+" for "+asked, 3)
+	}
+	return setting("every", asked, 9)
+}
+
+func playHeading(c *clock) part {
+	switch {
+	case c.paused():
+		return part{line: line{styled(themes.Badge, " PAUSED ")}}
+	case c.following && c.growing:
+		return part{line: line{accent("following")}, rank: 1}
+	case c.following:
+		return part{line: line{accent("the end")}, rank: 1}
+	case c.playing:
+		return part{line: line{accent("▶ " + c.speedText())}, rank: 1}
+	}
+	return part{}
+}
+
+// clockHeading has the date in a replay, and where it is not today's.
+func clockHeading(f *frame) []part {
+	at := f.position()
+	if at.IsZero() {
+		return nil
+	}
+	clock := line{strong(at.In(f.location).Format(time.TimeOnly))}
+	if f.clock.live() {
+		return []part{{line: clock, rank: 5}}
+	}
+	today := !f.clock.replaying() && f.dateText(at) == f.dateText(f.kept.to)
+	if today {
+		return []part{{line: clock}}
+	}
+	return []part{{line: line{plain(f.dateText(at))}, rank: 3}, {line: clock}}
+}
+
+// windowText is the window. Where the span really covered is far from it, that comes first: "4s of 30s".
+func windowText(f *frame) string {
+	window, covered := f.settings.window, f.snapshot.Window
+	text := model.FormatSpan(window)
+	switch {
+	case covered <= 0 || f.question.Window != window:
+		return text
+	case covered < window*3/4:
+		return model.FormatSpan(covered.Round(time.Second)) + " of " + text
+	case covered > window*3/2:
+		return model.FormatSpan(covered.Round(time.Second)) + " for " + text
+	}
+	return text
+}
+
+// coarseStep is the history's resolution where it blurs the figures or the charts, else 0.
+func coarseStep(f *frame) time.Duration {
+	var step time.Duration
+	fine := max(f.settings.interval, 2*time.Second)
+	if f.snapshot.Step > fine {
+		step = f.snapshot.Step
+	}
+	if charts := f.answers.panels; charts.Resolution > max(charts.Step, fine) {
+		step = max(step, charts.Resolution)
+	}
+	return step
+}

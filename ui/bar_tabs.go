@@ -1,0 +1,150 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// The hints that the names of the views leave room for, as long as they can.
+const (
+	usualHints = " Enter open  ? help  q quit"
+	leastHints = " ? help  q"
+)
+
+// tab is a view and the digit that leads to it.
+type tab struct {
+	digit, name string
+	view        view
+	devices     *deviceKind // if set, the view is offered only once there are such devices
+}
+
+// tabBar knows which view is up, and names the views at the left of the key bar.
+type tabBar struct {
+	all     []tab
+	current int
+	found   map[*deviceKind]bool // the kinds of device that have been seen
+	touched bool                 // the user has pressed a key or clicked, so the view no longer changes by itself
+}
+
+func newTabBar(all []tab) tabBar { return tabBar{all: all, found: map[*deviceKind]bool{}} }
+
+func (b *tabBar) view() view { return b.all[b.current].view }
+
+func (b *tabBar) offers(t tab) bool { return t.devices == nil || b.found[t.devices] }
+
+func (b *tabBar) hasDevices() bool { return len(b.found) > 0 }
+
+// signsOfDevices lists the columns that would reveal the devices not yet seen. While there are none, asking costs nothing.
+func (b *tabBar) signsOfDevices(f *frame) (columns []model.Column) {
+	for _, t := range b.all {
+		if !b.offers(t) {
+			columns = append(columns, f.column(t.devices.sign))
+		}
+	}
+	return columns
+}
+
+// findDevices offers the views that have something to show. With no instances, the first of them opens.
+func (b *tabBar) findDevices(snapshot model.Snapshot) {
+	for _, t := range b.all {
+		if t.devices != nil && len(t.devices.of(snapshot)) > 0 {
+			b.found[t.devices] = true
+		}
+	}
+	if b.touched {
+		return
+	}
+	b.current = homeTab
+	if len(snapshot.Instances) == 0 && b.hasDevices() {
+		b.current = slices.IndexFunc(b.all, func(t tab) bool { return b.found[t.devices] })
+	}
+}
+
+func (b *tabBar) keys() []action {
+	var names []string
+	var digits []action
+	for i, t := range b.all {
+		names = append(names, t.name)
+		digits = append(digits, onKey(t.digit).decides(func() intent { return b.goTo(i) }))
+	}
+	return append(digits,
+		onKey().help(b.all[0].digit+" to "+b.all[len(b.all)-1].digit, strings.Join(names, ", ")),
+		onKey("tab").help("Tab", "Next view; Shift-Tab goes back").does(func() { b.step(1) }),
+		onKey("shift+tab").does(func() { b.step(-1) }),
+	)
+}
+
+func (b *tabBar) goTo(index int) intent {
+	if t := b.all[index]; !b.offers(t) {
+		return announce{text: "no " + t.name + " source; ? says what would be one"}
+	}
+	b.current = index
+	return nil
+}
+
+func (b *tabBar) step(by int) {
+	for {
+		b.current = (b.current + by + len(b.all)) % len(b.all)
+		if b.offers(b.all[b.current]) {
+			return
+		}
+	}
+}
+
+func (b *tabBar) click(f *frame, x int) {
+	right := 0
+	for i, label := range b.labels(f) {
+		right += label.width()
+		if x < right {
+			b.current = i
+			return
+		}
+	}
+}
+
+// labels has one for each view, as roomy as the width allows. That of a view which is not offered is empty.
+func (b *tabBar) labels(f *frame) []line {
+	if roomy := b.styledLabels(" ", true); leavesRoom(f, roomy, usualHints) {
+		return roomy
+	}
+	if tight := b.styledLabels("", true); leavesRoom(f, tight, leastHints) {
+		return tight
+	}
+	return b.styledLabels("", false)
+}
+
+func leavesRoom(f *frame, labels []line, hints string) bool {
+	return slices.Concat(labels...).width()+len(hints) <= f.width
+}
+
+// styledLabels always names the view that is up, and the others if named is set.
+func (b *tabBar) styledLabels(pad string, named bool) []line {
+	labels := make([]line, len(b.all))
+	for i, t := range b.all {
+		switch {
+		case !b.offers(t):
+		case i == b.current:
+			labels[i] = line{styled(themes.Selected, pad+t.digit+" "+t.name+pad), blank(1 - len(pad))}
+		case named:
+			labels[i] = line{accent(pad + t.digit), plain(" " + t.name + " ")}
+		default:
+			labels[i] = line{accent(t.digit + " ")}
+		}
+	}
+	return labels
+}
+
+// draw returns the room that is left for hints. A notice takes the place of the tabs if it must.
+func (b *tabBar) draw(f *frame, c canvas.Canvas, n notice) canvas.Canvas {
+	const gaps = 3
+	all := slices.Concat(b.labels(f)...)
+	if n.text != "" && all.width()+gaps+len(n.text) > c.Width() {
+		return c
+	}
+	end := f.palette.write(c, 0, 0, all)
+	return c.Sub(end+1, 0, c.Width(), 1)
+}

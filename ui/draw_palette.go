@@ -1,0 +1,163 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+	"github.com/llmtop/llmtop/internal/screen/chart"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// palette turns a theme's roles into the canvas's styles, and draws with them.
+type palette struct {
+	theme   themes.Theme
+	noColor bool
+	reduced map[themes.Role]canvas.Style // the styles used so far, in 256 colours; nil on other terminals
+}
+
+// alarm is the badge of what is critical. Themes do not set it.
+const alarm themes.Role = "alarm"
+
+// withoutColor does with attributes what themes do with colours.
+var withoutColor = map[themes.Role]canvas.Style{
+	themes.Muted:    {Dim: true},
+	themes.Border:   {Dim: true},
+	themes.Title:    {Bold: true},
+	themes.Accent:   {Bold: true},
+	themes.Header:   {Bold: true},
+	themes.Selected: {Reverse: true},
+	themes.Badge:    {Bold: true, Reverse: true},
+	themes.Warning:  {Bold: true},
+	themes.Critical: {Bold: true},
+	themes.Overlay:  {Bold: true},
+}
+
+func (p palette) style(role themes.Role) canvas.Style {
+	if role == alarm {
+		style := p.style(themes.Critical)
+		style.Reverse = true
+		return style
+	}
+	if p.noColor {
+		return withoutColor[role]
+	}
+	if style, known := p.reduced[role]; known {
+		return style
+	}
+	style := canvas.Style(p.theme.Style(role))
+	if p.reduced != nil {
+		style.Foreground = nearestOf256(style.Foreground)
+		style.Background = nearestOf256(style.Background)
+		p.reduced[role] = style
+	}
+	return style
+}
+
+func (p palette) newCanvas(width, height int, ascii bool) canvas.Canvas {
+	return canvas.New(width, height, ascii, p.style(themes.Text))
+}
+
+// write draws a line from x and returns the column after it.
+func (p palette) write(c canvas.Canvas, x, y int, l line) int {
+	for _, s := range l {
+		// Most percentiles are estimates, so their mark is muted.
+		text, estimate := strings.CutPrefix(s.text, "~")
+		if estimate {
+			x = c.Text(x, y, "~", p.style(themes.Muted))
+		}
+		x = c.Text(x, y, text, p.style(s.role))
+	}
+	return x
+}
+
+// writeRight draws a line against the canvas's right edge.
+func (p palette) writeRight(c canvas.Canvas, y int, l line) {
+	p.write(c, c.Width()-l.width(), y, l)
+}
+
+// writeLines draws lines from the canvas's top left.
+func (p palette) writeLines(c canvas.Canvas, lines []line) {
+	for y, l := range lines {
+		p.write(c, 0, y, l)
+	}
+}
+
+// highlight marks cells as those of the selected row.
+func (p palette) highlight(c canvas.Canvas) { c.Restyle(p.style(themes.Selected)) }
+
+// note says, in the middle of a canvas, why there is nothing else on it.
+func (p palette) note(c canvas.Canvas, text string) {
+	lines := canvas.Wrap(text, min(c.Width()-2, readableWidth))
+	top := max(c.Height()-len(lines), 0) / 2
+	for y, l := range lines {
+		p.write(c, max(c.Width()-canvas.Width(l), 0)/2, top+y, line{muted(l)})
+	}
+}
+
+// bar draws as many parts as fit in the canvas's first row.
+func (p palette) bar(c canvas.Canvas, parts []part) {
+	left, right := fit(parts, c.Width())
+	p.write(c, 0, 0, left)
+	p.writeRight(c, 0, right)
+}
+
+// box draws a border with a title and the first of the notes that fits beside it, and returns its inside.
+func (p palette) box(c canvas.Canvas, title line, notes ...line) canvas.Canvas {
+	c.Box(p.style(themes.Border))
+	top := c.Inset(1, 0).Row(0)
+	end := p.write(top, 0, 0, title.spaced())
+	for _, note := range notes {
+		if spaced := note.spaced(); end+spaced.width() <= top.Width() {
+			p.writeRight(top, 0, spaced)
+			break
+		}
+	}
+	return c.Inset(1, 1)
+}
+
+// bottomBorder is the part of a box's last row that lies between its corners.
+func bottomBorder(box canvas.Canvas) canvas.Canvas { return box.Inset(1, 0).Row(box.Height() - 1) }
+
+// counter says, in a box's bottom border, which of total rows is selected.
+func (p palette) counter(box canvas.Canvas, index, total int) {
+	p.writeRight(bottomBorder(box), 0, line{muted(fmt.Sprintf("%d/%d", index+1, total))}.spaced())
+}
+
+// scrollbar marks, on a box's right border, which of total rows are in view.
+func (p palette) scrollbar(box canvas.Canvas, first, shown, total int) {
+	if shown >= total || shown < 1 {
+		return
+	}
+	track := box.Sub(box.Width()-1, 1, 1, box.Height()-2)
+	size := max(track.Height()*shown/total, 1)
+	top := (track.Height() - size) * first / (total - shown)
+	track.Sub(0, top, 1, size).Fill('┃', p.style(themes.Muted))
+}
+
+// meter draws a meter that warms as it fills.
+func (p palette) meter(c canvas.Canvas, m chart.Meter) {
+	m.Low = p.style(themes.Good)
+	m.Middle = p.style(themes.Warning)
+	m.High = p.style(themes.Critical)
+	m.Empty = p.style(themes.Border)
+	m.Draw(c)
+}
+
+// calmMeter draws a meter in one colour, for a share that is no cause for alarm when it is high.
+func (p palette) calmMeter(c canvas.Canvas, m chart.Meter) {
+	style := p.style(themes.Chart1)
+	m.Low, m.Middle, m.High = style, style, style
+	m.Empty = p.style(themes.Border)
+	m.Draw(c)
+}
+
+// meterOf keeps a GPU's meter calm, since a busy card with full memory is as it should be.
+func (p palette) meterOf(column model.Column, c canvas.Canvas, m chart.Meter) {
+	if column.IsOf(model.OfGPU) {
+		p.calmMeter(c, m)
+		return
+	}
+	p.meter(c, m)
+}

@@ -1,0 +1,119 @@
+package ui
+
+import "github.com/llmtop/llmtop/model"
+
+// queries asks for all that a screen needs beyond its snapshot. A question with no columns is not put.
+type queries struct {
+	panels, dayBefore model.ChartQuestion
+	history           historyQuery
+	viewQueries
+}
+
+// viewQueries are those that a view writes into its needs itself.
+type viewQueries struct {
+	heatmap          model.ChartQuestion
+	trends, compared chartOfEach
+	listing          listingQuery
+	device           model.Question
+}
+
+// answers is the message that answers the queries, field for field.
+type answers struct {
+	to     queries
+	serial int // so that a view can tell new ones
+
+	panels, dayBefore model.Chart
+	history           history
+	heatmap           model.Heatmap
+	trends, compared  map[string]model.Chart // by the row's id
+	listing           listing
+	device            model.Snapshot
+}
+
+func (q queries) answer(source Source, last answers) answers {
+	a := answers{
+		to:       q,
+		serial:   last.serial + 1,
+		trends:   q.trends.answer(source),
+		compared: q.compared.answer(source),
+		listing:  q.listing.answer(source, last.listing),
+		history:  q.history.answer(source, last.history),
+	}
+	if len(q.panels.Columns) > 0 {
+		a.panels = source.Chart(q.panels)
+	}
+	if len(q.device.Columns) > 0 {
+		a.device = source.Snapshot(q.device)
+	}
+	if len(q.heatmap.Columns) > 0 {
+		a.heatmap = source.Heatmap(q.heatmap)
+	}
+	if len(q.dayBefore.Columns) > 0 {
+		a.dayBefore = source.Chart(q.dayBefore)
+	}
+	return a
+}
+
+// question asks for the lines of all the panels at once.
+func (n chartNeeds) question(f *frame) model.ChartQuestion {
+	q := f.chartQuestion(n.points)
+	for _, p := range n.panels {
+		q.Columns = append(q.Columns, p.columns...)
+	}
+	if n.scope != nil {
+		q.Scope = n.scope
+	}
+	return q
+}
+
+// chartOfEach asks for the same chart of several instances or groups.
+type chartOfEach struct {
+	question model.ChartQuestion
+	scopes   map[string][]string // by the row's id
+}
+
+func newChartOfEach(question model.ChartQuestion, rows []*fleetRow) chartOfEach {
+	scopes := map[string][]string{}
+	for _, row := range rows {
+		scopes[row.id] = row.scope()
+	}
+	return chartOfEach{question: question, scopes: scopes}
+}
+
+func (q chartOfEach) answer(source Source) map[string]model.Chart {
+	charts := map[string]model.Chart{}
+	for id, scope := range q.scopes {
+		q.question.Scope = scope
+		charts[id] = source.Chart(q.question)
+	}
+	return charts
+}
+
+// historyQuery asks for the events, and for the fleet's load if it has points. It is put again only when the history grows.
+type historyQuery struct {
+	wanted bool
+	kept   period
+	points int
+}
+
+type history struct {
+	to       historyQuery
+	events   []model.Event
+	activity []float64
+}
+
+func (h history) loaded() bool { return h.to.wanted }
+
+func (q historyQuery) answer(source Source, last history) history {
+	if q == last.to {
+		return last
+	}
+	h := history{to: q}
+	if q.wanted {
+		h.events = model.Confirmed(source.Events())
+	}
+	if q.points > 0 {
+		h.activity = source.Activity(q.points)
+	}
+	return h
+}

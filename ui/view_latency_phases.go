@@ -1,0 +1,57 @@
+package ui
+
+import (
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+	"github.com/llmtop/llmtop/internal/screen/chart"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+// phases are the stretches of a request, each with a glyph of its own for the bar.
+var phases = []struct {
+	column, label string
+	glyph         rune
+	role          themes.Role
+}{
+	{column: "queue_time.mean", label: "queue", glyph: '░', role: themes.Warning},
+	{column: "prefill_time.mean", label: "prefill", glyph: '█', role: themes.Chart2},
+	{column: "decode_time.mean", label: "decode", glyph: '▒', role: themes.Chart1},
+}
+
+// phaseLegend is empty unless at least two phases are exported.
+func phaseLegend(f *frame) (legend line) {
+	exported := 0
+	for _, phase := range phases {
+		column := f.column(phase.column)
+		if f.subject.Value(column).Status == model.Absent {
+			continue
+		}
+		exported++
+		legend = append(legend, blank(1), styled(phase.role, string(phase.glyph)), muted(" "+phase.label+" "))
+		legend = append(legend, line{f.subject.headline(column)}.padRight(figureWidth(column))...)
+	}
+	if exported < 2 {
+		return nil
+	}
+	return legend
+}
+
+// drawPhases shows where a mean request spends its time.
+func drawPhases(f *frame, c canvas.Canvas) {
+	x := 0
+	if c.Width() >= wideSheetWidth {
+		x = f.palette.write(c, 0, 0, line{heading("Mean request ")})
+	}
+	legend := phaseLegend(f)
+	width := c.Width() - x - legend.width()
+	if width < leastMeterWidth {
+		width = 0
+	}
+	f.palette.write(c, x+width, 0, legend)
+	var segments []chart.Segment
+	for _, phase := range phases {
+		mean := f.subject.Value(f.column(phase.column))
+		segments = append(segments, chart.Segment{Value: mean.Number, Glyph: phase.glyph, Style: f.palette.style(phase.role)})
+	}
+	chart.Stack(c.Sub(x, 0, width, 1), segments)
+}

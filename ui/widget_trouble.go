@@ -1,0 +1,226 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
+	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/themes"
+)
+
+const mostTroubles = 3
+
+// problem is something that is wrong with an instance, a card, an exporter or llmtop itself.
+type problem struct {
+	look       look
+	name, text string
+	cause      string // those that share one are told as one
+	isFinding  bool
+}
+
+// ownTroubles is what is wrong with the recording that is being written or played, or with the delivery of alerts.
+func ownTroubles(failure string, warnings []Warning, damage []string) (problems []problem) {
+	if failure != "" {
+		problems = append(problems, problem{look: lookDown, name: "recording", text: failure})
+	}
+	for _, w := range warnings {
+		if text := w.Text(); text != "" {
+			problems = append(problems, problem{look: lookSlow, name: w.About, text: text})
+		}
+	}
+	for _, text := range damage {
+		problems = append(problems, problem{look: lookSlow, name: "recording", text: text})
+	}
+	return problems
+}
+
+// exporters lists the targets that serve no instance: exporters of GPUs and hosts, and sources of targets.
+func exporters(snapshot *model.Snapshot) (targets []*model.TargetStatus) {
+	serving := make(map[string]bool, len(snapshot.Instances))
+	for i := range snapshot.Instances {
+		serving[snapshot.Instances[i].Target.ID] = true
+	}
+	for i := range snapshot.Targets {
+		if t := &snapshot.Targets[i]; !serving[t.ID] {
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}
+
+func targetName(t *model.TargetStatus) string { return cmp.Or(t.Name, t.ID) }
+
+func sourceTroubles(f *frame) (problems []problem) {
+	for _, t := range exporters(&f.snapshot) {
+		switch {
+		case t.Cause == "", lacksDevices(t):
+		case t.State == model.Up: // the cause is only a warning
+			problems = append(problems, problem{look: lookSlow, name: targetName(t), text: t.Cause})
+		default:
+			problems = append(problems, problem{look: lookOfState(t.State), name: targetName(t), text: healthOfTarget(t).text(f)})
+		}
+	}
+	return problems
+}
+
+// lacksDevices reports whether a source only says that its machine has no GPU, which is no trouble.
+func lacksDevices(t *model.TargetStatus) bool {
+	readsMachine := t.Local || strings.HasSuffix(t.ID, ":nvidia-smi")
+	return t.DevicesOnly && readsMachine && t.State == model.NoMetrics
+}
+
+// cardTroubles has the sick cards that have no finding. The snapshot must have been asked for their health.
+func cardTroubles(f *frame) (problems []problem) {
+	hasFinding := map[string]bool{}
+	for _, finding := range f.snapshot.Findings {
+		if finding.Severity != model.SeverityInfo {
+			hasFinding[finding.GPU] = true
+		}
+	}
+	for i := range f.snapshot.GPUs {
+		if card := &f.snapshot.GPUs[i]; len(card.Problems) > 0 && !hasFinding[card.ID] {
+			problems = append(problems, problem{look: lookOfDevice(card), name: "GPU " + deviceName(card), text: card.Problems[0]})
+		}
+	}
+	return problems
+}
+
+func stateTroubles(f *frame) (problems []problem) {
+	for i := range f.snapshot.Instances {
+		if in := &f.snapshot.Instances[i]; in.State != model.Up {
+			problems = append(problems, problem{look: lookOfState(in.State), name: in.Name, text: healthOf(in).text(f), cause: string(in.State)})
+		}
+	}
+	return problems
+}
+
+// findingTroubles leaves out the findings that only repeat a state.
+func findingTroubles(f *frame) (problems []problem) {
+	names := map[string]string{}
+	for i := range f.snapshot.Instances {
+		if in := &f.snapshot.Instances[i]; in.Finding != nil {
+			names[in.ID] = in.Name
+		}
+	}
+	for _, finding := range f.snapshot.Findings {
+		if findingid.RepeatsState(finding.ID) {
+			continue
+		}
+		problems = append(problems, problem{
+			look:      lookOfSeverity(finding.Severity),
+			name:      nameOf(finding.Instance, names),
+			text:      findingText(f, finding),
+			cause:     finding.ID,
+			isFinding: true,
+		})
+	}
+	return problems
+}
+
+// nameOf names the instance of a finding or an event. One that has none is the fleet's.
+func nameOf(id string, names map[string]string) string { return cmp.Or(names[id], id, "fleet") }
+
+func findingText(f *frame, finding model.Finding) string {
+	age := "for " + f.ageText(finding.Since)
+	if finding.ID == findingid.Restarted {
+		age = f.ageText(finding.Since) + " ago"
+	}
+	return strings.TrimSuffix(finding.Title+" "+age+": "+finding.Detail, ": ")
+}
+
+// fleetStatus describes the fleet's worst troubles, in at most so many lines. It tells of several causes,
+// so that a replica that has been down all night does not hide what has just begun.
+func fleetStatus(f *frame, most int) (lines []line) {
+	causes := byCause(slices.Concat(stateTroubles(f), findingTroubles(f), cardTroubles(f), sourceTroubles(f)))
+	shown := min(len(causes), max(most, 1), mostTroubles)
+	for shown > 1 && causes[shown-1].isMinor() {
+		shown--
+	}
+	for i, alike := range causes[:shown] {
+		toCome := shown - 1 - i
+		t := troubleText{alike: alike, most: most - len(lines) - toCome, pointsToEvents: i == 0}
+		if toCome == 0 {
+			t.untold = len(causes) - shown
+		}
+		lines = append(lines, t.lines(f)...)
+	}
+	return lines
+}
+
+// worstTrouble describes only the worst cause among some problems, in at most so many lines.
+func worstTrouble(f *frame, problems []problem, most int) []line {
+	causes := byCause(problems)
+	if len(causes) == 0 {
+		return nil
+	}
+	return troubleText{alike: causes[0], untold: len(causes) - 1, most: most, pointsToEvents: true}.lines(f)
+}
+
+// alikeProblems share a cause. The worst comes first.
+type alikeProblems []problem
+
+func (a alikeProblems) isMinor() bool { return a[0].look.mark().role == themes.Muted }
+
+// byCause gathers the problems that share a cause, the worst first.
+func byCause(problems []problem) (causes []alikeProblems) {
+	places := map[string]int{}
+	for _, p := range slices.SortedStableFunc(slices.Values(problems), func(a, b problem) int { return cmp.Compare(a.look, b.look) }) {
+		key := cmp.Or(p.cause, p.name+p.text)
+		if _, seen := places[key]; !seen {
+			places[key] = len(causes)
+			causes = append(causes, nil)
+		}
+		causes[places[key]] = append(causes[places[key]], p)
+	}
+	return causes
+}
+
+// troubleText tells of the first of some problems that are alike.
+type troubleText struct {
+	alike          alikeProblems
+	untold         int // other causes, which it only counts
+	most           int // lines
+	pointsToEvents bool
+}
+
+func (t troubleText) lines(f *frame) []line {
+	worst := t.alike[0]
+	var tail line
+	if t.untold > 0 {
+		tail = line{muted(fmt.Sprintf("  +%d more", t.untold))}
+	}
+	name := slices.Concat(badge(worst.look, canvas.Abridge(worst.name, f.width/3)), line{blank(1)}, andOthers(len(t.alike)-1))
+	lines := hang(name, worst.text, f.width-tail.width(), max(t.most, 1))
+
+	why := line{accent("  6"), muted(" why")}
+	whyFits := lines[0].width()+tail.width()+why.width() <= f.width
+	if t.pointsToEvents && worst.isFinding && whyFits {
+		tail = append(tail, why...)
+	}
+	lines[0] = slices.Concat(lines[0].padRight(f.width-tail.width()), tail)
+	return lines
+}
+
+// andOthers says how many more have the same trouble.
+func andOthers(others int) line {
+	if others < 1 {
+		return nil
+	}
+	return line{accent(fmt.Sprintf("and %d more: ", others))}
+}
+
+// badge makes trouble the first thing that the eye finds.
+func badge(l look, name string) line {
+	mark := l.mark()
+	switch mark.role {
+	case themes.Critical:
+		return line{styled(alarm, mark.text+" "+name)}
+	case themes.Warning:
+		return line{styled(themes.Badge, mark.text+" "+name)}
+	}
+	return line{mark, strong(" " + name)}
+}
