@@ -23,8 +23,8 @@ type Extender func(ctx context.Context, sample model.Sample) model.Sample
 // HasEndpoint reports whether the target is an address: not a saved page, one of llmtop's own sources, or a pod that is pending.
 func (t Target) HasEndpoint() bool { return t.url != nil && t.pending == "" && !t.about.DevicesOnly }
 
-// Endpoint returns that of a target which has one.
-func (p *Pool) Endpoint(t Target) Endpoint { return Endpoint{p.fetcherFor(t), t.url} }
+// Endpoint returns a target's endpoint. HasEndpoint must be true of the target.
+func (p *Pool) Endpoint(t Target) Endpoint { return Endpoint{fetcher: p.fetcherFor(t), metrics: t.url} }
 
 // WithoutLoading returns an endpoint whose requests do not make a llama.cpp router load a model.
 func (e Endpoint) WithoutLoading() Endpoint {
@@ -41,7 +41,8 @@ func (e Endpoint) Get(ctx context.Context, path string) (*http.Response, error) 
 // Stream posts a JSON document, and asks for server-sent events.
 func (e Endpoint) Stream(ctx context.Context, path string, document []byte) (*http.Response, error) {
 	request := e.request(ctx, path, "text/event-stream, application/json")
-	request.Method, request.ContentLength = http.MethodPost, int64(len(document))
+	request.Method = http.MethodPost
+	request.ContentLength = int64(len(document))
 	request.Body = io.NopCloser(bytes.NewReader(document))
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(document)), nil }
 	request.Header.Set("Content-Type", "application/json")
@@ -57,7 +58,7 @@ func (e Endpoint) request(ctx context.Context, path, accept string) *http.Reques
 	return request
 }
 
-// Explain words the error of a request that got no answer, without its URL.
+// Explain says why a request got no answer, and what to do. It never shows the URL.
 func Explain(err error, timeout time.Duration) string {
 	return model.Printable(explain(err, timeout).cause)
 }

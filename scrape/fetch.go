@@ -9,92 +9,14 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 )
 
 const (
-	mostPageBytes  = 64 << 20
-	smallPageBytes = 128 << 10
 	mostErrorBytes = 4 << 10
 	mostRedirects  = 5
 )
-
-// A page that grows past this, and past twice its target's last good one, waits for one of
-// a few turns at a buffer of the full size. So many endless bodies cannot fill memory together.
-const largePageBytes, largePagesAtOnce = 1 << 20, 2
-
-var (
-	pageBuffers    = sync.Pool{New: func() any { return new(make([]byte, 0, smallPageBytes)) }}
-	largeBuffers   = sync.Pool{New: func() any { return new(make([]byte, 0, mostPageBytes+1)) }}
-	largePageTurns = make(chan struct{}, largePagesAtOnce)
-)
-
-// page is a body being read. It must be released.
-type page struct {
-	bytes    []byte
-	path     string    // of the URL that it came from
-	answered time.Time // when its header came
-	unframed bool      // only the end of the connection marked its end
-	saved    bool
-	usual    int // the size of its target's last good page
-
-	small, large *[]byte
-}
-
-func (p *page) release() {
-	if p.small != nil {
-		pageBuffers.Put(p.small)
-	}
-	if p.large != nil {
-		largeBuffers.Put(p.large)
-		<-largePageTurns
-	}
-}
-
-// read replaces the page by a body of at most limit bytes.
-func (p *page) read(ctx context.Context, body io.Reader, limit int) error {
-	for p.bytes = p.bytes[:0]; ; {
-		if len(p.bytes) == cap(p.bytes) {
-			if err := p.grow(ctx); err != nil {
-				return err
-			}
-		}
-		n, err := body.Read(p.bytes[len(p.bytes):cap(p.bytes)])
-		switch p.bytes = p.bytes[:len(p.bytes)+n]; {
-		case len(p.bytes) > limit:
-			return errTooLarge
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		}
-	}
-}
-
-func (p *page) grow(ctx context.Context) error {
-	// It gets a buffer only once there is a body, so that servers that are slow to answer hold none.
-	if p.small == nil && len(p.bytes) < smallPageBytes {
-		p.small = pageBuffers.Get().(*[]byte)
-		p.bytes = append(*p.small, p.bytes...)
-		return nil
-	}
-	if len(p.bytes) < max(largePageBytes, 2*p.usual) {
-		p.bytes = append(make([]byte, 0, max(2*len(p.bytes), p.usual+p.usual/8, 4096)), p.bytes...)
-		return nil
-	}
-	if p.large == nil {
-		select {
-		case largePageTurns <- struct{}{}:
-			p.large = largeBuffers.Get().(*[]byte)
-		case <-ctx.Done():
-			return errTooManyLarge
-		}
-	}
-	p.bytes = append(*p.large, p.bytes...)
-	return nil
-}
 
 // fetcher makes requests with one set of credentials.
 type fetcher struct {
@@ -102,16 +24,20 @@ type fetcher struct {
 	client  *http.Client
 }
 
-func newClient(o Options) *http.Client {
+func newFetcher(o Options) *fetcher {
 	transport := o.Transport
 	if transport == nil {
 		transport = &http.Transport{
-			Proxy: http.ProxyFromEnvironment, TLSClientConfig: o.TLS, DisableCompression: true,
-			MaxIdleConnsPerHost: MostTargets, IdleConnTimeout: 2 * time.Minute, MaxResponseHeaderBytes: mostHeaderBytes,
-			TLSHandshakeTimeout: o.Timeout,
+			Proxy:                  http.ProxyFromEnvironment,
+			TLSClientConfig:        o.TLS,
+			TLSHandshakeTimeout:    o.Timeout,
+			DisableCompression:     true, // plainHeader decides that
+			MaxIdleConnsPerHost:    MostTargets,
+			IdleConnTimeout:        2 * time.Minute,
+			MaxResponseHeaderBytes: mostHeaderBytes,
 		}
 	}
-	return &http.Client{Transport: transport, CheckRedirect: followRedirect}
+	return &fetcher{options: o, client: &http.Client{Transport: transport, CheckRedirect: followRedirect}}
 }
 
 // direct returns a cheaper fetcher for one goroutine, unless something stands in for the network.
@@ -130,8 +56,11 @@ func followRedirect(next *http.Request, via []*http.Request) error {
 		return errRedirectLoop
 	}
 	next.Header.Del("Referer")
-	if first := via[0].URL; hostAndPort(next.URL) != hostAndPort(first) || next.URL.Scheme != first.Scheme {
-		next.Header, next.Host = plainHeader(next.URL), ""
+	first := via[0].URL
+	sameOrigin := next.URL.Scheme == first.Scheme && hostAndPort(next.URL) == hostAndPort(first)
+	if !sameOrigin {
+		next.Header = plainHeader(next.URL)
+		next.Host = ""
 	}
 	return nil
 }
@@ -147,7 +76,8 @@ func plainHeader(u *url.URL) http.Header {
 
 func (f *fetcher) newRequest(ctx context.Context, u *url.URL) *http.Request {
 	request := &http.Request{Method: http.MethodGet, URL: u, Header: plainHeader(u), Host: f.options.Header.Get("Host")}
-	if password, _ := u.User.Password(); u.User != nil {
+	if u.User != nil {
+		password, _ := u.User.Password()
 		request.SetBasicAuth(u.User.Username(), password)
 	} else if f.options.Token != nil {
 		request.Header.Set("Authorization", "Bearer "+f.options.Token())
@@ -175,14 +105,22 @@ func (f *fetcher) fetch(ctx context.Context, u *url.URL, into *page, limit int) 
 	var body io.Reader = response.Body
 	compressed := response.Header.Get("Content-Encoding") == "gzip"
 	if compressed {
-		if body, err = gzip.NewReader(body); err != nil {
+		body, err = gzip.NewReader(body)
+		if err != nil {
 			return err
 		}
 	}
-	into.path, into.answered = u.Path, f.options.Now()
-	into.unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && response.ProtoMajor == 1 && !compressed
-	if err = into.read(ctx, body, limit); err != nil && !errors.Is(err, errTooManyLarge) {
-		return cmp.Or(ctx.Err(), err)
+	into.path = u.Path
+	into.answered = f.options.Now()
+	into.unframed = !compressed && !marksItsEnd(response) // gzip marks its own
+	err = into.read(ctx, body, limit)
+	if err == nil || errors.Is(err, errTooManyLarge) {
+		return err
 	}
-	return err
+	return cmp.Or(ctx.Err(), err)
+}
+
+// marksItsEnd reports whether HTTP can tell a whole body from one whose connection was closed early.
+func marksItsEnd(response *http.Response) bool {
+	return response.ContentLength >= 0 || len(response.TransferEncoding) > 0 || response.ProtoMajor != 1
 }

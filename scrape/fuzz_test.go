@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -18,14 +17,6 @@ import (
 
 	"github.com/llmtop/llmtop/model"
 )
-
-func builtinCatalog(f *testing.F) *model.Catalog {
-	catalog, err := model.NewCatalog()
-	if err != nil {
-		f.Fatal(err)
-	}
-	return catalog
-}
 
 func isPrintable(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) })
@@ -52,7 +43,8 @@ func FuzzLine(f *testing.F) {
 // FuzzJSON checks that only JSON is taken for JSON, and that every line made of it can be read.
 func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"models":[{"name":"a","size":1e3,"details":{"x":[1,null,true]}},{"name":"a"}],"":{"1":-2}}`))
-	f.Add([]byte(`[{"name":"h","help":"a\nb","type":"HISTOGRAM","metrics":[{"labels":{"a b":"\""},"buckets":{"1":"2","+Inf":3},"count":"3","sum":"NaN"}]},` +
+	f.Add([]byte(`[{"name":"h","help":"a\nb","type":"HISTOGRAM",` +
+		`"metrics":[{"labels":{"a b":"\""},"buckets":{"1":"2","+Inf":3},"count":"3","sum":"NaN"}]},` +
 		`{"name":"s","type":"SUMMARY","metrics":[{"quantiles":{"0.5":"1"}},{"value":"2"}]}]`))
 	catalog := builtinCatalog(f)
 	f.Fuzz(func(t *testing.T, document []byte) {
@@ -61,9 +53,10 @@ func FuzzJSON(f *testing.F) {
 			return
 		}
 		text, wasDocument, err := asText(&page{bytes: document}, catalog)
-		if _, worded := errors.AsType[*failure](err); worded {
+		if isFailure(err) {
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			t.Fatalf("an error not in llmtop's own words: %v", err)
 		}
 		if err := json.NewDecoder(bytes.NewReader(document)).Decode(new(json.RawMessage)); err != nil {
@@ -71,7 +64,7 @@ func FuzzJSON(f *testing.F) {
 		}
 		// A family of prom2json's may hold a series that no page could, such as one with no name.
 		var s scanner
-		if err := s.scan(text); err != nil || wasDocument && s.template.skipped > 0 {
+		if err := s.scan(text); err != nil || (wasDocument && s.template.skipped > 0) {
 			t.Errorf("it was written as %q (%v)", text, err)
 		}
 	})
@@ -80,12 +73,19 @@ func FuzzJSON(f *testing.F) {
 // FuzzSavedPage checks that a file gives series or a cause, and that compressing it changes neither.
 func FuzzSavedPage(f *testing.F) {
 	for _, seed := range []string{
-		goodPage, zipped(goodPage), inUTF16(goodPage, binary.BigEndian), inUTF16("\ufeff"+goodPage, binary.LittleEndian), strings.ReplaceAll(goodPage, "\n", "\r"),
-		"HTTP/1.1 302 Found\r\nLocation: /\r\n\r\nHTTP/2 200\r\nServer: x\r\n\r\n" + goodPage, "HTTP/1.1 503 No\n\nloading", `{"models":[]}`,
+		goodPage,
+		zipped(goodPage),
+		inUTF16(goodPage, binary.BigEndian),
+		inUTF16("\ufeff"+goodPage, binary.LittleEndian),
+		strings.ReplaceAll(goodPage, "\n", "\r"),
+		"HTTP/1.1 302 Found\r\nLocation: /\r\n\r\nHTTP/2 200\r\nServer: x\r\n\r\n" + goodPage,
+		"HTTP/1.1 503 No\n\nloading",
+		`{"models":[]}`,
 	} {
 		f.Add(seed)
 	}
-	catalog, path := builtinCatalog(f), filepath.Join(f.TempDir(), "page")
+	catalog := builtinCatalog(f)
+	path := filepath.Join(f.TempDir(), "page")
 	f.Fuzz(func(t *testing.T, content string) {
 		read := func(content string) string {
 			if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -101,7 +101,10 @@ func FuzzSavedPage(f *testing.F) {
 			}
 			return sample.Cause
 		}
-		if plain, compressed := read(content), read(zipped(content)); plain != compressed && compressed != errNoise.cause {
+		plain := read(content)
+		compressed := read(zipped(content))
+		wrappedTooOften := compressed == errNoise.cause
+		if plain != compressed && !wrappedTooOften {
 			t.Errorf("plain: %s\ncompressed: %s", plain, compressed)
 		}
 	})
@@ -109,7 +112,9 @@ func FuzzSavedPage(f *testing.F) {
 
 // FuzzTarget checks that a target is safe to show, and that the URL that is shown is a target on the same port.
 func FuzzTarget(f *testing.F) {
-	for _, seed := range []string{"8000", ":1/v1", "a=gpu1:8000/x?model=b&k=v", "https://me:pw@[::1]/v1/models#x", "[fe80::1%25eth0]:9", "bücher:80", "[::%25\u202e]:1"} {
+	for _, seed := range []string{
+		"8000", ":1/v1", "a=gpu1:8000/x?model=b&k=v", "https://me:pw@[::1]/v1/models#x", "[fe80::1%25eth0]:9", "bücher:80", "[::%25\u202e]:1",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -124,7 +129,9 @@ func FuzzTarget(f *testing.F) {
 		if !isPrintable(about.ID+about.URL+about.Host) || about.ID == "" {
 			t.Errorf("%#v is not safe", about)
 		}
-		if targets[0].Saved() || strings.HasSuffix(about.URL, "...") || strings.Contains(about.Host, "%") { // cut short, or with its zone unescaped
+		cutShort := strings.HasSuffix(about.URL, "...")
+		hasZone := strings.Contains(about.Host, "%") // which is shown unescaped
+		if targets[0].Saved() || cutShort || hasZone {
 			return
 		}
 		if again, err := ParseTargets([]string{about.URL}); err != nil || again[0].about.Port != about.Port {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -38,22 +37,24 @@ func flatten(document []byte, catalog *model.Catalog) (text []byte, err error) {
 		return nil, documentFailure(err)
 	}
 	for i, s := range f.series {
-		if text = appendLine(text, s.Name, f.values[i], s.Labels...); len(text) > mostPageBytes {
+		text = appendLine(text, s.Name, f.values[i], s.Labels...)
+		if len(text) > mostPageBytes {
 			return nil, errTooLarge
 		}
 	}
 	return text, nil
 }
 
+// documentFailure explains an error of the JSON decoder.
 func documentFailure(err error) error {
-	if _, known := errors.AsType[*failure](err); known {
+	if isFailure(err) {
 		return err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errCutShort
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && syntax.Offset > 1 {
-		return &failure{state: model.NoMetrics, cause: fmt.Sprintf("its JSON is broken near byte %d; look there for a comment, a trailing comma or NaN", syntax.Offset)}
+		return noMetrics(fmt.Sprintf("its JSON is broken near byte %d; look there for a comment, a trailing comma or NaN", syntax.Offset))
 	}
 	return errNoise
 }
@@ -64,7 +65,9 @@ func (f *flattener) value(path string, depth int) ([]model.Label, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.read++; f.read > 5*mostSeries {
+	const mostValues = 5 * mostSeries
+	f.read++
+	if f.read > mostValues {
 		return nil, errTooManySeries
 	}
 	number := math.NaN() // null: exported, with no data
@@ -94,12 +97,20 @@ func (f *flattener) add(path string, number float64) error {
 	if len(f.series) == mostSeries {
 		return errTooManySeries
 	}
-	f.series, f.values = append(f.series, model.Series{Name: seriesName(path)}), append(f.values, number)
+	f.series = append(f.series, model.Series{Name: seriesName(path)})
+	f.values = append(f.values, number)
 	return nil
 }
 
+// innerPath is the path of an object's member.
+func innerPath(path, key string) string {
+	const longest = 256
+	name := notInName.ReplaceAllString(key[:min(len(key), longest)], "_")
+	inner := strings.TrimPrefix(path+"_", "_") + name
+	return inner[:min(len(inner), longest)]
+}
+
 func (f *flattener) object(path string, depth int) ([]model.Label, error) {
-	const longestPath = 256
 	first := len(f.series)
 	var labels []model.Label
 	for f.decoder.More() {
@@ -108,8 +119,7 @@ func (f *flattener) object(path string, depth int) ([]model.Label, error) {
 			return nil, err
 		}
 		key, _ := token.(string)
-		inner := strings.TrimPrefix(path+"_", "_") + notInName.ReplaceAllString(key[:min(len(key), longestPath)], "_")
-		named, err := f.value(inner[:min(len(inner), longestPath)], depth)
+		named, err := f.value(innerPath(path, key), depth)
 		if err != nil {
 			return nil, err
 		}
@@ -125,20 +135,22 @@ func (f *flattener) object(path string, depth int) ([]model.Label, error) {
 }
 
 func (f *flattener) array(path string, depth int) error {
-	i, repeats := 0, map[string]int{} // items with the same labels must not hide one another
-	for ; f.decoder.More(); i++ {
+	length := 0
+	seen := map[string]int{} // items, by their labels
+	for ; f.decoder.More(); length++ {
 		first := len(f.series)
 		labels, err := f.value(path, depth)
 		if err != nil {
 			return err
 		}
 		if len(labels) == 0 {
-			labels = []model.Label{{Name: "index" + strconv.Itoa(depth), Value: strconv.Itoa(i)}}
-		} else if key := fmt.Sprint(labels); repeats[key] > 0 {
-			labels = append(labels, model.Label{Name: "repeat", Value: strconv.Itoa(repeats[key])})
-			repeats[key]++
+			labels = []model.Label{{Name: "index" + strconv.Itoa(depth), Value: strconv.Itoa(length)}}
 		} else {
-			repeats[key] = 1
+			key := fmt.Sprint(labels)
+			if seen[key] > 0 { // items with the same labels must not hide one another
+				labels = append(labels, model.Label{Name: "repeat", Value: strconv.Itoa(seen[key])})
+			}
+			seen[key]++
 		}
 		if err := f.label(first, labels); err != nil {
 			return err
@@ -147,7 +159,7 @@ func (f *flattener) array(path string, depth int) error {
 	if _, err := f.decoder.Token(); err != nil {
 		return err
 	}
-	return f.add(strings.TrimPrefix(path+"_length", "_"), float64(i))
+	return f.add(strings.TrimPrefix(path+"_length", "_"), float64(length))
 }
 
 // label adds labels to the series from first on.
@@ -157,7 +169,8 @@ func (f *flattener) label(first int, labels []model.Label) error {
 		s := &f.series[first+i]
 		had := len(s.Labels)
 		s.Labels = withLabels(s.Labels, labels)
-		if f.labels += len(s.Labels) - had; f.labels > mostLabelsInAll {
+		f.labels += len(s.Labels) - had
+		if f.labels > mostLabelsInAll {
 			return errTooLarge
 		}
 	}
@@ -167,7 +180,7 @@ func (f *flattener) label(first int, labels []model.Label) error {
 // withLabels adds those of more whose names are new.
 func withLabels(labels, more []model.Label) []model.Label {
 	for _, l := range more {
-		if !slices.ContainsFunc(labels, func(has model.Label) bool { return has.Name == l.Name }) {
+		if !hasLabel(labels, l.Name) {
 			labels = append(labels, l)
 		}
 	}
@@ -175,7 +188,7 @@ func withLabels(labels, more []model.Label) []model.Label {
 }
 
 func seriesName(path string) string {
-	if path == "" || '0' <= path[0] && path[0] <= '9' {
+	if path == "" || isDigit(path[0]) {
 		return "_" + path
 	}
 	return path

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/text/neterr"
@@ -19,14 +19,15 @@ import (
 const (
 	llamaEngine = "llamacpp"
 	mostListed  = 1000 // of slots, or of a router's models
-	// /slots can hold whole prompts; /props a long chat template.
-	mostSlotsBytes, mostPropsBytes = 16 << 20, 1 << 20
+
+	mostSlotsBytes = 16 << 20 // /slots can hold whole prompts
+	mostPropsBytes = 1 << 20  // /props holds a chat template
 )
 
 // llamaServer reads what llama.cpp keeps outside its metrics page. Its documents are
 // decoded into the few numbers below and nothing else, because they can hold prompts.
 type llamaServer struct {
-	noSlots    bool
+	noSlots    bool // the server will not give them, so it is not asked again
 	slots      shortList[llamaSlot]
 	slotsAfter string // the engine's step count when they were read
 	ownPools   bool   // the slots have been seen to hold more than one context between them
@@ -98,7 +99,8 @@ func (s *scraper) askProps(ctx context.Context, metrics *url.URL) (*llamaProps, 
 	if err := fetchJSON(ctx, s.fetcher, sibling(metrics, "/props"), mostPropsBytes, &props); err != nil {
 		return nil, err
 	}
-	if props.Slots == 0 && props.Sleeping == nil && props.Role != "router" && props.Alias == "" {
+	isLlama := props.Slots != 0 || props.Sleeping != nil || props.isRouter() || props.Alias != ""
+	if !isLlama {
 		return nil, errUnknownJSON
 	}
 	return &props, nil
@@ -106,7 +108,7 @@ func (s *scraper) askProps(ctx context.Context, metrics *url.URL) (*llamaProps, 
 
 // readLlama reads a server's metrics and slots, unless it is asleep.
 func (s *scraper) readLlama(ctx context.Context, metrics *url.URL, props *llamaProps, p *page) error {
-	p.bytes, p.unframed = p.bytes[:0], false
+	p.clear()
 	if !props.asleep() {
 		if err := s.fetch(ctx, metrics, p, mostPageBytes); err != nil {
 			return err
@@ -135,20 +137,28 @@ func (s *scraper) addSlots(ctx context.Context, metrics *url.URL, p *page) (err 
 		}
 		p.bytes = append(p.bytes, '\n')
 	}
-	id := metrics.Query().Get("model")
-	if s.server.llamas[id] == nil {
-		if s.server.llamas == nil || len(s.server.llamas) >= mostListed {
-			s.server.llamas = map[string]*llamaServer{}
-		}
-		s.server.llamas[id] = &llamaServer{}
-	}
-	server := s.server.llamas[id]
+	server := s.server.llama(metrics.Query().Get("model"))
 	if err := server.refreshSlots(ctx, s.fetcher, metrics, p.bytes); err != nil {
 		return err
 	}
-	p.bytes, p.answered = server.appendSlots(p.bytes), time.Time{} // the slots were read last
+	p.bytes = server.appendSlots(p.bytes)
+	p.answered = time.Time{} // the wait for the slots must not count as the page's transfer
 	return nil
 }
+
+// llama returns what is known of the server of one model.
+func (f *serverFacts) llama(id string) *llamaServer {
+	if known := f.llamas[id]; known != nil {
+		return known
+	}
+	if f.llamas == nil || len(f.llamas) >= mostListed {
+		f.llamas = map[string]*llamaServer{}
+	}
+	f.llamas[id] = &llamaServer{}
+	return f.llamas[id]
+}
+
+func (p *llamaProps) isRouter() bool { return p.Role == "router" }
 
 func (p *llamaProps) asleep() bool { return p.Sleeping != nil && *p.Sleeping }
 
@@ -157,45 +167,57 @@ func (p *llamaProps) appendSeries(text []byte) []byte {
 	if name == "" && p.Path != "" {
 		name = path.Base(p.Path)
 	}
-	text = appendLine(text, "llamacpp:props", 1, model.Label{Name: "model", Value: name}, model.Label{Name: "slots", Value: strings.TrimPrefix(strconv.Itoa(p.Slots), "0")})
+	slots := ""
+	if p.Slots != 0 {
+		slots = strconv.Itoa(p.Slots)
+	}
+	text = appendLine(text, "llamacpp:props", 1, model.Label{Name: "model", Value: name}, model.Label{Name: "slots", Value: slots})
 	return appendLine(text, "llamacpp:awake", boolNumber(!p.asleep()))
 }
 
 // refreshSlots reads the slots only after the engine has worked, since each read restarts the timer that sends it to sleep.
 func (l *llamaServer) refreshSlots(ctx context.Context, f *fetcher, metrics *url.URL, text []byte) error {
 	steps := lineValue(text, "llamacpp:n_decode_total")
-	idle := l.slots != nil && steps != "" && steps == l.slotsAfter && lineValue(text, "llamacpp:requests_processing") == "0"
-	for _, slot := range l.slots {
-		idle = idle && !slot.Busy
-	}
-	if l.noSlots || idle {
+	noNewStep := steps != "" && steps == l.slotsAfter
+	noRequest := lineValue(text, "llamacpp:requests_processing") == "0"
+	wereIdle := l.slots != nil && !slices.ContainsFunc(l.slots, func(slot llamaSlot) bool { return slot.Busy })
+	unchanged := noNewStep && noRequest && wereIdle
+	if l.noSlots || unchanged {
 		return nil
 	}
-	l.slots, l.slotsAfter = nil, steps
+	l.slots = nil
+	l.slotsAfter = steps
 	err := fetchJSON(ctx, f, sibling(metrics, "/slots"), mostSlotsBytes, &l.slots)
 	if neterr.IsTimeout(err) {
 		return err
 	}
 	if refusal, ok := errors.AsType[*failure](err); ok {
-		l.slots, l.noSlots = nil, refusal.state == model.Denied || refusal.state == model.NoMetrics && refusal.status != http.StatusBadRequest
+		// A router answers 400 only while the model is not loaded.
+		absent := refusal.state == model.NoMetrics && refusal.status != http.StatusBadRequest
+		l.noSlots = absent || refusal.state == model.Denied
+		l.slots = nil
 	}
 	return nil
 }
 
 func (l *llamaServer) appendSlots(text []byte) []byte {
-	var held, contexts float64
-	for _, slot := range l.slots {
-		text = slot.appendSeries(text)
-		if contexts += slot.Context; slot.Held != nil {
-			held += *slot.Held
-		}
-	}
 	if len(l.slots) == 0 {
 		return text
 	}
+	var held, contexts float64
+	for _, slot := range l.slots {
+		text = slot.appendSeries(text)
+		contexts += slot.Context
+		if slot.Held != nil {
+			held += *slot.Held
+		}
+	}
 	// By default four slots share one context, and each reports all of it. With --parallel each has its own.
 	const defaultSlots = 4
-	if l.ownPools = l.ownPools || len(l.slots) != defaultSlots || held > l.slots[0].Context; !l.ownPools {
+	if len(l.slots) != defaultSlots || held > l.slots[0].Context {
+		l.ownPools = true
+	}
+	if !l.ownPools {
 		contexts = l.slots[0].Context
 	}
 	return appendLine(text, "llamacpp:context_tokens", contexts)
@@ -204,7 +226,8 @@ func (l *llamaServer) appendSlots(text []byte) []byte {
 func (slot llamaSlot) appendSeries(text []byte) []byte {
 	label := model.Label{Name: "slot", Value: strconv.Itoa(slot.ID)}
 	decoded := slot.Progress.Decoded
-	if hasNext := slot.Progress.HasNext; hasNext != nil && !*hasNext && slot.Busy {
+	hasEnded := slot.Progress.HasNext != nil && !*slot.Progress.HasNext
+	if hasEnded && slot.Busy {
 		decoded = 0 // while it reads a new prompt, a slot still shows how the request before ended
 	}
 	text = appendLine(text, "llamacpp:slot_task", slot.Task, label)

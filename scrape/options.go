@@ -22,7 +22,8 @@ type Access struct {
 func (a *Access) Over(o Options) Options {
 	header := http.Header{}
 	maps.Copy(header, o.Header)
-	if o.Header = header; a == nil {
+	o.Header = header
+	if a == nil {
 		return o
 	}
 	if a.Token != nil {
@@ -61,7 +62,7 @@ func (t Target) WithServerName(name string) Target {
 	return t
 }
 
-// Pending returns the target as one that is listed and not scraped.
+// Pending returns the target as one that is listed, with a cause, and not scraped.
 func (t Target) Pending(cause string) Target {
 	t.pending = cause
 	return t
@@ -78,9 +79,11 @@ func (t Target) address() string {
 	return hostAndPort(t.url) + t.url.RequestURI()
 }
 
+// same reports whether a scrape loop of one target can go on as the other's.
 func (t Target) same(other Target) bool {
-	return t.about == other.about && fmt.Sprint(t.url) == fmt.Sprint(other.url) && t.access == other.access &&
-		t.transport == other.transport && t.serverName == other.serverName && t.pending == other.pending
+	sameURL := fmt.Sprint(t.url) == fmt.Sprint(other.url)
+	sameRoute := t.access == other.access && t.transport == other.transport && t.serverName == other.serverName
+	return sameURL && sameRoute && t.about == other.about && t.pending == other.pending
 }
 
 // fetcherFor returns the pool's fetcher, or one of the target's own.
@@ -90,16 +93,14 @@ func (p *Pool) fetcherFor(t Target) *fetcher {
 	}
 	o := t.access.Over(p.options)
 	if t.serverName != "" {
-		if o.TLS = o.TLS.Clone(); o.TLS == nil {
-			o.TLS = &tls.Config{}
-		}
+		o.TLS = cmp.Or(o.TLS.Clone(), &tls.Config{})
 		o.TLS.ServerName = portSuffix.ReplaceAllString(t.serverName, "")
 		o.Header.Set("Host", o.TLS.ServerName+":"+fmt.Sprint(t.about.Port))
 	}
 	if t.transport != nil {
 		o.Transport = t.transport
 	}
-	return &fetcher{o, newClient(o)}
+	return newFetcher(o)
 }
 
 var portSuffix = regexp.MustCompile(`:\d+$`)

@@ -10,7 +10,8 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-// asText returns a page in the text format, whichever form it came in.
+// asText returns a copy of a page in the text format, whichever form it came in.
+// wasDocument is true of JSON other than prom2json's.
 func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err error) {
 	text = decode.Text(p.bytes)
 	start := bytes.TrimLeft(text, whitespace)
@@ -65,40 +66,52 @@ func (s *scraper) parseAnew(p *page) error {
 	if err := s.scanner.scan(text); err != nil {
 		return err
 	}
-	now, doubted := s.scanner.template, s.doubted
+	now := s.scanner.template
+	cameAgain := now == s.doubted
 	s.doubted = nil
-	if now == before.template && s.engine != nil && len(now.cuts) > 0 {
+	hasSeries := len(now.cuts) > 0
+	if now == before.template && s.engine != nil && hasSeries {
 		return nil
 	}
-	if !wasDocument && before.template != nil && looksCut(now, before.template, p.unframed, now == doubted) {
-		s.scanner, s.doubted = before, now
+	if !wasDocument && looksCut(now, before.template, p.unframed, cameAgain) {
+		s.scanner = before
+		s.doubted = now
 		return errCutShort
 	}
-	switch engine := catalog.Recognise(now.layout); {
+	engine := catalog.Recognise(now.layout)
+	onlyNoise := !hasSeries && now.skipped > 0
+	switch {
 	case engine != nil:
-		s.engine, s.server.triedFirst = engine, true
+		s.engine = engine
+		s.server.triedFirst = true
 		s.server.notLlama = s.server.notLlama || engine.Name != llamaEngine
 	case wasDocument:
 		s.scanner = scanner{} // its keys could be anything, so they are not kept
 		return s.server.unknownDocument(p)
-	case len(now.cuts) == 0 && now.skipped > 0 && p.saved:
+	case onlyNoise && p.saved:
 		return errSavedNoise
-	case len(now.cuts) == 0 && now.skipped > 0:
+	case onlyNoise:
 		return errNoise
 	}
 	return nil
 }
 
 // looksCut spots a page that stops early although HTTP reported no fault, as when the connection's
-// end is all that marks the body's. A last value that has lost digits would look like a reset.
-// A page that comes again is believed, unless it stops within a line of the one before.
-func looksCut(now, before *template, unframed, again bool) bool {
-	if len(now.cuts) == 0 || len(now.cuts) > len(before.cuts) || now == before {
+// end is all that marks the body's. A last value that has lost digits would look like a counter reset.
+func looksCut(now, before *template, unframed, cameAgain bool) bool {
+	if before == nil || now == before {
 		return false
 	}
-	endsInLine := !strings.HasSuffix(now.text, "\n")
-	if strings.HasPrefix(before.text, now.text) {
-		return endsInLine && (unframed || !again) || unframed && !again
+	if len(now.cuts) == 0 || len(now.cuts) > len(before.cuts) {
+		return false
 	}
-	return unframed && endsInLine && !again && strings.HasSuffix(before.text, "\n")
+	stopsInLine := !strings.HasSuffix(now.text, "\n")
+	isStartOfLast := strings.HasPrefix(before.text, now.text)
+	switch {
+	case cameAgain: // the same page twice is believed, unless it has every sign of a cut
+		return isStartOfLast && stopsInLine && unframed
+	case isStartOfLast:
+		return stopsInLine || unframed
+	}
+	return stopsInLine && unframed && strings.HasSuffix(before.text, "\n")
 }

@@ -12,9 +12,10 @@ import (
 
 // pathSearch is how far the search for a server's page has come. Each engine's own path is tried once.
 type pathSearch struct {
-	found                  *url.URL // nil while the page is at the target's own URL
-	triedFirst, triedOther bool
-	queueAtMetrics         bool // reading /metrics takes records away, so it is not read again
+	found          *url.URL // nil while the page is at the target's own URL
+	triedFirst     bool     // the paths that are tried before /metrics
+	triedOther     bool     // those that are tried once /metrics has answered 404
+	queueAtMetrics bool     // reading /metrics takes records away, so it is not read again
 }
 
 func isMetricsPath(u *url.URL) bool {
@@ -27,7 +28,8 @@ func sibling(u *url.URL, other string) *url.URL {
 	if base, ok := strings.CutSuffix(strings.TrimSuffix(u.Path, "/"), metricsPath); ok {
 		other = strings.TrimSuffix(strings.TrimSuffix(base, "/prometheus"), "/v1") + other
 	}
-	beside.Path, beside.RawPath = other, ""
+	beside.Path = other
+	beside.RawPath = ""
 	return &beside
 }
 
@@ -67,13 +69,18 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 		probe, cancel := s.probing(ctx)
 		err := s.fetch(probe, u, p, mostPageBytes)
 		cancel()
-		if isUnreached(err) || hasStatus(err, http.StatusServiceUnavailable) || !first && hasStatus(err, http.StatusUnauthorized) {
+		isStarting := hasStatus(err, http.StatusServiceUnavailable)
+		needsToken := !first && hasStatus(err, http.StatusUnauthorized)
+		if isUnreached(err) || isStarting || needsToken {
 			return false, err
-		} else if err != nil {
+		}
+		if err != nil {
 			continue
 		}
 		// A server may answer any path with its page, so before /metrics only the engine's own counts.
-		if recognised := peek(ctx, p, catalog); recognised == engine || recognised != nil && !first {
+		recognised := peek(ctx, p, catalog)
+		anyEngineWillDo := !first && recognised != nil
+		if recognised == engine || anyEngineWillDo {
 			s.server.found = u
 			return true, nil
 		}
@@ -81,6 +88,7 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 	return false, nil
 }
 
+// peek returns the engine of a page, or nil, and leaves the scraper's own scanner alone.
 func peek(ctx context.Context, p *page, catalog *model.Catalog) *model.Engine {
 	var trial scanner
 	err := inTurn(ctx, p.bytes, func() error {
@@ -98,9 +106,11 @@ func peek(ctx context.Context, p *page, catalog *model.Catalog) *model.Engine {
 
 // unknownDocument explains JSON of no engine. An array at /metrics is how trtllm-serve hands out its queue.
 func (search *pathSearch) unknownDocument(p *page) error {
-	if !strings.HasSuffix(p.path, metricsPath) || !bytes.HasPrefix(bytes.TrimSpace(p.bytes), []byte("[")) {
+	isArray := bytes.HasPrefix(bytes.TrimSpace(p.bytes), []byte("["))
+	if !isArray || !strings.HasSuffix(p.path, metricsPath) {
 		return errUnknownJSON
 	}
-	search.queueAtMetrics, search.triedFirst = true, false
+	search.queueAtMetrics = true
+	search.triedFirst = false
 	return errQueue
 }

@@ -1,7 +1,6 @@
 package scrape
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ type Finder func(ctx context.Context, update func(targets []Target, err error))
 // ErrDenied marks a finder's error as a missing permission.
 var ErrDenied = errors.New("denied")
 
-// Failure is an error with which a finder, a source or a transport sets a target's state and the words that go with it.
+// Failure is an error with which a finder, a source or a transport sets a target's state and cause.
 func Failure(state model.State, cause string) error { return &failure{state: state, cause: cause} }
 
 // Feed gives samples of targets that something else scrapes, until ctx ends.
@@ -31,7 +30,7 @@ type finder struct {
 	name  string
 	find  Finder
 	found []Target
-	shown failure // what was last said of it
+	shown failure // its last status
 }
 
 // Find adds a finder, before Announce and Run. Its troubles show as a target of that name, unless the name is empty.
@@ -45,8 +44,9 @@ func (p *Pool) Follow(feed Feed) { p.feeds = append(p.feeds, feed) }
 
 // status is a sample that tells how a finder is doing. It holds until the next.
 func (p *Pool) status(f *finder, state model.State, cause string) model.Sample {
-	now := p.options.Now()
-	return model.Sample{Target: model.Target{ID: f.name, URL: f.name, DevicesOnly: true}, Start: now, End: now, Interval: p.Interval(), State: state, Cause: cause}
+	sample := p.stateSample(model.Target{ID: f.name, URL: f.name, DevicesOnly: true}, state)
+	sample.Cause = cause
+	return sample
 }
 
 // roster keeps one loop running for each target that the pool was given or has found.
@@ -58,7 +58,7 @@ type roster struct {
 
 	mu      sync.Mutex
 	running map[string]*entry // those that were found, by id
-	started int
+	started int               // loops so far
 }
 
 type entry struct {
@@ -75,55 +75,70 @@ func (r *roster) update(ctx context.Context, f *finder, targets []Target, err er
 	if len(targets) > MostTargets {
 		err = fmt.Errorf("it finds %d targets, which is over the limit of 20,000; narrow it", len(targets))
 	}
-	said, isFailure := errors.AsType[*failure](err)
-	if err == nil || isFailure && said.state == model.Pending {
+	status := finderStatus(targets, err)
+	if err == nil || status.state == model.Pending { // a finder that is pending has found nothing, and has not failed
 		f.found = targets
 		r.reconcile(ctx)
 	}
-	switch {
-	case isFailure:
-	case errors.Is(err, ErrDenied):
-		said = &failure{state: model.Denied, cause: err.Error()}
-	case err != nil:
-		said = &failure{state: model.Down, cause: err.Error()}
-	case len(targets) == 0:
-		said = &failure{state: model.Pending, cause: "it finds no server yet, and keeps looking"}
-	default:
-		said = &failure{state: model.Removed}
-	}
-	if f.name != "" && *said != f.shown {
-		f.shown = *said
-		r.deliver(r.pool.status(f, said.state, said.cause))
+	if f.name != "" && status != f.shown {
+		f.shown = status
+		r.deliver(r.pool.status(f, status.state, status.cause))
 	}
 }
 
-// reconcile starts and stops loops. A target that is named twice, by id or by address, counts once.
-func (r *roster) reconcile(ctx context.Context) {
-	taken := map[string]bool{}
-	take := func(t Target) (free bool) {
-		free = !taken["id "+t.ID()] && !taken[t.address()]
-		if free {
-			taken["id "+t.ID()], taken[t.address()] = true, true
-		}
-		return free
+func finderStatus(targets []Target, err error) failure {
+	if known, ok := errors.AsType[*failure](err); ok {
+		return *known
 	}
-	for _, s := range r.pool.scrapers {
+	switch {
+	case errors.Is(err, ErrDenied):
+		return failure{state: model.Denied, cause: err.Error()}
+	case err != nil:
+		return failure{state: model.Down, cause: err.Error()}
+	case len(targets) == 0:
+		return failure{state: model.Pending, cause: "it finds no server yet, and keeps looking"}
+	}
+	return failure{state: model.Removed} // a finder that works has no row
+}
+
+// foundTargets lists what the finders have found. A target that is also given, or found twice by id or by address, counts once.
+func (p *Pool) foundTargets() []Target {
+	ids := map[string]bool{}
+	addresses := map[string]bool{}
+	take := func(t Target) (isNew bool) {
+		if ids[t.ID()] || addresses[t.address()] {
+			return false
+		}
+		ids[t.ID()] = true
+		addresses[t.address()] = true
+		return true
+	}
+	for _, s := range p.scrapers {
 		take(s.target)
 	}
-	var wanted []Target
-	ids := map[string]bool{}
-	for _, f := range r.pool.finders {
+	var found []Target
+	for _, f := range p.finders {
 		for _, t := range f.found {
 			if take(t) {
-				wanted, ids[t.ID()] = append(wanted, t), true
+				found = append(found, t)
 			}
 		}
+	}
+	return found
+}
+
+// reconcile stops the loops of the targets that have gone, and starts those of the new and the changed.
+func (r *roster) reconcile(ctx context.Context) {
+	wanted := r.pool.foundTargets()
+	ids := map[string]bool{}
+	for _, t := range wanted {
+		ids[t.ID()] = true
 	}
 	for id, e := range r.running {
 		if !ids[id] {
 			e.stop()
 			delete(r.running, id)
-			r.deliver(r.pool.bare(e.target, model.Removed))
+			r.deliver(r.pool.stateSample(e.target.about, model.Removed))
 		}
 	}
 	for i, t := range wanted {
@@ -134,10 +149,11 @@ func (r *roster) reconcile(ctx context.Context) {
 		if e != nil {
 			e.stop()
 		}
-		if t.pending == "" && (e == nil || e.target.pending != "") {
-			r.deliver(r.pool.bare(t, model.Starting))
+		wasScraped := e != nil && e.target.pending == ""
+		if t.pending == "" && !wasScraped {
+			r.deliver(r.pool.stateSample(t.about, model.Starting))
 		}
-		r.start(ctx, t, time.Duration(i)*min(firstSpacing, r.pool.Interval()/time.Duration(len(wanted))))
+		r.start(ctx, t, r.pool.firstDelay(i, len(wanted)))
 	}
 	r.pool.noteLocalPorts(wanted)
 }
@@ -147,8 +163,13 @@ func (r *roster) start(ctx context.Context, t Target, delay time.Duration) {
 	ended := make(chan struct{})
 	r.started++
 	// Multiples of the golden ratio spread over the interval however many there will be.
-	l := &loop{scraper: r.pool.newScraper(t), began: r.began, phase: math.Mod(float64(r.started)*math.Phi, 1)}
-	r.running[t.ID()] = &entry{t, func() { cancel(); <-ended }}
+	phase := math.Mod(float64(r.started)*math.Phi, 1)
+	l := &loop{scraper: r.pool.newScraper(t), began: r.began, phase: phase}
+	stop := func() {
+		cancel()
+		<-ended
+	}
+	r.running[t.ID()] = &entry{target: t, stop: stop}
 	r.loops.Go(func() {
 		defer close(ended)
 		l.run(ctx, time.Now().Add(delay), r.deliver)
@@ -165,7 +186,7 @@ func (p *Pool) noteLocalPorts(found []Target) {
 			ports = append(ports, t.about.Port)
 		}
 	}
-	slices.SortFunc(ports, cmp.Compare)
+	slices.Sort(ports)
 	p.localPorts.Store(new(slices.Compact(ports)))
 }
 

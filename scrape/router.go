@@ -3,7 +3,6 @@ package scrape
 import (
 	"bytes"
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 
@@ -25,7 +24,8 @@ type routerModel struct {
 // A model's page is a few kilobytes. The joined page is built outside the turns that large ones take, so it has a limit of its own.
 const mostRouterBytes = 4 << 20
 
-var errRouterTooLarge = &failure{state: model.Down, rest: restAfterLimit, cause: "the router's models give over 4 MiB of metrics; watch them one by one, as in HOST:PORT/metrics?model=NAME"}
+var errRouterTooLarge = overLimit("the router's models give over 4 MiB of metrics; " +
+	"watch them one by one, as in HOST:PORT/metrics?model=NAME")
 
 // readRouter joins the pages of a llama.cpp router's loaded models into one.
 func (s *scraper) readRouter(ctx context.Context, p *page) error {
@@ -33,7 +33,7 @@ func (s *scraper) readRouter(ctx context.Context, p *page) error {
 	if err := fetchJSON(ctx, s.fetcher, sibling(s.target.url, "/models"), mostSlotsBytes, &models); err != nil {
 		return err
 	}
-	p.bytes, p.unframed = p.bytes[:0], false
+	p.clear()
 	child := new(page)
 	defer child.release()
 	for _, m := range models.Data {
@@ -45,17 +45,19 @@ func (s *scraper) readRouter(ctx context.Context, p *page) error {
 			child.bytes = appendLine(child.bytes, "llamacpp:awake", 0)
 		case "loaded":
 			err := s.readChild(ctx, m.ID, child)
-			switch refusal, ok := errors.AsType[*failure](err); {
-			case hasStatus(err, http.StatusBadRequest): // it has been unloaded since the list was read
+			status := statusOf(err)
+			switch {
+			case status == http.StatusBadRequest: // it has been unloaded since the list was read
 				continue
-			case ok && refusal.status >= http.StatusInternalServerError:
-				child.bytes = appendLine(child.bytes[:0], "llamacpp:failing", float64(refusal.status))
+			case status >= http.StatusInternalServerError:
+				child.bytes = appendLine(child.bytes[:0], "llamacpp:failing", float64(status))
 			case err != nil:
 				return err
 			}
 		}
 		err := inTurn(ctx, child.bytes, func() error {
-			if p.bytes = appendLabelled(p.bytes, child.bytes, model.Label{Name: "router_model", Value: m.ID}); len(p.bytes) > mostRouterBytes {
+			p.bytes = appendLabelled(p.bytes, child.bytes, model.Label{Name: "router_model", Value: m.ID})
+			if len(p.bytes) > mostRouterBytes {
 				return errRouterTooLarge
 			}
 			return nil
@@ -94,11 +96,14 @@ func appendLabelled(to, page []byte, label model.Label) []byte {
 		if len(to) > mostRouterBytes {
 			break
 		}
-		series, rest, ok := parseSeries(string(bytes.TrimSpace(line)))
-		if value, _, isNumber := parseValue([]byte(rest)); ok && isNumber {
+		line = bytes.TrimSpace(line)
+		series, rest, isSeries := parseSeries(string(line))
+		value, _, isNumber := parseValue([]byte(rest))
+		if isSeries && isNumber {
 			to = appendLine(to, series.Name, value, append(series.Labels, label)...)
 		} else {
-			to = append(append(to, bytes.TrimSpace(line)...), '\n')
+			to = append(to, line...)
+			to = append(to, '\n')
 		}
 	}
 	return to

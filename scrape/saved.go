@@ -6,7 +6,6 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -34,7 +33,8 @@ var (
 
 // savedTarget returns the target of a saved page, if text names one.
 func savedTarget(text string) (t Target, isSaved bool, err error) {
-	t = Target{file: text, about: model.Target{ID: model.Printable(text), URL: model.Printable(text), Host: model.Printable(filepath.Base(text))}}
+	shown := model.Printable(text)
+	t = Target{file: text, about: model.Target{ID: shown, URL: shown, Host: model.Printable(filepath.Base(text))}}
 	if text == standardInput {
 		t.about.Host = "stdin"
 		return t, true, nil
@@ -57,14 +57,15 @@ type SavedPages struct{ scraper *scraper }
 
 // NewSavedPages prepares to read a server's pages.
 func NewSavedPages(catalog *model.Catalog) *SavedPages {
-	return &SavedPages{NewPool(nil, Options{Catalog: catalog, Timeout: time.Minute, Now: time.Now}).newScraper(Target{})}
+	pool := NewPool(nil, Options{Catalog: catalog, Timeout: time.Minute, Now: time.Now})
+	return &SavedPages{scraper: pool.newScraper(Target{})}
 }
 
 // Read returns a page as a sample that has no target and no times yet. Status is the HTTP status that the page came with.
 func (r *SavedPages) Read(ctx context.Context, file string, status int) model.Sample {
 	if status != http.StatusOK {
 		body, _ := os.ReadFile(file) // the status says enough without it
-		f := statusFailure(&http.Response{StatusCode: status}, body[:min(len(body), mostErrorBytes)], r.scraper.pool.options.Catalog)
+		f := savedFailure(status, body, r.scraper.pool.options.Catalog)
 		return model.Sample{State: f.state, Cause: f.cause}
 	}
 	r.scraper.target.file = file
@@ -73,14 +74,20 @@ func (r *SavedPages) Read(ctx context.Context, file string, status int) model.Sa
 	return sample
 }
 
+// savedFailure explains a saved answer other than 200.
+func savedFailure(status int, body []byte, catalog *model.Catalog) *failure {
+	return statusFailure(&http.Response{StatusCode: status}, body[:min(len(body), mostErrorBytes)], catalog)
+}
+
 // readSaved reads a page from a file, and undoes what saving it may have done.
 func (s *scraper) readSaved(ctx context.Context, p *page) error {
 	p.saved = true
 	file := os.Stdin
 	if s.target.file != standardInput {
 		var err error
-		if file, err = os.Open(s.target.file); err != nil {
-			return &failure{state: model.Down, cause: fmt.Sprintf("%v; check the file's permissions", err)}
+		file, err = os.Open(s.target.file)
+		if err != nil {
+			return down(err.Error() + "; check the file's permissions")
 		}
 		defer func() { _ = file.Close() }()
 	}
@@ -106,7 +113,7 @@ func (p *page) unwrap(ctx context.Context, catalog *model.Catalog) error {
 		case endsLinesWithCR(text):
 			p.bytes = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 		case len(bytes.TrimSpace(text)) == 0:
-			return &failure{state: model.NoMetrics, cause: "the saved page is empty; save it again, and see what curl says"}
+			return noMetrics("the saved page is empty; save it again, and see what curl says")
 		default:
 			return nil
 		}
@@ -125,8 +132,8 @@ func (p *page) unzip(ctx context.Context) error {
 	if err == nil {
 		err = p.read(ctx, unzipped, mostPageBytes)
 	}
-	if _, known := errors.AsType[*failure](err); err != nil && !known {
-		return &failure{state: model.Down, cause: "the file's gzip data is damaged or cut short; save the page again"}
+	if err != nil && !isFailure(err) {
+		return down("the file's gzip data is damaged or cut short; save the page again")
 	}
 	return err
 }
@@ -150,7 +157,7 @@ func afterHeader(text []byte, catalog *model.Catalog) ([]byte, error) {
 	if code == http.StatusOK || startsWithStatusLine(rest) {
 		return rest, nil
 	}
-	f := statusFailure(&http.Response{StatusCode: code}, rest[:min(len(rest), mostErrorBytes)], catalog)
+	f := savedFailure(code, rest, catalog)
 	f.cause = "the file holds the answer " + f.cause
 	return nil, f
 }

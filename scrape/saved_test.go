@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"encoding/json"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,7 +25,7 @@ func saved(t *testing.T, content string) string {
 
 func zipped(text string) string {
 	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
+	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
 	_, _ = w.Write([]byte(text))
 	_ = w.Close()
 	return out.String()
@@ -45,7 +44,11 @@ func TestSavedPagesAsPeopleSaveThem(t *testing.T) {
 	const header = "HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\ncontent-length: 99\r\n\r\n"
 	crlf := strings.ReplaceAll(page, "\n", "\r\n")
 	for name, content := range map[string]string{
-		"plain": page, "no last newline": strings.TrimSpace(page), "CRLF": crlf, "CR": strings.ReplaceAll(page, "\n", "\r"), "BOM": "\ufeff" + page,
+		"plain":              page,
+		"no last newline":    strings.TrimSpace(page),
+		"CRLF":               crlf,
+		"CR":                 strings.ReplaceAll(page, "\n", "\r"),
+		"BOM":                "\ufeff" + page,
 		"PowerShell":         inUTF16("\ufeff"+crlf, binary.LittleEndian),
 		"UTF-16BE":           inUTF16("\ufeff"+page, binary.BigEndian),
 		"gzip":               zipped(page),
@@ -55,7 +58,8 @@ func TestSavedPagesAsPeopleSaveThem(t *testing.T) {
 		"all of them in one": zipped(inUTF16("\ufeff"+header+crlf, binary.LittleEndian)),
 	} {
 		sample := scrapeOnce(t, testPool(t, Options{}, saved(t, content)))
-		if !sample.Saved || sample.Skipped != 0 || !slices.Equal(sample.Values, []float64{3, 123456}) || sample.Layout.Series()[0].Labels[0].Value != "模型🙂" {
+		isWhole := sample.Skipped == 0 && slices.Equal(sample.Values, []float64{3, 123456})
+		if !sample.Saved || !isWhole || sample.Layout.Series()[0].Labels[0].Value != "模型🙂" {
 			t.Errorf("%s: %+v", name, sample)
 		}
 	}
@@ -70,7 +74,8 @@ func TestSavedPagesThatAreOfNoUse(t *testing.T) {
 		"<html></html>":                              "HTML",
 		inUTF16(goodPage, binary.LittleEndian):       "save the page as UTF-8",
 	} {
-		if sample := scrapeOnce(t, testPool(t, Options{}, saved(t, content))); sample.State == model.Up || !strings.Contains(sample.Cause, want) {
+		sample := scrapeOnce(t, testPool(t, Options{}, saved(t, content)))
+		if sample.State == model.Up || !strings.Contains(sample.Cause, want) {
 			t.Errorf("%s: %s; want %s", sample.State, sample.Cause, want)
 		}
 	}
@@ -106,11 +111,13 @@ func TestRawIsProm2JSONsFormOfAnyPage(t *testing.T) {
 	const want = `[{"name":"a_total","help":"Some \"a\".","type":"COUNTER","metrics":[{"labels":{"x":"\u009b"},"value":"2"}]},` +
 		`{"name":"h","help":"","type":"HISTOGRAM","metrics":[{"buckets":{"+Inf":"3","0.5":"1"},"count":"3","sum":"4.5"}]}]`
 	const histogram = "# TYPE h histogram\nh_bucket{le=\"0.5\"} 1\nh_bucket{le=\"+Inf\"} 3\nh_sum 4.5\nh_count 3\n"
+	const series = "a_total{x=\"\u009b\"} 2"
 	for name, page := range map[string]string{
-		"clean":       "# HELP a_total Some \"a\".\n# TYPE a_total counter\na_total{x=\"\u009b\"} 2\n" + histogram,
-		"OpenMetrics": histogram + "# TYPE a counter\n# UNIT a things\n# HELP a Some \\\"a\\\".\na_total{x=\"\u009b\"} 2 1.5 # {id=\"1\"} 1\n# EOF\n",
-		"untidy":      "# HELP a_total Some \"a\".\r\n# TYPE a_total counter\r\nbad{\n# TYPE a_total counter\na_total{x=\"\u009b\"} 2\r\n" + histogram + "h_sum 4.5",
-		"its own":     want,
+		"clean":       "# HELP a_total Some \"a\".\n# TYPE a_total counter\n" + series + "\n" + histogram,
+		"OpenMetrics": histogram + "# TYPE a counter\n# UNIT a things\n# HELP a Some \\\"a\\\".\n" + series + " 1.5 # {id=\"1\"} 1\n# EOF\n",
+		"untidy": "# HELP a_total Some \"a\".\r\n# TYPE a_total counter\r\nbad{\n# TYPE a_total counter\n" +
+			series + "\r\n" + histogram + "h_sum 4.5",
+		"its own": want,
 	} {
 		if got := writeRaw(t, saved(t, page)); got != want {
 			t.Errorf("%s:\n%s\nwant\n%s", name, got, want)
@@ -119,7 +126,7 @@ func TestRawIsProm2JSONsFormOfAnyPage(t *testing.T) {
 }
 
 func TestRawAddsNothingToAPage(t *testing.T) {
-	url := serve(t, map[string]http.HandlerFunc{
+	url := serve(t, routes{
 		"/props": text(`{"model_alias": "x"}`), "/slots": text(`[{"id": 0}]`), "/metrics": text("llamacpp:requests_processing 1\n"),
 	})
 	if got := writeRaw(t, url); strings.Count(got, `"name"`) != 1 {

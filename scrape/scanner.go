@@ -19,7 +19,7 @@ const mostSeries = 200_000
 type template struct {
 	text    string
 	cuts    []int32 // where in text each value stood
-	skipped int
+	skipped int     // lines that could not be read
 	layout  *model.Layout
 }
 
@@ -49,20 +49,23 @@ func (s *scanner) refill(page []byte) bool {
 	return s.template != nil && len(s.template.cuts) > 0 && s.fill(page)
 }
 
-// fill reads a page that fits the template.
+// fill reads a page's values, and reports whether the page fits the template.
 func (s *scanner) fill(page []byte) bool {
-	t, from := s.template, int32(0)
+	t := s.template
+	var from int32
 	for i, cut := range t.cuts {
 		fixed := t.text[from:cut]
 		if len(page) < len(fixed) || string(page[:len(fixed)]) != fixed {
 			return false
 		}
-		page, from = page[len(fixed):], cut
+		page = page[len(fixed):]
+		from = cut
 		var time float64
 		value, end, ok := parseWhole(page)
 		if !ok {
 			line, _, _ := bytes.Cut(page, []byte("\n"))
-			if value, time, ok = parseValue(line); !ok {
+			value, time, ok = parseValue(line)
+			if !ok {
 				return false
 			}
 			end = len(line)
@@ -70,7 +73,9 @@ func (s *scanner) fill(page []byte) bool {
 		if time != 0 && s.times == nil {
 			s.times = make([]float64, len(s.values))
 		}
-		if s.values[i], page = value, page[end:]; s.times != nil {
+		page = page[end:]
+		s.values[i] = value
+		if s.times != nil {
 			s.times[i] = time
 		}
 	}
@@ -119,15 +124,21 @@ func (t *template) series() []model.Series {
 	all := make([]model.Series, len(t.cuts))
 	from := int32(0)
 	for i, cut := range t.cuts {
+		// The text before a value ends with its series, and may start with comments.
 		var last string
-		for last = range strings.Lines(t.text[from:cut]) {
-			if r := (lineReader{last}); r.skip('#') && r.name() == "TYPE" {
+		for line := range strings.Lines(t.text[from:cut]) {
+			r := lineReader{rest: line}
+			if r.skip('#') && r.name() == "TYPE" {
 				family := r.name()
 				types[family] = strings.ToLower(r.name())
 			}
+			last = line
 		}
-		all[i], _, _ = parseSeries(strings.TrimLeft(last, " \t\r"))
-		all[i].Labels, all[i].Type, from = slices.Clip(all[i].Labels), familyType(types, all[i].Name), cut
+		series, _, _ := parseSeries(strings.TrimLeft(last, " \t\r"))
+		series.Labels = slices.Clip(series.Labels)
+		series.Type = familyType(types, series.Name)
+		all[i] = series
+		from = cut
 	}
 	return all
 }
@@ -151,7 +162,8 @@ var (
 func shared(t, previous *template) *template {
 	hash := maphash.String(templateSeed, t.text)
 	if found, ok := templates.Load(hash); ok {
-		if known := found.(weak.Pointer[template]).Value(); known != nil && known.text == t.text && known.skipped == t.skipped && slices.Equal(known.cuts, t.cuts) {
+		known := found.(weak.Pointer[template]).Value()
+		if known != nil && known.equals(t) {
 			return known
 		}
 	}
@@ -165,6 +177,10 @@ func shared(t, previous *template) *template {
 	templates.Store(hash, pointer)
 	runtime.AddCleanup(t, func(hash uint64) { templates.CompareAndDelete(hash, pointer) }, hash)
 	return t
+}
+
+func (t *template) equals(other *template) bool {
+	return t.text == other.text && t.skipped == other.skipped && slices.Equal(t.cuts, other.cuts)
 }
 
 func sameSeries(a, b model.Series) bool {

@@ -60,7 +60,8 @@ func byExpfmt(page []byte) (lines, madeUp map[string]bool, err error) {
 		return nil, nil, err
 	}
 	samples, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, slices.Collect(maps.Values(families))...)
-	lines, madeUp = map[string]bool{}, map[string]bool{}
+	lines = map[string]bool{}
+	madeUp = map[string]bool{}
 	for _, sample := range samples {
 		labels := map[string]string{}
 		for name, value := range sample.Metric {
@@ -70,7 +71,8 @@ func byExpfmt(page []byte) (lines, madeUp map[string]bool, err error) {
 		delete(labels, "__name__")
 		line := describe(name, labels, float64(sample.Value))
 		lines[line] = true
-		madeUp[line] = families[name] == nil && (labels["le"] == "+Inf" || sample.Value == 0)
+		partOfFamily := families[name] == nil // such as a histogram's _bucket or _sum
+		madeUp[line] = partOfFamily && (labels["le"] == "+Inf" || sample.Value == 0)
 	}
 	return lines, madeUp, err
 }
@@ -139,7 +141,8 @@ func TestScannerAgreesWithExpfmtOnCaptures(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("expfmt accepts %d of %d pages", accepted, len(files)); accepted == 0 {
+	t.Logf("expfmt accepts %d of %d pages", accepted, len(files))
+	if accepted == 0 {
 		t.Error("nothing was compared")
 	}
 }
@@ -200,7 +203,8 @@ func BenchmarkParse(b *testing.B) {
 			for i := 0; b.Loop() && err == nil; i++ {
 				err = parse(pages[i%2])
 			}
-			if b.ReportMetric(float64(len(pages[0])), "B/page"); err != nil {
+			b.ReportMetric(float64(len(pages[0])), "B/page")
+			if err != nil {
 				b.Fatal(err)
 			}
 		})

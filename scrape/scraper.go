@@ -21,8 +21,8 @@ type scraper struct {
 	scanner    scanner
 	engine     *model.Engine // of the latest page that was recognised
 	doubted    *template     // of the last page, if it looked cut short; it is believed if it comes again
-	usualBytes int
-	bare       bool // nothing is added to the page
+	usualBytes int           // the size of the last good page
+	bare       bool          // nothing is added to the page, as `llmtop raw` wants it
 	extend     Extender
 
 	server serverFacts
@@ -34,9 +34,10 @@ const noticeableTransfer = 50 * time.Millisecond
 // serverFacts is what has been found out about the server, so that it is not asked again until it restarts.
 type serverFacts struct {
 	pathSearch
-	info              []byte // the series of the engine's info document; nil until it has been asked for
-	notLlama, isLlama bool
-	llamas            map[string]*llamaServer // by model behind a router, else ""
+	info     []byte                  // the series of the engine's info document; nil until it has been asked for
+	isLlama  bool                    // /props has answered as llama.cpp's
+	notLlama bool                    // it is known to be another engine, so /props is not asked
+	llamas   map[string]*llamaServer // by model behind a router, else ""
 }
 
 // scrape takes one sample. Its values hold until the next call. Rest is how long the server should be left alone.
@@ -51,8 +52,13 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 
 	err := s.read(limited, p)
 	sample = model.Sample{
-		Target: s.target.about, Start: start, End: o.Now(), Interval: s.pool.Interval(),
-		State: model.Up, Bytes: len(p.bytes), Saved: s.target.file != "",
+		Target:   s.target.about,
+		Start:    start,
+		End:      o.Now(),
+		Interval: s.pool.Interval(),
+		State:    model.Up,
+		Bytes:    len(p.bytes),
+		Saved:    s.target.Saved(),
 	}
 	if s.server.found != nil && s.target.transport == nil {
 		sample.Target.URL = shownURL(s.server.found)
@@ -60,32 +66,56 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 	if err == nil {
 		err = s.parse(ctx, p)
 	}
-	if err == nil && s.engine != nil && s.engine.Info != "" && s.server.info == nil && s.target.url != nil {
-		s.server.info, s.scanner = s.readInfo(limited), scanner{}
+	if err == nil && s.lacksInfo() {
+		s.server.info = s.readInfo(limited)
+		s.scanner = scanner{} // the page must be read again, with the info's series
 		err = s.parse(ctx, p)
 	}
-	if err == nil {
-		t := s.scanner.template
-		sample.Layout, sample.Values, sample.Skipped = t.layout, s.scanner.values, t.skipped
-		sample.Times, s.usualBytes = s.scanner.times, len(p.bytes)
-		if transfer := sample.End.Sub(p.answered); !p.answered.IsZero() && transfer > noticeableTransfer {
-			sample.Transfer = transfer
-		}
-		if s.extend != nil {
-			sample = s.extend(ctx, sample)
-		}
-		return sample, 0
+	if err != nil {
+		f := s.failed(ctx, err)
+		sample.State = f.state
+		sample.Cause = f.cause
+		return sample, f.rest
 	}
-	f := explain(err, o.Timeout)
+	s.usualBytes = len(p.bytes)
+	sample.Layout = s.scanner.template.layout
+	sample.Skipped = s.scanner.template.skipped
+	sample.Values = s.scanner.values
+	sample.Times = s.scanner.times
+	if transfer := sample.End.Sub(p.answered); !p.answered.IsZero() && transfer > noticeableTransfer {
+		sample.Transfer = transfer
+	}
+	if s.extend != nil {
+		sample = s.extend(ctx, sample)
+	}
+	return sample, 0
+}
+
+// lacksInfo reports whether the engine has an info document that has not been asked for yet.
+func (s *scraper) lacksInfo() bool {
+	hasDocument := s.engine != nil && s.engine.Info != ""
+	return hasDocument && s.server.info == nil && s.target.url != nil
+}
+
+// failed explains a scrape's error. If the server has gone, it also forgets it: the next one may have other flags.
+func (s *scraper) failed(ctx context.Context, err error) *failure {
+	timeout := s.pool.options.Timeout
+	f := explain(err, timeout)
 	if neterr.IsTimeout(err) && s.healthy(ctx) {
-		f = &failure{state: model.Slow, cause: "its metrics timed out after " + model.FormatSpan(o.Timeout) + " but its health check answers, so it is busy; raise --timeout"}
+		cause := "its metrics timed out after " + model.FormatSpan(timeout) + " but its health check answers, so it is busy; raise --timeout"
+		f = &failure{state: model.Slow, cause: cause}
 	}
-	gone := isUnreached(err) || f.status == http.StatusBadGateway || f.status == http.StatusNotFound && s.server.found != nil
-	if gone && (s.engine == nil || s.engine.Name == llamaEngine || s.server.found != nil || s.server.info != nil) {
-		s.server = serverFacts{} // what comes up next may have other flags
+	pageMoved := f.status == http.StatusNotFound && s.server.found != nil
+	gone := isUnreached(err) || f.status == http.StatusBadGateway || pageMoved
+	if gone && !s.needsOnlyItsPage() {
+		s.server = serverFacts{}
 	}
-	sample.State, sample.Cause = f.state, f.cause
-	return sample, f.rest
+	return f
+}
+
+// needsOnlyItsPage reports whether the engine is known, and all of its series are at the target's own URL.
+func (s *scraper) needsOnlyItsPage() bool {
+	return s.engine != nil && s.engine.Name != llamaEngine && s.server.found == nil && s.server.info == nil
 }
 
 // disconnect closes the connections that only this scraper uses.
@@ -124,15 +154,7 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 		return s.readSaved(ctx, p)
 	}
 	if s.target.read != nil {
-		text, err := s.target.read(ctx)
-		p.bytes = append(p.bytes[:0], text...)
-		switch _, worded := errors.AsType[*failure](err); {
-		case err != nil && !worded:
-			return Failure(model.Down, err.Error())
-		case err == nil && len(text) == 0:
-			return Failure(model.Removed, "") // a machine with no GPU is no trouble
-		}
-		return err
+		return s.readSource(ctx, p)
 	}
 	u := s.target.url
 	if !isMetricsPath(u) {
@@ -140,22 +162,15 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 	}
 	// This goes first: /metrics would wake a sleeping llama.cpp, and /props does not.
 	if !s.server.notLlama {
-		probe, cancel := s.probing(ctx)
-		props, err := s.askProps(probe, u)
-		cancel()
-		s.server.isLlama = s.server.isLlama || props != nil
+		props, err := s.identifyLlama(ctx)
 		switch {
-		case isUnreached(err), err != nil && s.server.isLlama && !hasStatus(err, http.StatusBadRequest) && !hasStatus(err, http.StatusNotFound):
+		case err != nil:
 			return err
-		case props != nil && props.Role == "router":
+		case props != nil && props.isRouter():
 			return s.readRouter(ctx, p)
 		case props != nil:
 			return s.readLlama(ctx, u, props, p)
-		case u.Query().Has("model") && hasStatus(err, http.StatusBadRequest):
-			return errNotLoaded
 		}
-		s.server.notLlama = !hasStatus(err, http.StatusServiceUnavailable) && !neterr.IsTimeout(err) // it may be one that is loading
-		s.server.isLlama = false
 	}
 	if err := s.findPage(ctx, p); err != nil {
 		return err
@@ -166,16 +181,54 @@ func (s *scraper) read(ctx context.Context, p *page) error {
 	return nil
 }
 
+// readSource reads a target that Source made.
+func (s *scraper) readSource(ctx context.Context, p *page) error {
+	text, err := s.target.read(ctx)
+	p.bytes = append(p.bytes[:0], text...)
+	switch {
+	case err != nil && !isFailure(err):
+		return down(err.Error())
+	case err == nil && len(text) == 0:
+		return Failure(model.Removed, "") // a machine with no GPU is no trouble
+	}
+	return err
+}
+
+// identifyLlama asks for /props. It returns neither props nor an error if the server is to be read as any other.
+func (s *scraper) identifyLlama(ctx context.Context) (*llamaProps, error) {
+	probe, cancel := s.probing(ctx)
+	defer cancel()
+	props, err := s.askProps(probe, s.target.url)
+	if err == nil {
+		s.server.isLlama = true
+		return props, nil
+	}
+	llamaFails := s.server.isLlama && !hasStatus(err, http.StatusBadRequest, http.StatusNotFound)
+	if isUnreached(err) || llamaFails {
+		return nil, err
+	}
+	if s.target.url.Query().Has("model") && hasStatus(err, http.StatusBadRequest) {
+		return nil, errNotLoaded
+	}
+	mayBeLoading := hasStatus(err, http.StatusServiceUnavailable) || neterr.IsTimeout(err)
+	s.server.notLlama = !mayBeLoading
+	s.server.isLlama = false
+	return nil, nil
+}
+
 // readInfo returns the series of the engine's info document: none if it cannot be read, since the page is of use without.
 func (s *scraper) readInfo(ctx context.Context) []byte {
 	p := new(page)
 	defer p.release()
-	if s.fetch(ctx, sibling(s.target.url, s.engine.Info), p, mostPropsBytes) == nil {
-		if text, err := flatten(p.bytes, s.pool.options.Catalog); err == nil && text != nil {
-			return text
-		}
+	none := []byte{} // not nil, so that it is not asked for again
+	if s.fetch(ctx, sibling(s.target.url, s.engine.Info), p, mostPropsBytes) != nil {
+		return none
 	}
-	return []byte{}
+	text, err := flatten(p.bytes, s.pool.options.Catalog)
+	if err != nil || text == nil {
+		return none
+	}
+	return text
 }
 
 // healthy reports whether the engine's health path answers.

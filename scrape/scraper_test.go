@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -19,24 +21,35 @@ import (
 
 const goodPage = "vllm:num_requests_running 3\nvllm:prompt_tokens_total 777\nvllm:generation_tokens_total 123456\n"
 
+var loadCatalog = sync.OnceValues(func() (*model.Catalog, error) { return model.NewCatalog() })
+
+func builtinCatalog(t testing.TB) *model.Catalog {
+	catalog, err := loadCatalog()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return catalog
+}
+
 func testPool(t *testing.T, o Options, texts ...string) *Pool {
 	t.Helper()
 	targets, err := ParseTargets(texts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if o.Catalog, err = model.NewCatalog(); err != nil {
-		t.Fatal(err)
-	}
-	if o.Interval, o.Now = time.Second, time.Now; o.Timeout == 0 {
-		o.Timeout = time.Minute
-	}
+	o.Catalog = builtinCatalog(t)
+	o.Interval = time.Second
+	o.Now = time.Now
+	o.Timeout = cmp.Or(o.Timeout, time.Minute)
 	return NewPool(targets, o)
 }
 
-func serve(t *testing.T, routes map[string]http.HandlerFunc) string {
+// routes holds a server's handlers by path.
+type routes map[string]http.HandlerFunc
+
+func serve(t *testing.T, handlers routes) string {
 	mux := http.NewServeMux()
-	for path, handler := range routes {
+	for path, handler := range handlers {
 		mux.Handle(path, handler)
 	}
 	server := httptest.NewServer(mux)
@@ -54,45 +67,49 @@ func text(body string) http.HandlerFunc {
 }
 
 // raw writes bytes straight to the connection, and closes it.
-func raw(answer func() string) http.HandlerFunc {
+func raw(answer string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
-			_, _ = io.WriteString(conn, answer())
+			_, _ = io.WriteString(conn, answer)
 			_ = conn.Close()
 		}
 	}
 }
 
 func endless(w io.Writer) {
-	for chunk := []byte(strings.Repeat("# filler\n", 8000)); ; {
+	chunk := []byte(strings.Repeat("# filler\n", 8000))
+	for {
 		if _, err := w.Write(chunk); err != nil {
 			return
 		}
 	}
 }
 
+func endlessGzip(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Encoding", "gzip")
+	zipped, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
+	endless(zipped)
+}
+
 func TestBadAnswers(t *testing.T) {
+	const ok = "HTTP/1.1 200 OK\r\n"
 	for name, c := range map[string]struct {
 		handler http.HandlerFunc
 		cause   string
 	}{
-		"endless": {func(w http.ResponseWriter, _ *http.Request) { endless(w) }, "64 MiB"},
-		"swelling": {func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Encoding", "gzip")
-			zipped, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
-			endless(zipped)
-		}, "64 MiB"},
-		"too many series": {text(strings.Repeat("a 1\n", mostSeries+1)), "200,000 series"},
-		"deep JSON":       {text(strings.Repeat("[", 65) + strings.Repeat("]", 65)), "64 levels"},
-		"JSON cut short":  {text(`{"uptime_seconds": 5, "llm": [{"name": "x"`), "cut short"},
-		"redirect loop":   {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/metrics", http.StatusFound) }, "redirects"},
-		"short of length": {raw(func() string { return "HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n" + goodPage }), "cut short"},
-		"short of chunks": {raw(func() string { return "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n4\r\na 1\n\r\n" }), "cut short"},
-		"bad gzip":        {raw(func() string { return "HTTP/1.0 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + goodPage }), "gzip"},
-		"not HTTP":        {raw(func() string { return "SSH-2.0-server\r\n" }), "not HTTP"},
+		"endless":         {cause: "64 MiB", handler: func(w http.ResponseWriter, _ *http.Request) { endless(w) }},
+		"swelling":        {cause: "64 MiB", handler: endlessGzip},
+		"too many series": {cause: "200,000 series", handler: text(strings.Repeat("a 1\n", mostSeries+1))},
+		"deep JSON":       {cause: "64 levels", handler: text(strings.Repeat("[", 65) + strings.Repeat("]", 65))},
+		"JSON cut short":  {cause: "cut short", handler: text(`{"uptime_seconds": 5, "llm": [{"name": "x"`)},
+		"redirect loop":   {cause: "redirects", handler: http.RedirectHandler("/metrics", http.StatusFound).ServeHTTP},
+		"short of length": {cause: "cut short", handler: raw(ok + "Content-Length: 999\r\n\r\n" + goodPage)},
+		"short of chunks": {cause: "cut short", handler: raw(ok + "Transfer-Encoding: chunked\r\n\r\n4\r\na 1\n\r\n")},
+		"bad gzip":        {cause: "gzip", handler: raw("HTTP/1.0 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + goodPage)},
+		"not HTTP":        {cause: "not HTTP", handler: raw("SSH-2.0-server\r\n")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sample := scrapeOnce(t, testPool(t, Options{}, serve(t, map[string]http.HandlerFunc{"/metrics": c.handler})))
+			sample := scrapeOnce(t, testPool(t, Options{}, serve(t, routes{"/metrics": c.handler})))
 			if sample.State != model.Down || !strings.Contains(sample.Cause, c.cause) {
 				t.Errorf("%s: %s; want down: %s", sample.State, sample.Cause, c.cause)
 			}
@@ -102,9 +119,10 @@ func TestBadAnswers(t *testing.T) {
 
 func TestABodyThatOnlyTheConnectionEndsIsNeverTakenCutShort(t *testing.T) {
 	var length atomic.Int64
-	p := testPool(t, Options{}, serve(t, map[string]http.HandlerFunc{
-		"/metrics": raw(func() string { return "HTTP/1.0 200 OK\r\n\r\n" + goodPage[:length.Load()] }),
-	}))
+	unframed := func(w http.ResponseWriter, r *http.Request) {
+		raw("HTTP/1.0 200 OK\r\n\r\n"+goodPage[:length.Load()])(w, r)
+	}
+	p := testPool(t, Options{}, serve(t, routes{"/metrics": unframed}))
 	for cut := range len(goodPage) {
 		length.Store(int64(len(goodPage)))
 		if sample := scrapeOnce(t, p); sample.State != model.Up || sample.Values[2] != 123456 {
@@ -121,26 +139,28 @@ func TestABodyThatOnlyTheConnectionEndsIsNeverTakenCutShort(t *testing.T) {
 }
 
 func TestATimeoutIsSlowOnlyWhileTheHealthPathAnswers(t *testing.T) {
-	var stuck, dead atomic.Bool
-	unless := func(flag *atomic.Bool) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			if flag.Load() {
+	synctest.Test(t, func(t *testing.T) {
+		hangs := map[string]bool{} // by path
+		server := roundTripper(func(r *http.Request) (*http.Response, error) {
+			if hangs[r.URL.Path] {
 				<-r.Context().Done()
+				return nil, r.Context().Err()
 			}
-			text(goodPage)(w, r)
+			recorder := httptest.NewRecorder()
+			text(goodPage)(recorder, r)
+			return recorder.Result(), nil
+		})
+		p := testPool(t, Options{Transport: server}, "gpu1.invalid:8000")
+		scrapeOnce(t, p)
+		hangs["/metrics"] = true
+		if sample := scrapeOnce(t, p); sample.State != model.Slow {
+			t.Errorf("with health: %s: %s", sample.State, sample.Cause)
 		}
-	}
-	p := testPool(t, Options{}, serve(t, map[string]http.HandlerFunc{"/metrics": unless(&stuck), "/health": unless(&dead)}))
-	scrapeOnce(t, p)
-	p.options.Timeout = time.Second
-	stuck.Store(true)
-	if sample := scrapeOnce(t, p); sample.State != model.Slow {
-		t.Errorf("with health: %s: %s", sample.State, sample.Cause)
-	}
-	dead.Store(true)
-	if sample := scrapeOnce(t, p); sample.State != model.Down || !strings.Contains(sample.Cause, "timed out") {
-		t.Errorf("without: %s: %s", sample.State, sample.Cause)
-	}
+		hangs["/health"] = true
+		if sample := scrapeOnce(t, p); sample.State != model.Down || !strings.Contains(sample.Cause, "timed out") {
+			t.Errorf("without: %s: %s", sample.State, sample.Cause)
+		}
+	})
 }
 
 func TestCredentialsFollowARedirectOnlyOnTheSameHostAndPort(t *testing.T) {
@@ -152,8 +172,8 @@ func TestCredentialsFollowARedirectOnlyOnTheSameHostAndPort(t *testing.T) {
 	redirect := func(to string) http.HandlerFunc {
 		return http.RedirectHandler(to, http.StatusTemporaryRedirect).ServeHTTP
 	}
-	elsewhere := serve(t, map[string]http.HandlerFunc{"/page": record})
-	url := serve(t, map[string]http.HandlerFunc{"/here": redirect("/page"), "/away": redirect(elsewhere + "/page"), "/page": record})
+	elsewhere := serve(t, routes{"/page": record})
+	url := serve(t, routes{"/here": redirect("/page"), "/away": redirect(elsewhere + "/page"), "/page": record})
 	options := Options{Token: func() string { return "secret" }, Header: http.Header{"X-Key": {"secret"}}}
 	for path, want := range map[string]int{"/here?key=secret": 2, "/away?key=secret": 0} {
 		if sample := scrapeOnce(t, testPool(t, options, url+path)); sample.State != model.Up {
@@ -166,16 +186,21 @@ func TestCredentialsFollowARedirectOnlyOnTheSameHostAndPort(t *testing.T) {
 }
 
 func TestNoTextOfADocumentIsKeptUnlessAnEngineNamesIt(t *testing.T) {
-	for name, routes := range map[string]map[string]http.HandlerFunc{
-		"Furnace": {"/metrics": text(`{"uptime_seconds": 1, "key": "secret", "llm": [{"name": "x", "last": "secret", "requests_running": 1, "requests_waiting": 0}]}`)},
+	for name, handlers := range map[string]routes{
+		"Furnace": {
+			"/metrics": text(`{"uptime_seconds": 1, "key": "secret",
+				"llm": [{"name": "x", "last": "secret", "requests_running": 1, "requests_waiting": 0}]}`),
+		},
 		"llama.cpp": {
-			"/metrics": text("llamacpp:requests_processing 1\n"), "/props": text(`{"model_alias": "x", "chat_template": "secret"}`),
-			"/slots": text(`[{"id": 0, "prompt": "secret", "generated": "secret", "params": {"secret": 1}}]`),
+			"/metrics": text("llamacpp:requests_processing 1\n"),
+			"/props":   text(`{"model_alias": "x", "chat_template": "secret"}`),
+			"/slots":   text(`[{"id": 0, "prompt": "secret", "generated": "secret", "params": {"secret": 1}}]`),
 		},
 	} {
-		p := testPool(t, Options{}, serve(t, routes))
+		p := testPool(t, Options{}, serve(t, handlers))
 		sample := scrapeOnce(t, p)
-		if kept := p.scrapers[0].scanner.template.text; sample.State != model.Up || strings.Contains(kept, "secret") || !strings.Contains(kept, `model="x"`) {
+		kept := p.scrapers[0].scanner.template.text
+		if sample.State != model.Up || strings.Contains(kept, "secret") || !strings.Contains(kept, `model="x"`) {
 			t.Errorf("%s is %s, and keeps %s", name, sample.State, kept)
 		}
 	}
@@ -185,26 +210,30 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
+// actAsNamed stands in for servers that are "hung", rate "limited", or well under any other name.
+func actAsNamed(r *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	switch r.URL.Hostname() {
+	case "hung":
+		<-r.Context().Done()
+		return nil, r.Context().Err()
+	case "limited":
+		recorder.Header().Set("Retry-After", "3")
+		recorder.WriteHeader(http.StatusTooManyRequests)
+	}
+	text(goodPage)(recorder, r)
+	return recorder.Result(), nil
+}
+
 // runFor runs a pool on a simulated clock, and returns when each host's scrapes began, in milliseconds.
 func runFor(t *testing.T, span time.Duration, during func(*Pool), hosts ...string) map[string][]int64 {
 	starts := map[string][]int64{}
 	synctest.Test(t, func(t *testing.T) {
-		p := testPool(t, Options{Timeout: 4 * time.Second, Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
-			recorder := httptest.NewRecorder()
-			switch r.URL.Hostname() {
-			case "hung":
-				<-r.Context().Done()
-				return nil, r.Context().Err()
-			case "limited":
-				recorder.Header().Set("Retry-After", "3")
-				recorder.WriteHeader(http.StatusTooManyRequests)
-			}
-			text(goodPage)(recorder, r)
-			return recorder.Result(), nil
-		})}, hosts...)
+		p := testPool(t, Options{Timeout: 4 * time.Second, Transport: roundTripper(actAsNamed)}, hosts...)
 		ctx, stop := context.WithTimeout(t.Context(), span)
 		defer stop()
-		began, samples := time.Now(), make(chan model.Sample, 1000)
+		began := time.Now()
+		samples := make(chan model.Sample, 1000)
 		go during(p)
 		p.Run(ctx, func(s model.Sample) { samples <- s })
 		close(samples)

@@ -33,18 +33,25 @@ type stretcher struct {
 
 // review is given the mean wait in an interval. One long pause, as after a suspend, changes nothing.
 func (s *stretcher) review(waited, interval time.Duration) {
-	const reviewsToStretch, reviewsToShorten, longest = 3, 30, 60
+	const (
+		reviewsToStretch = 3
+		reviewsToShorten = 30
+		largestFactor    = 60
+	)
 	switch {
 	case waited > interval/4:
-		s.behind, s.calm = s.behind+1, 0
+		s.behind++
+		s.calm = 0
 	case waited < interval/20:
-		s.behind, s.calm = 0, s.calm+1
+		s.behind = 0
+		s.calm++
 	default:
-		s.behind, s.calm = 0, 0
+		s.behind = 0
+		s.calm = 0
 	}
 	switch {
 	case s.behind == reviewsToStretch:
-		*s = stretcher{factor: min(s.factor+(s.factor+1)/2, longest)}
+		*s = stretcher{factor: min(s.factor+(s.factor+1)/2, largestFactor)}
 	case s.calm == reviewsToShorten:
 		*s = stretcher{factor: max(s.factor*2/3, 1)}
 	}
@@ -53,16 +60,18 @@ func (s *stretcher) review(waited, interval time.Duration) {
 // govern stretches the interval while this machine cannot keep it, until ctx ends.
 func (p *Pool) govern(ctx context.Context) {
 	const shortestReview = time.Second
-	for s := (stretcher{factor: 1}); ; {
+	s := stretcher{factor: 1}
+	for {
 		now := p.pace.Load()
+		period := max(now.interval, shortestReview)
 		select {
 		case <-ctx.Done():
 			return
 		case <-now.changed:
 			s = stretcher{factor: 1}
-		case <-time.After(max(now.interval, shortestReview)):
-			s.review(p.strain.takeMean(), max(now.interval, shortestReview))
-			next := &pace{now.asked, now.asked * time.Duration(s.factor), make(chan struct{})}
+		case <-time.After(period):
+			s.review(p.strain.takeMean(), period)
+			next := newPace(now.asked, now.asked*time.Duration(s.factor))
 			if next.interval != now.interval && p.pace.CompareAndSwap(now, next) {
 				close(now.changed)
 			}
@@ -72,14 +81,15 @@ func (p *Pool) govern(ctx context.Context) {
 
 // Trouble says what on this machine holds scraping back, if anything does.
 func (p *Pool) Trouble() string {
-	now, targets := p.pace.Load(), p.strain.loops.Load()
+	now := p.pace.Load()
+	targets := p.strain.loops.Load()
 	switch {
 	case now.interval > now.asked:
 		return fmt.Sprintf("this machine cannot keep up, so the interval is %s, not %s; raise --interval, or read the fleet through prom+",
 			model.FormatSpan(now.interval), model.FormatSpan(now.asked))
 	case targets > mostKept(p.fileLimit):
-		return fmt.Sprintf("only %d files may be open, so some of the %d targets get a new connection for each scrape; raise the hard limit (ulimit -Hn, or LimitNOFILE)",
-			p.fileLimit, targets)
+		return fmt.Sprintf("only %d files may be open, so some of the %d targets get a new connection for each scrape; "+
+			"raise the hard limit (ulimit -Hn, or LimitNOFILE)", p.fileLimit, targets)
 	}
 	return ""
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-// takingTime is servers that answer after so long.
+// takingTime stands in for servers that answer after so long.
 type takingTime time.Duration
 
 func (d takingTime) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -31,7 +31,8 @@ func runStrained(t *testing.T, servers takingTime, cost *atomic.Int64, observe f
 		for i := range 100 {
 			urls = append(urls, fmt.Sprintf("http://gpu%d.invalid/page", i))
 		}
-		p, store := testPool(t, Options{Transport: servers}, urls...), make(chan struct{}, 1)
+		p := testPool(t, Options{Transport: servers}, urls...)
+		store := make(chan struct{}, 1)
 		ctx, stop := context.WithCancel(t.Context())
 		go func() {
 			defer stop()
@@ -49,11 +50,14 @@ func TestTheIntervalStretchesWhileThisMachineCannotKeepIt(t *testing.T) {
 	var cost atomic.Int64
 	cost.Store(int64(25 * time.Millisecond))
 	runStrained(t, 0, &cost, func(p *Pool) {
-		if time.Sleep(time.Minute); p.Interval() < 3*time.Second || p.Interval() > 5*time.Second || !strings.Contains(p.Trouble(), ", not 1s") {
+		time.Sleep(time.Minute)
+		fitsTheWork := 3*time.Second <= p.Interval() && p.Interval() <= 5*time.Second
+		if !fitsTheWork || !strings.Contains(p.Trouble(), ", not 1s") {
 			t.Errorf("with 2.5 s of work a round, got %s and %q", p.Interval(), p.Trouble())
 		}
 		cost.Store(0)
-		if time.Sleep(5 * time.Minute); p.Interval() != time.Second || p.Trouble() != "" {
+		time.Sleep(5 * time.Minute)
+		if p.Interval() != time.Second || p.Trouble() != "" {
 			t.Errorf("with none, got %s and %q", p.Interval(), p.Trouble())
 		}
 	})
@@ -61,7 +65,8 @@ func TestTheIntervalStretchesWhileThisMachineCannotKeepIt(t *testing.T) {
 
 func TestSlowServersDoNotStretchTheInterval(t *testing.T) {
 	runStrained(t, takingTime(5*time.Second), new(atomic.Int64), func(p *Pool) {
-		if time.Sleep(time.Minute); p.Interval() != time.Second {
+		time.Sleep(time.Minute)
+		if p.Interval() != time.Second {
 			t.Errorf("got %s", p.Interval())
 		}
 	})

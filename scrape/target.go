@@ -42,10 +42,11 @@ type Target struct {
 // Source makes a target of a function that writes a page about this machine's GPUs or processes.
 func Source(name string, read func(context.Context) ([]byte, error)) Target {
 	host, _ := os.Hostname() // the name is only for show
-	return Target{read: read, about: model.Target{ID: "local:" + name, URL: "local:" + name, Host: cmp.Or(host, "localhost"), Local: true, DevicesOnly: true}}
+	id := "local:" + name
+	return Target{read: read, about: model.Target{ID: id, URL: id, Host: cmp.Or(host, "localhost"), Local: true, DevicesOnly: true}}
 }
 
-// WithGPUs returns the target with the user's word for more GPUs that it uses: indexes on its host, or UUIDs.
+// WithGPUs returns the target with more GPUs that the user says it uses: indexes on its host, or UUIDs.
 func (t Target) WithGPUs(gpus []string) Target {
 	t.about.GPUs = strings.Trim(t.about.GPUs+","+strings.Join(gpus, ","), ",")
 	return t
@@ -70,10 +71,11 @@ var (
 func ParseTargets(texts []string) ([]Target, error) {
 	targets := make([]Target, len(texts))
 	for i, text := range texts {
-		var err error
-		if targets[i], err = parseTarget(strings.TrimSpace(text)); err != nil {
+		t, err := parseTarget(strings.TrimSpace(text))
+		if err != nil {
 			return nil, fmt.Errorf("target %q: %w", model.Printable(secret.Unparsed(text)), err)
 		}
+		targets[i] = t
 	}
 	return Distinct(targets)
 }
@@ -84,12 +86,14 @@ func Distinct(all []Target) ([]Target, error) {
 		return nil, fmt.Errorf("%d targets are over the limit of 20,000; watch fewer at a time", len(all))
 	}
 	var targets []Target
-	byAddress, ids := map[string]int{}, map[string]bool{}
+	byAddress := map[string]int{} // the index in targets
+	ids := map[string]bool{}
 	for _, t := range all {
 		address := t.address()
 		first, twice := byAddress[address]
+		addsNothing := twice && (t.about.Name == "" || t.about.Name == targets[first].about.Name)
 		switch {
-		case twice && (t.about.Name == "" || t.about.Name == targets[first].about.Name):
+		case addsNothing:
 			continue
 		case ids[t.ID()] && t.about.Name != "":
 			return nil, fmt.Errorf("two targets are named %q; give each a name of its own", t.ID())
@@ -98,7 +102,8 @@ func Distinct(all []Target) ([]Target, error) {
 		case twice && targets[first].about.Name == "":
 			targets[first] = t
 		default:
-			byAddress[address], targets = len(targets), append(targets, t)
+			byAddress[address] = len(targets)
+			targets = append(targets, t)
 		}
 		ids[t.ID()] = true
 	}
@@ -111,36 +116,51 @@ func parseTarget(text string) (Target, error) {
 		name, text = match[1], match[2]
 	}
 	if t, isSaved, err := savedTarget(text); isSaved {
-		t.about.ID, t.about.Name = cmp.Or(name, t.about.ID), name
+		t.about.ID = cmp.Or(name, t.about.ID)
+		t.about.Name = name
 		return t, err
 	}
-	t := Target{about: model.Target{Name: name}}
 	u, err := parseAddress(text)
 	if err != nil {
-		return t, err
+		return Target{}, err
 	}
-	if base := apiBase.ReplaceAllString(u.Path, ""); base == "" || base != strings.TrimSuffix(u.Path, "/") {
-		u.Path, u.RawPath, t.searchPath = base+metricsPath, "", true
+	// An address with no path, or with that of the OpenAI API, stands for the server's metrics page.
+	base := apiBase.ReplaceAllString(u.Path, "")
+	namesServer := base == "" || base != strings.TrimSuffix(u.Path, "/")
+	if namesServer {
+		u.Path = base + metricsPath
+		u.RawPath = ""
 	}
-	t.searchPath = t.searchPath || u.Path == metricsPath
-	shown := shownURL(u)
+	about := describeURL(name, u)
 	if query := u.Query(); query.Has("model") {
 		u.RawQuery = withoutAutoload(query)
 	}
-	t.url, t.about.Host, t.about.URL = u, u.Hostname(), shown
-	_, port, _ := net.SplitHostPort(hostAndPort(u))
-	t.about.Port, _ = strconv.Atoi(port) // parseAddress has checked it
-	t.about.Local = isLoopback(t.about.Host) || ownNames()[t.about.Host]
-	_, pathAndQuery, _ := strings.Cut(t.about.URL, "://"+u.Host)
+	return Target{about: about, url: u, searchPath: namesServer || u.Path == metricsPath}, nil
+}
+
+// describeURL gives a target with no name the id HOST:PORT, followed by its path and query unless those are just /metrics.
+func describeURL(name string, u *url.URL) model.Target {
+	shown := shownURL(u)
+	_, pathAndQuery, _ := strings.Cut(shown, "://"+u.Host)
 	if strings.TrimSuffix(pathAndQuery, "/") == metricsPath {
 		pathAndQuery = ""
 	}
-	t.about.ID = cmp.Or(t.about.Name, hostAndPort(u)+pathAndQuery)
-	return t, nil
+	port, _ := strconv.Atoi(portOf(u)) // parseAddress has checked it
+	return model.Target{
+		ID:    cmp.Or(name, hostAndPort(u)+pathAndQuery),
+		Name:  name,
+		URL:   shown,
+		Host:  u.Hostname(),
+		Port:  port,
+		Local: isLoopback(u.Hostname()) || ownNames()[u.Hostname()],
+	}
 }
 
 func parseAddress(text string) (*url.URL, error) {
-	const forms = "write PORT, HOST:PORT, a URL, a saved page's path, or NAME=one of those"
+	const (
+		forms    = "write PORT, HOST:PORT, a URL, a saved page's path, or NAME=one of those"
+		spelling = "(a name has letters, digits, '.', '_' and '-'; an IPv6 address goes in [ ])"
+	)
 	if barePort.MatchString(text) {
 		text = "localhost:" + strings.TrimPrefix(text, ":")
 	}
@@ -150,21 +170,20 @@ func parseAddress(text string) (*url.URL, error) {
 	}
 	u, err := url.Parse(text)
 	if err != nil { // its message can hold a password
-		return nil, errors.New("it is not an address; " + forms + " (a name has letters, digits, '.', '_' and '-'; an IPv6 address goes in [ ])")
+		return nil, errors.New("it is not an address; " + forms + " " + spelling)
 	}
-	// Such a password ends the host early, and its rest would show as the path.
-	if rest := afterHost.FindStringSubmatch(text)[1]; u.User != nil && strings.Contains(rest, "@") || hostAfterAt.MatchString(rest) {
+	if passwordEndsHost(text, u) {
 		return nil, errors.New("it has an @ after its host; in a password write / ? and # as %2F %3F and %23, and elsewhere write @ as %40")
 	}
-	u.Host, u.Fragment = strings.ToLower(u.Host), ""
-	port, err := strconv.Atoi(cmp.Or(u.Port(), "80"))
-	address, addressErr := netip.ParseAddr(u.Hostname())
+	u.Host = strings.ToLower(u.Host)
+	u.Fragment = ""
+	port, err := strconv.Atoi(portOf(u))
 	switch {
 	case u.Scheme != "http" && u.Scheme != "https":
 		return nil, fmt.Errorf("llmtop speaks http and https, not %s; %s", u.Scheme, forms)
 	case strings.Contains(u.Hostname(), ":") && !strings.HasPrefix(u.Host, "["):
 		return nil, errors.New("an IPv6 address goes in brackets, as in [::1]:8000")
-	case addressErr != nil && !hostName.MatchString(u.Hostname()), address.Zone() != "" && !hostName.MatchString(address.Zone()):
+	case !isHost(u.Hostname()):
 		return nil, errors.New("it names no host; " + forms)
 	case err != nil || port < 1 || port > 65535:
 		return nil, errors.New("its port must be from 1 to 65535")
@@ -174,28 +193,50 @@ func parseAddress(text string) (*url.URL, error) {
 	return u, nil
 }
 
-func hostAndPort(u *url.URL) string {
-	port := "80"
-	if u.Scheme == "https" {
-		port = "443"
-	}
-	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
+// passwordEndsHost reports whether a / ? or # in a password seems to have ended the host early.
+// The rest of the password would then be shown as the path.
+func passwordEndsHost(text string, u *url.URL) bool {
+	rest := afterHost.FindStringSubmatch(text)[1]
+	hasSecondAt := u.User != nil && strings.Contains(rest, "@")
+	return hasSecondAt || hostAfterAt.MatchString(rest)
 }
+
+func isHost(text string) bool {
+	address, err := netip.ParseAddr(text)
+	if err != nil {
+		return hostName.MatchString(text)
+	}
+	return address.Zone() == "" || hostName.MatchString(address.Zone())
+}
+
+func portOf(u *url.URL) string {
+	if u.Scheme == "https" {
+		return cmp.Or(u.Port(), "443")
+	}
+	return cmp.Or(u.Port(), "80")
+}
+
+func hostAndPort(u *url.URL) string { return net.JoinHostPort(u.Hostname(), portOf(u)) }
 
 func shownURL(u *url.URL) string { return model.Printable(secret.URL(u)) }
 
 // isLoopback reports whether a host is this machine by its name alone.
 func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
+	if err != nil {
+		return host == "localhost"
+	}
+	return address.IsLoopback()
 }
 
 // ownNames are this machine's name and addresses.
 var ownNames = sync.OnceValue(func() map[string]bool {
 	names := map[string]bool{"0.0.0.0": true, "::": true}
 	if host, err := os.Hostname(); err == nil {
-		short, _, _ := strings.Cut(strings.ToLower(host), ".")
-		names[strings.ToLower(host)], names[short] = true, true
+		full := strings.ToLower(host)
+		short, _, _ := strings.Cut(full, ".")
+		names[full] = true
+		names[short] = true
 	}
 	addresses, _ := net.InterfaceAddrs() // with none, only the names count
 	for _, address := range addresses {

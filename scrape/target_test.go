@@ -31,9 +31,16 @@ func TestTargetForms(t *testing.T) {
 
 func TestBadTargetsSayWhyAndShowNoSecret(t *testing.T) {
 	for text, want := range map[string]string{
-		"gpu1": "has no port", "gpu1:99999": "1 to 65535", "0": "1 to 65535", "::1:8000": "IPv6", "ftp://host": "not ftp", "a=": "no host",
-		"a/b=host:1": "has no port", "http://me:secret@host:port": "not an address", "me:secret@host?key=secret": "has no port",
-		"a=host:1 a=host:2": "two targets are named",
+		"gpu1":                       "has no port",
+		"gpu1:99999":                 "1 to 65535",
+		"0":                          "1 to 65535",
+		"::1:8000":                   "IPv6",
+		"ftp://host":                 "not ftp",
+		"a=":                         "no host",
+		"a/b=host:1":                 "has no port",
+		"http://me:secret@host:port": "not an address",
+		"me:secret@host?key=secret":  "has no port",
+		"a=host:1 a=host:2":          "two targets are named",
 	} {
 		_, err := ParseTargets(strings.Fields(text))
 		if message := fmt.Sprint(err); !strings.Contains(message, want) || strings.Contains(message, "secret") {

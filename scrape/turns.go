@@ -7,8 +7,8 @@ import (
 	"github.com/llmtop/llmtop/internal/text/decode"
 )
 
-// Taking a page apart can need a hundred times its size, and a document can spell out more still. So those
-// that are not small take turns, and many bad servers fill neither memory nor the cores that the good ones need.
+// Parsing a page can take a hundred times its size in memory, and flattening JSON more still. So pages over
+// these sizes take turns, and many bad servers fill neither memory nor the cores that the good ones need.
 const (
 	smallTextBytes     = 128 << 10
 	smallDocumentBytes = 16 << 10
@@ -16,7 +16,7 @@ const (
 
 var parsingTurns = make(chan struct{}, 2)
 
-// inTurn runs a function that takes a page apart, unless ctx ends first.
+// inTurn runs a function that parses a page, unless ctx ends first.
 func inTurn(ctx context.Context, page []byte, parse func() error) error {
 	if isSmall(page) {
 		return parse()

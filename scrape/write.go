@@ -11,21 +11,27 @@ var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // appendLine writes one line of the text format.
 func appendLine(text []byte, name string, value float64, labels ...model.Label) []byte {
-	var inside []string
-	if quoted := quotedIfOdd(name); quoted != name {
-		name, inside = "", []string{quoted}
+	var inBraces []string
+	if quoted := quotedIfOdd(name); quoted == name {
+		text = append(text, name...)
+	} else {
+		inBraces = append(inBraces, quoted)
 	}
 	for _, l := range labels {
-		inside = append(inside, quotedIfOdd(l.Name)+`="`+escaper.Replace(l.Value)+`"`)
+		inBraces = append(inBraces, quotedIfOdd(l.Name)+`="`+escaper.Replace(l.Value)+`"`)
 	}
-	if text = append(text, name...); len(inside) > 0 {
-		text = append(text, "{"+strings.Join(inside, ",")+"}"...)
+	if len(inBraces) > 0 {
+		text = append(text, "{"+strings.Join(inBraces, ",")+"}"...)
 	}
-	return append(strconv.AppendFloat(append(text, ' '), value, 'g', -1, 64), '\n')
+	text = append(text, ' ')
+	text = strconv.AppendFloat(text, value, 'g', -1, 64)
+	return append(text, '\n')
 }
 
+// quotedIfOdd quotes a name that has characters other than those of a classic Prometheus name.
 func quotedIfOdd(name string) string {
-	if r := (lineReader{name}); name != "" && r.name() == name {
+	r := lineReader{rest: name}
+	if name != "" && r.name() == name {
 		return name
 	}
 	return `"` + escaper.Replace(name) + `"`
