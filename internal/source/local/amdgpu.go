@@ -76,9 +76,9 @@ func writeAMDCard(p *page, device tree, card string, index int) {
 	}
 	add("power_microwatts", within(power, 0, 10e9))
 	add("power_cap_microwatts", within(sensors.number("power1_cap"), 1, 10e9))
-	for i, usual := range []string{"edge", "junction", "mem"} {
+	for i, usualLabel := range []string{"edge", "junction", "mem"} {
 		file := "temp" + strconv.Itoa(i+1)
-		sensor := cmp.Or(sensors.text(file+"_label"), usual)
+		sensor := cmp.Or(sensors.text(file+"_label"), usualLabel)
 		add("temperature_millicelsius", within(sensors.number(file+"_input"), -50e3, 200e3), "sensor", sensor)
 		add("temperature_crit_millicelsius", within(sensors.number(file+"_crit"), 1, 200e3), "sensor", sensor)
 		add("temperature_emergency_millicelsius", within(sensors.number(file+"_emergency"), 1, 200e3), "sensor", sensor)

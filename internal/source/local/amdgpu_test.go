@@ -36,10 +36,11 @@ var amdFiles = files{
 
 func TestAMDCards(t *testing.T) {
 	t.Parallel()
-	root, log := newRoot(t, amdFiles), &kernelLog{}
+	root := newRoot(t, amdFiles)
+	log := &kernelLog{}
 	log.open(t.Context(), root.tree, &sync.WaitGroup{})
 	const card, junction = "{card=card1,uuid=ab12}", "{card=card1,uuid=ab12,sensor=junction}"
-	wantPage(t, amdgpu{root.tree, log}.read, figures{
+	wantPage(t, amdgpu{root: root.tree, log: log}.read, figures{
 		`amdgpu_info{card=card1,uuid=ab12,name=Synthetic \MI\,index=0,pci_bus_id=0000:03:00.0}`:             1,
 		"amdgpu_info{card=card10,uuid=0000:0a:00.0,name=AMD GPU 1002:744C,index=1,pci_bus_id=0000:0a:00.0}": 1,
 

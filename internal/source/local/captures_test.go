@@ -28,7 +28,8 @@ var unit = regexp.MustCompile(` (\[.*\]|MiB|MHz|W|%)$`)
 // capturedCard reads a header and a row, and drops the units as nounits does.
 func capturedCard(csv string) fakesmi.Card {
 	lines := strings.Split(strings.ReplaceAll(csv, "\r", ""), "\n")
-	card, cells := fakesmi.Card{}, strings.Split(lines[1], ", ")
+	card := fakesmi.Card{}
+	cells := strings.Split(lines[1], ", ")
 	for i, name := range strings.Split(lines[0], ", ") {
 		card[unit.ReplaceAllString(name, "")] = unit.ReplaceAllString(cells[i], "")
 	}
@@ -63,20 +64,43 @@ func TestCapturedDrivers(t *testing.T) {
 	no := absent
 	for _, c := range []struct {
 		transcript, csv string
-		want            []float64
+		want            []float64 // in the order of names
 	}{
-		{"h200-driver590", "h200-driver590-query-gpu-load", []float64{1, 0.07, 32362 * mib, 143771 * mib, 1980e6, 52, 40, 35, 627.4, 700, 0, 0, 0, 0}},
-		{"h100-mig-driver590", "h100-mig-driver590-query-gpu-load", []float64{no, no, 11125 * mib, 81559 * mib, 1980e6, 53, 59, 24, 433.78, 700, 0, 0, no, 0}},
-		{"l40s-driver595", "l40s-driver595-query-gpu-load", []float64{0.09, 0.02, 1235 * mib, 46068 * mib, 2520e6, 54, no, 34, 110.23, 350, 0, 0, 0, 0}},
-		{"rtx2080super-driver610", "rtx2080super-driver610-query-gpu-load", []float64{0.08, 0.03, 815 * mib, 8192 * mib, 2070e6, 38, no, no, 98.14, 250, 0, no, no, 0}},
-		{"rtx2080super-driver465", "", []float64{0, 0.1, 344 * mib, 7979 * mib, 300e6, 32, no, no, 30.37, 250, 1, no, no, no}},
-		{"", "rtx2080super-driver471-windows-query-gpu", []float64{0.02, 0.1, 876 * mib, 8192 * mib, 111e6, 36, no, no, 32.7, 250, 1, no, no, no}},
+		{
+			transcript: "h200-driver590",
+			csv:        "h200-driver590-query-gpu-load",
+			want:       []float64{1, 0.07, 32362 * mib, 143771 * mib, 1980e6, 52, 40, 35, 627.4, 700, 0, 0, 0, 0},
+		},
+		{
+			transcript: "h100-mig-driver590",
+			csv:        "h100-mig-driver590-query-gpu-load",
+			want:       []float64{no, no, 11125 * mib, 81559 * mib, 1980e6, 53, 59, 24, 433.78, 700, 0, 0, no, 0},
+		},
+		{
+			transcript: "l40s-driver595",
+			csv:        "l40s-driver595-query-gpu-load",
+			want:       []float64{0.09, 0.02, 1235 * mib, 46068 * mib, 2520e6, 54, no, 34, 110.23, 350, 0, 0, 0, 0},
+		},
+		{
+			transcript: "rtx2080super-driver610",
+			csv:        "rtx2080super-driver610-query-gpu-load",
+			want:       []float64{0.08, 0.03, 815 * mib, 8192 * mib, 2070e6, 38, no, no, 98.14, 250, 0, no, no, 0},
+		},
+		{
+			transcript: "rtx2080super-driver465",
+			want:       []float64{0, 0.1, 344 * mib, 7979 * mib, 300e6, 32, no, no, 30.37, 250, 1, no, no, no},
+		},
+		{
+			csv:  "rtx2080super-driver471-windows-query-gpu",
+			want: []float64{0.02, 0.1, 876 * mib, 8192 * mib, 111e6, 36, no, no, 32.7, 250, 1, no, no, no},
+		},
 	} {
 		t.Run(c.transcript+"/"+c.csv, func(t *testing.T) {
 			var drivers []fakesmi.Driver
 			if c.transcript != "" {
 				text := capture(t, c.transcript+"-transcript.txt")
-				drivers = append(drivers, fakesmi.Driver{Help: section(text, "--help-query-gpu"), Cards: []fakesmi.Card{capturedCard(section(text, "--query-gpu="))}})
+				card := capturedCard(section(text, "--query-gpu="))
+				drivers = append(drivers, fakesmi.Driver{Help: section(text, "--help-query-gpu"), Cards: []fakesmi.Card{card}})
 			}
 			if c.csv != "" {
 				card := capturedCard(capture(t, c.csv+".csv"))
@@ -87,9 +111,9 @@ func TestCapturedDrivers(t *testing.T) {
 				want[name] = c.want[i]
 			}
 			for _, d := range drivers {
-				r := startRig(newRoot(t, nil), d, patience)
+				r := startRig(newRoot(t, nil), d)
 				wantPage(t, r.state.read, ofCard(d.Cards[0]["uuid"], want))
-				r.awaitLoop()
+				r.awaitRun(loopFlag)
 				if runs := r.runsWith("--query-gpu"); runs != 2 {
 					t.Errorf("a field was refused: %v", r.Runs())
 				}
@@ -124,10 +148,11 @@ func TestCapturedXML(t *testing.T) {
 			if strings.Contains(file, "mig") {
 				for _, instance := range []string{"3", "4", "5", "6"} {
 					labels := "{uuid=" + card["uuid"] + ",gpu_instance_id=" + instance + "}"
-					want["mig_memory_used_bytes"+labels], want["mig_memory_total_bytes"+labels] = 12*mebibyte, 19968*mebibyte
+					want["mig_memory_used_bytes"+labels] = 12 * mebibyte
+					want["mig_memory_total_bytes"+labels] = 19968 * mebibyte
 				}
 			}
-			startRig(newRoot(t, nil), fakesmi.Driver{Help: fakesmi.HelpFor(card), Cards: []fakesmi.Card{card}, XML: text}, patience).await(want)
+			startRig(newRoot(t, nil), fakesmi.Driver{Help: fakesmi.HelpFor(card), Cards: []fakesmi.Card{card}, XML: text}).await(want)
 		})
 	}
 }

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// Reading every process each time would be costly. One is read while it is new, and then in its turn.
-	newRounds, roundsPerTurn = 3, 15
+	// Reading every process in each round would be costly. One is read in its first few rounds, and then once in a turn.
+	newRounds     = 3
+	roundsPerTurn = 15
 	// mostGPUFiles bounds the search for a GPU among a process's files; it is among the first to be opened.
 	mostGPUFiles = 1024
 )
@@ -53,8 +54,7 @@ func (c *Census) Programs() []*Program {
 	c.round++
 	c.ours = nil
 	for pid, p := range c.programs {
-		// A launcher may exec its server at any time.
-		if c.round-p.since < newRounds || (pid+c.round)%roundsPerTurn == 0 || launchers.MatchString(p.process.name) {
+		if c.isDue(p) {
 			delete(c.table, pid)
 		}
 	}
@@ -72,16 +72,28 @@ func (c *Census) Programs() []*Program {
 	return programs
 }
 
+// isDue reports whether a program is to be read again in this round.
+func (c *Census) isDue(p *Program) bool {
+	isNew := c.round-p.since < newRounds
+	hasItsTurn := (p.PID+c.round)%roundsPerTurn == 0
+	mayExecServer := launchers.MatchString(p.process.name)
+	return isNew || hasItsTurn || mayExecServer
+}
+
 func (c *Census) read(p process, hasGPU bool) {
 	folder := c.root.process(p.pid)
 	program := &Program{PID: p.pid, Parent: p.parent, Args: arguments(folder), process: p, folder: folder, since: c.round}
 	if before := c.programs[p.pid]; before != nil && before.process.started == p.started {
 		program.since = before.since
 	}
-	program.UsesGPU = hasGPU && slices.ContainsFunc(folder.listSome("fd", mostGPUFiles), func(fd string) bool {
+	program.UsesGPU = hasGPU && hasGPUOpen(folder)
+	c.programs[p.pid] = program
+}
+
+func hasGPUOpen(folder tree) bool {
+	return slices.ContainsFunc(folder.listSome("fd", mostGPUFiles), func(fd string) bool {
 		return slices.Contains(computeDevices, folder.link("fd/"+fd))
 	})
-	c.programs[p.pid] = program
 }
 
 // Option returns the value that the program was last given for a flag with one of some names, or "".

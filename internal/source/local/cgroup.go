@@ -12,7 +12,8 @@ import (
 var (
 	containerPath = regexp.MustCompile(`[0-9a-f]{64}|/lxc[./]`)
 	// launchers only start a server. A login, a terminal or a job runner above it makes the cgroup theirs.
-	launchers = regexp.MustCompile(`^(sh|bash|dash|ash|uv|uvx|conda|timeout|numactl|tini|dumb-init|docker-init|catatonit|.*\.sh|nvidia_entrypoi)$`)
+	launchers = regexp.MustCompile(
+		`^(sh|bash|dash|ash|uv|uvx|conda|timeout|numactl|tini|dumb-init|docker-init|catatonit|.*\.sh|nvidia_entrypoi)$`)
 )
 
 // cgroup is where a process's CPU and memory are accounted and limited.
@@ -44,16 +45,19 @@ func (c controller) least(limit func(folder tree) float64) float64 {
 }
 
 func readCgroup(root tree, pid int) cgroup {
-	mounts, membership := root.sub("sys/fs/cgroup"), root.process(pid).text("cgroup")
+	mounts := root.sub("sys/fs/cgroup")
+	membership := root.process(pid).text("cgroup")
 	found := map[string]controller{}
 	for line := range strings.Lines(membership) {
-		parts := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		// A path with ".." lies outside our cgroup namespace.
-		if len(parts) < 3 || !strings.HasPrefix(parts[2], "/") || strings.Contains(parts[2], "/..") {
+		// A line is ID:CONTROLLERS:PATH. Version 2 names no controllers.
+		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
+		names, groupPath, _ := strings.Cut(rest, ":")
+		outsideOurNamespace := strings.Contains(groupPath, "/..")
+		if !strings.HasPrefix(groupPath, "/") || outsideOurNamespace {
 			continue
 		}
-		for name := range strings.SplitSeq(parts[1], ",") {
-			c := controller{mounts.sub(name), parts[2]}
+		for name := range strings.SplitSeq(names, ",") {
+			c := controller{mount: mounts.sub(name), path: groupPath}
 			// A container without a cgroup namespace has its own folder mounted in place of the whole hierarchy.
 			if !c.mount.has(c.path) && membership == root.text("proc/self/cgroup") {
 				c.path = "/"
@@ -73,10 +77,18 @@ func (g cgroup) isUnit() bool {
 		return false
 	}
 	if g.memory.path == "/" {
-		// Seen from inside a container. The real root lacks cgroup.type, and only it has a release agent.
-		return g.memory.mount.has("cgroup.type") || g.v1 && !g.memory.mount.has("release_agent")
+		return g.isContainersRoot()
 	}
 	return containerPath.MatchString(g.memory.path) || strings.HasSuffix(g.memory.path, ".service")
+}
+
+// isContainersRoot tells the root that a container sees from the machine's,
+// which alone lacks cgroup.type, and in version 1 alone has a release agent.
+func (g cgroup) isContainersRoot() bool {
+	if g.memory.mount.has("cgroup.type") {
+		return true
+	}
+	return g.v1 && !g.memory.mount.has("release_agent")
 }
 
 // belongsTo reports whether the cgroup is a unit that exists to run a process: its first is that one or its launcher.
@@ -94,8 +106,10 @@ func (g cgroup) belongsTo(server process, table processTable) bool {
 		return false
 	}
 	first := slices.MinFunc(members, byAge)
-	for p, depth := server, 0; p.pid != first.pid; depth++ {
-		if p = table[p.parent]; depth > len(members) || !launchers.MatchString(p.name) {
+	ancestor := server
+	for depth := 0; ancestor.pid != first.pid; depth++ {
+		ancestor = table[ancestor.parent]
+		if depth > len(members) || !launchers.MatchString(ancestor.name) {
 			return false
 		}
 	}

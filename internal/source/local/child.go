@@ -54,7 +54,8 @@ func startCommand(cmd *exec.Cmd) (*child, error) {
 	}
 	defer func() { _ = input.Close() }()
 	c := &child{cmd: cmd, output: output, lines: make(chan string, 64), gone: make(chan struct{})}
-	c.cmd.Stdout, c.cmd.Stderr = input, input
+	c.cmd.Stdout = input
+	c.cmd.Stderr = input
 	tieToParent(c.cmd)
 	started := make(chan error)
 	go func() {
@@ -90,18 +91,20 @@ func (c *child) liftDeadline() { c.ticker.Stop() }
 // next returns the next line, or io.EOF once the output has ended and the program is gone.
 func (c *child) next(ctx context.Context) (string, error) {
 	lines := c.lines
-	var gone chan struct{}
+	var gone chan struct{} // nil until every line has been read
 	for {
 		select {
 		case line, open := <-lines:
 			if open {
 				return line, nil
 			}
-			lines, gone = nil, c.gone
+			lines = nil
+			gone = c.gone
 		case <-gone:
 			return "", io.EOF
 		case <-c.ticker.C:
-			if c.ticksLeft--; c.ticksLeft <= 0 {
+			c.ticksLeft--
+			if c.ticksLeft <= 0 {
 				return "", errMissedDeadline
 			}
 		case <-ctx.Done():

@@ -50,9 +50,10 @@ type fakeProcess struct {
 }
 
 func (r fakeRoot) spawn(p fakeProcess) {
-	folder := fakeRoot{r.process(p.pid), r.t}
+	const stat = "%d (%s) S %d 0 0 0 0 0 0 0 0 0 %d %[4]d 9000 9000 20 0 1 0 %d 0\n"
+	folder := fakeRoot{tree: r.process(p.pid), t: r.t}
 	folder.write(files{
-		"stat":   fmt.Sprintf("%d (%s) S %d 0 0 0 0 0 0 0 0 0 %d %[4]d 9000 9000 20 0 1 0 %d 0\n", p.pid, p.name, p.parent, 50*p.cpuSeconds, 100*p.pid),
+		"stat":   fmt.Sprintf(stat, p.pid, p.name, p.parent, 50*p.cpuSeconds, 100*p.pid),
 		"status": "RssAnon:\t100 kB\nRssFile:\t20 kB\nRssShmem:\t10 kB\nCpus_allowed_list:\t0-2,5\n",
 		"cgroup": cmp.Or(p.cgroup, "0::/user.slice/session-1.scope") + "\n",
 		"fd/0":   "",
@@ -66,7 +67,8 @@ func (r fakeRoot) exit(pid int) { must(r.t, os.RemoveAll(string(r.process(pid)))
 
 // watch returns the proc source, and its clock.
 func (r fakeRoot) watch(ports ...int) (proc, *time.Time) {
-	now, watched := time.Unix(1700001000, 0), newServers(r.tree, func() []int { return ports }, time.Second)
+	now := time.Unix(1700001000, 0)
+	watched := newServers(r.tree, func() []int { return ports }, time.Second)
 	watched.now = func() time.Time { return now }
-	return proc{r.tree, watched}, &now
+	return proc{root: r.tree, servers: watched}, &now
 }

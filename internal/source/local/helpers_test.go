@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -26,7 +27,7 @@ func init() { fakesmi.Main() }
 const patience = time.Minute
 
 func eventually(met func() bool) bool {
-	for deadline := time.Now().Add(patience); !met(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !met(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}
@@ -50,7 +51,7 @@ type fakeRoot struct {
 type files map[string]string
 
 func newRoot(t *testing.T, content files) fakeRoot {
-	r := fakeRoot{tree(t.TempDir()), t}
+	r := fakeRoot{tree: tree(t.TempDir()), t: t}
 	r.write(content)
 	return r
 }
@@ -107,33 +108,79 @@ func wantPage(t *testing.T, read func(context.Context) ([]byte, error), want fig
 	}
 }
 
-// rig is the nvidia-smi source on a stand-in.
+// rig is the nvidia-smi source on a stand-in. The clock of each child stands still until missDeadline,
+// so no child is taken for hung because the machine is busy.
 type rig struct {
 	fakesmi.Program
 	*poller
 	t *testing.T
+
+	children sync.Map // by pid
 }
 
-// startRig takes a short deadline only for a test of hangs, since a busy machine can miss one.
-func startRig(root fakeRoot, d fakesmi.Driver, deadline time.Duration, ports ...int) rig {
+func startRig(root fakeRoot, d fakesmi.Driver, ports ...int) *rig {
 	t := root.t
-	program := fakesmi.Install(t, d)
+	r := &rig{Program: fakesmi.Install(t, d), t: t}
 	var running sync.WaitGroup
 	log := &kernelLog{}
 	log.open(t.Context(), root.tree, &running)
-	p := newPoller(program.Path(), shortestInterval, newNvidia(root.tree, newServers(root.tree, func() []int { return ports }, time.Second), log))
-	p.deadline = deadline
-	p.start(t.Context(), &running)
+	watched := newServers(root.tree, func() []int { return ports }, time.Second)
+	r.poller = newPoller(&smi{launch: r.launch}, shortestInterval, newNvidia(root.tree, watched, log))
+	r.deadline = patience
+	r.start(t.Context(), &running)
 	t.Cleanup(running.Wait)
-	return rig{program, p, t}
+	return r
 }
 
-func (r rig) await(want figures) (got figures) {
+func (r *rig) launch(args []string) (*child, error) {
+	c, err := startChild(r.Path(), args...)
+	if err != nil {
+		return nil, err
+	}
+	c.ticker.Stop()
+	r.children.Store(c.cmd.Process.Pid, c)
+	return c, nil
+}
+
+// awaitRun waits for a run with some argument that has not ended.
+func (r *rig) awaitRun(argument string) (running *child) {
+	r.t.Helper()
+	isRunning := func(run fakesmi.Run) bool {
+		c, started := r.children.Load(run.PID)
+		if !started || !strings.Contains(run.Args, argument) {
+			return false
+		}
+		running = c.(*child)
+		return !isClosed(running.gone)
+	}
+	if !eventually(func() bool { return slices.ContainsFunc(r.Runs(), isRunning) }) {
+		r.t.Fatalf("no run with %s is among %v", argument, r.Runs())
+	}
+	return running
+}
+
+// missDeadline lets a child's time run out, and waits until it has been ended.
+func (r *rig) missDeadline(c *child) {
+	r.t.Helper()
+	c.ticker.Reset(time.Nanosecond)
+	if !eventually(func() bool { return isClosed(c.gone) }) {
+		r.t.Fatalf("%v outlives its deadline", c.cmd.Args)
+	}
+}
+
+// readAtOnce does not wait for the first answers, as the first read otherwise does.
+func (r *rig) readAtOnce() ([]byte, error) {
+	ended, cancel := context.WithCancel(r.t.Context())
+	cancel()
+	return r.state.read(ended)
+}
+
+func (r *rig) await(want figures) (got figures) {
 	r.t.Helper()
 	var text []byte
 	var err error
 	if !eventually(func() bool {
-		text, err = r.state.read(r.t.Context())
+		text, err = r.readAtOnce()
 		got = parsePage(r.t, text)
 		return err == nil && got.differences(want) == ""
 	}) {
@@ -142,31 +189,24 @@ func (r rig) await(want figures) (got figures) {
 	return got
 }
 
-func (r rig) awaitError(words string) {
+func (r *rig) awaitError(words string) {
 	r.t.Helper()
 	var err error
 	if !eventually(func() bool {
-		_, err = r.state.read(r.t.Context())
+		_, err = r.readAtOnce()
 		return err != nil && strings.Contains(err.Error(), words)
 	}) {
 		r.t.Fatalf("the error is %v, want %q in it", err, words)
 	}
 }
 
-func (r rig) runsWith(argument string) (count int) {
+func (r *rig) runsWith(argument string) (count int) {
 	for _, run := range r.Runs() {
 		if strings.Contains(run.Args, argument) {
 			count++
 		}
 	}
 	return count
-}
-
-func (r rig) awaitLoop() {
-	r.t.Helper()
-	if !eventually(func() bool { return r.runsWith("-lms") > 0 }) {
-		r.t.Fatal("no loop was started")
-	}
 }
 
 // of names a series of a synthetic card.

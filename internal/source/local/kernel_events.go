@@ -37,6 +37,7 @@ type xidCount struct {
 	count float64
 }
 
+// episode is one hang, from its first sign in the log to its last.
 type episode struct{ first, last time.Time }
 
 func (e episode) near(moment time.Time) bool {
@@ -51,17 +52,14 @@ var (
 	blockedTask = regexp.MustCompile(`task (.+):\d+ blocked for more than \d+ seconds`)
 	nvidiaTask  = regexp.MustCompile(`^(nvidia|nv_queue|nv_open_q|nv-hostengine|UVM )`)
 	nvidiaFrame = regexp.MustCompile(`\+0x.* \[nvidia\w*[ \]]`)
-	amdError    = regexp.MustCompile(`\*ERROR\*|ring \S+ timeout|page fault \(|GPU reset begin|GPU fault detected|[Ff]atal error|[1-9]\d* (new )?uncorrectable hardware error`)
+	amdError    = regexp.MustCompile(`\*ERROR\*|ring \S+ timeout|page fault \(|GPU reset begin|GPU fault detected|` +
+		`[Ff]atal error|[1-9]\d* (new )?uncorrectable hardware error`)
 )
 
 func (e *kernelEvents) count(text string, at time.Time) {
 	switch {
 	case strings.Contains(text, "SXid"):
-		if match := sxidLine.FindStringSubmatch(text); match != nil && match[1] == "Fatal" {
-			e.fatalSXids++
-		} else if match != nil {
-			e.otherSXids++
-		}
+		e.countSXid(text)
 	case strings.Contains(text, "NVRM:"):
 		e.countNVRM(text, at)
 	case strings.Contains(text, "blocked for more than"):
@@ -76,6 +74,23 @@ func (e *kernelEvents) count(text string, at time.Time) {
 	}
 }
 
+func (e *kernelEvents) countSXid(text string) {
+	match := sxidLine.FindStringSubmatch(text)
+	if match == nil {
+		return
+	}
+	if match[1] == "Fatal" {
+		e.fatalSXids++
+	} else {
+		e.otherSXids++
+	}
+}
+
+const (
+	xidFallenOffTheBus = "79"
+	xidFirmwareTimeout = "119"
+)
+
 func (e *kernelEvents) countNVRM(text string, at time.Time) {
 	match := xidLine.FindStringSubmatch(text)
 	if match == nil {
@@ -86,19 +101,20 @@ func (e *kernelEvents) countNVRM(text string, at time.Time) {
 		}
 		return
 	}
-	x := xid{findPCIAddress(match[1]), match[2], saysFatal.MatchString(match[3])}
+	x := xid{address: findPCIAddress(match[1]), code: match[2], fatal: saysFatal.MatchString(match[3])}
 	if x.address == "" {
 		return
 	}
 	i := slices.IndexFunc(e.xids, func(c xidCount) bool { return c.xid == x })
 	if i < 0 {
-		i, e.xids = len(e.xids), append(e.xids, xidCount{xid: x})
+		i = len(e.xids)
+		e.xids = append(e.xids, xidCount{xid: x})
 	}
 	e.xids[i].count++
 	switch x.code {
-	case "79":
+	case xidFallenOffTheBus:
 		e.noteFallen(x.address)
-	case "119":
+	case xidFirmwareTimeout:
 		e.noteHang(at)
 	}
 }
@@ -114,5 +130,5 @@ func (e *kernelEvents) noteHang(at time.Time) {
 		e.hangs[last].last = at
 		return
 	}
-	e.hangs = append(e.hangs, episode{at, at})
+	e.hangs = append(e.hangs, episode{first: at, last: at})
 }

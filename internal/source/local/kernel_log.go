@@ -31,7 +31,7 @@ func (l *kernelLog) open(ctx context.Context, root tree, running *sync.WaitGroup
 	fd, err := syscall.Open(root.path("dev/kmsg"), syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		if root == "/" && runtime.GOOS == "linux" {
-			running.Go(func() { l.followJournal(ctx) })
+			running.Go(func() { l.followJournal(ctx, answerDeadline) })
 		}
 		return
 	}
@@ -55,7 +55,9 @@ func (l *kernelLog) events() kernelEvents {
 		l.catchUp()
 	}
 	e := l.counted
-	e.xids, e.fallen, e.hangs = slices.Clone(e.xids), slices.Clone(e.fallen), slices.Clone(e.hangs)
+	e.xids = slices.Clone(e.xids)
+	e.fallen = slices.Clone(e.fallen)
+	e.hangs = slices.Clone(e.hangs)
 	return e
 }
 
@@ -96,27 +98,39 @@ func (l *kernelLog) moment(secondsSinceBoot float64) time.Time {
 	return l.boot.Add(time.Duration(secondsSinceBoot * float64(time.Second)))
 }
 
-// followJournal serves users who may read the journal but not /dev/kmsg. For the rest it prints no kernel line.
-func (l *kernelLog) followJournal(ctx context.Context) {
+// followJournal serves users who may read the journal but not /dev/kmsg.
+// For other users journalctl prints no kernel line, and is ended at the deadline.
+func (l *kernelLog) followJournal(ctx context.Context, deadline time.Duration) {
 	c, err := startChild("journalctl", "-k", "--follow", "--no-tail", "--quiet", "--output=short-monotonic")
 	if err != nil {
 		return
 	}
 	defer c.end()
-	c.allow(answerDeadline)
+	defer l.setUnreadable()
+	c.allow(deadline)
 	for {
 		line, err := c.next(ctx)
-		prefix, text, fromKernel := strings.Cut(line, " kernel: ")
-		l.mu.Lock()
-		if fromKernel {
-			stamp, _, _ := strings.Cut(strings.TrimPrefix(prefix, "["), "]")
-			l.counted.count(text, l.moment(number(stamp)))
-			c.liftDeadline()
-		}
-		l.counted.readable = err == nil && (l.counted.readable || fromKernel)
-		l.mu.Unlock()
 		if err != nil {
 			return
 		}
+		if prefix, text, fromKernel := strings.Cut(line, " kernel: "); fromKernel {
+			c.liftDeadline()
+			l.countJournalLine(prefix, text)
+		}
 	}
+}
+
+// countJournalLine takes a prefix such as "[   12.000001] host".
+func (l *kernelLog) countJournalLine(prefix, text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	stamp, _, _ := strings.Cut(strings.TrimPrefix(prefix, "["), "]")
+	l.counted.count(text, l.moment(number(stamp)))
+	l.counted.readable = true
+}
+
+func (l *kernelLog) setUnreadable() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.counted.readable = false
 }

@@ -4,6 +4,7 @@ package local
 
 import (
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -38,7 +39,7 @@ const syntheticLog = `6,1,1000000,-;NVRM: GPU at PCI:0000:9b:00: GPU-5e571c00
 
 func TestKernelLogIsCounted(t *testing.T) {
 	t.Parallel()
-	startRig(newRoot(t, files{"dev/kmsg": syntheticLog}), fakesmi.Synthetic(2), patience).await(figures{
+	startRig(newRoot(t, files{"dev/kmsg": syntheticLog}), fakesmi.Synthetic(2)).await(figures{
 		"kernel_log_readable": 1, "kernel_errors_total": 1, "hangs_total": 2, "hung": 0,
 		"sxid_errors_total{fatal=true}": 0, "sxid_errors_total{fatal=false}": 1,
 		of(1, "xid_errors_total", "xid=31", "fatal="):      2,
@@ -56,7 +57,7 @@ func TestKernelLogIsFollowed(t *testing.T) {
 	t.Parallel()
 	root := newRoot(t, files{"dev/other": ""})
 	must(t, syscall.Mkfifo(root.path("dev/kmsg"), 0o600))
-	r := startRig(root, fakesmi.Synthetic(1), patience)
+	r := startRig(root, fakesmi.Synthetic(1))
 	r.await(figures{"sxid_errors_total{fatal=true}": 0})
 	log, err := os.OpenFile(root.path("dev/kmsg"), os.O_WRONLY, 0)
 	must(t, err)
@@ -72,7 +73,7 @@ func TestNullDeviceIsNoKernelLog(t *testing.T) {
 	t.Parallel()
 	root := newRoot(t, files{"dev/other": ""})
 	must(t, os.Symlink(os.DevNull, root.path("dev/kmsg")))
-	startRig(root, fakesmi.Synthetic(1), patience).await(figures{"hung": 0, "kernel_log_readable": absent})
+	startRig(root, fakesmi.Synthetic(1)).await(figures{"hung": 0, "kernel_log_readable": absent})
 }
 
 func TestJournalStandsInForTheKernelLog(t *testing.T) {
@@ -84,10 +85,13 @@ exec /bin/sleep 600
 	t.Setenv("PATH", string(bin.tree))
 	var log kernelLog
 	var running sync.WaitGroup
-	running.Go(func() { log.followJournal(t.Context()) })
+	running.Go(func() { log.followJournal(t.Context(), patience) })
 	t.Cleanup(running.Wait)
-	eventually(func() bool { return log.events().readable })
-	if xids := log.events().xids; len(xids) != 1 || xids[0] != (xidCount{xid{"00000000:9B:00.0", "48", false}, 1}) {
+	if !eventually(func() bool { return log.events().readable }) {
+		t.Fatal("the journal was not read")
+	}
+	want := []xidCount{{xid: xid{address: "00000000:9B:00.0", code: "48"}, count: 1}}
+	if xids := log.events().xids; !slices.Equal(xids, want) {
 		t.Errorf("the Xids are %v", xids)
 	}
 }

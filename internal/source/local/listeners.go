@@ -31,7 +31,9 @@ func (c *Census) Listeners(p *Program) []Listener {
 	users := strings.Fields(after(p.folder.text("status"), "Uid:"))
 	var listeners []Listener
 	for _, l := range c.socketsAround(p).listeners {
-		if l.Held = files[l.socket]; l.Held || len(files) == 0 && slices.Contains(users, l.user) {
+		l.Held = files[l.socket]
+		mayBeHeld := len(files) == 0 && slices.Contains(users, l.user)
+		if l.Held || mayBeHeld {
 			listeners = append(listeners, l)
 		}
 	}
@@ -41,16 +43,22 @@ func (c *Census) Listeners(p *Program) []Listener {
 	return listeners
 }
 
-// socketsAround returns the sockets of a program's network namespace. The kernel is slow to list them,
-// so ours are read once. Which namespace another user's process is in is hidden, but its addresses tell.
+// socketsAround returns the sockets of a program's network namespace. The kernel is slow to list them, so ours are read once.
 func (c *Census) socketsAround(p *Program) sockets {
-	if addresses := p.folder.text("net/fib_trie"); addresses != "" && addresses == c.root.text("proc/net/fib_trie") {
-		theirs, ours := p.folder.link("ns/net"), c.root.link("proc/self/ns/net")
-		if theirs == "" || theirs == ours {
-			return c.ourSockets()
-		}
+	if c.sharesOurNetwork(p) {
+		return c.ourSockets()
 	}
 	return readSockets(p.folder)
+}
+
+// sharesOurNetwork compares addresses too, since the namespace of another user's process is hidden.
+func (c *Census) sharesOurNetwork(p *Program) bool {
+	addresses := p.folder.text("net/fib_trie")
+	if addresses == "" || addresses != c.root.text("proc/net/fib_trie") {
+		return false
+	}
+	namespace := p.folder.link("ns/net")
+	return namespace == "" || namespace == c.root.link("proc/self/ns/net")
 }
 
 func (c *Census) ourSockets() sockets {
@@ -71,7 +79,8 @@ func (c *Census) Reach(p *Program, l Listener) (netip.AddrPort, bool) {
 		return l.Address, true
 	}
 	addresses := slices.DeleteFunc(ownAddresses(p.folder), func(a netip.Addr) bool {
-		return a.IsLoopback() || a != l.Address.Addr() && !l.Address.Addr().IsUnspecified()
+		listensOnIt := a == l.Address.Addr() || l.Address.Addr().IsUnspecified()
+		return a.IsLoopback() || !listensOnIt
 	})
 	if len(addresses) == 0 {
 		return netip.AddrPort{}, false
@@ -80,12 +89,14 @@ func (c *Census) Reach(p *Program, l Listener) (netip.AddrPort, bool) {
 		if proxy.name != "docker-proxy" {
 			continue
 		}
-		if outer, inner := published(c.programs[proxy.pid].Args); inner.Port() == port && slices.Contains(addresses, inner.Addr()) {
+		outer, inner := published(c.programs[proxy.pid].Args)
+		if inner.Port() == port && slices.Contains(addresses, inner.Addr()) {
 			return outer, true
 		}
 	}
 	if addresses[0] == slirpAddress { // the relay does not show its ports, but mostly they are the same on both sides
-		return netip.AddrPortFrom(netip.IPv4Unspecified(), port), len(c.ourSockets().listening[int(port)]) > 0
+		isPublished := len(c.ourSockets().listening[int(port)]) > 0
+		return netip.AddrPortFrom(netip.IPv4Unspecified(), port), isPublished
 	}
 	return netip.AddrPortFrom(addresses[0], port), true
 }

@@ -30,27 +30,29 @@ type Source struct {
 
 // Open returns the sources that this machine has, without blocking. stop ends every child.
 func Open(o Options) (sources []Source, stop func()) {
-	root, interval := tree(cmp.Or(o.Root, "/")), cmp.Or(o.Interval, time.Second)
+	root := tree(cmp.Or(o.Root, "/"))
+	interval := cmp.Or(o.Interval, time.Second)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	watched := newServers(root, o.Ports, interval)
 
 	program, err := exec.LookPath("nvidia-smi")
-	hasNvidia, hasAMD := err == nil, len(amdCards(root)) > 0
+	hasNvidia := err == nil
+	hasAMD := len(amdCards(root)) > 0
 	log := &kernelLog{}
 	if hasNvidia || hasAMD {
 		log.open(ctx, root, &running)
 	}
 	if hasNvidia {
 		n := newNvidia(root, watched, log)
-		newPoller(program, interval, n).start(ctx, &running)
-		sources = append(sources, Source{"nvidia-smi", n.read})
+		newPoller(localSMI(program), interval, n).start(ctx, &running)
+		sources = append(sources, Source{Name: "nvidia-smi", Read: n.read})
 	}
 	if hasAMD {
-		sources = append(sources, Source{"amdgpu", amdgpu{root, log}.read})
+		sources = append(sources, Source{Name: "amdgpu", Read: amdgpu{root: root, log: log}.read})
 	}
 	if root.has("proc/stat") {
-		sources = append(sources, Source{"proc", proc{root, watched}.read})
+		sources = append(sources, Source{Name: "proc", Read: proc{root: root, servers: watched}.read})
 	}
 	return sources, func() {
 		cancel()

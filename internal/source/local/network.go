@@ -18,11 +18,15 @@ type device struct {
 
 // devices reads the network devices, but for loopback, of /proc or of one process's folder in it.
 func devices(proc tree) []device {
+	const (
+		receivedColumn    = 0
+		transmittedColumn = 8
+	)
 	var all []device
 	for line := range strings.Lines(proc.text("net/dev")) {
 		name, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
-		if numbers := strings.Fields(rest); len(numbers) >= 9 && name != "lo" {
-			all = append(all, device{name, number(numbers[0]), number(numbers[8])})
+		if cells := strings.Fields(rest); len(cells) > transmittedColumn && name != "lo" {
+			all = append(all, device{name: name, received: number(cells[receivedColumn]), transmitted: number(cells[transmittedColumn])})
 		}
 	}
 	return all
@@ -35,11 +39,13 @@ var innerDevice = regexp.MustCompile(`^(veth|docker|br-|virbr|cni|cali|lxc|flann
 func outwardDevices(root tree) []device {
 	var hardware, virtual []device
 	for _, d := range devices(root.sub("proc")) {
-		switch about := root.sub("sys/class/net/" + d.name); {
+		about := root.sub("sys/class/net/" + d.name)
+		switch {
 		case about.has("master/device"): // a virtual function, counted by the device that it speeds up
 		case about.has("device"):
 			hardware = append(hardware, d)
-		case !about.has("bridge") && !about.has("bonding_slave") && !innerDevice.MatchString(d.name):
+		case about.has("bridge"), about.has("bonding_slave"), innerDevice.MatchString(d.name): // these repeat another's bytes
+		default:
 			virtual = append(virtual, d)
 		}
 	}
@@ -72,28 +78,48 @@ type sockets struct {
 	listeners   []Listener
 }
 
+// The columns of net/tcp, and two of its states.
+const (
+	addressColumn = 1
+	stateColumn   = 3
+	userColumn    = 7
+	inodeColumn   = 9
+
+	stateEstablished = "01"
+	stateListening   = "0A"
+)
+
 func readSockets(proc tree) sockets {
-	const established, listening = "01", "0A"
 	s := sockets{listening: map[int][]string{}, established: map[int]float64{}}
 	for _, file := range []string{"net/tcp", "net/tcp6"} {
 		for line := range strings.Lines(proc.text(file)) {
-			words := strings.Fields(line)
-			if len(words) < 10 {
-				continue
-			}
-			address, portDigits, _ := strings.Cut(words[1], ":")
-			port, err := strconv.ParseUint(portDigits, 16, 16)
-			switch {
-			case err != nil:
-			case words[3] == established:
-				s.established[int(port)]++
-			case words[3] == listening:
-				l := Listener{Address: netip.AddrPortFrom(socketAddress(address), uint16(port)), socket: "socket:[" + words[9] + "]", user: words[7]}
-				s.listening[int(port)], s.listeners = append(s.listening[int(port)], l.socket), append(s.listeners, l)
-			}
+			s.add(strings.Fields(line))
 		}
 	}
 	return s
+}
+
+func (s *sockets) add(cells []string) {
+	if len(cells) <= inodeColumn {
+		return
+	}
+	address, portDigits, _ := strings.Cut(cells[addressColumn], ":")
+	port, err := strconv.ParseUint(portDigits, 16, 16)
+	if err != nil {
+		return
+	}
+	switch cells[stateColumn] {
+	case stateEstablished:
+		s.established[int(port)]++
+	case stateListening:
+		l := Listener{
+			Address: netip.AddrPortFrom(socketAddress(address), uint16(port)),
+			socket:  "socket:[" + cells[inodeColumn] + "]",
+			user:    cells[userColumn],
+		}
+		s.listening[int(port)] = append(s.listening[int(port)], l.socket)
+		s.listeners = append(s.listeners, l)
+	}
 }
 
 // socketAddress reads an address that the kernel has printed as 32-bit words in the machine's byte order.

@@ -21,8 +21,8 @@ type nvidia struct {
 	waited                    bool // for the first answers; only read uses it
 
 	mu            sync.Mutex
-	cards         []*card // every card ever seen
-	only          []string
+	cards         []*card  // every card ever seen
+	only          []string // as in round
 	details       details
 	failure       error
 	hung          bool
@@ -55,6 +55,7 @@ func closeOnce(signal chan struct{}) {
 	}
 }
 
+// settled reports whether nvidia-smi has answered, failed or hung at least once.
 func (n *nvidia) settled() bool { return isClosed(n.firstAnswer) }
 
 func (n *nvidia) setRound(r round) {
@@ -68,15 +69,17 @@ func (n *nvidia) setRound(r round) {
 		i := slices.IndexFunc(n.cards, func(c *card) bool { return c.uuid() == row.uuid() || c.uuid() == string(address) })
 		switch {
 		case i < 0:
-			n.cards = append(n.cards, &card{row, address})
+			n.cards = append(n.cards, &card{row: row, address: address})
 		case !row.lost:
-			n.cards[i] = &card{row, address}
+			n.cards[i] = &card{row: row, address: address}
 		}
 	}
 	for _, address := range r.lost {
 		n.noteLost(address)
 	}
-	n.only, n.failure, n.hung = r.only, nil, false
+	n.only = r.only
+	n.failure = nil
+	n.hung = false
 	closeOnce(n.firstAnswer)
 }
 
@@ -84,7 +87,7 @@ func (n *nvidia) setRound(r round) {
 func (n *nvidia) noteLost(address pciAddress) {
 	if n.cardAt(address) == nil {
 		labels := map[string]string{"uuid": string(address), "pci_bus_id": string(address)}
-		n.cards = append(n.cards, &card{row{labels: labels, lost: true}, address})
+		n.cards = append(n.cards, &card{row: row{labels: labels, lost: true}, address: address})
 	}
 }
 
@@ -98,15 +101,21 @@ func (n *nvidia) cardAt(address pciAddress) *card {
 func (n *nvidia) setFailure(err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.failure, n.hung, n.details = err, errors.Is(err, errHung), details{}
-	closeOnce(n.firstAnswer)
+	n.fail(err)
 }
 
 func (n *nvidia) setHung() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.countHang()
-	n.failure, n.hung, n.details = errHung, true, details{}
+	n.fail(errHung)
+}
+
+// fail needs the lock.
+func (n *nvidia) fail(err error) {
+	n.failure = err
+	n.hung = errors.Is(err, errHung)
+	n.details = details{}
 	closeOnce(n.firstAnswer)
 }
 
@@ -115,7 +124,8 @@ func (n *nvidia) noteSlowQueryHang() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.countHang()
-	n.slowQueryHung, n.details = true, details{}
+	n.slowQueryHung = true
+	n.details = details{}
 }
 
 func (n *nvidia) countHang() {
@@ -128,7 +138,9 @@ func (n *nvidia) setDetails(d details) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.details = d
-	n.slowQueryHung = n.slowQueryHung && d.cards == nil
+	if d.cards != nil {
+		n.slowQueryHung = false
+	}
 	closeOnce(n.firstDetails)
 }
 
@@ -136,8 +148,15 @@ func (n *nvidia) setDetails(d details) {
 func (n *nvidia) answering() (only []string, ok bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.only, n.failure == nil && slices.ContainsFunc(n.cards, func(c *card) bool { return !c.lost })
+	return n.only, n.failure == nil && !n.allLost()
 }
+
+// allLost needs the lock.
+func (n *nvidia) allLost() bool {
+	return !slices.ContainsFunc(n.cards, func(c *card) bool { return !c.lost })
+}
+
+func (n *nvidia) hasSeenACard() bool { return len(n.uuidsExcept(nil)) > 0 }
 
 // uuidsExcept lists the cards that have ever answered, but for those at some addresses.
 func (n *nvidia) uuidsExcept(addresses []pciAddress) []string {
@@ -171,11 +190,14 @@ func (n *nvidia) read(ctx context.Context) ([]byte, error) {
 	for _, address := range events.fallen {
 		n.noteLost(address)
 	}
-	noneAnswered := !slices.ContainsFunc(n.cards, func(c *card) bool { return !c.lost })
-	switch noCard := errors.Is(n.failure, errNoCard); {
-	case noCard && len(n.cards) == 0:
-		return []byte{}, nil
-	case noCard && noneAnswered, n.hung && len(n.cards) > 0, n.failure == nil:
+	noDriver := errors.Is(n.failure, errNoCard)
+	if noDriver && len(n.cards) == 0 {
+		return []byte{}, nil // a machine with no GPU
+	}
+	// A page can tell of lost cards and of a hang. Any other failure is an error.
+	cardsAreLost := noDriver && n.allLost()
+	cardsHang := n.hung && len(n.cards) > 0
+	if n.failure == nil || cardsAreLost || cardsHang {
 		return n.page(events, users), nil
 	}
 	return nil, n.failure

@@ -20,7 +20,8 @@ func (n *nvidia) page(events kernelEvents, users map[string][]int) []byte {
 		}
 		p.add("gpu_info", 1, info...)
 		// During a hang only the log can tell that a card has gone.
-		lost := c.lost || n.hung && slices.Contains(events.fallen, c.address)
+		fellDuringHang := n.hung && slices.Contains(events.fallen, c.address)
+		lost := c.lost || fellDuringHang
 		p.add("lost", oneIf(lost), "uuid", c.uuid())
 		if lost || n.hung {
 			continue
@@ -82,10 +83,11 @@ func (n *nvidia) writeEvents(p *page, events kernelEvents) {
 	p.add("sxid_errors_total", events.fatalSXids, "fatal", "true")
 	p.add("sxid_errors_total", events.otherSXids, "fatal", "false")
 	for _, x := range events.xids {
-		uuid, fatal := string(x.address), ""
+		uuid := string(x.address)
 		if c := n.cardAt(x.address); c != nil {
 			uuid = c.uuid()
 		}
+		fatal := ""
 		if x.fatal {
 			fatal = "true"
 		}

@@ -2,9 +2,7 @@ package local
 
 import (
 	"context"
-	"errors"
 	"os"
-	"strings"
 	"sync"
 	"time"
 )
@@ -16,17 +14,8 @@ func OpenRemote(interval time.Duration, relay func(args []string) []string) (rea
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	n := newNvidia(nowhere, newServers(nowhere, nil, interval), &kernelLog{})
-	p := newPoller("", interval, n)
-	p.smi.relay = relay
-	p.start(ctx, &running)
-	read = func(ctx context.Context) ([]byte, error) {
-		page, err := n.read(ctx)
-		if err != nil {
-			return nil, errors.New(strings.TrimSuffix(err.Error(), ", or use --no-local"))
-		}
-		return page, nil
-	}
-	return read, func() {
+	newPoller(remoteSMI(relay), interval, n).start(ctx, &running)
+	return n.read, func() {
 		cancel()
 		running.Wait()
 	}

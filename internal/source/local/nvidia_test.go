@@ -3,25 +3,28 @@
 package local
 
 import (
-	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"sync/atomic"
+	"slices"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/dev/fakesmi"
 )
 
 const (
-	busy          = "utilization_gpu_ratio"
-	shortDeadline = 2 * time.Second
+	busy     = "utilization_gpu_ratio"
+	loopFlag = "-lms"
 )
 
 func TestOneLoopServesSeveralCards(t *testing.T) {
 	t.Parallel()
 	d := fakesmi.Synthetic(3)
-	r := startRig(newRoot(t, nil), d, patience)
+	r := startRig(newRoot(t, nil), d)
 	r.await(figures{
 		of(2, "gpu_info", "name=Synthetic GPU", "index=2", "pci_bus_id=00000000:9C:00.0", "driver_version=1.0"): 1,
 
@@ -30,7 +33,7 @@ func TestOneLoopServesSeveralCards(t *testing.T) {
 		of(1, "temperature_memory"): absent, of(1, "enforced_power_limit_watts"): absent,
 		of(1, "lost"): 0, "hung": 0, "hangs_total": 0, "kernel_log_readable": absent, "kernel_errors_total": absent,
 	})
-	r.awaitLoop()
+	r.awaitRun(loopFlag)
 	for _, percent := range []float64{7, 8, 9} {
 		d.Cards[2]["utilization.gpu"] = fmt.Sprint(percent)
 		r.Set(d)
@@ -51,7 +54,7 @@ func TestBadCellsAreUnknown(t *testing.T) {
 		d.Cards[0][field] = cell
 	}
 	d.XML = "<nvidia_smi_log><gpu><uu"
-	startRig(newRoot(t, nil), d, patience).await(figures{
+	startRig(newRoot(t, nil), d).await(figures{
 		of(0, busy): absent, of(0, "utilization_memory_ratio"): absent, of(0, "memory_used_bytes"): absent,
 		of(0, "power_draw_watts"): absent, of(0, "clocks_event_reasons_active"): absent,
 		of(0, "temperature_gpu"): 60, of(0, "needs_recovery"): 1, of(0, "lost"): 0,
@@ -62,28 +65,28 @@ func TestRefusedFieldIsDropped(t *testing.T) {
 	t.Parallel()
 	d := fakesmi.Synthetic(1)
 	d.Refuses = "power.draw"
-	startRig(newRoot(t, nil), d, patience).await(figures{of(0, busy): 0.5, of(0, "power_draw_watts"): absent})
+	startRig(newRoot(t, nil), d).await(figures{of(0, busy): 0.5, of(0, "power_draw_watts"): absent})
 }
 
 func TestSilentLoopGivesWayToSingleRuns(t *testing.T) {
 	t.Parallel()
 	d := fakesmi.Synthetic(2)
 	d.SilentLoop = true
-	r := startRig(newRoot(t, nil), d, answerDeadline)
-	r.awaitLoop()
+	r := startRig(newRoot(t, nil), d)
+	r.missDeadline(r.awaitRun(loopFlag))
 	for _, percent := range []float64{7, 8} {
 		d.Cards[1]["utilization.gpu"] = fmt.Sprint(percent)
 		r.Set(d)
 		r.await(figures{of(1, busy): percent / 100, "hangs_total": 0})
 	}
-	if loops := r.runsWith("-lms"); loops != 1 {
+	if loops := r.runsWith(loopFlag); loops != 1 {
 		t.Errorf("%d loops were started", loops)
 	}
 }
 
 func TestFailureIsExplainedAndPasses(t *testing.T) {
 	t.Parallel()
-	r := startRig(newRoot(t, nil), fakesmi.Driver{Failure: "Failed to initialize NVML: Driver/library version mismatch", ExitCode: 18}, patience)
+	r := startRig(newRoot(t, nil), fakesmi.Driver{Failure: "Failed to initialize NVML: Driver/library version mismatch", ExitCode: 18})
 	r.awaitError("version mismatch")
 	r.Set(fakesmi.Synthetic(1))
 	r.await(figures{of(0, busy): 0.5})
@@ -94,7 +97,7 @@ func TestFailureIsExplainedAndPasses(t *testing.T) {
 func TestMachineWithoutCardOrDriverHasAnEmptyPage(t *testing.T) {
 	t.Parallel()
 	for code, text := range map[int]string{exitNotFound: "No devices were found", exitNoDriver: "NVIDIA-SMI has failed"} {
-		r := startRig(newRoot(t, files{"dev/kmsg": ""}), fakesmi.Driver{Failure: text, ExitCode: code}, patience)
+		r := startRig(newRoot(t, files{"dev/kmsg": ""}), fakesmi.Driver{Failure: text, ExitCode: code})
 		if got := r.await(nil); len(got) > 0 {
 			t.Errorf("%s gave %v", text, got)
 		}
@@ -104,30 +107,37 @@ func TestMachineWithoutCardOrDriverHasAnEmptyPage(t *testing.T) {
 func TestHangIsOneEpisodeWithoutStaleReadings(t *testing.T) {
 	t.Parallel()
 	d := fakesmi.Synthetic(2)
-	r := startRig(newRoot(t, nil), d, shortDeadline)
-	r.await(figures{of(0, "temperature_slowdown"): 90})
+	r := startRig(newRoot(t, nil), d)
+	loop := r.awaitRun(loopFlag)
+	d.Cards[0]["utilization.gpu"] = "7" // only the loop can tell of this
+	r.Set(d)
+	r.await(figures{of(0, busy): 0.07, of(0, "temperature_slowdown"): 90})
+
 	d.HangsOn = "-"
 	r.Set(d)
-	hangs := r.await(figures{"hung": 1, of(0, busy): absent, of(0, "temperature_slowdown"): absent, of(0, "lost"): 0})["hangs_total"]
-	before := len(r.Runs())
-	eventually(func() bool { return len(r.Runs()) >= before+2 })
-	if alive := r.Alive(); len(alive) > 2 {
+	r.missDeadline(loop)
+	hung := figures{"hung": 1, "hangs_total": 1, of(0, busy): absent, of(0, "temperature_slowdown"): absent, of(0, "lost"): 0}
+	r.await(hung)
+	r.missDeadline(r.awaitRun("--query-gpu"))
+	third := r.awaitRun("--help-query-gpu")
+	if alive := r.Alive(); len(alive) > 2 { // that one, and perhaps a slow query
 		t.Errorf("children pile up: %v", alive)
 	}
-	r.await(figures{"hung": 1, "hangs_total": max(hangs, 1)})
+	r.await(hung)
+
 	d.HangsOn = ""
 	r.Set(d)
-	r.await(figures{"hung": 0, of(0, busy): 0.5})
+	r.missDeadline(third)
+	r.await(figures{"hung": 0, "hangs_total": 1, of(0, busy): 0.07})
 }
 
 func TestHangFromTheStartIsAnError(t *testing.T) {
 	t.Parallel()
-	r := startRig(newRoot(t, nil), fakesmi.Driver{HangsOn: "-"}, shortDeadline)
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := r.state.read(ended); err == nil {
+	r := startRig(newRoot(t, nil), fakesmi.Driver{HangsOn: "-"})
+	if _, err := r.readAtOnce(); err == nil {
 		t.Error("no error before any answer")
 	}
+	r.missDeadline(r.awaitRun("--help-query-gpu"))
 	r.awaitError("nvidia-smi hangs")
 }
 
@@ -135,42 +145,82 @@ func TestHungSlowQueryLeavesTheReadings(t *testing.T) {
 	t.Parallel()
 	d := fakesmi.Synthetic(1)
 	d.HangsOn = "-q -x"
-	r := startRig(newRoot(t, nil), d, shortDeadline)
-	if !eventually(func() bool { return r.await(figures{"hung": 0, of(0, busy): 0.5})["hangs_total"] > 0 }) {
-		t.Error("the hang was not counted")
-	}
+	r := startRig(newRoot(t, nil), d)
+	slowQuery := r.awaitRun(d.HangsOn)
+	r.await(figures{"hung": 0, "hangs_total": 0, of(0, busy): 0.5})
+	r.missDeadline(slowQuery)
+	r.await(figures{"hung": 0, "hangs_total": 1, of(0, busy): 0.5})
+}
+
+func TestFirstPageWaitsOnlyBrieflyForTheSlowQueries(t *testing.T) {
+	root := tree(t.TempDir())
+	synctest.Test(t, func(t *testing.T) {
+		n := newNvidia(root, nil, &kernelLog{})
+		n.setRound(round{rows: []row{{labels: map[string]string{"uuid": fakesmi.UUID(0)}, values: readings{busy: 0.5}}}})
+		began := time.Now()
+		wantPage(t, n.read, figures{of(0, busy): 0.5})
+		wantPage(t, n.read, figures{of(0, busy): 0.5})
+		if took := time.Since(began); took != firstDetailsWait {
+			t.Errorf("two pages took %s", took)
+		}
+	})
+}
+
+func TestSilentChildMissesItsDeadlineOnTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &child{ticker: time.NewTicker(deadlineTick)}
+		c.allow(answerDeadline)
+		began := time.Now()
+		_, err := c.next(t.Context())
+		if took := time.Since(began); !errors.Is(err, errMissedDeadline) || took != answerDeadline+deadlineTick {
+			t.Errorf("got %v after %s", err, took)
+		}
+	})
 }
 
 func TestNoChildStartsWhileOneSurvivesItsKill(t *testing.T) {
-	t.Parallel()
-	program := fakesmi.Install(t, fakesmi.Synthetic(1))
-	stuck := &child{gone: make(chan struct{})}
-	s := smi{program: program.Path(), killed: []*child{stuck}}
-	var released atomic.Bool
-	c, err := s.start(t.Context(), time.Second/4, func() {
-		released.Store(len(program.Runs()) == 0)
-		close(stuck.gone)
-	}, "-L")
-	must(t, err)
-	s.end(c)
-	if !released.Load() {
-		t.Error("a child started beside the stuck one")
+	synctest.Test(t, func(t *testing.T) {
+		stuck := &child{gone: make(chan struct{})}
+		s := smi{killed: []*child{stuck}}
+		s.launch = func([]string) (*child, error) {
+			if !isClosed(stuck.gone) {
+				t.Error("a child started beside the stuck one")
+			}
+			return &child{}, nil
+		}
+		onHang := func() { close(stuck.gone) }
+		_, err := s.start(t.Context(), answerDeadline, onHang, "-L")
+		must(t, err)
+	})
+}
+
+func TestOnlyThisMachinesErrorsAdviseNoLocal(t *testing.T) {
+	useless := answer{text: "Failed to initialize NVML", code: 18}
+	here := localSMI("nvidia-smi").failure(useless)
+	there := remoteSMI(nil).failure(useless)
+	if !strings.Contains(here.Error(), "--no-local") || strings.Contains(there.Error(), "--no-local") {
+		t.Errorf("here: %v\nthrough ssh: %v", here, there)
 	}
+}
+
+func loseSecondCardAndFailAll(d *fakesmi.Driver) {
+	d.Lost = []int{1}
+	d.LostFailsAll = true
 }
 
 func TestLostCard(t *testing.T) {
 	t.Parallel()
 	for name, lose := range map[string]func(*fakesmi.Driver){
 		"error line":            func(d *fakesmi.Driver) { d.Lost = []int{1} },
-		"the whole query fails": func(d *fakesmi.Driver) { d.Lost, d.LostFailsAll = []int{1}, true },
+		"the whole query fails": loseSecondCardAndFailAll,
 		"its row vanishes":      func(d *fakesmi.Driver) { d.Cards = []fakesmi.Card{d.Cards[0], d.Cards[2]} },
 		"its cells say so":      func(d *fakesmi.Driver) { d.Cards[1]["name"] = "[GPU is lost]" },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := fakesmi.Synthetic(3)
-			r := startRig(newRoot(t, nil), d, patience)
-			r.awaitLoop()
+			r := startRig(newRoot(t, nil), d)
+			r.awaitRun(loopFlag)
 			lose(&d)
 			r.Set(d)
 			r.await(figures{
@@ -187,8 +237,8 @@ func TestLostCard(t *testing.T) {
 func TestCardLostBeforeItWasSeenGoesByItsAddress(t *testing.T) {
 	t.Parallel()
 	d := fakesmi.Synthetic(2)
-	d.Lost, d.LostFailsAll = []int{1}, true
-	r := startRig(newRoot(t, nil), d, patience)
+	loseSecondCardAndFailAll(&d)
+	r := startRig(newRoot(t, nil), d)
 	r.await(figures{"lost{uuid=00000000:9B:00.0}": 1, of(0, busy): 0.5, of(0, "temperature_slowdown"): 90})
 	r.Set(fakesmi.Synthetic(2))
 	r.await(figures{"lost{uuid=00000000:9B:00.0}": absent, of(1, "lost"): 0})
@@ -197,9 +247,9 @@ func TestCardLostBeforeItWasSeenGoesByItsAddress(t *testing.T) {
 func TestUnifiedMemory(t *testing.T) {
 	t.Parallel()
 	d := fakesmi.Synthetic(1)
-	d.Cards[0]["name"], d.Cards[0]["memory.used"], d.Cards[0]["memory.total"] = "NVIDIA GB10", "[N/A]", "[N/A]"
+	maps.Copy(d.Cards[0], fakesmi.Card{"name": "NVIDIA GB10", "memory.used": "[N/A]", "memory.total": "[N/A]"})
 	d.Apps = fmt.Sprintf("%[1]s, 7, 1000\n%[1]s, 8, 24\n", fakesmi.UUID(0))
-	startRig(newRoot(t, files{"proc/meminfo": "MemTotal: 8388608 kB\n"}), d, patience).await(figures{
+	startRig(newRoot(t, files{"proc/meminfo": "MemTotal: 8388608 kB\n"}), d).await(figures{
 		of(0, "shared_memory_used_bytes"): 1 << 30, of(0, "shared_memory_total_bytes"): 8 << 30, of(0, "memory_total_bytes"): absent,
 	})
 }
@@ -219,7 +269,7 @@ func TestCardsAreJoinedByTreeOrElseCgroup(t *testing.T) {
 	})
 	d := fakesmi.Synthetic(3)
 	d.Apps = fmt.Sprintf("%[1]s, 11, 1\n%[1]s, 12, [N/A]\n%s, 21, 1\n%s, 99, 1\n", fakesmi.UUID(0), fakesmi.UUID(1), fakesmi.UUID(2))
-	startRig(root, d, patience, 8000, 8001).await(figures{
+	startRig(root, d, 8000, 8001).await(figures{
 		of(0, "used_by", "port=8000"): 1, of(1, "used_by", "port=8000"): absent, of(2, "used_by", "port=8000"): absent,
 		of(0, "used_by", "port=8001"): absent, of(1, "used_by", "port=8001"): 1, of(2, "used_by", "port=8001"): absent,
 	})
@@ -233,13 +283,18 @@ func TestOpenFindsTheSourcesAndStopEndsTheChildren(t *testing.T) {
 		t.Errorf("an empty machine has %v", sources)
 	}
 
-	program, root := fakesmi.Install(t, fakesmi.Synthetic(1)), newMachine(t)
+	program := fakesmi.Install(t, fakesmi.Synthetic(1))
+	root := newMachine(t)
 	root.write(amdFiles)
 	must(t, os.Setenv("PATH", program.Folder))
 	sources, stop = Open(Options{Root: string(root.tree)})
 	defer stop()
-	if len(sources) != 3 || sources[0].Name != "nvidia-smi" || sources[1].Name != "amdgpu" || sources[2].Name != "proc" {
-		t.Fatalf("the sources are %v", sources)
+	var names []string
+	for _, source := range sources {
+		names = append(names, source.Name)
+	}
+	if !slices.Equal(names, []string{"nvidia-smi", "amdgpu", "proc"}) {
+		t.Fatalf("the sources are %v", names)
 	}
 	wantPage(t, sources[0].Read, figures{of(0, busy): 0.5})
 	stop()

@@ -44,11 +44,13 @@ func behindProxy(root tree, oldestFirst []process, proxy process, port int) (own
 	for _, p := range oldestFirst {
 		folder := root.process(p.pid)
 		// The first process of each container stands for it.
-		if group := folder.text("cgroup"); containerPath.MatchString(group) && !tried[group] {
-			tried[group] = true
-			if slices.Contains(ownAddresses(folder), inner.Addr()) {
-				return owner{p, int(inner.Port())}, true
-			}
+		group := folder.text("cgroup")
+		if !containerPath.MatchString(group) || tried[group] {
+			continue
+		}
+		tried[group] = true
+		if slices.Contains(ownAddresses(folder), inner.Addr()) {
+			return owner{process: p, innerPort: int(inner.Port())}, true
 		}
 	}
 	return owner{}, false

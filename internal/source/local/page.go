@@ -25,6 +25,7 @@ func number(text string) float64 {
 	return value
 }
 
+// within makes a value outside its possible range unknown.
 func within(value, least, most float64) float64 {
 	if value < least || value > most {
 		return unknown
@@ -63,7 +64,8 @@ func (p *page) add(name string, value float64, labels ...string) {
 	if len(labels) > 0 {
 		var pairs []string
 		for i := 0; i < len(labels); i += 2 {
-			pairs = append(pairs, labels[i]+`="`+labelEscaper.Replace(strings.ToValidUTF8(labels[i+1], "?"))+`"`)
+			escaped := labelEscaper.Replace(strings.ToValidUTF8(labels[i+1], "?"))
+			pairs = append(pairs, labels[i]+`="`+escaped+`"`)
 		}
 		text = append(text, "{"+strings.Join(pairs, ",")+"}"...)
 	}

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -17,5 +18,6 @@ func findPCIAddress(text string) pciAddress {
 	if match == nil {
 		return ""
 	}
-	return pciAddress(strings.ToUpper(strings.Repeat("0", 8-len(match[1])) + match[1] + ":" + match[2] + ".0"))
+	domain, busAndDevice := match[1], match[2]
+	return pciAddress(strings.ToUpper(fmt.Sprintf("%08s:%s.0", domain, busAndDevice)))
 }

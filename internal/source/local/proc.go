@@ -19,7 +19,8 @@ type proc struct {
 }
 
 func (s proc) read(context.Context) ([]byte, error) {
-	stat, memory := s.root.text("proc/stat"), s.root.text("proc/meminfo")
+	stat := s.root.text("proc/stat")
+	memory := s.root.text("proc/meminfo")
 	ticks := strings.Fields(after(stat, "cpu "))
 	if len(ticks) == 0 {
 		return nil, fmt.Errorf("%s has no CPU times; check that /proc is mounted, or use --no-local", s.root.path("proc/stat"))

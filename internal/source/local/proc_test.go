@@ -80,7 +80,7 @@ func TestPortsAreFollowed(t *testing.T) {
 	root.listen(8000)
 	root.spawn(fakeProcess{pid: 10, parent: 1, name: "vllm", port: 8000})
 	var ports []int
-	source := proc{root.tree, newServers(root.tree, func() []int { return ports }, time.Second)}
+	source := proc{root: root.tree, servers: newServers(root.tree, func() []int { return ports }, time.Second)}
 	wantPage(t, source.read, figures{treeInfo: absent})
 	ports = []int{8000}
 	wantPage(t, source.read, figures{treeInfo: 1})
@@ -114,7 +114,8 @@ func cgroupV2(path, pids string) files {
 
 func TestOwnCgroup(t *testing.T) {
 	t.Parallel()
-	cpu, memory := "sys/fs/cgroup/cpu"+container, "sys/fs/cgroup/memory"+container
+	cpu := "sys/fs/cgroup/cpu" + container
+	memory := "sys/fs/cgroup/memory" + container
 	for membership, content := range map[string]files{
 		"0::/system.slice/vllm.service": cgroupV2("/system.slice/vllm.service", "9\n10\n"),
 		"0::" + container:               cgroupV2(container, "9\n10\n"),
@@ -165,8 +166,9 @@ func TestPublishedPortLeadsToItsContainer(t *testing.T) {
 	root.spawn(fakeProcess{pid: 9, parent: 1, name: "docker-proxy", port: 8000})
 	root.spawn(fakeProcess{pid: 10, parent: 1, name: "vllm", cgroup: "0::" + container})
 	root.write(cgroupV2(container, "10\n"))
+	const proxy = "docker-proxy -proto tcp -host-port 8000 -container-ip 172.17.0.2 -container-port 80 "
 	root.write(files{
-		"proc/9/cmdline":       strings.ReplaceAll("docker-proxy -proto tcp -host-port 8000 -container-ip 172.17.0.2 -container-port 80 ", " ", "\x00"),
+		"proc/9/cmdline":       strings.ReplaceAll(proxy, " ", "\x00"),
 		"proc/8/net/fib_trie":  "  |-- 172.17.0.20\n     /32 host LOCAL\n",
 		"proc/10/net/fib_trie": "  |-- 172.17.0.2\n     /32 host LOCAL\n",
 		"proc/10/net/dev":      netDev("lo", "eth0"),

@@ -16,19 +16,36 @@ type process struct {
 	cpuSeconds  float64
 }
 
+// The columns of /proc/PID/stat, counted from the one after the name.
+const (
+	statState      = 0
+	statParent     = 1
+	statUserTime   = 11
+	statSystemTime = 12
+	statStarted    = 19
+)
+
 // readProcess reports false for a process that has ended.
 func readProcess(root tree, pid int) (process, bool) {
 	text := root.process(pid).text("stat")
 	// The name may itself hold spaces and brackets.
-	open, end := strings.Index(text, "("), strings.LastIndex(text, ")")
-	words := strings.Fields(text[end+1:])
-	if open < 0 || end < open || len(words) < 20 || words[0] == "Z" {
+	open := strings.Index(text, "(")
+	end := strings.LastIndex(text, ")")
+	if open < 0 || end < open {
 		return process{}, false
 	}
-	parent, err := strconv.Atoi(words[1])
+	cells := strings.Fields(text[end+1:])
+	const zombie = "Z"
+	if len(cells) <= statStarted || cells[statState] == zombie {
+		return process{}, false
+	}
+	parent, err := strconv.Atoi(cells[statParent])
 	p := process{
-		pid: pid, parent: parent, name: text[open+1 : end],
-		started: number(words[19]), cpuSeconds: (number(words[11]) + number(words[12])) / ticksPerSecond,
+		pid:        pid,
+		parent:     parent,
+		name:       text[open+1 : end],
+		started:    number(cells[statStarted]),
+		cpuSeconds: (number(cells[statUserTime]) + number(cells[statSystemTime])) / ticksPerSecond,
 	}
 	return p, err == nil && known(p.started) && known(p.cpuSeconds)
 }
@@ -73,7 +90,8 @@ func (t processTable) family(heads []process) []process {
 	for _, p := range t {
 		children[p.parent] = append(children[p.parent], p)
 	}
-	members, seen := slices.Clone(heads), map[int]bool{}
+	members := slices.Clone(heads)
+	seen := map[int]bool{}
 	for _, p := range heads {
 		seen[p.pid] = true
 	}

@@ -28,8 +28,10 @@ type cpuCounter struct {
 }
 
 func (c *cpuCounter) advance(parts map[int]float64) float64 {
+	isFirst := c.last == nil // the founding members count in full
 	for part, seconds := range parts {
-		if before, seen := c.last[part]; (seen || c.last == nil) && seconds > before {
+		before, wasMember := c.last[part]
+		if (wasMember || isFirst) && seconds > before {
 			c.total += seconds - before
 		}
 	}
@@ -43,7 +45,8 @@ const wholeCgroup = 0
 func (s *server) write(p *page, root tree, port int, m machine, ours sockets) {
 	add := func(name string, value float64) { p.add("server_"+name, value, "port", strconv.Itoa(port)) }
 	s.dropEnded(root)
-	scope, cpu := "cgroup", map[int]float64{}
+	scope := "cgroup"
+	cpu := map[int]float64{}
 	rss, cache := unknown, unknown
 	if s.ownsCgroup {
 		cpu[wholeCgroup] = s.cgroup.cpuSeconds()
@@ -73,7 +76,8 @@ func (s *server) write(p *page, root tree, port int, m machine, ours sockets) {
 	if own := devices(folder); len(own) > 0 {
 		var received, transmitted float64
 		for _, d := range own {
-			received, transmitted = received+d.received, transmitted+d.transmitted
+			received += d.received
+			transmitted += d.transmitted
 		}
 		add("network_receive_bytes_total", received)
 		add("network_transmit_bytes_total", transmitted)
@@ -81,16 +85,14 @@ func (s *server) write(p *page, root tree, port int, m machine, ours sockets) {
 }
 
 func leastKnown(values ...float64) float64 {
-	least := unknown
-	for _, value := range values {
-		if known(value) && (!known(least) || value < least) {
-			least = value
-		}
+	values = slices.DeleteFunc(values, func(value float64) bool { return !known(value) })
+	if len(values) == 0 {
+		return unknown
 	}
-	return least
+	return slices.Min(values)
 }
 
-// dropEnded reads the members anew.
+// dropEnded reads the members anew, and drops those that have ended.
 func (s *server) dropEnded(root tree) {
 	living := s.members[:0]
 	for _, member := range s.members {
@@ -105,12 +107,14 @@ func (s *server) dropEnded(root tree) {
 func (s *server) memoryOfMembers(root tree) (rss, cache float64) {
 	for _, member := range s.members {
 		status := root.process(member.pid).text("status")
-		anonymous, files := kibibytes(status, "RssAnon"), kibibytes(status, "RssFile")+kibibytes(status, "RssShmem")
+		anonymous := kibibytes(status, "RssAnon")
+		files := kibibytes(status, "RssFile") + kibibytes(status, "RssShmem")
 		if !known(anonymous) { // kernels before 4.5, and sandboxes, give only the sum
 			anonymous = kibibytes(status, "VmRSS")
 		}
 		if known(anonymous) || member.pid == s.pid { // a worker may just have ended
-			rss, cache = rss+anonymous, cache+files
+			rss += anonymous
+			cache += files
 		}
 	}
 	return rss, cache

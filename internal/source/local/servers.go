@@ -67,11 +67,13 @@ func (s *servers) survey() {
 			sought = append(sought, port)
 		}
 	}
-	if len(sought) > 0 {
+	familiesAreDue := now.Sub(s.listed) >= familyInterval && len(s.found()) > 0
+	switch {
+	case len(sought) > 0:
 		s.search(sought, now)
-	} else if now.Sub(s.listed) >= familyInterval && len(s.found()) > 0 {
+	case familiesAreDue:
 		s.table.update(s.root)
-	} else {
+	default:
 		return
 	}
 	s.listed = now
@@ -80,14 +82,18 @@ func (s *servers) survey() {
 	}
 }
 
+// needsSearch forgets a server that has gone, and reports whether it is time to look for the port's owner.
 func (w *watchedPort) needsSearch(root tree, listeners []string, now time.Time) bool {
-	if !slices.ContainsFunc(listeners, func(socket string) bool { return slices.Contains(w.listeners, socket) }) {
+	keepsASocket := slices.ContainsFunc(listeners, func(socket string) bool { return slices.Contains(w.listeners, socket) })
+	if !keepsASocket {
 		*w = watchedPort{number: w.number} // whatever listens now is new
 	}
 	w.listeners = listeners
 	if w.server != nil {
 		if _, alive := w.server.again(root); !alive {
-			w.server, w.retry, w.backOff = nil, now, 0
+			w.server = nil
+			w.retry = now
+			w.backOff = 0
 		}
 	}
 	return w.server == nil && len(listeners) > 0 && !now.Before(w.retry)

@@ -29,11 +29,21 @@ var (
 
 // smi runs nvidia-smi.
 type smi struct {
-	program string
-	relay   func(args []string) []string // if set, gives the command line that runs it on another machine
+	launch func(args []string) (*child, error)
+	orElse string // ends the remedy of an error
 
 	mu     sync.Mutex
 	killed []*child // and perhaps not gone yet
+}
+
+func localSMI(program string) *smi {
+	launch := func(args []string) (*child, error) { return startChild(program, args...) }
+	return &smi{launch: launch, orElse: ", or use --no-local"}
+}
+
+// remoteSMI takes a function that gives the command line which runs nvidia-smi on another machine.
+func remoteSMI(relay func(args []string) []string) *smi {
+	return &smi{launch: func(args []string) (*child, error) { return startRelay(relay(args)) }}
 }
 
 // start waits until every killed child is gone, and calls onHang if that takes past the deadline.
@@ -54,21 +64,15 @@ func (s *smi) start(ctx context.Context, deadline time.Duration, onHang func(), 
 	}
 	c, err := s.launch(args)
 	if err != nil {
-		return nil, fmt.Errorf("cannot run nvidia-smi (%w); repair it, or use --no-local", err)
+		return nil, fmt.Errorf("cannot run nvidia-smi (%w); repair it%s", err, s.orElse)
 	}
 	return c, nil
 }
 
-func (s *smi) launch(args []string) (*child, error) {
-	if s.relay != nil {
-		return startRelay(s.relay(args))
-	}
-	return startChild(s.program, args...)
-}
-
 func (s *smi) end(c *child) {
 	s.mu.Lock()
-	s.killed = append(slices.DeleteFunc(s.killed, func(c *child) bool { return isClosed(c.gone) }), c)
+	s.killed = slices.DeleteFunc(s.killed, func(earlier *child) bool { return isClosed(earlier.gone) })
+	s.killed = append(s.killed, c)
 	s.mu.Unlock()
 	c.end()
 }
@@ -92,7 +96,7 @@ func (s *smi) ask(ctx context.Context, deadline time.Duration, onHang func(), ar
 		line, err := c.next(ctx)
 		switch {
 		case errors.Is(err, io.EOF):
-			return answer{text.String(), c.cmd.ProcessState.ExitCode()}, nil
+			return answer{text: text.String(), code: c.cmd.ProcessState.ExitCode()}, nil
 		case errors.Is(err, errMissedDeadline):
 			onHang()
 			return answer{}, errHung
@@ -101,7 +105,7 @@ func (s *smi) ask(ctx context.Context, deadline time.Duration, onHang func(), ar
 		}
 		text.WriteString(line + "\n")
 	}
-	return answer{}, errors.New("nvidia-smi prints without end; run it to see why, or use --no-local")
+	return answer{}, errors.New("nvidia-smi prints without end; run it to see why" + s.orElse)
 }
 
 func (a answer) findsNoDevice() bool {
@@ -109,10 +113,10 @@ func (a answer) findsNoDevice() bool {
 }
 
 // failure explains an answer that holds nothing of use.
-func (a answer) failure() error {
+func (s *smi) failure(a answer) error {
 	if a.code == exitNoDriver || a.code == exitNoLibrary || a.findsNoDevice() {
 		return errNoCard
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(a.text), "\n")
-	return fmt.Errorf("nvidia-smi gave no readings (exit code %d: %.120q); run it to see why, or use --no-local", a.code, first)
+	return fmt.Errorf("nvidia-smi gave no readings (exit code %d: %.120q); run it to see why%s", a.code, first, s.orElse)
 }

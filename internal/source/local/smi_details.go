@@ -34,7 +34,8 @@ func (p *poller) pollDetails(ctx context.Context) {
 		if only, answering := p.state.answering(); answering {
 			began := time.Now()
 			p.state.setDetails(p.askDetails(ctx, only))
-			wait = max(detailsInterval, p.interval, min(detailsShare*time.Since(began), 2*longestBackOff))
+			driversRest := min(detailsShare*time.Since(began), 2*longestBackOff)
+			wait = max(detailsInterval, p.interval, driversRest)
 		} else if p.state.settled() {
 			wait = time.Second
 		}
@@ -67,7 +68,7 @@ func parseApps(text string) []app {
 			continue
 		}
 		if pid, err := strconv.Atoi(strings.TrimSpace(cells[1])); err == nil {
-			apps = append(apps, app{strings.TrimSpace(cells[0]), pid, mebibytes(cells[2])})
+			apps = append(apps, app{uuid: strings.TrimSpace(cells[0]), pid: pid, memory: mebibytes(cells[2])})
 		}
 	}
 	return apps

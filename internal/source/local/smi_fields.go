@@ -18,35 +18,35 @@ type field struct {
 
 // Where two fields feed one series, the first with a value wins: a board has remapped rows or retired pages.
 var wantedFields = []field{
-	{[]string{"uuid"}, "uuid", nil},
-	{[]string{"index"}, "index", nil},
-	{[]string{"pci.bus_id"}, "pci_bus_id", nil},
-	{[]string{"name"}, "name", nil},
-	{[]string{"kmd_version", "driver_version"}, "driver_version", nil},
-	{[]string{"utilization.gpu"}, "utilization_gpu_ratio", percent},
-	{[]string{"utilization.memory"}, "utilization_memory_ratio", percent},
-	{[]string{"memory.used"}, "memory_used_bytes", mebibytes},
-	{[]string{"memory.total"}, "memory_total_bytes", mebibytes},
-	{[]string{"clocks.current.sm"}, "clocks_current_sm_clock_hz", megahertz},
-	{[]string{"temperature.gpu"}, "temperature_gpu", degrees},
-	{[]string{"temperature.memory"}, "temperature_memory", degrees},
-	{[]string{"temperature.gpu.tlimit"}, "temperature_gpu_tlimit", margin},
-	{[]string{"power.draw"}, "power_draw_watts", watts},
-	{[]string{"power.draw.instant"}, "power_draw_watts", watts},
-	{[]string{"enforced.power.limit"}, "enforced_power_limit_watts", watts},
-	{[]string{"clocks_event_reasons.active", "clocks_throttle_reasons.active"}, "clocks_event_reasons_active", mask},
-	{[]string{"ecc.errors.corrected.volatile.total"}, "ecc_errors_corrected_volatile_total", count},
-	{[]string{"ecc.errors.corrected.aggregate.total"}, "ecc_errors_corrected_aggregate_total", count},
-	{[]string{"ecc.errors.uncorrected.volatile.total"}, "ecc_errors_uncorrected_volatile_total", count},
-	{[]string{"ecc.errors.uncorrected.aggregate.total"}, "ecc_errors_uncorrected_aggregate_total", count},
-	{[]string{"remapped_rows.correctable"}, "remapped_rows_correctable", count},
-	{[]string{"remapped_rows.uncorrectable"}, "remapped_rows_uncorrectable", count},
-	{[]string{"remapped_rows.pending"}, "remapped_rows_pending", yesOrNo},
-	{[]string{"remapped_rows.failure"}, "remapped_rows_failure", yesOrNo},
-	{[]string{"retired_pages.single_bit_ecc.count"}, "remapped_rows_correctable", count},
-	{[]string{"retired_pages.double_bit.count"}, "remapped_rows_uncorrectable", count},
-	{[]string{"retired_pages.pending"}, "remapped_rows_pending", yesOrNo},
-	{[]string{"gpu_recovery_action"}, "needs_recovery", recoveryAction},
+	{names: []string{"uuid"}, series: "uuid"},
+	{names: []string{"index"}, series: "index"},
+	{names: []string{"pci.bus_id"}, series: "pci_bus_id"},
+	{names: []string{"name"}, series: "name"},
+	{names: []string{"kmd_version", "driver_version"}, series: "driver_version"},
+	{names: []string{"utilization.gpu"}, series: "utilization_gpu_ratio", parse: percent},
+	{names: []string{"utilization.memory"}, series: "utilization_memory_ratio", parse: percent},
+	{names: []string{"memory.used"}, series: "memory_used_bytes", parse: mebibytes},
+	{names: []string{"memory.total"}, series: "memory_total_bytes", parse: mebibytes},
+	{names: []string{"clocks.current.sm"}, series: "clocks_current_sm_clock_hz", parse: megahertz},
+	{names: []string{"temperature.gpu"}, series: "temperature_gpu", parse: degrees},
+	{names: []string{"temperature.memory"}, series: "temperature_memory", parse: degrees},
+	{names: []string{"temperature.gpu.tlimit"}, series: "temperature_gpu_tlimit", parse: margin},
+	{names: []string{"power.draw"}, series: "power_draw_watts", parse: watts},
+	{names: []string{"power.draw.instant"}, series: "power_draw_watts", parse: watts},
+	{names: []string{"enforced.power.limit"}, series: "enforced_power_limit_watts", parse: watts},
+	{names: []string{"clocks_event_reasons.active", "clocks_throttle_reasons.active"}, series: "clocks_event_reasons_active", parse: mask},
+	{names: []string{"ecc.errors.corrected.volatile.total"}, series: "ecc_errors_corrected_volatile_total", parse: count},
+	{names: []string{"ecc.errors.corrected.aggregate.total"}, series: "ecc_errors_corrected_aggregate_total", parse: count},
+	{names: []string{"ecc.errors.uncorrected.volatile.total"}, series: "ecc_errors_uncorrected_volatile_total", parse: count},
+	{names: []string{"ecc.errors.uncorrected.aggregate.total"}, series: "ecc_errors_uncorrected_aggregate_total", parse: count},
+	{names: []string{"remapped_rows.correctable"}, series: "remapped_rows_correctable", parse: count},
+	{names: []string{"remapped_rows.uncorrectable"}, series: "remapped_rows_uncorrectable", parse: count},
+	{names: []string{"remapped_rows.pending"}, series: "remapped_rows_pending", parse: yesOrNo},
+	{names: []string{"remapped_rows.failure"}, series: "remapped_rows_failure", parse: yesOrNo},
+	{names: []string{"retired_pages.single_bit_ecc.count"}, series: "remapped_rows_correctable", parse: count},
+	{names: []string{"retired_pages.double_bit.count"}, series: "remapped_rows_uncorrectable", parse: count},
+	{names: []string{"retired_pages.pending"}, series: "remapped_rows_pending", parse: yesOrNo},
+	{names: []string{"gpu_recovery_action"}, series: "needs_recovery", parse: recoveryAction},
 }
 
 func percent(cell string) float64   { return within(number(cell), 0, 100) / 100 }
@@ -107,7 +107,7 @@ func chooseColumns(help string) columns {
 	var chosen columns
 	for _, f := range wantedFields {
 		if i := slices.IndexFunc(f.names, func(name string) bool { return offered[name] }); i >= 0 {
-			chosen = append(chosen, column{f.names[i], f})
+			chosen = append(chosen, column{name: f.names[i], field: f})
 		}
 	}
 	return chosen
@@ -169,6 +169,8 @@ func (cs columns) parse(line string) (row, bool) {
 	}
 	_, hasTemperature := r.values["temperature_gpu"]
 	_, hasUtilization := r.values["utilization_gpu_ratio"]
-	r.lost = strings.Contains(line, "GPU is lost") || strings.Contains(line, "Unknown Error") && !hasTemperature && !hasUtilization
-	return r, r.uuid() != "" && cardUUID.FindString(r.uuid()) == r.uuid()
+	readsNothing := strings.Contains(line, "Unknown Error") && !hasTemperature && !hasUtilization
+	r.lost = strings.Contains(line, "GPU is lost") || readsNothing
+	hasUUID := r.uuid() != "" && cardUUID.FindString(r.uuid()) == r.uuid()
+	return r, hasUUID
 }

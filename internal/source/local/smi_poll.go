@@ -20,7 +20,7 @@ const (
 // poller keeps the readings of an nvidia source up to date.
 // A single run tells which cards there are. The loop then takes over, for as long as just those cards answer.
 type poller struct {
-	smi      smi
+	smi      *smi
 	state    *nvidia
 	interval time.Duration
 	deadline time.Duration
@@ -28,8 +28,8 @@ type poller struct {
 	noLoop   bool // this driver's loop prints nothing through a pipe
 }
 
-func newPoller(program string, interval time.Duration, state *nvidia) *poller {
-	return &poller{smi: smi{program: program}, state: state, interval: max(interval, shortestInterval), deadline: answerDeadline}
+func newPoller(program *smi, interval time.Duration, state *nvidia) *poller {
+	return &poller{smi: program, state: state, interval: max(interval, shortestInterval), deadline: answerDeadline}
 }
 
 func (p *poller) start(ctx context.Context, running *sync.WaitGroup) {
@@ -38,7 +38,8 @@ func (p *poller) start(ctx context.Context, running *sync.WaitGroup) {
 }
 
 func (p *poller) pollCards(ctx context.Context) {
-	for wait := p.interval; ; {
+	wait := p.interval
+	for {
 		began := time.Now()
 		r, err := p.single(ctx)
 		if ctx.Err() != nil {
@@ -52,7 +53,9 @@ func (p *poller) pollCards(ctx context.Context) {
 			}
 		} else {
 			p.state.setFailure(err)
-			p.columns, p.noLoop = nil, false // the next driver may be another
+			// The next driver may be another.
+			p.columns = nil
+			p.noLoop = false
 			wait = min(2*wait, longestBackOff)
 		}
 		if !pause(ctx, wait) {
@@ -78,40 +81,43 @@ func (r round) has(uuid string) bool {
 
 func (p *poller) ask(ctx context.Context, args ...string) (answer, error) {
 	deadline := p.deadline
-	if p.state.settled() && len(p.state.uuidsExcept(nil)) == 0 {
+	if p.state.settled() && !p.state.hasSeenACard() {
 		deadline *= 3 // without persistence mode, many cards can take this long to wake
 	}
 	return p.smi.ask(ctx, deadline, p.state.setHung, args...)
 }
 
+// single runs one query of all cards.
 func (p *poller) single(ctx context.Context) (round, error) {
 	if len(p.columns) == 0 {
 		help, err := p.ask(ctx, "--help-query-gpu")
 		if err != nil {
 			return round{}, err
 		}
-		if p.columns = chooseColumns(help.text); len(p.columns) == 0 {
-			return round{}, help.failure()
+		p.columns = chooseColumns(help.text)
+		if len(p.columns) == 0 {
+			return round{}, p.smi.failure(help)
 		}
 	}
 	a, err := p.ask(ctx, p.columns.query()...)
 	if err != nil {
 		return round{}, err
 	}
-	if i := p.columns.refused(a.text); i > 0 {
+	if i := p.columns.refused(a.text); i > 0 { // the first is the UUID, without which no row can be read
 		p.columns = slices.Delete(p.columns, i, i+1)
 		return p.single(ctx)
 	}
 	r := p.parseRound(a.text)
+	noneLeft := a.code == exitLost || a.findsNoDevice()
 	switch {
 	case len(r.rows) > 0:
 		return r, nil
 	case len(r.lost) > 0:
 		return p.survivors(ctx, r.lost)
-	case (a.code == exitLost || a.findsNoDevice()) && len(p.state.uuidsExcept(nil)) > 0:
+	case noneLeft && p.state.hasSeenACard():
 		return r, nil // every card is lost
 	}
-	return r, a.failure()
+	return r, p.smi.failure(a)
 }
 
 // survivors asks for the other cards by name, since on some drivers a lost card fails the whole query.
@@ -133,8 +139,9 @@ func (p *poller) survivors(ctx context.Context, lost []pciAddress) (round, error
 		return round{}, err
 	}
 	r := p.parseRound(a.text)
-	if another := slices.IndexFunc(r.lost, func(a pciAddress) bool { return !slices.Contains(lost, a) }); another >= 0 && len(r.rows) == 0 {
-		return p.survivors(ctx, append(lost, r.lost[another]))
+	newlyLost := slices.IndexFunc(r.lost, func(a pciAddress) bool { return !slices.Contains(lost, a) })
+	if newlyLost >= 0 && len(r.rows) == 0 {
+		return p.survivors(ctx, append(lost, r.lost[newlyLost]))
 	}
 	return round{rows: r.rows, lost: append(lost, r.lost...), only: only}, nil
 }
@@ -169,7 +176,8 @@ func (p *poller) loop(ctx context.Context, expected round, startUp time.Duration
 	defer p.smi.end(c)
 	c.allow(p.deadline/4 + 2*startUp)
 	var current round
-	for printed := false; ; {
+	printed := false // a whole round
+	for {
 		line, err := c.next(ctx)
 		if err != nil {
 			p.noLoop = !printed
@@ -178,16 +186,20 @@ func (p *poller) loop(ctx context.Context, expected round, startUp time.Duration
 			}
 			return
 		}
-		row, ok := p.columns.parse(line)
-		switch {
-		case !ok && lostAddress(line) == "":
-			continue
-		case !ok, row.lost, current.has(row.uuid()), !expected.has(row.uuid()):
+		row, isRow := p.columns.parse(line)
+		if !isRow && lostAddress(line) == "" {
+			continue // a notice
+		}
+		cardIsLost := !isRow || row.lost
+		cardsDiffer := current.has(row.uuid()) || !expected.has(row.uuid())
+		if cardIsLost || cardsDiffer {
 			return
 		}
-		if current.rows = append(current.rows, row); len(current.rows) == len(expected.rows) {
+		current.rows = append(current.rows, row)
+		if len(current.rows) == len(expected.rows) {
 			p.state.setRound(current)
-			current, printed = round{}, true
+			current = round{}
+			printed = true
 			c.allow(p.interval + p.deadline)
 		}
 	}
