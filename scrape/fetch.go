@@ -6,22 +6,24 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
-	"sync/atomic"
 	"time"
 )
 
 const (
-	mostErrorBytes = 4 << 10
-	mostRedirects  = 5
+	mostHeaderBytes = 256 << 10
+	mostErrorBytes  = 4 << 10
+	mostRedirects   = 5
 )
 
 // fetcher makes requests with one set of credentials.
 type fetcher struct {
 	options Options
 	client  *http.Client
+	hangsUp bool // it closes the connection after each request
 }
 
 func newFetcher(o Options) *fetcher {
@@ -29,25 +31,19 @@ func newFetcher(o Options) *fetcher {
 	if transport == nil {
 		transport = &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
+			DialContext:            (&net.Dialer{Timeout: o.Timeout}).DialContext, // a dial outlives the request that began it
 			TLSClientConfig:        o.TLS,
 			TLSHandshakeTimeout:    o.Timeout,
 			DisableCompression:     true, // plainHeader decides that
 			MaxIdleConnsPerHost:    MostTargets,
 			IdleConnTimeout:        2 * time.Minute,
 			MaxResponseHeaderBytes: mostHeaderBytes,
+			// Each of thousands of connections has these buffers, and only headers pass through them.
+			ReadBufferSize:  1 << 10,
+			WriteBufferSize: 1 << 10,
 		}
 	}
 	return &fetcher{options: o, client: &http.Client{Transport: transport, CheckRedirect: followRedirect}}
-}
-
-// direct returns a cheaper fetcher for one goroutine, unless something stands in for the network.
-func (f *fetcher) direct(spare *atomic.Int64) *fetcher {
-	if f.options.Transport != nil {
-		return f
-	}
-	client := *f.client
-	client.Transport = &directTransport{general: f.client.Transport.(*http.Transport), spare: spare}
-	return &fetcher{f.options, &client}
 }
 
 // followRedirect keeps credentials, and every header of the user's, from going to another host or port.
@@ -75,7 +71,7 @@ func plainHeader(u *url.URL) http.Header {
 }
 
 func (f *fetcher) newRequest(ctx context.Context, u *url.URL) *http.Request {
-	request := &http.Request{Method: http.MethodGet, URL: u, Header: plainHeader(u), Host: f.options.Header.Get("Host")}
+	request := &http.Request{Method: http.MethodGet, URL: u, Header: plainHeader(u), Host: f.options.Header.Get("Host"), Close: f.hangsUp}
 	if u.User != nil {
 		password, _ := u.User.Password()
 		request.SetBasicAuth(u.User.Username(), password)

@@ -96,7 +96,7 @@ func fetchJSON[T any](ctx context.Context, f *fetcher, u *url.URL, limit int, in
 // askProps returns a llama.cpp's description of itself. Any other server gives an error.
 func (s *scraper) askProps(ctx context.Context, metrics *url.URL) (*llamaProps, error) {
 	var props llamaProps
-	if err := fetchJSON(ctx, s.fetcher, sibling(metrics, "/props"), mostPropsBytes, &props); err != nil {
+	if err := fetchJSON(ctx, &s.fetcher, sibling(metrics, "/props"), mostPropsBytes, &props); err != nil {
 		return nil, err
 	}
 	isLlama := props.Slots != 0 || props.Sleeping != nil || props.isRouter() || props.Alias != ""
@@ -138,7 +138,7 @@ func (s *scraper) addSlots(ctx context.Context, metrics *url.URL, p *page) (err 
 		p.bytes = append(p.bytes, '\n')
 	}
 	server := s.server.llama(metrics.Query().Get("model"))
-	if err := server.refreshSlots(ctx, s.fetcher, metrics, p.bytes); err != nil {
+	if err := server.refreshSlots(ctx, &s.fetcher, metrics, p.bytes); err != nil {
 		return err
 	}
 	p.bytes = server.appendSlots(p.bytes)

@@ -24,6 +24,7 @@ type loop struct {
 func (l *loop) run(ctx context.Context, due time.Time, deliver func(model.Sample)) {
 	timer := time.NewTimer(time.Until(due))
 	defer timer.Stop()
+	l.hangsUp = true // until keepConnection finds a file to spare
 	defer l.disconnect()
 	l.pool.strain.loops.Add(1)
 	defer l.pool.strain.loops.Add(-1)
@@ -38,6 +39,7 @@ func (l *loop) run(ctx context.Context, due time.Time, deliver func(model.Sample
 				due = sooner
 			}
 		case <-timer.C:
+			l.keepConnection()
 			l.lastStart = time.Now()
 			sample, rest := l.scrape(ctx)
 			if ctx.Err() != nil {
@@ -55,6 +57,28 @@ func (l *loop) run(ctx context.Context, due time.Time, deliver func(model.Sample
 			due = l.next(sample.Interval)
 		}
 		timer.Reset(time.Until(due))
+	}
+}
+
+// keepConnection lets the loop keep its connection between scrapes, if the limit on open files allows one more.
+func (l *loop) keepConnection() {
+	if !l.hangsUp {
+		return
+	}
+	select {
+	case l.pool.keepers <- struct{}{}:
+		l.hangsUp = false
+	default:
+	}
+}
+
+// disconnect closes the connections of a client that only this loop uses. The pool's closes its own when they have been idle.
+func (l *loop) disconnect() {
+	if !l.hangsUp {
+		<-l.pool.keepers
+	}
+	if l.client != l.pool.fetcher.client {
+		l.client.CloseIdleConnections()
 	}
 }
 

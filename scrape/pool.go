@@ -37,7 +37,7 @@ type Pool struct {
 	pace       atomic.Pointer[pace]
 	strain     strain
 	fileLimit  int64
-	spare      atomic.Int64 // how many more connections may be kept open
+	keepers    chan struct{} // holds a token for each loop that keeps its connection open
 }
 
 // pace is an interval, for as long as it is in force.
@@ -54,7 +54,7 @@ func newPace(asked, interval time.Duration) *pace {
 // NewPool prepares to scrape targets.
 func NewPool(targets []Target, o Options) *Pool {
 	p := &Pool{options: o, fetcher: newFetcher(o), fileLimit: openFileLimit()}
-	p.spare.Store(mostKept(p.fileLimit))
+	p.keepers = make(chan struct{}, mostKept(p.fileLimit))
 	p.pace.Store(newPace(o.Interval, o.Interval))
 	for _, t := range targets {
 		p.scrapers = append(p.scrapers, p.newScraper(t))
@@ -64,10 +64,9 @@ func NewPool(targets []Target, o Options) *Pool {
 }
 
 func (p *Pool) newScraper(t Target) *scraper {
-	s := &scraper{general: p.fetcherFor(t), pool: p, target: t}
-	s.fetcher = s.general.direct(&p.spare)
+	s := &scraper{fetcher: *p.fetcherFor(t), pool: p, target: t}
 	if p.options.Extend != nil && t.HasEndpoint() {
-		s.extend = p.options.Extend(Endpoint{fetcher: s.general, metrics: t.url})
+		s.extend = p.options.Extend(Endpoint{fetcher: new(s.fetcher), metrics: t.url})
 	}
 	return s
 }

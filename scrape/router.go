@@ -30,7 +30,7 @@ var errRouterTooLarge = overLimit("the router's models give over 4 MiB of metric
 // readRouter joins the pages of a llama.cpp router's loaded models into one.
 func (s *scraper) readRouter(ctx context.Context, p *page) error {
 	var models routerModels
-	if err := fetchJSON(ctx, s.fetcher, sibling(s.target.url, "/models"), mostSlotsBytes, &models); err != nil {
+	if err := fetchJSON(ctx, &s.fetcher, sibling(s.target.url, "/models"), mostSlotsBytes, &models); err != nil {
 		return err
 	}
 	p.clear()

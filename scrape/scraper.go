@@ -14,8 +14,7 @@ import (
 
 // scraper takes the samples of one target, one at a time.
 type scraper struct {
-	*fetcher
-	general    *fetcher // may be shared, and used by many goroutines
+	fetcher    // its own copy; the client in it may be the pool's
 	pool       *Pool
 	target     Target
 	scanner    scanner
@@ -116,15 +115,6 @@ func (s *scraper) failed(ctx context.Context, err error) *failure {
 // needsOnlyItsPage reports whether the engine is known, and all of its series are at the target's own URL.
 func (s *scraper) needsOnlyItsPage() bool {
 	return s.engine != nil && s.engine.Name != llamaEngine && s.server.found == nil && s.server.info == nil
-}
-
-// disconnect closes the connections that only this scraper uses.
-func (s *scraper) disconnect() {
-	for _, f := range []*fetcher{s.fetcher, s.general} {
-		if f != s.pool.fetcher {
-			f.client.CloseIdleConnections()
-		}
-	}
 }
 
 // isUnreached reports whether a request never got to the server: the dial failed, or a transport of ssh:// or k8s:// said why.
