@@ -24,7 +24,10 @@ func TestPagesAtTheLimitsAreRead(t *testing.T) {
 }
 
 func TestShortAnswersCannotSpellOutLongOnes(t *testing.T) {
-	const llama, router = "llamacpp:requests_processing 1\n", `{"role":"router"}`
+	const (
+		llama  = "llamacpp:requests_processing 1\n"
+		router = `{"role":"router"}`
+	)
 	for name, c := range map[string]struct {
 		routes routes
 		cause  string

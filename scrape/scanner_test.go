@@ -165,7 +165,8 @@ func FuzzScanner(f *testing.F) {
 
 func TestBadLinesAreSkippedAndCounted(t *testing.T) {
 	var s scanner
-	page := "# TYPE a gauge\r\n# TYPE a gauge\r\na 1\r\nb{x=\"open 2\nc one\n\x00\xff\nd{x=\"1\",x=\"2\"} 3\ne 1_000\nf 4 # {id=\"7\"} 1\ng 5"
+	const badLines = "b{x=\"open 2\nc one\n\x00\xff\nd{x=\"1\",x=\"2\"} 3\ne 1_000\n"
+	page := "# TYPE a gauge\r\n# TYPE a gauge\r\na 1\r\n" + badLines + "f 4 # {id=\"7\"} 1\ng 5"
 	if err := s.scan([]byte(page)); err != nil {
 		t.Fatal(err)
 	}

@@ -30,7 +30,8 @@ func parseStyle(text string) (Style, error) {
 		target := &style.Foreground
 		if words[i] == "on" {
 			target = &style.Background
-			if i++; i == len(words) {
+			i++
+			if i == len(words) {
 				return Style{}, errors.New(`"on" needs a background colour after it, as in "white on blue"`)
 			}
 		}

@@ -44,11 +44,13 @@ type dnsName struct {
 	targets  []scrape.Target // of the last lookup that succeeded
 }
 
+var errNoName = errors.New("there is no name to look up; write dns+HOST:PORT or dnssrv+NAME, or either with a URL")
+
 func parseDNS(text string, r resolver) (*dnsName, error) {
-	const forms = "write dns+HOST:PORT or dnssrv+NAME, or either with a URL"
 	kind, address, _ := strings.Cut(strings.TrimSpace(text), "+")
-	if kind != "dns" && kind != "dnssrv" || address == "" {
-		return nil, errors.New("there is no name to look up; " + forms)
+	isKnownKind := kind == "dns" || kind == "dnssrv"
+	if !isKnownKind || address == "" {
+		return nil, errNoName
 	}
 	hasScheme := strings.Contains(address, "://")
 	if !hasScheme {
@@ -60,7 +62,7 @@ func parseDNS(text string, r resolver) (*dnsName, error) {
 	u, err := url.Parse(address)
 	switch {
 	case err != nil || u.Host == "" || portAlone.MatchString(u.Host): // the error can hold a password
-		return nil, errors.New("there is no name to look up; " + forms)
+		return nil, errNoName
 	case kind == "dnssrv" && u.Port() != "":
 		return nil, fmt.Errorf("dnssrv+%s has a port, but SRV records give their own; leave it out, or write dns+", u.Host)
 	case kind == "dns" && u.Port() == "" && !hasScheme:
@@ -77,9 +79,9 @@ func (d *dnsName) look(ctx context.Context) ([]scrape.Target, error) {
 		lookUp = d.services
 	}
 	hosts, err := lookUp(ctx)
-	var failure *net.DNSError
+	failure, isDNS := errors.AsType[*net.DNSError](err)
 	switch {
-	case errors.As(err, &failure) && failure.IsNotFound, err == nil && len(hosts) == 0:
+	case isDNS && failure.IsNotFound, err == nil && len(hosts) == 0:
 		return d.targets, fmt.Errorf("DNS has no records for %s; check the name, and that something behind it is ready", d.url.Hostname())
 	case err != nil:
 		return d.targets, fmt.Errorf("%w; check that this machine reaches its DNS server", err)
@@ -108,7 +110,8 @@ func (d *dnsName) addresses(ctx context.Context) ([]string, error) {
 	addresses, err := d.resolver.LookupNetIP(ctx, "ip", d.url.Hostname())
 	var v4, v6 []string
 	for _, address := range addresses {
-		if address = address.Unmap(); address.Is4() {
+		address = address.Unmap()
+		if address.Is4() {
 			v4 = append(v4, d.withPort(address.String()))
 		} else {
 			v6 = append(v6, d.withPort("["+address.String()+"]"))

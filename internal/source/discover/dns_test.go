@@ -58,7 +58,8 @@ func TestAnAddressKeepsTheNameAndTheRestOfTheURL(t *testing.T) {
 	must(t, err)
 	want, err := scrape.ParseTargets([]string{"https://u:hunter2@192.0.2.1/stats?key=1"})
 	must(t, err)
-	if want[0] = want[0].WithServerName("llm.test"); !reflect.DeepEqual(got, want) {
+	want[0] = want[0].WithServerName("llm.test")
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

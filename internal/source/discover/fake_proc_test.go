@@ -64,8 +64,10 @@ func (m *fakeMachine) link(name, target string) {
 }
 
 func (m *fakeMachine) spawn(p fakeProcess) {
-	folder, args := "proc/"+strconv.Itoa(p.pid), strings.Fields(p.command)
-	m.add(folder+"/stat", fmt.Sprintf("%d (%.15s) S %d 0 0 0 0 0 0 0 0 0 0 0 0 0 20 0 1 0 %[1]d 0\n", p.pid, filepath.Base(args[0]), p.parent))
+	const stat = "%d (%.15s) S %d 0 0 0 0 0 0 0 0 0 0 0 0 0 20 0 1 0 %[1]d 0\n"
+	folder := "proc/" + strconv.Itoa(p.pid)
+	args := strings.Fields(p.command)
+	m.add(folder+"/stat", fmt.Sprintf(stat, p.pid, filepath.Base(args[0]), p.parent))
 	m.add(folder+"/status", fmt.Sprintf("Uid:\t%d\t%[1]d\t%[1]d\t%[1]d\n", p.user))
 	m.add(folder+"/cmdline", strings.Join(args, "\x00")+"\x00\x00")
 	m.add(folder+"/environ", "A=1\x00"+p.environment+"\x00")
@@ -89,10 +91,11 @@ func (m *fakeMachine) spawn(p fakeProcess) {
 }
 
 func (m *fakeMachine) listen(folder string, address netip.AddrPort, user int) (socket string) {
-	table, digits := "/net/tcp", ""
+	table := "/net/tcp"
 	if address.Addr().Is6() {
 		table += "6"
 	}
+	var digits string
 	for raw := address.Addr().AsSlice(); len(raw) > 0; raw = raw[4:] {
 		digits += fmt.Sprintf("%08X", binary.NativeEndian.Uint32(raw))
 	}

@@ -49,7 +49,8 @@ func openList(path string) (*listFile, error) {
 	}
 	info, err := os.Stat(path)
 	f.pipe = err == nil && !info.Mode().IsRegular()
-	f.seen, f.applied = content, content
+	f.seen = content
+	f.applied = content
 	f.targets, err = parseList(f.name(), content)
 	return f, err
 }
@@ -100,7 +101,8 @@ func (f *listFile) apply(content []byte) {
 		return
 	}
 	targets, err := parseList(f.name(), content)
-	if f.mistake = err; err == nil {
+	f.mistake = err
+	if err == nil {
 		f.targets = targets
 	}
 }

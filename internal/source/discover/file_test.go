@@ -99,7 +99,8 @@ func TestFileIsFollowed(t *testing.T) {
 			_, _ = f.look(t.Context())
 		}
 		targets, err := f.look(t.Context())
-		if wantURLs(t, targets, urls...); words == "" {
+		wantURLs(t, targets, urls...)
+		if words == "" {
 			must(t, err)
 		} else {
 			wantError(t, err, words)

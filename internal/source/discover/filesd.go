@@ -12,6 +12,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/text/yamlfile"
 	"github.com/llmtop/llmtop/model"
+	"github.com/llmtop/llmtop/scrape"
 )
 
 const fileSDForm = `write groups as in [{"targets": ["gpu1:8000"], "labels": {"pool": "a"}}]`
@@ -45,7 +46,7 @@ func fileSDEntries(text string) ([]entry, error) {
 				return nil, err
 			}
 			entries = append(entries, more...)
-			if len(entries) > mostTargets {
+			if len(entries) > scrape.MostTargets {
 				return nil, atLine(group.Line, errTooMany)
 			}
 		}
@@ -111,5 +112,6 @@ func scrapeURL(target string, labels map[string]string) string {
 		}
 	}
 	rest := url.URL{Path: "/" + strings.TrimPrefix(labels["__metrics_path__"], "/"), RawQuery: query.Encode()}
-	return cmp.Or(strings.TrimSpace(labels["__scheme__"]), "http") + "://" + target + rest.RequestURI()
+	scheme := cmp.Or(strings.TrimSpace(labels["__scheme__"]), "http")
+	return scheme + "://" + target + rest.RequestURI()
 }

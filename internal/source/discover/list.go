@@ -37,23 +37,31 @@ func parseList(name string, content []byte) ([]scrape.Target, error) {
 func atLine(line int, err error) error { return fmt.Errorf("%d: %w", line, err) }
 
 func listedTargets(text string) ([]scrape.Target, error) {
-	entries := lineEntries(text)
-	var err error
-	if len(entries) > 0 && startsFileSD.MatchString(entries[0].text) {
-		if entries, err = fileSDEntries(text); err != nil {
-			return nil, err
-		}
-	}
-	if entries, err = expandEntries(entries); err != nil {
+	entries, err := readEntries(text)
+	if err != nil {
 		return nil, err
 	}
-	return parseEntries(entries)
+	expanded, err := expandEntries(entries)
+	if err != nil {
+		return nil, err
+	}
+	return parseEntries(expanded)
+}
+
+// readEntries tells the list's form by its first line that is no comment.
+func readEntries(text string) ([]entry, error) {
+	lines := lineEntries(text)
+	if len(lines) > 0 && startsFileSD.MatchString(lines[0].text) {
+		return fileSDEntries(text)
+	}
+	return lines, nil
 }
 
 func lineEntries(text string) []entry {
 	var entries []entry
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(comment.ReplaceAllString(line, "")); line != "" {
+		line = strings.TrimSpace(comment.ReplaceAllString(line, ""))
+		if line != "" {
 			entries = append(entries, entry{line: i + 1, text: line})
 		}
 	}
@@ -67,18 +75,19 @@ func expandEntries(entries []entry) ([]entry, error) {
 		if err != nil {
 			return nil, atLine(e.line, err)
 		}
-		if len(expanded)+len(texts) > mostTargets {
+		if len(expanded)+len(texts) > scrape.MostTargets {
 			return nil, atLine(e.line, errTooMany)
 		}
 		for _, text := range texts {
-			expanded = append(expanded, entry{e.line, text, e.labels})
+			expanded = append(expanded, entry{line: e.line, text: text, labels: e.labels})
 		}
 	}
 	return expanded, nil
 }
 
 func parseEntries(entries []entry) ([]scrape.Target, error) {
-	texts, labels := make([]string, len(entries)), map[string]model.Labels{}
+	texts := make([]string, len(entries))
+	labels := map[string]model.Labels{} // by id, from the first entry that has it
 	for i, e := range entries {
 		alone, err := scrape.ParseTargets([]string{e.text})
 		if err == nil && alone[0].Saved() {
@@ -93,7 +102,7 @@ func parseEntries(entries []entry) ([]scrape.Target, error) {
 		texts[i] = e.text
 	}
 	targets, err := scrape.ParseTargets(texts)
-	if err != nil { // two entries clash
+	if err != nil { // two entries clash; the second of them ends the shortest start of the list that fails
 		second := sort.Search(len(texts), func(i int) bool {
 			_, err := scrape.ParseTargets(texts[:i+1])
 			return err != nil

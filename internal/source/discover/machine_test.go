@@ -18,57 +18,65 @@ func TestWhatIsFound(t *testing.T) {
 		want      string
 		processes []fakeProcess
 	}{
-		"vLLM and not its workers": {"127.0.0.1:9000", []fakeProcess{
+		"vLLM and not its workers": {want: "127.0.0.1:9000", processes: []fakeProcess{
 			{pid: 10, command: "/e/python3.11 -u -X dev /e/vllm serve m --port=9000", listens: "127.0.0.1:8000 0.0.0.0:9000 0.0.0.0:29550"},
 			{pid: 11, parent: 10, command: "VLLM::EngineCore_DP0", listens: "0.0.0.0:8080", gpu: true},
 			{pid: 12, parent: 10, command: "VLLM::APIServer_0", listens: "0.0.0.0:9000"},
 		}},
-		"vLLM with a config file": {"https://127.0.0.1:7000", []fakeProcess{
+		"vLLM with a config file": {want: "https://127.0.0.1:7000", processes: []fakeProcess{
 			{pid: 10, command: "python -m vllm.entrypoints.openai.api_server --config c --ssl-certfile c", listens: "0.0.0.0:29550 0.0.0.0:7000"},
 		}},
-		"SGLang while it loads": {"", []fakeProcess{{pid: 10, command: "python3 -m sglang.launch_server", listens: "127.0.0.1:30233"}}},
-		"the address it listens on": {"127.0.0.1:5 192.0.2.1:1 [::1]:2 localhost:3", []fakeProcess{
+		"SGLang while it loads": {want: "", processes: []fakeProcess{
+			{pid: 10, command: "python3 -m sglang.launch_server", listens: "127.0.0.1:30233"},
+		}},
+		"TGI's router and not its launcher": {want: "127.0.0.1:3000", processes: []fakeProcess{
+			{pid: 10, command: "text-generation-launcher"},
+			{pid: 11, parent: 10, command: "text-generation-router", listens: "0.0.0.0:3000"},
+		}},
+		"the address it listens on": {want: "127.0.0.1:5 192.0.2.1:1 [::1]:2 localhost:3", processes: []fakeProcess{
 			{pid: 10, command: "llama-server --port 1", listens: "192.0.2.1:1"},
 			{pid: 11, command: "llama serve --port 2", listens: "[::1]:2"},
 			{pid: 12, command: "./llama-server", environment: "LLAMA_ARG_PORT=3", listens: "[::]:3"},
 			{pid: 13, command: "llama-server --port 5", listens: "[::]:5 0.0.0.0:5"},
 		}},
-		"a port of the kernel's choice": {"127.0.0.1:40000", []fakeProcess{{pid: 10, command: "llama-server --port 0", listens: "127.0.0.1:40000"}}},
-		"no runner or router's child": {"127.0.0.1:8080 localhost:11500", []fakeProcess{
+		"a port of the kernel's choice": {want: "127.0.0.1:40000", processes: []fakeProcess{
+			{pid: 10, command: "llama-server --port 0", listens: "127.0.0.1:40000"},
+		}},
+		"no runner or router's child": {want: "127.0.0.1:8080 localhost:11500", processes: []fakeProcess{
 			{pid: 10, command: "ollama serve", environment: "OLLAMA_HOST=http://0.0.0.0:11500/", listens: "[::]:11500"},
 			{pid: 11, parent: 10, command: "ollama runner --port 40001", listens: "127.0.0.1:40001", gpu: true},
 			{pid: 12, parent: 10, command: "llama-server --port 40002", listens: "127.0.0.1:40002"},
 			{pid: 20, command: "llama-server --models-dir m", listens: "127.0.0.1:8080"},
 			{pid: 21, parent: 20, command: "llama-server --port 40003", listens: "127.0.0.1:40003"},
 		}},
-		"Triton and dcgm-exporter": {"127.0.0.1:8002 localhost:9401", []fakeProcess{
+		"Triton and dcgm-exporter": {want: "127.0.0.1:8002 localhost:9401", processes: []fakeProcess{
 			{pid: 10, command: "tritonserver", listens: "0.0.0.0:8000 0.0.0.0:8001 0.0.0.0:8002"},
 			{pid: 11, command: "dcgm-exporter -a :9401", listens: "[::]:9401"},
 		}},
-		"programs that only mention an engine": {"", []fakeProcess{
+		"programs that only mention an engine": {want: "", processes: []fakeProcess{
 			{pid: 10, command: "ssh gpu1 vllm serve", listens: "127.0.0.1:8000"},
 			{pid: 11, command: "python -m http.server 8080", listens: "0.0.0.0:8080"},
 		}},
-		"parents of GPU workers": {"127.0.0.1:3000 127.0.0.1:5000 127.0.0.1:7000", []fakeProcess{
+		"parents of GPU workers": {want: "127.0.0.1:3000 127.0.0.1:5000 127.0.0.1:7000", processes: []fakeProcess{
 			{pid: 10, command: "python app.py", listens: "0.0.0.0:5000 0.0.0.0:41000"},
 			{pid: 11, parent: 10, command: "MINE::EngineCore"},
 			{pid: 20, command: "python app.py --port 7000", listens: "0.0.0.0:7000"},
 			{pid: 21, parent: 20, command: "python -c spawn", gpu: true},
 			{pid: 30, command: "my-server", listens: "127.0.0.1:3000", gpu: true},
 		}},
-		"training and notebooks": {"", []fakeProcess{
+		"training and notebooks": {want: "", processes: []fakeProcess{
 			{pid: 10, command: "python train.py", listens: "0.0.0.0:29500 0.0.0.0:41000", gpu: true},
 			{pid: 11, parent: 10, command: "VLLM::Worker", gpu: true},
 			{pid: 20, command: "python /e/jupyter-lab --port 8888", listens: "127.0.0.1:8888"},
 			{pid: 21, parent: 20, command: "python -m ipykernel_launcher", listens: "127.0.0.1:9001", gpu: true},
 		}},
-		"other users": {"127.0.0.1:11434 127.0.0.1:9000", []fakeProcess{
+		"other users": {want: "127.0.0.1:11434 127.0.0.1:9000", processes: []fakeProcess{
 			{pid: 10, user: 1, command: "vllm serve --port 9000", listens: "0.0.0.0:9000 0.0.0.0:9001"},
 			{pid: 11, user: 2, command: "ollama serve", listens: "127.0.0.1:11434"},
 			{pid: 12, user: 3, command: "llama-server"},
 			{pid: 13, user: 4, command: "nginx", listens: "0.0.0.0:8080"},
 		}},
-		"containers": {"127.0.0.1:18000 127.0.0.1:8080 172.17.0.3:8000", []fakeProcess{
+		"containers": {want: "127.0.0.1:18000 127.0.0.1:8080 172.17.0.3:8000", processes: []fakeProcess{
 			{pid: 8, user: 1, command: proxy + "-proto udp -host-ip 0.0.0.0 -host-port 17000"},
 			{pid: 9, user: 1, command: proxy + "-proto tcp -host-ip 0.0.0.0 -host-port 18000", listens: "0.0.0.0:18000"},
 			{pid: 10, user: 1, container: "172.17.0.2", command: "vllm serve", listens: "0.0.0.0:8000"},
@@ -116,7 +124,8 @@ func TestServersComeRestartAndGo(t *testing.T) {
 func TestWithoutProcOnlyDefaultPortsAreTried(t *testing.T) {
 	tried := make(chan string, 100)
 	targets, err := newMachine(t.TempDir(), func(_ context.Context, _, address string) (net.Conn, error) {
-		if tried <- address; address != "localhost:11434" {
+		tried <- address
+		if address != "localhost:11434" {
 			return nil, errors.New("refused")
 		}
 		connection, _ := net.Pipe()

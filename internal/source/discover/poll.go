@@ -10,8 +10,6 @@ import (
 	"github.com/llmtop/llmtop/scrape"
 )
 
-const mostTargets = 20_000
-
 // poll makes a finder that looks once an interval, and tells only of changes.
 func poll(interval time.Duration, look func(context.Context) ([]scrape.Target, error)) scrape.Finder {
 	return func(ctx context.Context, update func([]scrape.Target, error)) {
@@ -23,7 +21,8 @@ func poll(interval time.Duration, look func(context.Context) ([]scrape.Target, e
 				return
 			}
 			if fmt.Sprint(err) != toldError || !reflect.DeepEqual(targets, told) {
-				told, toldError = targets, fmt.Sprint(err)
+				told = targets
+				toldError = fmt.Sprint(err)
 				update(targets, err)
 			}
 			select {

@@ -15,20 +15,22 @@ func TestOnlyChangesAreTold(t *testing.T) {
 	defer cancel()
 	looks := []string{"", "", "a:1", "a:1", "fail", "fail", "a:1", "u:new@a:1"}
 	var told []string
-	poll(0, func(context.Context) ([]scrape.Target, error) {
+	find := poll(0, func(context.Context) ([]scrape.Target, error) {
 		if len(looks) == 0 {
 			cancel()
 			return nil, ctx.Err()
 		}
 		look := looks[0]
-		switch looks = looks[1:]; look {
+		looks = looks[1:]
+		switch look {
 		case "":
 			return nil, nil
 		case "fail":
 			return nil, errors.New(look)
 		}
 		return scrape.ParseTargets([]string{look})
-	})(ctx, func(targets []scrape.Target, err error) { told = append(told, fmt.Sprint(len(targets), err)) })
+	})
+	find(ctx, func(targets []scrape.Target, err error) { told = append(told, fmt.Sprint(len(targets), err)) })
 	if want := []string{"0 <nil>", "1 <nil>", "0 fail", "1 <nil>", "1 <nil>"}; !slices.Equal(told, want) {
 		t.Errorf("told %q, want %q", told, want)
 	}

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/llmtop/llmtop/scrape"
 )
 
 var (
@@ -42,7 +44,8 @@ func Expand(text string) ([]string, error) {
 		return nil, err
 	}
 	if name != "" && len(names) != len(addresses) {
-		return nil, fmt.Errorf("%s= gives %d name(s) to %d address(es); give both ranges of one length, as in w[1-4]=gpu[01-04]:8000", name, len(names), len(addresses))
+		const remedy = "give both ranges of one length, as in w[1-4]=gpu[01-04]:8000"
+		return nil, fmt.Errorf("%s= gives %d name(s) to %d address(es); %s", name, len(names), len(addresses), remedy)
 	}
 	for i, address := range addresses {
 		addresses[i] = start + address + query
@@ -62,17 +65,20 @@ func exists(path string) bool {
 // multiply returns every combination of a text's ranges, with the last changing fastest.
 func multiply(text string) ([]string, error) {
 	written := bracket.FindAllString(text, -1)
-	ranges, total := make([][]span, len(written)), int64(1)
+	ranges := make([][]span, len(written))
+	total := int64(1)
 	for i, one := range written {
-		var err error
-		if ranges[i], err = parseRange(one); err != nil {
+		spans, err := parseRange(one)
+		if err != nil {
 			return nil, fmt.Errorf("range %s: %w", one, err)
 		}
+		ranges[i] = spans
 		var size int64
-		for _, s := range ranges[i] {
+		for _, s := range spans {
 			size += int64(s.last - s.first + 1)
 		}
-		if total *= size; total > mostTargets {
+		total *= size
+		if total > scrape.MostTargets {
 			return nil, fmt.Errorf("range %s: %w", one, errTooMany)
 		}
 	}
@@ -107,7 +113,7 @@ func parseRange(written string) ([]span, error) {
 		if last < first {
 			return nil, fmt.Errorf("it runs backwards; write %s-%s", match[2], match[1])
 		}
-		spans = append(spans, span{first, last, len(match[1])})
+		spans = append(spans, span{first: first, last: last, width: len(match[1])})
 	}
 	return spans, nil
 }

@@ -28,7 +28,8 @@ func TestExpand(t *testing.T) {
 		`prom+http://p?match={a=~"[0-9]"}`: "",
 	} {
 		got, err := Expand(text)
-		if want = cmp.Or(want, text); err != nil || strings.Join(got, " ") != want {
+		want = cmp.Or(want, text) // "" stands for a text that has no range
+		if err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%s gives %q, %v; want %s", text, got, err, want)
 		}
 	}
@@ -48,7 +49,7 @@ func TestExpandRefusals(t *testing.T) {
 		_, err := Expand(text)
 		wantError(t, err, words)
 	}
-	if most, err := Expand("gpu[1-20000]:1"); len(most) != mostTargets {
+	if most, err := Expand("gpu[1-20000]:1"); len(most) != 20_000 {
 		t.Errorf("the limit itself gives %d targets, %v", len(most), err)
 	}
 }

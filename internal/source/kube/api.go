@@ -22,8 +22,10 @@ const mostStatusBytes = 16 << 10
 
 // api is the only holder of the cluster's credentials. It follows no redirect, so they reach no other server.
 type api struct {
-	options Options
-	server  *url.URL
+	options    Options
+	server     *url.URL
+	firstPause time.Duration // before a watch is tried again; it doubles with each try
+	renewalGap time.Duration // between two readings of the credentials, since every pod's scrape can be refused at once
 
 	mu        sync.Mutex
 	transport http.RoundTripper
@@ -48,7 +50,8 @@ type refusal struct {
 func (r *refusal) Error() string { return r.cause }
 
 func (r *refusal) Is(target error) bool {
-	return target == scrape.ErrDenied && (r.code == http.StatusUnauthorized || r.code == http.StatusForbidden)
+	isDenial := r.code == http.StatusUnauthorized || r.code == http.StatusForbidden
+	return isDenial && target == scrape.ErrDenied
 }
 
 func hasCode(err error, code int) bool {
@@ -58,11 +61,14 @@ func hasCode(err error, code int) bool {
 
 func (a *api) get(ctx context.Context, path, rawQuery string, header http.Header) (*http.Response, error) {
 	u := *a.server
-	u.Path, u.RawPath, u.RawQuery = strings.TrimSuffix(u.Path, "/")+path, "", rawQuery
+	u.Path = strings.TrimSuffix(u.Path, "/") + path
+	u.RawPath = ""
+	u.RawQuery = rawQuery
+	request := &http.Request{Method: http.MethodGet, URL: &u, Header: header}
 	a.mu.Lock()
 	transport := a.transport
 	a.mu.Unlock()
-	response, err := transport.RoundTrip((&http.Request{Method: http.MethodGet, URL: &u, Header: header}).WithContext(ctx))
+	response, err := transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		return nil, a.unreachable(err)
 	}
@@ -76,7 +82,8 @@ func (a *api) refuse(s status, need access) error {
 	if need.namespace == allNamespaces {
 		where = "all namespaces"
 	}
-	switch said := model.Printable(s.Message); {
+	said := model.Printable(s.Message)
+	switch {
 	case s.Code == http.StatusUnauthorized: // its text could echo a token
 		a.renew()
 		r.cause = "the Kubernetes API server does not accept the credentials; log in to the cluster again"
@@ -87,16 +94,16 @@ func (a *api) refuse(s status, need access) error {
 	case s.Code == http.StatusBadRequest && need.resource != proxyResource:
 		r.cause = fmt.Sprintf("the Kubernetes API server rejects the request: %s; check the selector", said)
 	default:
-		r.cause = strings.TrimSpace(fmt.Sprintf("the Kubernetes API server answers HTTP %d %s", s.Code, said)) + "; check the cluster with kubectl get pods"
+		answer := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", s.Code, said))
+		r.cause = "the Kubernetes API server answers " + answer + "; check the cluster with kubectl get pods"
 	}
 	return r
 }
 
 func (a *api) renew() {
-	const leastGap = time.Second // every pod's scrape can be refused at once
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if time.Since(a.reloaded) < leastGap {
+	if time.Since(a.reloaded) < a.renewalGap {
 		return
 	}
 	a.reloaded = time.Now()
@@ -122,7 +129,8 @@ func (a *api) unreachable(err error) error {
 }
 
 func (a *api) silent() error {
-	return fmt.Errorf("no answer from the Kubernetes API server %s; check the network, and whether kubectl get pods waits for a login", a.server.Host)
+	const remedy = "check the network, and whether kubectl get pods waits for a login"
+	return fmt.Errorf("no answer from the Kubernetes API server %s; %s", a.server.Host, remedy)
 }
 
 // peekStatus reports whether a failure is in the API server's own words, and leaves the body to be read again.
@@ -131,7 +139,7 @@ func peekStatus(response *http.Response) (s status, fromAPI bool) {
 	response.Body = struct {
 		io.Reader
 		io.Closer
-	}{io.MultiReader(bytes.NewReader(start), response.Body), response.Body}
+	}{Reader: io.MultiReader(bytes.NewReader(start), response.Body), Closer: response.Body}
 	if json.Unmarshal(start, &s) != nil || s.Kind != "Status" {
 		return status{Code: response.StatusCode}, false
 	}

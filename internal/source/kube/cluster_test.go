@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -41,7 +40,8 @@ type cluster struct {
 }
 
 func newCluster(t *testing.T, pods ...string) *cluster {
-	c := &cluster{t: t, pods: pods, token: "cluster-token", events: make(chan string, 10), kubeconfig: filepath.Join(t.TempDir(), "config")}
+	c := &cluster{t: t, pods: pods, token: "cluster-token", events: make(chan string, 10)}
+	c.kubeconfig = filepath.Join(t.TempDir(), "config")
 	c.server = httptest.NewUnstartedServer(c)
 	c.server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	c.server.StartTLS()
@@ -57,8 +57,16 @@ contexts: [{name: test, context: {cluster: test, user: test, namespace: llm}}]
 clusters: [{name: test, cluster: {server: %q, certificate-authority-data: %s}}]
 users: [{name: test, user: %s}]
 `, c.server.URL, ca, user)
-	if err := errors.Join(os.WriteFile(c.kubeconfig+".new", []byte(config), 0o600), os.Rename(c.kubeconfig+".new", c.kubeconfig)); err != nil {
-		c.t.Fatal(err)
+	writeWhole(c.t, c.kubeconfig, config)
+}
+
+// writeWhole writes a file so that no reader sees a part of it.
+func writeWhole(t *testing.T, path, text string) {
+	if err := os.WriteFile(path+".new", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Rename(path+".new", path); err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -84,7 +92,8 @@ func (c *cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.requests = append(c.requests, r.URL.RequestURI())
 	token, refuse, proxy, pods, events := c.token, c.refuse, c.proxy, c.pods, c.events
 	if strings.Contains(r.FormValue("labelSelector"), "dcgm") {
-		pods, events = c.exporters, nil
+		pods = c.exporters
+		events = nil
 	}
 	c.mu.Unlock()
 	switch {
@@ -95,15 +104,22 @@ func (c *cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.Contains(r.URL.Path, "/proxy"):
 		proxy(w, r)
 	case r.FormValue("watch") == "":
-		at, _ := strconv.Atoi(r.FormValue("continue"))
-		next := ""
-		if at+1 < len(pods) {
-			next = strconv.Itoa(at + 1)
-		}
-		_, _ = fmt.Fprintf(w, `{"metadata":{"resourceVersion":"1","continue":%q},"items":[%s]}`, next, strings.Join(pods[min(at, len(pods)):min(at+1, len(pods))], ""))
+		writePage(w, r, pods)
 	default:
 		stream(w, r, events)
 	}
+}
+
+func writePage(w http.ResponseWriter, r *http.Request, pods []string) {
+	at, _ := strconv.Atoi(r.FormValue("continue")) // 0 for the first page
+	var item, next string
+	if at < len(pods) {
+		item = pods[at]
+	}
+	if at+1 < len(pods) {
+		next = strconv.Itoa(at + 1)
+	}
+	_, _ = fmt.Fprintf(w, `{"metadata":{"resourceVersion":"1","continue":%q},"items":[%s]}`, next, item)
 }
 
 func stream(w http.ResponseWriter, r *http.Request, events <-chan string) {
@@ -148,15 +164,19 @@ func noDial(context.Context, string, string) (net.Conn, error) {
 }
 
 func (c *cluster) find(text string) *found {
-	find, err := newFinder(text, Options{Kubeconfig: c.kubeconfig}, noDial)
+	finder, err := newFinder(text, Options{Kubeconfig: c.kubeconfig}, noDial)
 	if err != nil {
 		c.t.Fatal(err)
 	}
+	finder.api.firstPause = 5 * time.Millisecond
+	finder.api.renewalGap = 0
 	f := &found{t: c.t}
-	go find(c.t.Context(), func(targets []scrape.Target, err error) {
+	go finder.run(c.t.Context(), func(targets []scrape.Target, err error) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if f.updated, f.err = true, err; err == nil {
+		f.updated = true
+		f.err = err
+		if err == nil {
 			f.targets = targets
 		}
 	})
@@ -167,12 +187,14 @@ func (f *found) await(what string, met func() bool) {
 	f.t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
 		f.mu.Lock()
-		done, ids, err := f.updated && met(), f.ids(), f.err
+		done := f.updated && met()
+		last := fmt.Sprintf("%q, %v", f.ids(), f.err)
 		f.mu.Unlock()
 		if done {
 			return
-		} else if time.Now().After(deadline) {
-			f.t.Fatalf("%s did not come; the last update was %q, %v", what, ids, err)
+		}
+		if time.Now().After(deadline) {
+			f.t.Fatalf("%s did not come; the last update was %s", what, last)
 		}
 	}
 }

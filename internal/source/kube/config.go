@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -22,13 +23,15 @@ var silenceLogs = sync.OnceFunc(func() { klog.SetLogger(klog.Logger{}) })
 // openAPI also returns the context's namespace.
 func openAPI(o Options) (*api, string, error) {
 	silenceLogs()
-	a := &api{options: o}
+	a := &api{options: o, firstPause: 200 * time.Millisecond, renewalGap: time.Second}
 	namespace, err := a.load()
 	switch {
 	case clientcmd.IsEmptyConfig(err):
-		return nil, "", errors.New("no Kubernetes cluster is configured; give --kubeconfig or --context, set KUBECONFIG, or run llmtop in a pod")
+		const remedy = "give --kubeconfig or --context, set KUBECONFIG, or run llmtop in a pod"
+		return nil, "", errors.New("no Kubernetes cluster is configured; " + remedy)
 	case err != nil:
-		return nil, "", fmt.Errorf("cannot use the kubeconfig: %s; check --kubeconfig and --context with kubectl config get-contexts", model.Printable(err.Error()))
+		const remedy = "check --kubeconfig and --context with kubectl config get-contexts"
+		return nil, "", fmt.Errorf("cannot use the kubeconfig: %s; %s", model.Printable(err.Error()), remedy)
 	}
 	return a, namespace, nil
 }
@@ -45,10 +48,12 @@ func (a *api) load() (namespace string, err error) {
 	}
 	// A later `kubectl config use-context` must not move a run to another cluster.
 	a.options.Context = cmp.Or(a.options.Context, raw.CurrentContext)
-	if a.server, _, err = rest.DefaultServerUrlFor(config); err != nil {
+	a.server, _, err = rest.DefaultServerUrlFor(config)
+	if err != nil {
 		return "", err
 	}
-	if a.transport, err = newTransport(config); err != nil {
+	a.transport, err = newTransport(config)
+	if err != nil {
 		return "", err
 	}
 	namespace, _, err = loader.Namespace()
@@ -70,7 +75,8 @@ func (a *api) reload() (http.RoundTripper, bool) {
 
 func newLoader(o Options) clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = o.Kubeconfig, nil // a migration writes files
+	rules.ExplicitPath = o.Kubeconfig
+	rules.MigrationRules = nil // a migration writes files
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: o.Context})
 }
 
@@ -80,8 +86,8 @@ func newTransport(config *rest.Config) (http.RoundTripper, error) {
 		return rest.TransportFor(config)
 	}
 	config.ExecProvider.InteractiveMode = clientcmdapi.NeverExecInteractiveMode
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return podRefusals{next} })
-	// A plugin writes to what os.Stderr is now, for good; client-go has no setting for it.
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return podRefusals{next: next} })
+	// client-go gives every run of the plugin what os.Stderr is at this moment, and has no setting for it.
 	nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {
 		return nil, err
@@ -96,10 +102,13 @@ type podRefusals struct{ next http.RoundTripper }
 
 func (p podRefusals) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := p.next.RoundTrip(request)
-	if err == nil && response.StatusCode == http.StatusUnauthorized && isProxyPath(request.URL.Path) {
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusUnauthorized && isProxyPath(request.URL.Path) {
 		if _, fromAPI := peekStatus(response); !fromAPI {
 			response.StatusCode = http.StatusForbidden
 		}
 	}
-	return response, err
+	return response, nil
 }

@@ -12,7 +12,7 @@ var exporterSelectors = []string{
 	"app.kubernetes.io/name in (dcgm-exporter,gke-managed-dcgm-exporter)",
 }
 
-// Where it is usually installed, for users who may not list all namespaces.
+// Where dcgm-exporter is usually installed, for users who may not list all namespaces.
 var exporterNamespaces = []string{"gpu-operator", "nvidia-gpu-operator", "gke-managed-system", "monitoring", "kube-system"}
 
 // watchExporters reports no failure: servers can be watched without their GPUs.
@@ -27,7 +27,8 @@ func (f *finder) watchExporters(ctx context.Context, into *podSet) {
 	}
 	for _, selector := range exporterSelectors {
 		go func() {
-			if untilForbidden(allNamespaces, selector); ctx.Err() != nil {
+			untilForbidden(allNamespaces, selector)
+			if ctx.Err() != nil {
 				return
 			}
 			for _, namespace := range namespaces {

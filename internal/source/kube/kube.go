@@ -30,10 +30,14 @@ const (
 // New checks a target such as k8s://NAMESPACE?selector=app=vllm&port=8000 and loads the config. It does no network I/O.
 // It replaces os.Stderr for a moment, so nothing else may be using that.
 func New(text string, o Options) (scrape.Finder, error) {
-	return newFinder(text, o, new(net.Dialer).DialContext)
+	f, err := newFinder(text, o, new(net.Dialer).DialContext)
+	if err != nil {
+		return nil, err
+	}
+	return f.run, nil
 }
 
-func newFinder(text string, o Options, dialPod dialer) (scrape.Finder, error) {
+func newFinder(text string, o Options, dialPod dialer) (*finder, error) {
 	q, err := parseQuery(text)
 	if err != nil {
 		return nil, fmt.Errorf("target %q: %w", model.Printable(text), err)
@@ -43,7 +47,7 @@ func newFinder(text string, o Options, dialPod dialer) (scrape.Finder, error) {
 		return nil, err
 	}
 	q.namespace = cmp.Or(q.namespace, namespace)
-	return (&finder{query: q, api: server, direct: directTransport(o.TLS, dialPod)}).run, nil
+	return &finder{query: q, api: server, direct: directTransport(o.TLS, dialPod)}, nil
 }
 
 func (f *finder) run(ctx context.Context, update func([]scrape.Target, error)) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
 
@@ -17,9 +18,16 @@ func TestPodsComeAndGo(t *testing.T) {
 	c := newCluster(t, engine("a"), podJSON("cache", "redis:7", "gpu1", running), engine("b"))
 	f := c.find("k8s://")
 	a := f.awaitIDs("llm/a:8000 llm/b:8000")[0]
-	labels := fmt.Sprintln(a.Labels.Get("app"), a.Labels.Get("pod"), a.Labels.Get("namespace"), a.Labels.Get("node"))
-	if a.Name != "a" || a.Host != "gpu1" || a.Local || a.URL != "http://127.0.0.1:8000/metrics" || labels != "chat a llm gpu1\n" {
-		t.Errorf("got %+v", a)
+	want := model.Target{
+		ID:     "llm/a:8000",
+		Name:   "a",
+		URL:    "http://127.0.0.1:8000/metrics",
+		Host:   "gpu1",
+		Port:   8000,
+		Labels: model.NewLabels(map[string]string{"app": "chat", "pod": "a", "namespace": "llm", "node": "gpu1"}),
+	}
+	if a != want {
+		t.Errorf("got %+v, want %+v", a, want)
 	}
 	c.send("ADDED", podJSON("c", "lmsysorg/sglang", "", `{"phase":"Pending"}`))
 	c.send("DELETED", engine("a"))
@@ -52,7 +60,10 @@ func TestExpiredTokenIsReadAgain(t *testing.T) {
 	c := newCluster(t, engine("a"))
 	f := c.find("k8s://llm")
 	f.awaitIDs("llm/a:8000")
-	c.change(func() { c.token, c.pods = "second", []string{engine("b")} })
+	c.change(func() {
+		c.token = "second"
+		c.pods = []string{engine("b")}
+	})
 	c.events <- ""
 	if err := f.awaitError("log in"); !errors.Is(err, scrape.ErrDenied) {
 		t.Errorf("%v is no denial", err)
@@ -70,7 +81,10 @@ func TestOutageIsReportedAndOutlived(t *testing.T) {
 	if err := f.awaitError("HTTP 503"); strings.Contains(err.Error(), "\x1b") || errors.Is(err, scrape.ErrDenied) {
 		t.Errorf("got %q", err)
 	}
-	c.change(func() { c.refuse, c.pods = nil, []string{engine("b")} })
+	c.change(func() {
+		c.refuse = nil
+		c.pods = []string{engine("b")}
+	})
 	f.awaitIDs("llm/b:8000")
 }
 
@@ -103,7 +117,8 @@ func TestExportersOnOurNodes(t *testing.T) {
 			return 0
 		}
 		f := c.find("k8s://llm?port=8001")
-		if e := f.awaitIDs("llm/a:8001 llm/dcgm-1:9400")[1]; !e.DevicesOnly || e.Host != "gpu1" || e.Labels.Get("pod") != "" {
+		e := f.awaitIDs("llm/a:8001 llm/dcgm-1:9400")[1]
+		if !e.DevicesOnly || e.Host != "gpu1" || e.Labels.Get("pod") != "" {
 			t.Errorf("got %+v", e)
 		}
 		c.send("DELETED", engine("a"))
@@ -123,13 +138,16 @@ func TestCredentialPlugin(t *testing.T) {
 	}
 	defer func(real *os.File) { os.Stderr = real }(os.Stderr)
 	os.Stderr = stderr
-	const version, credential = "client.authentication.k8s.io/v1", `{"apiVersion":%q,"kind":"ExecCredential","status":{"token":"cluster-token"}}`
-	c.writeConfig(fmt.Sprintf(`{exec: {apiVersion: %s, interactiveMode: Always, command: sh, args: [-c, 'echo noise >&2; cat "$0"', %q]}}`, version, filepath.Join(folder, "login")))
+	const (
+		version    = "client.authentication.k8s.io/v1"
+		plugin     = `{exec: {apiVersion: %s, interactiveMode: Always, command: sh, args: [-c, 'echo noise >&2; cat "$0"', %q]}}`
+		credential = `{"apiVersion":%q,"kind":"ExecCredential","status":{"token":"cluster-token"}}`
+	)
+	login := filepath.Join(folder, "login")
+	c.writeConfig(fmt.Sprintf(plugin, version, login))
 	f := c.find("k8s://llm")
 	_ = f.awaitError("credential plugin failed", "log in")
-	if err := os.WriteFile(filepath.Join(folder, "login"), fmt.Appendf(nil, credential, version), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	writeWhole(t, login, fmt.Sprintf(credential, version))
 	f.awaitIDs("llm/a:8000")
 	if printed, _ := os.ReadFile(stderr.Name()); len(printed) > 0 {
 		t.Errorf("the terminal got %q", printed)
@@ -146,14 +164,14 @@ func TestUsageErrors(t *testing.T) {
 		options Options
 		want    string
 	}{
-		{"k8s://a/b", good, "no namespace"},
-		{"k8s://a?app=vllm", good, `no option "app"`},
-		{"k8s://a?port=70000", good, "1 to 65535"},
-		{"k8s://a?via=ssh", good, "direct or proxy"},
-		{"k8s://a?%zz", good, "cannot be read"},
-		{"k8s://a", Options{Kubeconfig: c.kubeconfig, Context: "other"}, "other"},
-		{"k8s://a", Options{Kubeconfig: c.kubeconfig + ".absent"}, "config.absent"},
-		{"k8s://a", Options{}, "no Kubernetes cluster"},
+		{text: "k8s://a/b", options: good, want: "no namespace"},
+		{text: "k8s://a?app=vllm", options: good, want: `no option "app"`},
+		{text: "k8s://a?port=70000", options: good, want: "1 to 65535"},
+		{text: "k8s://a?via=ssh", options: good, want: "direct or proxy"},
+		{text: "k8s://a?%zz", options: good, want: "cannot be read"},
+		{text: "k8s://a", options: Options{Kubeconfig: c.kubeconfig, Context: "other"}, want: "other"},
+		{text: "k8s://a", options: Options{Kubeconfig: c.kubeconfig + ".absent"}, want: "config.absent"},
+		{text: "k8s://a", want: "no Kubernetes cluster"},
 	} {
 		if _, err := New(test.text, test.options); err == nil || !hasWords(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", test.text, err, test.want)

@@ -70,6 +70,7 @@ func (p *pod) hasLeft() bool {
 	return p.Metadata.DeletionTimestamp != "" || p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed"
 }
 
+// unmet returns the pod's condition of some type, if that is False.
 func (p *pod) unmet(kind string) (condition, bool) {
 	i := slices.IndexFunc(p.Status.Conditions, func(c condition) bool { return c.Type == kind && c.Status == "False" })
 	if i < 0 {
@@ -95,7 +96,8 @@ func (p *pod) obstacle(name string) string {
 	default:
 		return ""
 	}
-	return model.Printable(cause) + "; " + model.Printable(fmt.Sprintf("see kubectl describe pod -n %s %s", p.Metadata.Namespace, p.Metadata.Name))
+	remedy := fmt.Sprintf("see kubectl describe pod -n %s %s", p.Metadata.Namespace, p.Metadata.Name)
+	return model.Printable(cause) + "; " + model.Printable(remedy)
 }
 
 func (p *pod) unscheduled() string {
@@ -133,7 +135,11 @@ func (p *pod) neverReady(own containerStatus) bool {
 	if !unmet || own.Ready {
 		return false
 	}
-	return own.State.Running == nil || ready.LastTransitionTime.Sub(own.State.Running.StartedAt) < reportingLag
+	if own.State.Running == nil {
+		return true
+	}
+	unreadyAfter := ready.LastTransitionTime.Sub(own.State.Running.StartedAt)
+	return unreadyAfter < reportingLag
 }
 
 func explained(reason, message string) string {

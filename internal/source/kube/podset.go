@@ -18,7 +18,7 @@ func newPodSet(changed chan<- struct{}) *podSet {
 	return &podSet{changed: changed, pods: map[*watch]map[string]*pod{}}
 }
 
-// read returns the pods by key, whether any watch has listed yet, and the failure that stands.
+// read returns the pods by key, whether any watch has listed yet, and the current failure.
 func (s *podSet) read() (pods map[string]*pod, listed bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -35,7 +35,7 @@ func (r *route) proxy(request *http.Request) (*http.Response, error) {
 	if response.StatusCode >= http.StatusBadRequest {
 		if s, fromAPI := peekStatus(response); fromAPI {
 			_ = response.Body.Close()
-			return nil, r.api.refuse(s, access{"get", proxyResource, r.namespace})
+			return nil, r.api.refuse(s, access{verb: "get", resource: proxyResource, namespace: r.namespace})
 		}
 	}
 	// The API server rewrites a redirect to point at its proxy.

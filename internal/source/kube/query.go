@@ -14,7 +14,10 @@ const allNamespaces = "*"
 // way says how pods are reached. The zero value leaves it open.
 type way string
 
-const viaDirect, viaProxy way = "direct", "proxy"
+const (
+	viaDirect way = "direct"
+	viaProxy  way = "proxy"
+)
 
 // query is what a k8s:// target asks for.
 type query struct {
@@ -42,17 +45,20 @@ func parseQuery(text string) (query, error) {
 		return q, errors.New("its options cannot be read; " + form)
 	}
 	for key, given := range values {
-		switch last := given[len(given)-1]; key {
+		last := given[len(given)-1]
+		switch key {
 		case "selector":
 			q.selector = strings.Join(given, ",")
 		case "port":
-			if q.port = last; portNumber(last) == 0 && !portName.MatchString(last) {
+			q.port = last
+			if portNumber(last) == 0 && !portName.MatchString(last) {
 				return q, errors.New("its port must be from 1 to 65535, or the name of a container's port")
 			}
 		case "path":
 			q.path = last
 		case "via":
-			if q.via = way(last); q.via != viaDirect && q.via != viaProxy {
+			q.via = way(last)
+			if q.via != viaDirect && q.via != viaProxy {
 				return q, errors.New("via must be direct or proxy; leave it out to try both")
 			}
 		default:

@@ -49,7 +49,8 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 	if r.via == viaDirect {
 		return r.direct.RoundTrip(request)
 	}
-	if since := r.proxiedSince.Load(); r.via != viaProxy && (since == nil || time.Since(*since) > proxySpan) {
+	mayGoDirect := r.via != viaProxy
+	if mayGoDirect && !r.prefersProxy() {
 		r.proxiedSince.Store(nil)
 		if response, err := r.directWithin(quickDial, request); !neterr.IsDial(err) {
 			return response, err
@@ -61,9 +62,11 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 	r.proxiedSince.Store(nil)
-	if r.via != viaProxy {
+	if mayGoDirect {
+		response, err := r.directWithin(patientDial, request)
 		// A refusal comes from the pod, and says more than the proxy's failure does.
-		if response, err := r.directWithin(patientDial, request); !neterr.IsDial(err) || neterr.IsRefused(err) {
+		reachedPod := !neterr.IsDial(err) || neterr.IsRefused(err)
+		if reachedPod {
 			return response, err
 		}
 	}
@@ -74,6 +77,11 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, scrape.Failure(model.Denied, proxyErr.Error())
 	}
 	return nil, scrape.Failure(model.Down, proxyErr.Error())
+}
+
+func (r *route) prefersProxy() bool {
+	since := r.proxiedSince.Load()
+	return since != nil && time.Since(*since) <= proxySpan
 }
 
 type dialTimeoutKey struct{}
@@ -92,11 +100,15 @@ type dialer func(ctx context.Context, network, address string) (net.Conn, error)
 func directTransport(config *tls.Config, dial dialer) *http.Transport {
 	const longestDial = 10 * time.Second
 	return &http.Transport{
-		TLSClientConfig: config, DisableCompression: true, IdleConnTimeout: 2 * time.Minute,
-		MaxResponseHeaderBytes: 256 << 10, TLSHandshakeTimeout: longestDial,
+		TLSClientConfig:        config,
+		TLSHandshakeTimeout:    longestDial,
+		DisableCompression:     true,
+		IdleConnTimeout:        2 * time.Minute,
+		MaxResponseHeaderBytes: 256 << 10,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			// No pod has such an address, but a cloud's metadata service does.
-			if to, err := netip.ParseAddrPort(address); err != nil || to.Addr().Unmap().IsLinkLocalUnicast() {
+			// No pod has a link-local address, but a cloud's metadata service does.
+			to, err := netip.ParseAddrPort(address)
+			if err != nil || to.Addr().Unmap().IsLinkLocalUnicast() {
 				return nil, &net.OpError{Op: "dial", Net: network, Err: errors.New("not a pod's address")}
 			}
 			timeout, ok := ctx.Value(dialTimeoutKey{}).(time.Duration)

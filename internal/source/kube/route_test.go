@@ -30,7 +30,8 @@ func (c *cluster) route(dial dialer) *route {
 	}
 	direct := directTransport(nil, dial)
 	direct.DisableKeepAlives = true
-	return &route{endpoint: endpoint{"llm", "a", "http", podAddress}, api: server, direct: direct}
+	to := endpoint{namespace: "llm", pod: "a", scheme: "http", address: podAddress}
+	return &route{endpoint: to, api: server, direct: direct}
 }
 
 func wantAnswer(t *testing.T, r *route, path string, words ...string) {
@@ -50,7 +51,10 @@ func wantAnswer(t *testing.T, r *route, path string, words ...string) {
 }
 
 func TestRouteFollowsTheNetworkAndKeepsCredentialsApart(t *testing.T) {
-	const direct, proxied = "pod /metrics?a=b [Bearer user-token] [key]", "api " + proxyPrefix + "/metrics?a=b [Bearer cluster-token] []"
+	const (
+		direct  = "pod /metrics?a=b [Bearer user-token] [key]"
+		proxied = "api " + proxyPrefix + "/metrics?a=b [Bearer cluster-token] []"
+	)
 	pod := httptest.NewServer(echo("pod"))
 	defer pod.Close()
 	c := newCluster(t)
@@ -74,6 +78,17 @@ func TestRouteFollowsTheNetworkAndKeepsCredentialsApart(t *testing.T) {
 	wantAnswer(t, r, "/metrics?a=b", direct)
 	r.via = viaProxy
 	wantAnswer(t, r, "/metrics", "no permission to get pods/proxy in namespace llm")
+}
+
+func TestThePodsRefusalCountsBeforeTheProxysFailure(t *testing.T) {
+	stopped := httptest.NewServer(echo("pod"))
+	stopped.Close()
+	c := newCluster(t)
+	c.refuse = func(*http.Request) int { return http.StatusForbidden }
+	r := c.route(func(_ context.Context, network, _ string) (net.Conn, error) {
+		return net.Dial(network, stopped.Listener.Addr().String())
+	})
+	wantAnswer(t, r, "/metrics", "refused")
 }
 
 func TestProxy(t *testing.T) {
@@ -108,6 +123,7 @@ func TestLinkLocalAddressIsNotDialled(t *testing.T) {
 		t.Errorf("%s was dialled", address)
 		return noDial(ctx, network, address)
 	})
-	r.address, r.via = "169.254.1.1:80", viaDirect
+	r.address = "169.254.1.1:80"
+	r.via = viaDirect
 	wantAnswer(t, r, "/metrics", "not a pod's address")
 }

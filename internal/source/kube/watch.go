@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	firstPause, longestPause = 200 * time.Millisecond, 15 * time.Second
+	longestPause = 15 * time.Second
 
 	podsPerPage = 500
 	pageTimeout = 30 * time.Second
@@ -35,21 +35,27 @@ type watch struct {
 // run lists and watches until ctx ends, or until retry, which is told of each failure, returns false.
 func (w *watch) run(ctx context.Context, retry func(error) bool) {
 	var last error
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for pause := w.api.firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
 		err := w.follow(ctx)
 		if err != nil {
 			w.version = ""
 		}
-		// A watch or a token that has expired is routine, unless it happens again at once.
-		if time.Since(began) > longestPause {
-			pause, last = firstPause, nil
-		}
-		routine := last == nil && (hasCode(err, http.StatusGone) || hasCode(err, http.StatusUnauthorized))
-		if ctx.Err() != nil || err != nil && !routine && !retry(err) {
+		if ctx.Err() != nil {
 			return
 		}
-		if last = err; !sleep(ctx, pause/2+rand.N(pause/2)) {
+		if time.Since(began) > longestPause { // it worked for a while
+			pause = w.api.firstPause
+			last = nil
+		}
+		// A watch or a token that has expired is routine, unless it happens again at once.
+		expired := hasCode(err, http.StatusGone) || hasCode(err, http.StatusUnauthorized)
+		routine := err == nil || (expired && last == nil)
+		if !routine && !retry(err) {
+			return
+		}
+		last = err
+		if !sleep(ctx, pause/2+rand.N(pause/2)) {
 			return
 		}
 	}
@@ -65,8 +71,10 @@ func (w *watch) follow(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, watchSpan+pageTimeout)
 	defer cancel()
 	body, err := w.open(ctx, "watch", url.Values{
-		"watch": {"true"}, "resourceVersion": {w.version}, "allowWatchBookmarks": {"true"},
-		"timeoutSeconds": {strconv.Itoa(int(watchSpan.Seconds()))},
+		"watch":               {"true"},
+		"resourceVersion":     {w.version},
+		"allowWatchBookmarks": {"true"},
+		"timeoutSeconds":      {strconv.Itoa(int(watchSpan.Seconds()))},
 	})
 	if err != nil {
 		return err
@@ -74,12 +82,15 @@ func (w *watch) follow(ctx context.Context) error {
 	defer func() { _ = body.Close() }()
 	w.into.fail(nil)
 	limited := &io.LimitedReader{R: body}
-	for events := json.NewDecoder(limited); ; {
+	events := json.NewDecoder(limited)
+	for {
 		var e event
 		limited.N = mostBytes
-		if err := events.Decode(&e); errors.Is(err, io.EOF) {
+		err := events.Decode(&e)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return w.unreadable(err)
 		}
 		if err := w.apply(e); err != nil {
@@ -99,13 +110,14 @@ func (w *watch) apply(e event) error {
 		if err := json.Unmarshal(e.Object, &s); err != nil {
 			return w.unreadable(err)
 		}
-		return w.api.refuse(s, access{"watch", "pods", w.namespace})
+		return w.api.refuse(s, access{verb: "watch", resource: "pods", namespace: w.namespace})
 	}
 	p := new(pod)
 	if err := json.Unmarshal(e.Object, p); err != nil {
 		return w.unreadable(err)
 	}
-	switch w.version = p.Metadata.ResourceVersion; {
+	w.version = p.Metadata.ResourceVersion
+	switch {
 	case e.Type == "BOOKMARK":
 	case e.Type != "DELETED" && w.keeps(p):
 		w.into.put(w, p)
@@ -124,7 +136,8 @@ type podPage struct {
 
 func (w *watch) list(ctx context.Context) error {
 	pods := map[string]*pod{}
-	for next := ""; ; {
+	next := ""
+	for {
 		page, err := w.readPage(ctx, next)
 		if err != nil {
 			return err
@@ -134,7 +147,8 @@ func (w *watch) list(ctx context.Context) error {
 				pods[p.key()] = p
 			}
 		}
-		if next = page.Metadata.Continue; next == "" {
+		next = page.Metadata.Continue
+		if next == "" {
 			w.version = page.Metadata.ResourceVersion
 			w.into.replace(w, pods)
 			return nil
@@ -175,15 +189,17 @@ func (w *watch) open(ctx context.Context, verb string, values url.Values) (io.Re
 	if response.StatusCode != http.StatusOK {
 		defer func() { _ = response.Body.Close() }()
 		s, _ := peekStatus(response)
-		return nil, w.api.refuse(s, access{verb, "pods", w.namespace})
+		return nil, w.api.refuse(s, access{verb: verb, resource: "pods", namespace: w.namespace})
 	}
 	return response.Body, nil
 }
 
 func (w *watch) unreadable(err error) error {
 	_, notJSON := errors.AsType[*json.SyntaxError](err)
-	if _, notPods := errors.AsType[*json.UnmarshalTypeError](err); notJSON || notPods {
-		return fmt.Errorf("%s does not answer as a Kubernetes API server does; check the kubeconfig, and any login proxy on the way", w.api.server.Host)
+	_, notPods := errors.AsType[*json.UnmarshalTypeError](err)
+	if notJSON || notPods {
+		const remedy = "check the kubeconfig, and any login proxy on the way"
+		return fmt.Errorf("%s does not answer as a Kubernetes API server does; %s", w.api.server.Host, remedy)
 	}
 	return w.api.unreachable(err)
 }

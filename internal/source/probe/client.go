@@ -37,13 +37,27 @@ type form struct {
 	askUsage bool
 }
 
-const chatPath, completionsPath = "/v1/chat/completions", "/v1/completions"
+const (
+	chatPath        = "/v1/chat/completions"
+	completionsPath = "/v1/completions"
+)
 
 // forms are tried in turn: a base model has no chat template, and some servers refuse stream_options.
-var forms = []form{{chatPath, true}, {completionsPath, true}, {chatPath, false}, {completionsPath, false}}
+var forms = []form{
+	{path: chatPath, askUsage: true},
+	{path: completionsPath, askUsage: true},
+	{path: chatPath},
+	{path: completionsPath},
+}
 
 // wrongForm lists the answers after which another form may work.
-var wrongForm = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity, http.StatusNotImplemented}
+var wrongForm = []int{
+	http.StatusBadRequest,
+	http.StatusNotFound,
+	http.StatusMethodNotAllowed,
+	http.StatusUnprocessableEntity,
+	http.StatusNotImplemented,
+}
 
 // path is where requests go, or empty while the server has accepted none.
 func (c *Client) path() string {
@@ -89,7 +103,8 @@ func (c *Client) attempt(ctx context.Context, f form) (Timing, *failure) {
 		return Timing{}, explain(ctx, err, c.Timeout)
 	}
 	// Reading to the end keeps the connection, so that the next request's time holds no handshake.
-	defer time.AfterFunc(patienceAfterDone, cancel).Stop()
+	giveUp := time.AfterFunc(patienceAfterDone, cancel)
+	defer giveUp.Stop()
 	_, _ = io.Copy(io.Discard, response.Body)
 	return timing, nil
 }
@@ -111,7 +126,7 @@ func (c *Client) document(f form) []byte {
 	// With a random start, a prefix cache can hold no more of it than the chat template's opening.
 	prompt := rand.Text()[:12] + " is the name of a ship. Tell the long story of its first voyage, day by day."
 	if f.path == chatPath {
-		request.Messages = []message{{"user", prompt}}
+		request.Messages = []message{{Role: "user", Content: prompt}}
 	} else {
 		request.Prompt = prompt
 	}
@@ -124,7 +139,10 @@ func (c *Client) document(f form) []byte {
 
 // findModel gives a client with no model the first of /v1/models. A server with no such list may need no name.
 func (c *Client) findModel(ctx context.Context) {
-	const mostListBytes, longestWait = 16 << 20, 10 * time.Second
+	const (
+		mostListBytes = 16 << 20
+		longestWait   = 10 * time.Second
+	)
 	if c.Model != "" {
 		return
 	}
@@ -136,7 +154,8 @@ func (c *Client) findModel(ctx context.Context) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	var list struct{ Data []struct{ ID string } }
-	if json.NewDecoder(io.LimitReader(response.Body, mostListBytes)).Decode(&list) == nil && len(list.Data) > 0 {
+	err = json.NewDecoder(io.LimitReader(response.Body, mostListBytes)).Decode(&list)
+	if err == nil && len(list.Data) > 0 {
 		c.Model = list.Data[0].ID
 	}
 }

@@ -11,7 +11,12 @@ import (
 var percentiles = [...]struct {
 	name     string
 	quantile float64
-}{{"p50", .5}, {"p90", .9}, {"p95", .95}, {"p99", .99}}
+}{
+	{name: "p50", quantile: .5},
+	{name: "p90", quantile: .9},
+	{name: "p95", quantile: .95},
+	{name: "p99", quantile: .99},
+}
 
 // Distribution sums up observations. A nil one has none.
 type Distribution struct {
@@ -33,7 +38,8 @@ func distributionOf(observations []float64) *Distribution {
 	d.mean.Number /= d.count
 	for i, p := range percentiles {
 		rank, between := math.Modf(p.quantile * (d.count - 1))
-		low, high := observations[int(rank)], observations[int(math.Ceil(rank+between))]
+		low := observations[int(rank)]
+		high := observations[int(math.Ceil(rank+between))]
 		d.percentiles[i] = model.Value{Number: low + (high-low)*between, Low: low, High: high, Status: model.Known}
 	}
 	return d
@@ -51,7 +57,8 @@ func (d *Distribution) MarshalJSON() ([]byte, error) {
 		if math.IsInf(v.High, 1) {
 			bounds[1] = nil
 		}
-		figures[i], ranges[percentiles[i].name] = &v.Number, bounds
+		figures[i] = &v.Number
+		ranges[percentiles[i].name] = bounds
 	}
 	return json.Marshal(struct {
 		Count  float64                `json:"count"`
@@ -61,5 +68,5 @@ func (d *Distribution) MarshalJSON() ([]byte, error) {
 		P95    *float64               `json:"p95,omitempty"`
 		P99    *float64               `json:"p99,omitempty"`
 		Ranges map[string][2]*float64 `json:"ranges,omitempty"`
-	}{d.count, d.mean.Number, figures[0], figures[1], figures[2], figures[3], ranges})
+	}{Count: d.count, Mean: d.mean.Number, P50: figures[0], P90: figures[1], P95: figures[2], P99: figures[3], Ranges: ranges})
 }

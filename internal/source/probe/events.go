@@ -38,8 +38,9 @@ func events(body io.Reader) iter.Seq2[[]byte, error] {
 				return
 			case string(field) == "data" && len(value) > 0:
 				// A whole document need not wait for the blank line, which some servers leave out.
-				complete = len(data) == 0 && (string(value) == doneMark || json.Valid(value))
-				data = append(append(data, value...), '\n')
+				complete = len(data) == 0 && isWhole(value)
+				data = append(data, value...)
+				data = append(data, '\n')
 			}
 			if complete && len(data) > 0 {
 				if !yield(bytes.TrimSpace(data), nil) {
@@ -48,7 +49,8 @@ func events(body io.Reader) iter.Seq2[[]byte, error] {
 				data = data[:0]
 			}
 		}
-		switch err := lines.Err(); {
+		err := lines.Err()
+		switch {
 		case errors.Is(err, bufio.ErrTooLong):
 			yield(nil, errHugeEvent)
 		case err != nil:
@@ -58,3 +60,5 @@ func events(body io.Reader) iter.Seq2[[]byte, error] {
 		}
 	}
 }
+
+func isWhole(data []byte) bool { return string(data) == doneMark || json.Valid(data) }

@@ -34,14 +34,16 @@ type failure struct {
 
 func (f *failure) Error() string { return f.cause }
 
+func streamFailure(cause string) *failure { return &failure{reason: badStream, cause: cause} }
+
 var (
-	errInStream   = &failure{reason: badStream, cause: "the server reported an error in mid-stream; see its log"}
-	errHugeEvent  = &failure{reason: badStream, cause: "one event of the stream is over the limit of 1 MiB; check that this is an OpenAI-compatible server"}
-	errHugeStream = &failure{reason: badStream, cause: "the stream is over the limit of 64 MiB; check that the server honours max_tokens"}
-	errNotAChunk  = &failure{reason: badStream, cause: "an event of the stream is no completion chunk; check that this is an OpenAI-compatible server"}
-	errNotAStream = &failure{reason: badStream, cause: "the answer is not a stream of events; check that the server and any proxy support streaming"}
-	errCutShort   = &failure{reason: badStream, cause: "the stream stopped before the answer ended; see the server's log, and any proxy's timeout"}
-	errNoOutput   = &failure{reason: badStream, cause: "the answer had no output token; raise --max-tokens, or check that the model generates text"}
+	errInStream   = streamFailure("the server reported an error in mid-stream; see its log")
+	errHugeEvent  = streamFailure("one event of the stream is over the limit of 1 MiB; check that this is an OpenAI-compatible server")
+	errHugeStream = streamFailure("the stream is over the limit of 64 MiB; check that the server honours max_tokens")
+	errNotAChunk  = streamFailure("an event of the stream is no completion chunk; check that this is an OpenAI-compatible server")
+	errNotAStream = streamFailure("the answer is not a stream of events; check that the server and any proxy support streaming")
+	errCutShort   = streamFailure("the stream stopped before the answer ended; see the server's log, and any proxy's timeout")
+	errNoOutput   = streamFailure("the answer had no output token; raise --max-tokens, or check that the model generates text")
 )
 
 func statusFailure(status int) *failure {
@@ -56,14 +58,17 @@ func statusFailure(status int) *failure {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		advice = "the server is overloaded or still loading; try later, or with fewer requests at once"
 	}
-	return &failure{refused, strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))) + "; " + advice, status}
+	answer := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+	return &failure{reason: refused, cause: answer + "; " + advice, status: status}
 }
 
-// explain words any error of a request that was made under ctx.
+// explain turns any error of a request that was made under ctx into a failure.
 func explain(ctx context.Context, err error, timeout time.Duration) *failure {
-	switch known, isKnown := errors.AsType[*failure](err); {
+	known, isKnown := errors.AsType[*failure](err)
+	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return &failure{reason: timedOut, cause: "no whole answer within " + model.FormatSpan(timeout) + "; the server is stuck or its queue is long, so look at it or raise --timeout"}
+		const advice = "the server is stuck or its queue is long, so look at it or raise --timeout"
+		return &failure{reason: timedOut, cause: "no whole answer within " + model.FormatSpan(timeout) + "; " + advice}
 	case isKnown:
 		return known
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -40,14 +39,15 @@ func (p *pages) of(original *model.Layout) *page {
 	if known, ok := p.known.Load(key); ok {
 		return known.(*page)
 	}
-	served, all := p.catalog.Served(original), slices.Clone(original.Series())
+	served := p.catalog.Served(original)
+	all := slices.Clone(original.Series())
 	for _, s := range served {
 		new(tally).each(func(series model.Series, _ float64) {
 			series.Labels = slices.Concat(s.Labels, series.Labels)
 			all = append(all, series)
 		})
 	}
-	known, _ := p.known.LoadOrStore(key, &page{model.NewLayout(all), served})
+	known, _ := p.known.LoadOrStore(key, &page{layout: model.NewLayout(all), served: served})
 	runtime.AddCleanup(original, func(key weak.Pointer[model.Layout]) { p.known.Delete(key) }, key)
 	return known.(*page)
 }
@@ -76,10 +76,13 @@ type outcome struct {
 
 func (s *server) extend(ctx context.Context, sample model.Sample) model.Sample {
 	page := s.pages.of(sample.Layout)
-	maps.DeleteFunc(s.instances, func(key string, in *instance) bool {
+	for key, in := range s.instances {
 		in.collect()
-		return in.pending == nil && !slices.ContainsFunc(page.served, func(served model.Served) bool { return served.Key == key })
-	})
+		isServed := slices.ContainsFunc(page.served, func(served model.Served) bool { return served.Key == key })
+		if !isServed && in.pending == nil {
+			delete(s.instances, key)
+		}
+	}
 	if len(page.served) == 0 {
 		return sample
 	}
@@ -87,24 +90,26 @@ func (s *server) extend(ctx context.Context, sample model.Sample) model.Sample {
 	for _, served := range page.served {
 		in := s.instanceFor(served, sample)
 		// Scrapes are not evenly spaced, so the one nearest to the due time takes it.
-		if in.pending == nil && sample.End.Sub(in.lastSent) >= s.interval-sample.Interval/2 && served.Awake(sample) {
+		isDue := sample.End.Sub(in.lastSent) >= s.interval-sample.Interval/2
+		if isDue && in.pending == nil && served.Awake(sample) {
 			if in.tally.latest == nil {
-				in.client = s.newClient(served) // what it had learnt of the server may no longer hold
+				in.client = s.newClient(served) // after a failure or a restart, the model and the form must be found again
 			}
-			in.lastSent, in.pending = sample.End, make(chan outcome, 1)
-			go func(client *Client, done chan<- outcome) { done <- probeOnce(ctx, client) }(in.client, in.pending)
+			in.send(ctx, sample.End)
 		}
 		in.tally.each(func(_ model.Series, value float64) { s.values = append(s.values, value) })
 	}
 	if sample.Times != nil {
 		sample.Times = slices.Concat(sample.Times, make([]float64, len(s.values)-len(sample.Values)))
 	}
-	sample.Layout, sample.Values = page.layout, s.values
+	sample.Layout = page.layout
+	sample.Values = s.values
 	return sample
 }
 
 func (s *server) instanceFor(served model.Served, sample model.Sample) *instance {
-	in, process := s.instances[served.Key], served.Process(sample)
+	in := s.instances[served.Key]
+	process := served.Process(sample)
 	if in == nil {
 		in = &instance{}
 		s.instances[served.Key] = in
@@ -133,8 +138,15 @@ func (in *instance) collect() {
 	}
 }
 
-func probeOnce(ctx context.Context, client *Client) outcome {
-	client.findModel(ctx)
-	timing, failed := client.measure(ctx)
-	return outcome{timing, failed}
+// send starts a request, whose outcome collect takes in.
+func (in *instance) send(ctx context.Context, now time.Time) {
+	client := in.client
+	done := make(chan outcome, 1)
+	in.lastSent = now
+	in.pending = done
+	go func() {
+		client.findModel(ctx)
+		timing, failed := client.measure(ctx)
+		done <- outcome{timing: timing, failed: failed}
+	}()
 }

@@ -57,7 +57,7 @@ func (r *rig) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, answer := io.Pipe()
 	go func() {
 		defer func() { _ = answer.Close() }()
-		for _, p := range []piece{{r.ttft, word}, {950 * ms, word + stop + usage + done}} {
+		for _, p := range []piece{{at: r.ttft, text: word}, {at: 950 * ms, text: word + stop + usage + done}} {
 			select {
 			case <-time.After(p.at):
 				_, _ = io.WriteString(answer, p.text)
@@ -93,7 +93,8 @@ func (r *rig) want(in model.Instance, figures map[string]string) {
 
 func (r *rig) wantAsked(want ...string) {
 	r.t.Helper()
-	if slices.Sort(r.asked); !slices.Equal(r.asked, want) {
+	slices.Sort(r.asked)
+	if !slices.Equal(r.asked, want) {
 		r.t.Errorf("requests for %q, want %q", r.asked, want)
 	}
 }
@@ -133,7 +134,8 @@ func TestASlowProbeNeitherOverlapsNorHoldsUpScrapes(t *testing.T) {
 		r.ttft = time.Hour
 		began := time.Now()
 		r.watch(60)
-		if r.wantAsked("a", "b"); time.Since(began) != time.Minute {
+		r.wantAsked("a", "b")
+		if time.Since(began) != time.Minute {
 			t.Errorf("60 scrapes took %v", time.Since(began))
 		}
 		r.watch(62)
@@ -142,6 +144,10 @@ func TestASlowProbeNeitherOverlapsNorHoldsUpScrapes(t *testing.T) {
 }
 
 func TestOnlyAModelThatIsServingIsProbed(t *testing.T) {
+	const router = `llamacpp:awake{router_model="a"} 0
+llamacpp:ready{router_model="b"} 0
+llamacpp:awake{router_model="c"} 1
+`
 	for page, want := range map[string][]string{
 		"vllm:num_requests_running 0\nvllm:engine_sleep_state{sleep_state=\"awake\"} 0\n": nil,
 		"llamacpp:awake 0\n":                                     nil,
@@ -149,7 +155,7 @@ func TestOnlyAModelThatIsServingIsProbed(t *testing.T) {
 		"DCGM_FI_DEV_GPU_UTIL{gpu=\"0\"} 1\n":                    nil,
 		"models_length 0\nllmtop_document{path=\"/api/ps\"} 1\n": nil,
 		`{"models":[{"name":"gemma","size":2,"size_vram":1}]}`:   {"gemma"},
-		"llamacpp:awake{router_model=\"a\"} 0\nllamacpp:ready{router_model=\"b\"} 0\nllamacpp:awake{router_model=\"c\"} 1\n": {"c autoload=false"},
+		router: {"c autoload=false"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, time.Minute, page)
@@ -165,7 +171,8 @@ func TestProbesNeitherHideARestartNorCountTwiceAfterOne(t *testing.T) {
 		r := newRig(t, 5*time.Second, withoutOutput+"900\n")
 		r.watch(10)
 		r.page = withoutOutput + "0\n"
-		if r.watch(5); r.instances()[0].Restarts != 1 {
+		r.watch(5)
+		if r.instances()[0].Restarts != 1 {
 			t.Error("the probe's rising counters outvoted the server's fallen one")
 		}
 

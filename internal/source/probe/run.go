@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -45,8 +44,12 @@ type Failure struct {
 func (c *Client) Run(ctx context.Context, requests, concurrency int) Result {
 	c.findModel(ctx)
 	r := Result{
-		Schema: 1, Model: model.Printable(c.Model), Concurrency: min(concurrency, requests), MaxTokens: c.MaxTokens,
-		Failures: []Failure{}, Estimated: []string{},
+		Schema:      1,
+		Model:       model.Printable(c.Model),
+		Concurrency: min(concurrency, requests),
+		MaxTokens:   c.MaxTokens,
+		Failures:    []Failure{},
+		Estimated:   []string{},
 	}
 	var (
 		mu      sync.Mutex
@@ -57,7 +60,11 @@ func (c *Client) Run(ctx context.Context, requests, concurrency int) Result {
 	began := time.Now()
 	for range r.Concurrency {
 		workers.Go(func() {
-			for ctx.Err() == nil && started.Add(1) <= int64(requests) {
+			for ctx.Err() == nil {
+				number := started.Add(1)
+				if number > int64(requests) {
+					return
+				}
 				timing, failed := c.measure(ctx)
 				mu.Lock()
 				if failed == nil {
@@ -70,7 +77,9 @@ func (c *Client) Run(ctx context.Context, requests, concurrency int) Result {
 		})
 	}
 	workers.Wait()
-	r.Duration, r.Path, r.Requests = time.Since(began).Seconds(), c.path(), len(timings)+r.Failed
+	r.Duration = time.Since(began).Seconds()
+	r.Path = c.path()
+	r.Requests = len(timings) + r.Failed
 	r.summarise(timings)
 	return r
 }
@@ -80,26 +89,29 @@ func (r *Result) addFailure(cause string) {
 	if i := slices.IndexFunc(r.Failures, func(f Failure) bool { return f.Error == cause }); i >= 0 {
 		r.Failures[i].Count++
 	} else {
-		r.Failures = append(r.Failures, Failure{cause, 1})
+		r.Failures = append(r.Failures, Failure{Error: cause, Count: 1})
 	}
 }
 
 func (r *Result) summarise(timings []Timing) {
-	var seconds [len(measures)][]float64
-	var input, output []float64
+	var ttft, itl, e2e, input, output []float64
 	for _, t := range timings {
-		for i, figure := range t.measured() {
-			if !math.IsNaN(figure) {
-				seconds[i] = append(seconds[i], figure)
-			}
+		ttft = append(ttft, t.TTFT.Seconds())
+		e2e = append(e2e, t.E2E.Seconds())
+		if mean, defined := t.ITL(); defined {
+			itl = append(itl, mean.Seconds())
 		}
-		if output = append(output, float64(t.OutputTokens)); t.InputTokens > 0 {
+		output = append(output, float64(t.OutputTokens))
+		if t.InputTokens > 0 {
 			input = append(input, float64(t.InputTokens))
 		}
 		if t.FromChunks {
 			r.Estimated = []string{"itl", "output_length"}
 		}
 	}
-	r.TTFT, r.ITL, r.E2E = distributionOf(seconds[0]), distributionOf(seconds[1]), distributionOf(seconds[2])
-	r.InputLength, r.OutputLength = distributionOf(input), distributionOf(output)
+	r.TTFT = distributionOf(ttft)
+	r.ITL = distributionOf(itl)
+	r.E2E = distributionOf(e2e)
+	r.InputLength = distributionOf(input)
+	r.OutputLength = distributionOf(output)
 }

@@ -94,8 +94,14 @@ func serverFigures(snap model.Snapshot, catalog *model.Catalog, modelName string
 		return d
 	}
 	s := Server{
-		Engine: in.Engine, Simulated: snap.Simulated, TTFT: read("ttft"), ITL: read("itl"), TPOT: read("tpot"), E2E: read("e2e"),
-		InputLength: read("input_length"), OutputLength: read("output_length"),
+		Engine:       in.Engine,
+		Simulated:    snap.Simulated,
+		TTFT:         read("ttft"),
+		ITL:          read("itl"),
+		TPOT:         read("tpot"),
+		E2E:          read("e2e"),
+		InputLength:  read("input_length"),
+		OutputLength: read("output_length"),
 	}
 	if v := in.Value(catalog.MustColumn("concurrency")); v.Status == model.Known {
 		s.Concurrency = &v.Number

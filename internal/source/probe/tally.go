@@ -2,7 +2,6 @@ package probe
 
 import (
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/llmtop/llmtop/model"
@@ -38,7 +37,8 @@ type tally struct {
 
 func (t *tally) add(timing Timing, failed *failure) {
 	if failed != nil {
-		if t.latest = nil; t.failures == nil {
+		t.latest = nil
+		if t.failures == nil {
 			t.failures = map[reason]float64{}
 		}
 		t.failures[failed.reason]++
@@ -63,10 +63,11 @@ func (t *tally) each(visit func(series model.Series, value float64)) {
 	emit := func(name, kind string, value float64, labels ...model.Label) {
 		visit(model.Series{Name: model.ProbePrefix + name, Type: kind, Labels: labels}, value)
 	}
-	latest := slices.Repeat([]float64{math.NaN()}, len(measures))
+	latest := [len(measures)]float64{math.NaN(), math.NaN(), math.NaN()}
 	input, output := math.NaN(), math.NaN()
 	if t.latest != nil {
-		latest, output = new(t.latest.measured())[:], float64(t.latest.OutputTokens)
+		latest = t.latest.measured()
+		output = float64(t.latest.OutputTokens)
 		if t.latest.InputTokens > 0 {
 			input = float64(t.latest.InputTokens)
 		}

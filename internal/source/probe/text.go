@@ -13,21 +13,24 @@ import (
 func (r Result) Text() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\n\n", strings.Join(strings.Fields(r.Target+" "+r.Model+" "+r.Path), "  "))
-	fmt.Fprintf(&text, "Client  %d requests in %s, %d at a time; %d failed\n", r.Requests, model.Seconds.Format(r.Duration), r.Concurrency, r.Failed)
+	took := model.Seconds.Format(r.Duration)
+	fmt.Fprintf(&text, "Client  %d requests in %s, %d at a time; %d failed\n", r.Requests, took, r.Concurrency, r.Failed)
 	for _, f := range r.Failures {
 		fmt.Fprintf(&text, "        %d x %s\n", f.Count, f.Error)
 	}
 	if r.TTFT == nil {
 		return text.String()
 	}
-	fmt.Fprintf(&text, "        %s (max_tokens %d); each prompt starts at random, to miss the prefix cache\n", lengths(r.InputLength, r.OutputLength), r.MaxTokens)
+	tokens := lengths(r.InputLength, r.OutputLength)
+	fmt.Fprintf(&text, "        %s (max_tokens %d); each prompt starts at random, to miss the prefix cache\n", tokens, r.MaxTokens)
 	if len(r.Estimated) > 0 {
 		text.WriteString("        the server gave no usage, so each chunk counts as one token\n")
 	}
 	fmt.Fprintf(&text, "Server  %s\n\n", r.Server.workload())
 	r.writeTable(&text)
 	if r.Server.hasLatencies() {
-		text.WriteString("\nThe two sides differ in boundary, and the server's cover all its clients, so one cannot be subtracted from the other.\n")
+		text.WriteString("\nThe two sides differ in boundary, and the server's cover all its clients, " +
+			"so one cannot be subtracted from the other.\n")
 	}
 	return text.String()
 }
@@ -78,13 +81,13 @@ func (r Result) writeTable(text *strings.Builder) {
 		figures  *Distribution
 		boundary string
 	}{
-		{"TTFT", model.AtClient, r.TTFT, "request sent to first output token"},
-		{"TTFT", model.InEngine, r.Server.TTFT, "arrival in the engine to first token"},
-		{"ITL", model.AtClient, r.ITL, "each request's (E2E - TTFT) / (tokens - 1)"},
-		{"ITL", model.InEngine, r.Server.ITL, "each gap between two outputs"},
-		{"TPOT", model.InEngine, r.Server.TPOT, tpotBoundary},
-		{"E2E", model.AtClient, r.E2E, "request sent to last output token"},
-		{"E2E", model.InEngine, r.Server.E2E, "arrival in the engine to last token"},
+		{name: "TTFT", at: model.AtClient, figures: r.TTFT, boundary: "request sent to first output token"},
+		{name: "TTFT", at: model.InEngine, figures: r.Server.TTFT, boundary: "arrival in the engine to first token"},
+		{name: "ITL", at: model.AtClient, figures: r.ITL, boundary: "each request's (E2E - TTFT) / (tokens - 1)"},
+		{name: "ITL", at: model.InEngine, figures: r.Server.ITL, boundary: "each gap between two outputs"},
+		{name: "TPOT", at: model.InEngine, figures: r.Server.TPOT, boundary: tpotBoundary},
+		{name: "E2E", at: model.AtClient, figures: r.E2E, boundary: "request sent to last output token"},
+		{name: "E2E", at: model.InEngine, figures: r.Server.E2E, boundary: "arrival in the engine to last token"},
 	} {
 		d := line.figures
 		if d == nil && line.at == model.InEngine {

@@ -59,11 +59,12 @@ type call struct{ Name, Arguments filled }
 
 func (c choice) hasOutput() bool {
 	d := c.Delta
-	output := c.Text || d.Content || d.Reasoning || d.ReasoningContent || d.Refusal || d.FunctionCall.Name || d.FunctionCall.Arguments
+	text := c.Text || d.Content || d.Reasoning || d.ReasoningContent || d.Refusal
+	calls := d.FunctionCall.Name || d.FunctionCall.Arguments
 	for _, tool := range d.ToolCalls {
-		output = output || tool.Function.Name || tool.Function.Arguments
+		calls = calls || tool.Function.Name || tool.Function.Arguments
 	}
-	return bool(output)
+	return bool(text || calls)
 }
 
 // timeAnswer reads a streamed answer. Elapsed gives the time since its request was sent.
@@ -76,7 +77,8 @@ func timeAnswer(body io.Reader, elapsed func() time.Duration) (Timing, error) {
 			return Timing{}, err
 		}
 		at := elapsed()
-		if streamed = true; string(data) == doneMark {
+		streamed = true
+		if string(data) == doneMark {
 			finished = true
 			break
 		}
@@ -87,15 +89,20 @@ func timeAnswer(body io.Reader, elapsed func() time.Duration) (Timing, error) {
 		if c.Error || c.Object == "error" {
 			return Timing{}, errInStream
 		}
-		t.InputTokens, t.OutputTokens = max(t.InputTokens, c.Usage.Input), max(t.OutputTokens, c.Usage.Output)
+		t.InputTokens = max(t.InputTokens, c.Usage.Input)
+		t.OutputTokens = max(t.OutputTokens, c.Usage.Output)
 		for _, choice := range c.Choices {
 			if choice.Finish == "error" || choice.Finish == "abort" {
 				return Timing{}, errInStream
 			}
-			if finished = finished || choice.Finish != ""; !choice.hasOutput() {
+			if choice.Finish != "" {
+				finished = true
+			}
+			if !choice.hasOutput() {
 				continue
 			}
-			if outputs++; outputs == 1 {
+			outputs++
+			if outputs == 1 {
 				t.TTFT = at
 			}
 			t.E2E = at
@@ -109,7 +116,8 @@ func timeAnswer(body io.Reader, elapsed func() time.Duration) (Timing, error) {
 	case outputs == 0:
 		return Timing{}, errNoOutput
 	case t.OutputTokens == 0:
-		t.OutputTokens, t.FromChunks = outputs, true
+		t.OutputTokens = outputs
+		t.FromChunks = true
 	}
 	return t, nil
 }

@@ -21,13 +21,19 @@ type piece struct {
 	text string
 }
 
+func after(milliseconds time.Duration, text string) piece {
+	return piece{at: milliseconds * ms, text: text}
+}
+
 func (s *script) Read(into []byte) (int, error) {
 	if len(s.pieces) == 0 {
 		return 0, io.EOF
 	}
 	next := &s.pieces[0]
 	n := copy(into, next.text)
-	if s.now, next.text = next.at, next.text[n:]; next.text == "" {
+	s.now = next.at
+	next.text = next.text[n:]
+	if next.text == "" {
 		s.pieces = s.pieces[1:]
 	}
 	return n, nil
@@ -49,7 +55,7 @@ const (
 )
 
 func TestMeanITLIsOverTheTokensThatUsageCounts(t *testing.T) {
-	got, err := play(piece{10 * ms, role}, piece{450 * ms, word}, piece{1400 * ms, word}, piece{1500 * ms, stop + usage}, piece{1600 * ms, done})
+	got, err := play(after(10, role), after(450, word), after(1400, word), after(1500, stop+usage), after(1600, done))
 	if want := (Timing{TTFT: 450 * ms, E2E: 1400 * ms, InputTokens: 7, OutputTokens: 20}); err != nil || got != want {
 		t.Fatalf("got %+v, %v; want %+v", got, err, want)
 	}
@@ -59,7 +65,7 @@ func TestMeanITLIsOverTheTokensThatUsageCounts(t *testing.T) {
 }
 
 func TestOneTokenHasNoITL(t *testing.T) {
-	got, err := play(piece{ms, role + word + stop + done})
+	got, err := play(after(1, role+word+stop+done))
 	if _, defined := got.ITL(); err != nil || defined || got.OutputTokens != 1 {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -77,7 +83,7 @@ func TestEveryFormOfOutputEndsTTFT(t *testing.T) {
 		"no blank line":     strings.TrimSuffix(word, "\n"),
 		"a long line":       delta(`"content":"` + strings.Repeat("a", 500<<10) + `"`),
 	} {
-		got, err := play(piece{ms, role}, piece{5 * ms, first}, piece{9 * ms, word}, piece{20 * ms, stop})
+		got, err := play(after(1, role), after(5, first), after(9, word), after(20, stop))
 		if want := (Timing{TTFT: 5 * ms, E2E: 9 * ms, OutputTokens: 2, FromChunks: true}); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
@@ -89,20 +95,20 @@ func TestABrokenStreamGivesNoTiming(t *testing.T) {
 		stream string
 		want   error
 	}{
-		"error object":   {word + `data: {"error":{"message":"x"}}` + "\n\n" + done, errInStream},
-		"bare error":     {word + `data: {"object":"error"}` + "\n\n" + done, errInStream},
-		"error field":    {word + "error: {}\n\n" + done, errInStream},
-		"error event":    {word + "event: error\ndata: {}\n\n" + done, errInStream},
-		"aborted":        {word + strings.Replace(stop, "length", "abort", 1) + done, errInStream},
-		"cut short":      {word + word[:20], errCutShort},
-		"no output":      {role + stop + usage + done, errNoOutput},
-		"whole document": {`{"choices":[{"text":"a"}]}`, errNotAStream},
-		"not JSON":       {"data: hello\n\n", errNotAChunk},
-		"huge line":      {"data: " + strings.Repeat("a", 2<<20), errHugeEvent},
-		"huge event":     {strings.Repeat("data: "+strings.Repeat("a", 1<<10)+"\n", 2<<10), errHugeEvent},
-		"endless":        {strings.Repeat(":"+strings.Repeat(" ", 1<<10)+"\n", 65<<10), errHugeStream},
+		"error object":   {stream: word + `data: {"error":{"message":"x"}}` + "\n\n" + done, want: errInStream},
+		"bare error":     {stream: word + `data: {"object":"error"}` + "\n\n" + done, want: errInStream},
+		"error field":    {stream: word + "error: {}\n\n" + done, want: errInStream},
+		"error event":    {stream: word + "event: error\ndata: {}\n\n" + done, want: errInStream},
+		"aborted":        {stream: word + strings.Replace(stop, "length", "abort", 1) + done, want: errInStream},
+		"cut short":      {stream: word + word[:20], want: errCutShort},
+		"no output":      {stream: role + stop + usage + done, want: errNoOutput},
+		"whole document": {stream: `{"choices":[{"text":"a"}]}`, want: errNotAStream},
+		"not JSON":       {stream: "data: hello\n\n", want: errNotAChunk},
+		"huge line":      {stream: "data: " + strings.Repeat("a", 2<<20), want: errHugeEvent},
+		"huge event":     {stream: strings.Repeat("data: "+strings.Repeat("a", 1<<10)+"\n", 2<<10), want: errHugeEvent},
+		"endless":        {stream: strings.Repeat(":"+strings.Repeat(" ", 1<<10)+"\n", 65<<10), want: errHugeStream},
 	} {
-		if _, err := play(piece{ms, c.stream}); !errors.Is(err, c.want) {
+		if _, err := play(after(1, c.stream)); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}

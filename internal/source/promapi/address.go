@@ -19,8 +19,9 @@ const (
 )
 
 var (
+	// The group is the matchers, without the braces and a trailing comma.
 	selectorForm = regexp.MustCompile(`^\{(?:(` + matcher + `(?:,` + matcher + `)*),?)?\s*\}$`)
-	parameter    = regexp.MustCompile(`(?:` + quoted + `|[^&])+`) // a quoted & parts nothing
+	parameter    = regexp.MustCompile(`(?:` + quoted + `|[^&])+`) // an & inside quotes does not end it
 	pastedPath   = regexp.MustCompile(`(/api/v1(/query|/query_range)?|/graph|/query)?/*$`)
 )
 
@@ -35,13 +36,15 @@ type address struct {
 func parseAddress(text string) (address, error) {
 	base, query, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(text), "prom+"), "?")
 	u, err := url.Parse(base)
-	if err != nil || u.Hostname() == "" || u.Fragment != "" || u.Scheme != "http" && u.Scheme != "https" || strings.Contains(u.Path, "@") {
+	if err != nil || !isServerURL(u) {
 		return address{}, errors.New("the prom+ target is not an http or https URL; " + form)
 	}
 	if port, err := strconv.Atoi(portOf(u)); err != nil || port < 1 || port > 65535 {
 		return address{}, errors.New("the prom+ target's port must be from 1 to 65535; " + form)
 	}
-	u.Host, u.Path, u.RawPath = strings.ToLower(u.Host), pastedPath.ReplaceAllString(u.Path, ""), ""
+	u.Host = strings.ToLower(u.Host)
+	u.Path = pastedPath.ReplaceAllString(u.Path, "")
+	u.RawPath = ""
 	a := address{base: u, extra: url.Values{}}
 	for _, pair := range parameter.FindAllString(query, -1) {
 		if err := a.set(pair); err != nil {
@@ -51,24 +54,41 @@ func parseAddress(text string) (address, error) {
 	return a, nil
 }
 
+func isServerURL(u *url.URL) bool {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	passwordEndsHost := u.Fragment != "" || strings.Contains(u.Path, "@") // as one with a # or / does
+	return isHTTP && u.Hostname() != "" && !passwordEndsHost
+}
+
+// set takes one NAME=VALUE of the target's query.
 func (a *address) set(pair string) error {
 	name, value, hasValue := strings.Cut(pair, "=")
 	var err error
-	// A selector is usually typed as it is, and then its + and % are its own.
-	if !strings.HasPrefix(value, "{") || strings.Contains(value, "%22") {
+	// A selector is usually typed without escapes, and then its + and % stand for themselves.
+	isRawSelector := strings.HasPrefix(value, "{") && !strings.Contains(value, "%22")
+	if !isRawSelector {
 		value, err = url.QueryUnescape(value)
 	}
-	switch selector := selectorForm.FindStringSubmatch(value); {
+	switch {
 	case err != nil || !hasValue:
 		return errors.New("the prom+ target's query is not NAME=VALUE pairs; " + form)
-	case name != "match" && name != "match[]" && strings.Contains(pair, "@"): // a password's ? has ended the host early
+	case name == "match" || name == "match[]":
+		return a.addMatch(value)
+	case strings.Contains(pair, "@"): // a password's ? has ended the host early
 		return errors.New("the prom+ target has an @ in its query; in a password write / and ? as %2F and %3F, and elsewhere write @ as %40")
-	case name != "match" && name != "match[]":
-		a.extra.Add(name, value)
-	case selector == nil:
-		return errors.New(`the prom+ target's match is not a label selector; write it as in 'prom+http://HOST:9090?match={job="vllm"}', in single quotes for the shell`)
-	case selector[1] != "":
-		a.matchers = append(a.matchers, selector[1])
+	}
+	a.extra.Add(name, value)
+	return nil
+}
+
+func (a *address) addMatch(text string) error {
+	parts := selectorForm.FindStringSubmatch(text)
+	if parts == nil {
+		return errors.New("the prom+ target's match is not a label selector; " +
+			`write it as in 'prom+http://HOST:9090?match={job="vllm"}', in single quotes for the shell`)
+	}
+	if matchers := parts[1]; matchers != "" {
+		a.matchers = append(a.matchers, matchers)
 	}
 	return nil
 }
@@ -81,8 +101,11 @@ func (a address) target() model.Target {
 	}
 	port, _ := strconv.Atoi(portOf(a.base)) // parseAddress has checked it
 	return model.Target{
-		ID: model.Printable("prom+" + hostAndPort(a.base) + path), URL: model.Printable("prom+" + a.base.Scheme + "://" + a.base.Host + path),
-		Host: a.base.Hostname(), Port: port, DevicesOnly: true,
+		ID:          model.Printable("prom+" + hostAndPort(a.base) + path),
+		URL:         model.Printable("prom+" + a.base.Scheme + "://" + a.base.Host + path),
+		Host:        a.base.Hostname(),
+		Port:        port,
+		DevicesOnly: true,
 	}
 }
 

@@ -55,8 +55,11 @@ func followRedirect(next *http.Request, via []*http.Request) error {
 		return errRedirect
 	}
 	next.Header.Del("Referer")
-	if first := via[0].URL; hostAndPort(next.URL) != hostAndPort(first) || next.URL.Scheme != first.Scheme {
-		next.Header, next.Host = plainHeader(), ""
+	first := via[0].URL
+	sameOrigin := next.URL.Scheme == first.Scheme && hostAndPort(next.URL) == hostAndPort(first)
+	if !sameOrigin {
+		next.Header = plainHeader()
+		next.Host = ""
 	}
 	return nil
 }
@@ -74,15 +77,18 @@ func (c *client) stored(ctx context.Context, selector string, from, to int64) ([
 // steps are the times at which an expression is evaluated.
 type steps struct{ from, to, step int64 }
 
+// evaluated returns an expression's values at some steps.
 func (c *client) evaluated(ctx context.Context, query string, s steps) ([]*series, error) {
-	return c.ask(ctx, "query_range", url.Values{"query": {query}, "start": {seconds(s.from)}, "end": {seconds(s.to)}, "step": {seconds(s.step)}})
+	form := url.Values{"query": {query}, "start": {seconds(s.from)}, "end": {seconds(s.to)}, "step": {seconds(s.step)}}
+	return c.ask(ctx, "query_range", form)
 }
 
 func (c *client) ask(ctx context.Context, endpoint string, form url.Values) ([]*series, error) {
 	for tries := 0; ; tries++ {
 		found, err := c.askOnce(ctx, endpoint, form)
 		f, failed := errors.AsType[*failure](err)
-		if !failed || f.state != model.Slow || tries == mostRetries {
+		rateLimited := failed && f.state == model.Slow
+		if !rateLimited || tries == mostRetries {
 			return found, err
 		}
 		if !c.sleep(ctx, max(f.rest, time.Second<<tries)) {
@@ -124,21 +130,25 @@ func (c *client) askOnce(ctx context.Context, endpoint string, form url.Values) 
 		c.warn(c.showable(warning, request))
 	}
 	for _, s := range a.Data.Result {
-		s.key, c.points = s.Labels.key(), c.points+len(s.Points)
+		s.key = s.Labels.key()
+		c.points += len(s.Points)
 	}
 	return slices.DeleteFunc(a.Data.Result, func(s *series) bool { return len(s.Points) == 0 }), nil
 }
 
 func (c *client) newRequest(ctx context.Context, endpoint string, form url.Values) (*http.Request, error) {
 	u := c.base.JoinPath("api/v1", endpoint)
-	u.User, u.RawQuery = nil, c.extra.Encode()
+	u.User = nil
+	u.RawQuery = c.extra.Encode()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, u.String(), strings.NewReader(form.Encode()))
 	if err != nil {
 		return nil, err
 	}
-	request.Header, request.Host = plainHeader(), c.options.Header.Get("Host")
+	request.Host = c.options.Header.Get("Host")
+	request.Header = plainHeader()
 	request.Header["Idempotency-Key"] = nil // not sent; it lets the transport retry on a connection that had been closed
-	if password, _ := c.base.User.Password(); c.base.User != nil {
+	if c.base.User != nil {
+		password, _ := c.base.User.Password()
 		request.SetBasicAuth(c.base.User.Username(), password)
 	} else if c.options.Token != nil {
 		request.Header.Set("Authorization", "Bearer "+c.options.Token())

@@ -33,18 +33,19 @@ func TestAddresses(t *testing.T) {
 }
 
 func TestFailuresAreExplained(t *testing.T) {
+	const notTheAPI = "not the Prometheus query API's"
 	for _, c := range []struct {
 		status int
 		body   string
 		state  model.State
 		words  string
 	}{
-		{401, "no org id", model.Denied, "--token-file"},
-		{404, "", model.Down, "/api/v1/query"},
-		{200, "<html>", model.Down, "not the Prometheus query API's"},
-		{200, `{"status":"success","data":{"result":[null]}}`, model.Down, "not the Prometheus query API's"},
-		{200, `{"status":"success","data":{"result":[{"values":[[1,"x"]]}]}}`, model.Down, "not the Prometheus query API's"},
-		{500, `{"status":"error","error":"bad \u001b token hunter2"}`, model.Down, "bad ? token ..."},
+		{status: 401, body: "no org id", state: model.Denied, words: "--token-file"},
+		{status: 404, state: model.Down, words: "/api/v1/query"},
+		{status: 200, body: "<html>", state: model.Down, words: notTheAPI},
+		{status: 200, body: `{"status":"success","data":{"result":[null]}}`, state: model.Down, words: notTheAPI},
+		{status: 200, body: `{"status":"success","data":{"result":[{"values":[[1,"x"]]}]}}`, state: model.Down, words: notTheAPI},
+		{status: 500, body: `{"status":"error","error":"bad \u001b token hunter2"}`, state: model.Down, words: "bad ? token ..."},
 	} {
 		s := newStandIn(t, 0)
 		s.intercept = func(w http.ResponseWriter, _ *http.Request) bool {
@@ -90,5 +91,6 @@ func TestCredentialsStayWithTheirServer(t *testing.T) {
 		return false
 	}
 	text := strings.Replace(first.url, "://", "://u:hunter2@", 1) + "/prometheus?dedup=true"
-	want(t, "samples", len(first.between(first.open(text, scrape.Options{Header: http.Header{"X-Scope-Orgid": {"team"}}}), 0, 60e3)), 13)
+	server := first.open(text, scrape.Options{Header: http.Header{"X-Scope-Orgid": {"team"}}})
+	want(t, "samples", len(first.between(server, 0, 60e3)), 13)
 }

@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// Functions drop a series' name, so it travels in this label.
+	// PromQL's functions drop a series' name, so it is copied to this label.
 	carriedName = "llmtop_name"
-	// So many steps of a range, at most, are looked into for a restart or an outage.
+	// At most so many steps of a range are read scrape by scrape, to date a restart or an outage.
 	mostCloseLooks = 200
 )
 
 // readSteps returns, for each of a group's targets, the last scrape of each step.
 func (r *reader) readSteps(ctx context.Context, g *group, from, to int64) ([]*scraped, error) {
 	// Query frontends move steps to multiples of their length anyway. The first repeats the last of the slice before.
-	s := steps{from - from%r.step, to - to%r.step, r.step}
+	s := steps{from: from - from%r.step, to: to - to%r.step, step: r.step}
 	jobs := oneOf("job", g.jobs)
 	upSelector := selector(equals(nameLabel, "up"), jobs)
 	ups, err := r.evaluated(ctx, upSelector, s)
@@ -29,31 +29,13 @@ func (r *reader) readSteps(ctx context.Context, g *group, from, to int64) ([]*sc
 	if err != nil {
 		return nil, err
 	}
-	var gauges []string
-	for _, name := range g.present {
-		if !counts(name) && !strings.HasSuffix(name, "_info") {
-			gauges = append(gauges, name)
-		}
-	}
-	var times, scrapes, means, peaks map[string]points
-	matchers := append(slices.Clip(r.matchers), jobs)
-	for _, q := range []struct {
-		into            *map[string]points
-		format          string
-		names, matchers []string
-	}{
-		{&times, "timestamp(%s)", []string{"up"}, []string{jobs}},
-		{&scrapes, "count_over_time(%s" + lasting(r.step) + ")", []string{"up"}, []string{jobs}},
-		{&means, "avg_over_time(%s" + lasting(r.step) + ")", gauges, matchers},
-		{&peaks, "max_over_time(%s" + lasting(r.step) + ")", gauges, matchers},
-	} {
-		if *q.into, err = r.apply(ctx, q.format, q.names, q.matchers, s); err != nil {
-			return nil, err
-		}
+	summary, err := r.summarise(ctx, g, s)
+	if err != nil {
+		return nil, err
 	}
 	targets := assign(ups, all)
 	for _, t := range targets {
-		t.fillSteps(times[t.up.key], scrapes[t.up.key], means, peaks)
+		t.fillSteps(summary)
 		if err := r.addBreaks(ctx, g, t); err != nil {
 			return nil, err
 		}
@@ -61,11 +43,47 @@ func (r *reader) readSteps(ctx context.Context, g *group, from, to int64) ([]*sc
 	return slices.DeleteFunc(targets, func(t *scraped) bool { return len(t.pages) == 0 }), nil
 }
 
+// stepSummary tells of the scrapes within each step, by the keys of series.
+type stepSummary struct {
+	times, scrapes map[string]points // of each up series: when its last scrape was, and how many there were
+	means, peaks   map[string]points // of each gauge
+}
+
+func (r *reader) summarise(ctx context.Context, g *group, s steps) (summary stepSummary, err error) {
+	overStep := func(function string) string { return function + "(%s" + lasting(r.step) + ")" }
+	up := []string{"up"}
+	ofJobs := []string{oneOf("job", g.jobs)}
+	summary.times, err = r.apply(ctx, "timestamp(%s)", up, ofJobs, s)
+	if err != nil {
+		return summary, err
+	}
+	summary.scrapes, err = r.apply(ctx, overStep("count_over_time"), up, ofJobs, s)
+	if err != nil {
+		return summary, err
+	}
+	matchers := slices.Concat(r.matchers, ofJobs)
+	summary.means, err = r.apply(ctx, overStep("avg_over_time"), g.gauges(), matchers, s)
+	if err != nil {
+		return summary, err
+	}
+	summary.peaks, err = r.apply(ctx, overStep("max_over_time"), g.gauges(), matchers, s)
+	return summary, err
+}
+
+func (g *group) gauges() (names []string) {
+	for _, name := range g.present {
+		if !isCounter(name) && !strings.HasSuffix(name, "_info") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // apply evaluates a function of the series of each name, and returns its points by their keys.
 func (r *reader) apply(ctx context.Context, format string, names, matchers []string, s steps) (map[string]points, error) {
 	terms := make([]string, len(names))
 	for i, name := range names {
-		call := fmt.Sprintf(format, selector(append(slices.Clip(matchers), equals(nameLabel, name))...))
+		call := fmt.Sprintf(format, narrowed(matchers, equals(nameLabel, name)))
 		terms[i] = fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, call, carriedName, name)
 	}
 	byKey := map[string]points{}
@@ -85,21 +103,25 @@ func (r *reader) apply(ctx context.Context, format string, names, matchers []str
 	return byKey, nil
 }
 
-// fillSteps makes a page of each step, and dates it, and the points of up, by its scrape.
-func (t *scraped) fillSteps(times, scrapes points, means, peaks map[string]points) {
+// fillSteps makes a page of each step that had a scrape. The page and the point of up take that scrape's time.
+func (t *scraped) fillSteps(summary stepSummary) {
 	var dated points
 	for _, step := range t.up.Points {
-		seconds, ok := times.valueAt(step.at)
+		seconds, ok := summary.times[t.up.key].valueAt(step.at)
 		at := int64(math.Round(seconds * 1e3))
-		if !ok || at > step.at || len(dated) > 0 && at <= dated[len(dated)-1].at {
-			continue // no scrape in this step
+		ofEarlierStep := len(dated) > 0 && at <= dated[len(dated)-1].at
+		if !ok || at > step.at || ofEarlierStep {
+			continue
 		}
 		p := t.pageAt(step)
-		if count, _ := scrapes.valueAt(step.at); count > 1 && p.up {
-			p.scrapes, p.means, p.peaks = int(count), p.valuesFrom(means), p.valuesFrom(peaks)
+		if count, _ := summary.scrapes[t.up.key].valueAt(step.at); count > 1 && p.up {
+			p.scrapes = int(count)
+			p.means = p.valuesFrom(summary.means)
+			p.peaks = p.valuesFrom(summary.peaks)
 		}
 		p.at = at
-		t.pages, dated = append(t.pages, p), append(dated, point{at, step.value})
+		t.pages = append(t.pages, p)
+		dated = append(dated, point{at: at, value: step.value})
 	}
 	t.up.Points = dated
 }
@@ -121,7 +143,8 @@ func (r *reader) addBreaks(ctx context.Context, g *group, t *scraped) error {
 	matcher := equals("job", t.up.Labels["job"]) + "," + equals("instance", t.up.Labels["instance"])
 	for i := len(t.pages) - 1; i > 0 && r.closeLooks < mostCloseLooks; i-- {
 		before, after := t.pages[i-1], t.pages[i]
-		if !breaks(before, after) || after.at-before.at > 2*r.step {
+		adjacent := after.at-before.at <= 2*r.step
+		if !adjacent || !breaks(before, after) {
 			continue
 		}
 		r.closeLooks++
@@ -131,7 +154,8 @@ func (r *reader) addBreaks(ctx context.Context, g *group, t *scraped) error {
 		}
 		for _, same := range found {
 			if same.up.key == t.up.key {
-				t.pages = slices.Insert(t.pages, i, besideBreaks(slices.Concat([]page{before}, same.pages, []page{after}))...)
+				wholeStep := slices.Concat([]page{before}, same.pages, []page{after})
+				t.pages = slices.Insert(t.pages, i, besideBreaks(wholeStep)...)
 			}
 		}
 	}
@@ -155,7 +179,8 @@ func breaks(a, b page) bool {
 		for j < len(b.series) && b.series[j].key < s.key {
 			j++
 		}
-		if j < len(b.series) && b.series[j].key == s.key && b.values[j] < a.values[i] && counts(s.Labels[nameLabel]) {
+		inBoth := j < len(b.series) && b.series[j].key == s.key
+		if inBoth && b.values[j] < a.values[i] && isCounter(s.Labels[nameLabel]) {
 			return true
 		}
 	}

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// The pieces of a scrape reach a store within this time of one another.
+	// The series of one scrape reach a store within this time of one another.
 	settlingTime = 10e3
-	// And all of it within this time of the scrape.
+	// All of them reach it within this time of the scrape.
 	longestLag = 60e3
 
 	defaultInterval     = 60e3 // Prometheus's
@@ -24,11 +24,10 @@ func (r *reader) take(found []*scraped, from, to int64) (samples []model.Sample)
 	// A target is stale only once others have gone on without it: the whole store may be running late.
 	horizon := r.now().UnixMilli() - longestLag
 	for _, s := range found {
-		t := cmp.Or(r.targets[s.up.key], &target{labels: s.up.Labels, done: r.start - 1})
-		t.noteScrapes(s.up.Points)
-		t.known = t.known || len(s.series) > 0 && r.recognise(s.series, t.labels) != nil
-		r.targets[s.up.key], horizon = t, max(horizon, t.newest-settlingTime)
+		t := r.note(s)
+		horizon = max(horizon, t.newest-settlingTime)
 	}
+	horizon = min(horizon, to)
 	byInstance := map[string][]*target{}
 	for _, t := range r.targets {
 		byInstance[t.labels["instance"]] = append(byInstance[t.labels["instance"]], t)
@@ -37,31 +36,53 @@ func (r *reader) take(found []*scraped, from, to int64) (samples []model.Sample)
 	slices.SortStableFunc(found, func(a, b *scraped) int { return cmp.Compare(r.targets[a.up.key].first, r.targets[b.up.key].first) })
 	for _, s := range found {
 		t := r.targets[s.up.key]
-		if !t.known {
-			t.done = max(t.done, t.newest)
-		}
-		for i, p := range s.pages {
-			if p.at <= t.done {
-				continue
-			}
-			if t.mayBePartial(s.pages[i:], settled) {
-				break
-			}
-			if t.about.ID == "" {
-				t.identify(byInstance[t.labels["instance"]], r.about)
-			}
-			if r.isStale(t, p.at-settlingTime) && p.at > from {
-				samples = append(samples, t.remove(from, r.intervalOf(t)))
-			}
-			r.holders[t.about.ID], r.delivered = t, true
-			samples = append(samples, t.sample(p, r.intervalOf(t)))
-		}
-		if t.done >= t.newest && r.isStale(t, min(horizon, to)) {
+		samples = append(samples, r.takePages(t, s.pages, byInstance[t.labels["instance"]], from, settled)...)
+		if t.done >= t.newest && r.isStale(t, horizon) {
 			samples = append(samples, t.remove(from, r.intervalOf(t)))
 		}
 	}
-	samples = append(samples, r.sweep(from, min(horizon, to))...)
+	samples = append(samples, r.sweep(from, horizon)...)
 	slices.SortStableFunc(samples, func(a, b model.Sample) int { return a.End.Compare(b.End) })
+	return samples
+}
+
+// note updates what is known of a target from its scrapes in a slice.
+func (r *reader) note(s *scraped) *target {
+	t := r.targets[s.up.key]
+	if t == nil {
+		t = &target{labels: s.up.Labels, done: r.start - 1}
+		r.targets[s.up.key] = t
+	}
+	t.noteScrapes(s.up.Points)
+	if !t.known && len(s.series) > 0 {
+		t.known = r.recognise(s.series, t.labels) != nil
+	}
+	if !t.known {
+		t.done = max(t.done, t.newest) // its pages give no samples
+	}
+	return t
+}
+
+// takePages turns a target's new pages into samples, up to the first that may still be partial.
+func (r *reader) takePages(t *target, pages []page, sameInstance []*target, from, settled int64) (samples []model.Sample) {
+	for i, p := range pages {
+		if p.at <= t.done {
+			continue
+		}
+		if t.mayBePartial(pages[i:], settled) {
+			break
+		}
+		if t.about.ID == "" {
+			t.identify(sameInstance, r.about)
+		}
+		wasAway := r.isStale(t, p.at-settlingTime) && p.at > from
+		if wasAway {
+			samples = append(samples, t.remove(from, r.intervalOf(t)))
+		}
+		r.holders[t.about.ID] = t
+		r.delivered = true
+		samples = append(samples, t.sample(p, r.intervalOf(t)))
+	}
 	return samples
 }
 
@@ -75,10 +96,14 @@ func (r *reader) sweep(from, horizon int64) (samples []model.Sample) {
 		if r.isStale(t, horizon) {
 			samples = append(samples, t.remove(from, r.intervalOf(t)))
 		}
-		if holds := r.holders[t.about.ID] == t; t.newest < from-forgetAfter-r.step && (!t.listed || !holds) {
-			if delete(r.targets, key); holds {
-				delete(r.holders, t.about.ID)
-			}
+		holdsItsID := r.holders[t.about.ID] == t
+		isShown := t.listed && holdsItsID
+		if isShown || t.newest >= from-forgetAfter-r.step {
+			continue
+		}
+		delete(r.targets, key)
+		if holdsItsID {
+			delete(r.holders, t.about.ID)
 		}
 	}
 	return samples
@@ -88,7 +113,8 @@ func (r *reader) sweep(from, horizon int64) (samples []model.Sample) {
 const forgetAfter = 15 * 60e3
 
 func (r *reader) isStale(t *target, at int64) bool {
-	return t.listed && r.holders[t.about.ID] == t && at-t.done > intervalsUntilStale*r.intervalOf(t)
+	isShown := t.listed && r.holders[t.about.ID] == t
+	return isShown && at-t.done > intervalsUntilStale*r.intervalOf(t)
 }
 
 func (r *reader) intervalOf(t *target) int64 { return max(cmp.Or(t.interval, defaultInterval), r.step) }

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	backlog     = 5 * 60e3
+	backlog     = 5 * 60e3 // how much of the past is read first
 	surveyEvery = 30e3
 	// While nothing has been found, the user is waiting for a job to appear.
 	surveyEmptyEvery = 3e3
@@ -57,14 +57,15 @@ func (f *follower) report(state model.State, cause string, interval time.Duratio
 
 func (f *follower) catchUp(ctx context.Context, now int64, interval time.Duration) error {
 	f.covered = max(f.covered, now-backlog)
-	if since := now - f.surveyed; since >= surveyEvery || since >= surveyEmptyEvery && len(f.groups) == 0 {
+	if now-f.surveyed >= f.surveyInterval() {
 		f.warned = nil // each lasts until a survey, so that none is shown for only a moment
 		if err := f.survey(ctx, min(f.covered, now), now); err != nil {
 			return err
 		}
-		// The past of a large fleet would keep its present waiting.
+		f.surveyed = now
+		// A large fleet's backlog is cut short, since reading it would delay the first current figures.
 		const largeFleet = 20_000 // series
-		if f.surveyed = now; !f.delivered && f.seriesCount() > largeFleet {
+		if !f.delivered && f.seriesCount() > largeFleet {
 			f.start = max(f.start, now-longestLag)
 			f.covered = max(f.covered, f.start)
 		}
@@ -84,6 +85,13 @@ func (f *follower) catchUp(ctx context.Context, now int64, interval time.Duratio
 	return f.nothingFound()
 }
 
+func (f *follower) surveyInterval() int64 {
+	if len(f.groups) == 0 {
+		return surveyEmptyEvery
+	}
+	return surveyEvery
+}
+
 // allowForDelay lengthens the interval of each target's newest sample where the next cannot come that soon,
 // because llmtop asks less often or the store runs late. The target would otherwise be taken for slow.
 func allowForDelay(samples []model.Sample, now time.Time, asking time.Duration) {
@@ -92,8 +100,11 @@ func allowForDelay(samples []model.Sample, now time.Time, asking time.Duration) 
 		if seen[s.Target.ID] {
 			continue
 		}
-		seen[s.Target.ID], samples[i].Interval = true, max(s.Interval, asking)
-		if age := now.Sub(s.End); age > s.Interval+asking && age <= longestLag*time.Millisecond {
+		seen[s.Target.ID] = true
+		samples[i].Interval = max(s.Interval, asking)
+		age := now.Sub(s.End)
+		storeRunsLate := age > s.Interval+asking && age <= longestLag*time.Millisecond
+		if storeRunsLate {
 			samples[i].Interval = age.Round(time.Second)
 		}
 	}

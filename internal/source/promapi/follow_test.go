@@ -29,10 +29,13 @@ func TestFollowGivesThePastAndThenEachScrapeOnce(t *testing.T) {
 		want(t, "tokens", sample.Values[0], float64(timeOf(sample)/10))
 	}
 	about := samples[0].Target
-	want(t, "target", about, model.Target{ID: "gpu1:8000", URL: about.URL, Host: "gpu1", Port: 8000, Labels: model.NewLabels(with(gpu1, "pool", "a"))})
+	labels := model.NewLabels(with(gpu1, "pool", "a"))
+	want(t, "target", about, model.Target{ID: "gpu1:8000", URL: about.URL, Host: "gpu1", Port: 8000, Labels: labels})
 	want(t, "series", samples[0].Layout.Series()[0].String(), tokens+`{model_name="qwen"}`)
 	for _, query := range s.queries {
-		if strings.HasPrefix(query, "{") && (strings.Contains(query, "web") || strings.Contains(query, "sglang")) {
+		readsSeries := strings.HasPrefix(query, "{") // a survey counts them
+		ofOthers := strings.Contains(query, "web") || strings.Contains(query, "sglang")
+		if readsSeries && ofOthers {
 			t.Fatalf("asked for more than is needed: %s", query)
 		}
 	}

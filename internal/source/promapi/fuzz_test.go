@@ -24,7 +24,8 @@ func FuzzPoints(f *testing.F) {
 			}
 		}
 		var pairs [][]json.RawMessage
-		if json.Unmarshal(text, &pairs) != nil || slices.ContainsFunc(pairs, func(pair []json.RawMessage) bool { return len(pair) != 2 }) {
+		isNoPair := func(pair []json.RawMessage) bool { return len(pair) != 2 }
+		if json.Unmarshal(text, &pairs) != nil || slices.ContainsFunc(pairs, isNoPair) {
 			return
 		}
 		for _, pair := range pairs {
@@ -37,7 +38,8 @@ func FuzzPoints(f *testing.F) {
 			if err != nil {
 				return
 			}
-			if next := (point{int64(math.Round(at * 1e3)), value}); len(want) == 0 || next.at > want[len(want)-1].at {
+			next := point{at: int64(math.Round(at * 1e3)), value: value}
+			if len(want) == 0 || next.at > want[len(want)-1].at {
 				want = append(want, next)
 			}
 		}

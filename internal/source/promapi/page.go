@@ -34,7 +34,8 @@ func (t *scraped) pageAt(scrape point) page {
 	if !p.up {
 		return p
 	}
-	p.series, p.values = make([]*series, 0, len(t.series)), make([]float64, 0, len(t.series))
+	p.series = make([]*series, 0, len(t.series))
+	p.values = make([]float64, 0, len(t.series))
 	for _, s := range t.series {
 		before := s.Points.until(p.at)
 		if len(before) == 0 {
@@ -42,7 +43,8 @@ func (t *scraped) pageAt(scrape point) page {
 		}
 		latest := before[len(before)-1]
 		if latest.at != p.at {
-			if _, ofEarlierScrape := t.up.Points.valueAt(latest.at); ofEarlierScrape || latest.at < p.at-longestLag {
+			_, ofEarlierScrape := t.up.Points.valueAt(latest.at)
+			if ofEarlierScrape || latest.at < p.at-longestLag {
 				continue
 			}
 			if p.times == nil {
@@ -50,7 +52,8 @@ func (t *scraped) pageAt(scrape point) page {
 			}
 			p.times[len(p.values)] = float64(latest.at)
 		}
-		p.series, p.values = append(p.series, s), append(p.values, latest.value)
+		p.series = append(p.series, s)
+		p.values = append(p.values, latest.value)
 	}
 	if p.times != nil {
 		p.times = p.times[:len(p.values)]
@@ -62,22 +65,29 @@ func (t *scraped) pageAt(scrape point) page {
 // kubelet's endpoints do, that is the one with which most of its labels agree.
 func assign(ups, all []*series) []*scraped {
 	type endpoint struct{ job, instance string }
-	targets, byEndpoint := make([]*scraped, len(ups)), map[endpoint][]*scraped{}
+	endpointOf := func(s *series) endpoint { return endpoint{job: s.Labels["job"], instance: s.Labels["instance"]} }
+	targets := make([]*scraped, len(ups))
+	byEndpoint := map[endpoint][]*scraped{}
 	for i, up := range ups {
-		e := endpoint{up.Labels["job"], up.Labels["instance"]}
+		e := endpointOf(up)
 		targets[i] = &scraped{up: up}
 		byEndpoint[e] = append(byEndpoint[e], targets[i])
 	}
 	slices.SortFunc(all, func(a, b *series) int { return cmp.Compare(a.key, b.key) })
 	for _, s := range all {
-		if candidates := byEndpoint[endpoint{s.Labels["job"], s.Labels["instance"]}]; len(candidates) > 0 {
-			best := slices.MaxFunc(candidates, func(a, b *scraped) int { return agreement(a.up.Labels, s.Labels) - agreement(b.up.Labels, s.Labels) })
-			best.series = append(best.series, s)
+		candidates := byEndpoint[endpointOf(s)]
+		if len(candidates) == 0 {
+			continue
 		}
+		best := slices.MaxFunc(candidates, func(a, b *scraped) int {
+			return cmp.Compare(agreement(a.up.Labels, s.Labels), agreement(b.up.Labels, s.Labels))
+		})
+		best.series = append(best.series, s)
 	}
 	return targets
 }
 
+// agreement counts the target's labels that a series has too, less those that it lacks.
 func agreement(target, series labels) (score int) {
 	for name, value := range target {
 		if series[name] == value {
@@ -97,20 +107,25 @@ func layoutOf(found []*series, target labels) *model.Layout {
 	return model.NewLayout(all)
 }
 
+// startAfter gives, by the key of a target's up series, the time after which its scrapes are wanted.
+type startAfter func(key string) int64
+
 // readScrapes returns the scrapes up to a time, of the group's targets that a matcher selects.
-// After gives, by the key of a target's up series, the time after which its scrapes are wanted.
-func (r *reader) readScrapes(ctx context.Context, g *group, matcher string, from, to int64, after func(key string) int64) ([]*scraped, error) {
+func (r *reader) readScrapes(ctx context.Context, g *group, matcher string, from, to int64, after startAfter) ([]*scraped, error) {
 	// Up is read first. Prometheus commits it with its scrape, so the series of every scrape that it lists are there.
 	ups, err := r.stored(ctx, selector(equals(nameLabel, "up"), matcher), from-longestLag, to)
 	if err != nil {
 		return nil, err
 	}
-	wanted := func(up *series) points { return up.Points[len(up.Points.until(after(up.key))):] }
-	first, last := int64(math.MaxInt64), int64(math.MinInt64)
+	wanted := func(up *series) points { return up.Points.after(after(up.key)) }
+	// The series are read from the first scrape that succeeded to the last.
+	first := int64(math.MaxInt64)
+	last := int64(math.MinInt64)
 	for _, up := range ups {
 		for _, scrape := range wanted(up) {
 			if scrape.value != 0 {
-				first, last = min(first, scrape.at), max(last, scrape.at)
+				first = min(first, scrape.at)
+				last = max(last, scrape.at)
 			}
 		}
 	}
@@ -124,11 +139,13 @@ func (r *reader) readScrapes(ctx context.Context, g *group, matcher string, from
 			return nil, err
 		}
 	}
-	targets, ownTimes := assign(ups, all), false
+	targets := assign(ups, all)
+	ownTimes := false
 	for _, t := range targets {
 		for _, scrape := range wanted(t.up) {
 			p := t.pageAt(scrape)
-			t.pages, ownTimes = append(t.pages, p), ownTimes || p.times != nil
+			t.pages = append(t.pages, p)
+			ownTimes = ownTimes || p.times != nil
 		}
 	}
 	if len(all) > 0 {
@@ -140,7 +157,7 @@ func (r *reader) readScrapes(ctx context.Context, g *group, matcher string, from
 // eachBatch reads the series of some names, within the user's match.
 func (r *reader) eachBatch(names []string, matcher string, read func(selector string) ([]*series, error)) (all []*series, err error) {
 	for _, batch := range batches(names) {
-		found, err := read(selector(append(slices.Clip(r.matchers), matcher, oneOf(nameLabel, batch))...))
+		found, err := read(narrowed(r.matchers, matcher, oneOf(nameLabel, batch)))
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package promapi
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -9,6 +10,11 @@ import (
 const nameLabel = "__name__"
 
 func selector(matchers ...string) string { return "{" + strings.Join(matchers, ",") + "}" }
+
+// narrowed is a selector of some matchers and some more.
+func narrowed(matchers []string, more ...string) string {
+	return selector(slices.Concat(matchers, more)...)
+}
 
 func equals(label, value string) string { return label + "=" + strconv.Quote(value) }
 
@@ -30,10 +36,13 @@ func seconds(milliseconds int64) string {
 // batches splits the parts of a query so that each batch fits VictoriaMetrics's limit of 16 KiB, with room for matchers.
 func batches(parts []string) (all [][]string) {
 	const mostBytes = 10 << 10
-	first, size := 0, 0
+	var first, size int // of the batch being filled
 	for i, part := range parts {
-		if size += len(part) + len(" or "); size > mostBytes || i == len(parts)-1 {
-			all, first, size = append(all, parts[first:i+1]), i+1, 0
+		size += len(part) + len(" or ")
+		if size > mostBytes || i == len(parts)-1 {
+			all = append(all, parts[first:i+1])
+			first = i + 1
+			size = 0
 		}
 	}
 	return all

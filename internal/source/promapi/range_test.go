@@ -18,10 +18,12 @@ func TestRefusedSlicesAreHalved(t *testing.T) {
 	s := newStandIn(t, day)
 	s.serve(gpu1, 100, hour, 5e3)
 	s.serve(gpu2, 2500, hour/2, 5e3)
-	s.mostPoints, s.warnings = 1000, []string{"partial response"}
+	s.mostPoints = 1000
+	s.warnings = []string{"partial response"}
 	server := s.open(s.url, scrape.Options{})
 	var shares []float64
-	samples := slices.Collect(server.Range(t.Context(), time.UnixMilli(epoch), time.UnixMilli(epoch+hour), func(done float64) { shares = append(shares, done) }))
+	progress := func(done float64) { shares = append(shares, done) }
+	samples := slices.Collect(server.Range(t.Context(), time.UnixMilli(epoch), time.UnixMilli(epoch+hour), progress))
 	want(t, "error", server.Err(), nil)
 	want(t, "warnings", strings.Join(server.Warnings(), ";"), "partial response")
 	wantInOrder(t, samples)
@@ -35,14 +37,25 @@ func TestRefusedSlicesAreHalved(t *testing.T) {
 }
 
 func TestLongRangeIsCoarseAndKeepsPeaksAndRestarts(t *testing.T) {
-	const every, restart, spike = 60e3, 3*day + 200e3, 5*day + 120_007
+	const (
+		every   = 60e3
+		restart = 3*day + 200e3
+		spike   = 5*day + 120_007
+	)
 	s := newStandIn(t, 30*day)
 	var total, highest float64
 	for at := int64(7); at < 14*day; at += every {
-		if total += 6000; at > restart && at-every <= restart {
-			highest, total = total-6000, 10
+		if at > restart && at-every <= restart {
+			highest = total
+			total = 10
+		} else {
+			total += 6000
 		}
-		s.scrape(gpu1, at, map[bool]float64{true: 500, false: 3}[at == spike], total)
+		requests := 3.0
+		if at == spike {
+			requests = 500
+		}
+		s.scrape(gpu1, at, requests, total)
 	}
 	s.mostPoints = 2000
 	server := s.open(s.url, scrape.Options{})
@@ -79,7 +92,8 @@ func TestTargetsAreToldApart(t *testing.T) {
 	s.serve(with(endpoint("vllm", "gpu3:8000"), "pod", "a"), 25e3, 60e3, 5e3)
 	samples := s.between(s.open(s.url, scrape.Options{}), 0, 60e3)
 	want(t, "IDs", idsOf(samples), "canary/gpu1:8000 gpu2:8000{cluster=east} gpu2:8000{cluster=west} gpu3:8000 vllm/gpu1:8000")
-	want(t, "a target whose labels changed goes on", of("gpu3:8000", samples)[len(of("gpu3:8000", samples))-1].State, model.Up)
+	relabelled := of("gpu3:8000", samples)
+	want(t, "a target whose labels changed goes on", relabelled[len(relabelled)-1].State, model.Up)
 }
 
 func TestExportersKeepTheirOwnLabelsAndTimes(t *testing.T) {
@@ -106,7 +120,8 @@ func TestRangeSaysWhyItIsEmpty(t *testing.T) {
 	s.add(running, gpu1, 5e3, 1)
 	server := s.open(s.url, scrape.Options{})
 	for from, words := range map[int64]string{0: "up series", hour: "no series of an engine"} {
-		if s.between(server, from, from+60e3); server.Err() == nil || !strings.Contains(server.Err().Error(), words) {
+		s.between(server, from, from+60e3)
+		if server.Err() == nil || !strings.Contains(server.Err().Error(), words) {
 			t.Errorf("got %v, want %q", server.Err(), words)
 		}
 	}

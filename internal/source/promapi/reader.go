@@ -17,23 +17,31 @@ const (
 // reader goes through the server's data in slices of time.
 type reader struct {
 	client
-	start, covered int64 // it has read from the one to the other
-	step           int64 // 0 to read every scrape
-	patience       int64 // how long a page that may be partial is held back, at most
-	width, widest  int64 // of the next slice, and of any since one was refused
+	start    int64
+	covered  int64 // it has read up to this time
+	step     int64 // 0 to read every scrape
+	patience int64 // how long a page that may be partial is held back, at most
+	width    int64 // of the next slice
+	widest   int64 // that a slice may be; it shrinks when one is refused
 
 	groups     map[string]*group  // by engine
 	targets    map[string]*target // by the key of their up series
 	holders    map[string]*target // by ID: the latest to have had a sample
-	delivered  bool
-	closeLooks int
+	delivered  bool               // any sample
+	closeLooks int                // so far, of mostCloseLooks
 }
 
 func (s *Server) newReader(start, step, patience int64) *reader {
 	return &reader{
-		client: client{Server: s}, start: start, covered: start, step: step, patience: patience,
-		widest: mostSliceSteps * max(step, narrowestSlice),
-		groups: map[string]*group{}, targets: map[string]*target{}, holders: map[string]*target{},
+		client:   client{Server: s},
+		start:    start,
+		covered:  start,
+		step:     step,
+		patience: patience,
+		widest:   mostSliceSteps * max(step, narrowestSlice),
+		groups:   map[string]*group{},
+		targets:  map[string]*target{},
+		holders:  map[string]*target{},
 	}
 }
 
@@ -44,13 +52,17 @@ func (r *reader) next(ctx context.Context, until int64) ([]model.Sample, error) 
 	if r.width == 0 {
 		r.width = unit * int64(max(pointsASlice/max(r.seriesCount(), 1), 1))
 	}
-	for timeouts := 0; ; {
-		from, to := r.covered, min(r.covered+min(r.width, r.widest), until)
+	timeouts := 0
+	for {
+		from := r.covered
+		to := min(from+min(r.width, r.widest), until)
 		r.points = 0
 		found, err := r.read(ctx, from, to)
 		if err == nil {
-			if to-from >= r.width || r.points > pointsASlice {
-				r.width = max(min(2*r.width, (to-from)*pointsASlice/int64(r.points+1)), unit)
+			wasFullWidth := to-from >= r.width
+			if wasFullWidth || r.points > pointsASlice {
+				fitting := (to - from) * pointsASlice / int64(r.points+1)
+				r.width = max(min(2*r.width, fitting), unit)
 			}
 			r.covered = to
 			return r.take(found, from, to), nil
@@ -62,7 +74,8 @@ func (r *reader) next(ctx context.Context, until int64) ([]model.Sample, error) 
 		if !f.tooMuch || to-from <= unit || timeouts == mostTimeouts {
 			return nil, err
 		}
-		if r.width = max((to-from)/2, unit); !f.timedOut { // a limit stays, and a busy spell passes
+		r.width = max((to-from)/2, unit)
+		if !f.timedOut { // a limit stays, and a busy spell passes
 			r.widest = r.width
 		}
 	}
@@ -71,7 +84,8 @@ func (r *reader) next(ctx context.Context, until int64) ([]model.Sample, error) 
 func (r *reader) read(ctx context.Context, from, to int64) (all []*scraped, err error) {
 	for _, engine := range slices.Sorted(maps.Keys(r.groups)) {
 		var found []*scraped
-		if g := r.groups[engine]; r.step > 0 {
+		g := r.groups[engine]
+		if r.step > 0 {
 			found, err = r.readSteps(ctx, g, from, to)
 		} else {
 			found, err = r.readScrapes(ctx, g, oneOf("job", g.jobs), from, to, r.doneWith)
@@ -100,15 +114,21 @@ func (r *reader) seriesCount() (count int) {
 
 // nothingFound says why there has been no sample, unless there has, or one is about to come.
 func (r *reader) nothingFound() error {
-	if r.delivered || slices.ContainsFunc(slices.Collect(maps.Values(r.targets)), func(t *target) bool { return t.known }) {
+	if r.delivered {
 		return nil
+	}
+	for _, t := range r.targets {
+		if t.known {
+			return nil
+		}
 	}
 	f := &failure{state: model.NoMetrics}
 	switch {
 	case len(r.groups) > 0:
 		f.cause = "it has known series, but no scrapes of them; llmtop needs each target's up series too, with the same job and instance"
 	case len(r.matchers) > 0:
-		f.cause = "nothing that llmtop knows matches " + model.Printable(selector(r.matchers...)) + " in this time; check the labels on the server's Targets page, or drop match"
+		f.cause = "nothing that llmtop knows matches " + model.Printable(selector(r.matchers...)) + " in this time; " +
+			"check the labels on the server's Targets page, or drop match"
 	default:
 		f.cause = "it has no series of an engine or exporter that llmtop knows in this time; check that it scrapes them, on its Targets page"
 	}

@@ -20,7 +20,7 @@ type series struct {
 	key    string // the same in every answer
 }
 
-func counts(name string) bool { return model.Series{Name: name}.Counts() }
+func isCounter(name string) bool { return model.Series{Name: name}.Counts() }
 
 // onPage returns the series as its target wrote it, before the scraper added the target's labels.
 func (s *series) onPage(target labels) model.Series {
@@ -31,7 +31,9 @@ func (s *series) onPage(target labels) model.Series {
 			continue
 		}
 		// The scraper renames a page's label that clashes with a target's, such as the pod that uses a GPU.
-		if original, renamed := strings.CutPrefix(name, "exported_"); renamed && target[original] != "" && s.Labels[original] == target[original] {
+		original, hasPrefix := strings.CutPrefix(name, "exported_")
+		clashes := target[original] != "" && s.Labels[original] == target[original]
+		if hasPrefix && clashes {
 			name = original
 		}
 		own.Labels = append(own.Labels, model.Label{Name: name, Value: value})
@@ -67,8 +69,11 @@ func (p points) until(at int64) points {
 	return p[:sort.Search(len(p), func(i int) bool { return p[i].at > at })]
 }
 
+func (p points) after(at int64) points { return p[len(p.until(at)):] }
+
 func (p points) valueAt(at int64) (value float64, ok bool) {
-	if p = p.until(at); len(p) == 0 || p[len(p)-1].at != at {
+	p = p.until(at)
+	if len(p) == 0 || p[len(p)-1].at != at {
 		return 0, false
 	}
 	return p[len(p)-1].value, true
@@ -82,7 +87,8 @@ func (p *points) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	for pair := range bytes.SplitSeq(text, []byte{']'}) {
-		if pair = bytes.Trim(pair, punctuation); len(pair) == 0 {
+		pair = bytes.Trim(pair, punctuation)
+		if len(pair) == 0 {
 			continue
 		}
 		first, second, _ := bytes.Cut(pair, []byte{','})
@@ -92,7 +98,8 @@ func (p *points) UnmarshalJSON(text []byte) error {
 			return err
 		}
 		// A store that merges replicas can repeat a time.
-		if next := (point{int64(math.Round(at * 1e3)), value}); len(*p) == 0 || next.at > (*p)[len(*p)-1].at {
+		next := point{at: int64(math.Round(at * 1e3)), value: value}
+		if len(*p) == 0 || next.at > (*p)[len(*p)-1].at {
 			*p = append(*p, next)
 		}
 	}

@@ -40,11 +40,18 @@ func New(text string, o scrape.Options) (*Server, error) {
 		return nil, err
 	}
 	o.Timeout = cmp.Or(o.Timeout, 10*time.Second)
-	s := &Server{address: a, about: a.target(), options: o, known: o.Catalog.SeriesNames(), http: newHTTPClient(o), now: o.Now, sleep: sleep}
-	if s.now == nil {
-		s.now = time.Now
+	if o.Now == nil {
+		o.Now = time.Now
 	}
-	return s, nil
+	return &Server{
+		address: a,
+		about:   a.target(),
+		options: o,
+		known:   o.Catalog.SeriesNames(),
+		http:    newHTTPClient(o),
+		now:     o.Now,
+		sleep:   sleep,
+	}, nil
 }
 
 // Range yields the samples of a past range in order of End, and tells progress, if not nil, the share done.
@@ -52,7 +59,8 @@ func New(text string, o scrape.Options) (*Server, error) {
 func (s *Server) Range(ctx context.Context, from, to time.Time, progress func(float64)) iter.Seq[model.Sample] {
 	return func(yield func(model.Sample) bool) {
 		defer s.http.CloseIdleConnections()
-		start, end := from.UnixMilli(), min(to.UnixMilli(), s.now().UnixMilli())
+		start := from.UnixMilli()
+		end := min(to.UnixMilli(), s.now().UnixMilli())
 		r := s.newReader(start, stepFor(end-start), settlingTime)
 		err := r.yieldUntil(ctx, end, progress, yield)
 		if err != nil {
@@ -60,13 +68,18 @@ func (s *Server) Range(ctx context.Context, from, to time.Time, progress func(fl
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.err, s.warnings = err, r.warned
+		s.err = err
+		s.warnings = r.warned
 	}
 }
 
 // stepFor gives a range a couple of thousand samples a target, or every scrape if it is short.
 func stepFor(span int64) int64 {
-	const longestInFull, mostSteps, finest = 3600e3 + 5*60e3, 2000, 15e3 // an hour, and a run-up to it
+	const (
+		longestInFull = 3600e3 + 5*60e3 // an hour, and a run-up to it
+		mostSteps     = 2000
+		finest        = 15e3
+	)
 	if span <= longestInFull {
 		return 0
 	}
@@ -87,7 +100,8 @@ func (r *reader) yieldUntil(ctx context.Context, end int64, progress func(float6
 			if sample.End.Before(latest) {
 				continue // it reached the store late; its counts are in its target's next
 			}
-			if latest = sample.End; !yield(sample) {
+			latest = sample.End
+			if !yield(sample) {
 				return nil
 			}
 		}

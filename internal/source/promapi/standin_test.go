@@ -73,7 +73,7 @@ func (s *standIn) add(name string, l labels, at int64, value float64) {
 		s.data[l.key()] = &series{Labels: l}
 	}
 	stored := s.data[l.key()]
-	stored.Points = append(stored.Points, point{epoch + at, value})
+	stored.Points = append(stored.Points, point{at: epoch + at, value: value})
 }
 
 // serve stores the scrapes of a vLLM that makes 100 tokens a second from time 0.
@@ -96,7 +96,8 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	query := r.PostFormValue("query")
-	if s.queries = append(s.queries, query); len(query) > 16<<10 || r.Header.Get("Accept-Encoding") != "gzip" {
+	s.queries = append(s.queries, query)
+	if len(query) > 16<<10 || r.Header.Get("Accept-Encoding") != "gzip" {
 		s.t.Errorf("a query of %d bytes, with the header %v", len(query), r.Header)
 	}
 	number := func(name string) int64 {
@@ -109,8 +110,9 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			found = append(found, &series{Labels: one.Labels, Points: within(one.Points, number("time"), spanOf(query))})
 		}
 	} else {
+		over := steps{from: number("start"), to: number("end"), step: number("step")}
 		for term := range strings.SplitSeq(query, " or ") {
-			found = append(found, s.evaluate(term, steps{number("start"), number("end"), number("step")})...)
+			found = append(found, s.evaluate(term, over)...)
 		}
 	}
 	s.answer(w, found)
@@ -130,15 +132,19 @@ func (s *standIn) answer(w http.ResponseWriter, found []*series) {
 	for _, one := range found {
 		r := row{Metric: one.Labels}
 		for _, p := range one.Points {
-			r.Values = append(r.Values, [2]json.RawMessage{[]byte(seconds(p.at)), []byte(`"` + strconv.FormatFloat(p.value, 'f', -1, 64) + `"`)})
+			value := `"` + strconv.FormatFloat(p.value, 'f', -1, 64) + `"`
+			r.Values = append(r.Values, [2]json.RawMessage{[]byte(seconds(p.at)), []byte(value)})
 		}
-		a.Data.Result, count = append(a.Data.Result, r), count+len(r.Values)
+		a.Data.Result = append(a.Data.Result, r)
+		count += len(r.Values)
 	}
 	if s.mostPoints > 0 && count > s.mostPoints {
-		http.Error(w, `{"status":"error","errorType":"execution","error":"query processing would load too many samples"}`, http.StatusUnprocessableEntity)
+		const refusal = `{"status":"error","errorType":"execution","error":"query processing would load too many samples"}`
+		http.Error(w, refusal, http.StatusUnprocessableEntity)
 		return
 	}
-	a.Status, a.Warnings = "success", s.warnings
+	a.Status = "success"
+	a.Warnings = s.warnings
 	_ = json.NewEncoder(w).Encode(a)
 }
 
@@ -157,7 +163,7 @@ func spanOf(query string) int64 {
 	return lookback
 }
 
-func within(p points, end, span int64) points { return p.until(end)[len(p.until(end-span)):] }
+func within(p points, end, span int64) points { return p.until(end).after(end - span) }
 
 func (s *standIn) selected(query string) (found []*series) {
 	for _, key := range slices.Sorted(maps.Keys(s.data)) {
@@ -175,7 +181,8 @@ func (s *standIn) evaluate(term string, over steps) (found []*series) {
 	if (over.to-over.from)/over.step > 11_000 {
 		s.t.Errorf("%+v has over 11,000 points", over)
 	}
-	span, function := spanOf(term), term[:strings.Index(term, "{")]
+	span := spanOf(term)
+	function := term[:strings.Index(term, "{")]
 	for _, one := range s.selected(term) {
 		result := &series{Labels: one.Labels}
 		if rename := anyRename.FindStringSubmatch(term); rename != nil {
@@ -186,7 +193,7 @@ func (s *standIn) evaluate(term string, over steps) (found []*series) {
 		}
 		for at := over.from; at <= over.to; at += over.step {
 			if window := within(one.Points, at, span); len(window) > 0 {
-				result.Points = append(result.Points, point{at, reduce(function, window)})
+				result.Points = append(result.Points, point{at: at, value: reduce(function, window)})
 			}
 		}
 		found = append(found, result)
@@ -197,9 +204,11 @@ func (s *standIn) evaluate(term string, over steps) (found []*series) {
 func reduce(function string, window points) float64 {
 	var sum, most float64
 	for _, p := range window {
-		sum, most = sum+p.value, max(most, p.value)
+		sum += p.value
+		most = max(most, p.value)
 	}
-	switch last := window[len(window)-1]; strings.TrimPrefix(function, "label_replace(") {
+	last := window[len(window)-1]
+	switch strings.TrimPrefix(function, "label_replace(") {
 	case "count by (job, __name__) (":
 		return 1
 	case "timestamp(":
@@ -217,7 +226,9 @@ func reduce(function string, window points) float64 {
 
 func (s *standIn) open(text string, o scrape.Options) *Server {
 	s.t.Helper()
-	o.Catalog, o.Timeout, o.Now = catalog(), time.Minute, func() time.Time { return time.UnixMilli(s.now) }
+	o.Catalog = catalog()
+	o.Timeout = time.Minute
+	o.Now = func() time.Time { return time.UnixMilli(s.now) }
 	server, err := New("prom+"+text, o)
 	if err != nil {
 		s.t.Fatal(err)
@@ -236,7 +247,8 @@ func (s *standIn) between(server *Server, from, to int64) []model.Sample {
 // follow asks each second until a time. Before each round but the first, tick is told the time.
 func (s *standIn) follow(server *Server, until int64, tick func(now int64)) (samples, own []model.Sample) {
 	server.sleep = func(_ context.Context, d time.Duration) bool {
-		if s.now += d.Milliseconds(); tick != nil {
+		s.now += d.Milliseconds()
+		if tick != nil {
 			tick(s.now - epoch)
 		}
 		return s.now <= epoch+until

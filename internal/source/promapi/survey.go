@@ -22,11 +22,15 @@ type group struct {
 // survey finds the jobs that have a known engine's series in a range. Many other jobs have
 // series that engines have too, such as http_requests_total, and those are not worth reading.
 func (r *reader) survey(ctx context.Context, from, to int64) error {
-	const mostSteps, finestStep, mostTimeouts = 200, 15e3, 2
-	step := max((to-from)/mostSteps, finestStep)
-	for timeouts := 0; ; step *= 4 {
+	const (
+		mostSteps    = 200
+		finestStep   = 15e3
+		mostTimeouts = 2
+	)
+	timeouts := 0
+	for step := max((to-from)/mostSteps, finestStep); ; step *= 4 {
 		count := (to - from) / step
-		err := r.surveyAt(ctx, steps{to - count*step, to, step})
+		err := r.surveyAt(ctx, steps{from: to - count*step, to: to, step: step})
 		if err == nil {
 			return nil
 		}
@@ -48,7 +52,8 @@ func (r *reader) surveyAt(ctx context.Context, s steps) error {
 	engines := map[string]*model.Engine{}
 	var unknown, theirNames []string
 	for _, job := range slices.Sorted(maps.Keys(counts)) {
-		if engines[job] = r.recognise(counts[job], nil); engines[job] == nil {
+		engines[job] = r.recognise(counts[job], nil)
+		if engines[job] == nil {
 			unknown = append(unknown, job)
 			for _, count := range counts[job] {
 				theirNames = union(theirNames, count.Labels[nameLabel])
@@ -56,10 +61,9 @@ func (r *reader) surveyAt(ctx context.Context, s steps) error {
 		}
 	}
 	// Some exporters, such as cAdvisor, are known only by their labels, so a few whole series must be seen.
-	s.step *= max((s.to-s.from)/s.step/10, 1)
-	s.from += (s.to - s.from) % s.step
 	for _, jobs := range batches(unknown) {
-		examples, err := r.byJob(ctx, "topk by (job, __name__) (4, ", theirNames, append(slices.Clip(r.matchers), oneOf("job", jobs)), s)
+		matchers := append(slices.Clip(r.matchers), oneOf("job", jobs))
+		examples, err := r.byJob(ctx, "topk by (job, __name__) (4, ", theirNames, matchers, s.thinnedTo(10))
 		if err != nil {
 			return err
 		}
@@ -78,11 +82,18 @@ func (r *reader) surveyAt(ctx context.Context, s steps) error {
 	return nil
 }
 
+// thinnedTo keeps about so many of the steps, and always the last.
+func (s steps) thinnedTo(count int64) steps {
+	s.step *= max((s.to-s.from)/s.step/count, 1)
+	s.from += (s.to - s.from) % s.step
+	return s
+}
+
 // byJob aggregates the series of some names. The aggregation is given up to its last argument.
 func (r *reader) byJob(ctx context.Context, aggregation string, names, matchers []string, s steps) (map[string][]*series, error) {
 	jobs := map[string][]*series{}
 	for _, batch := range batches(names) {
-		found, err := r.evaluated(ctx, aggregation+selector(append(slices.Clip(matchers), oneOf(nameLabel, batch))...)+")", s)
+		found, err := r.evaluated(ctx, aggregation+narrowed(matchers, oneOf(nameLabel, batch))+")", s)
 		if err != nil {
 			return nil, err
 		}
@@ -114,8 +125,11 @@ func (g *group) add(job string, counts []*series, known []string) {
 	g.jobs = union(g.jobs, job)
 	prefixes := map[string]bool{}
 	for _, count := range counts {
-		g.present, prefixes[prefixOf(count.Labels[nameLabel])] = union(g.present, count.Labels[nameLabel]), true
-		g.series += int(slices.MaxFunc(count.Points, func(a, b point) int { return cmp.Compare(a.value, b.value) }).value)
+		name := count.Labels[nameLabel]
+		g.present = union(g.present, name)
+		prefixes[prefixOf(name)] = true
+		most := slices.MaxFunc(count.Points, func(a, b point) int { return cmp.Compare(a.value, b.value) })
+		g.series += int(most.value)
 	}
 	for _, name := range known {
 		if prefixes[prefixOf(name)] {

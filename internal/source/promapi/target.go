@@ -39,12 +39,23 @@ func (t *target) noteScrapes(scrapes points) {
 		}
 		previous = scrape.at
 	}
-	if slices.Sort(gaps); len(gaps) > 1 || len(gaps) == 1 && t.interval == 0 {
-		if t.interval = gaps[(len(gaps)-1)/2]; t.interval > 900 {
-			t.interval = (t.interval + 50) / 100 * 100
-		}
+	t.first = cmp.Or(t.first, scrapes[0].at)
+	t.newest = max(t.newest, previous)
+	// One gap alone is better than no interval, but does not replace one.
+	isFirstGap := len(gaps) == 1 && t.interval == 0
+	if len(gaps) > 1 || isFirstGap {
+		t.interval = intervalOf(gaps)
 	}
-	t.first, t.newest = cmp.Or(t.first, scrapes[0].at), max(t.newest, previous)
+}
+
+// intervalOf is the median gap, rounded to a tenth of a second unless it is short.
+func intervalOf(gaps []int64) int64 {
+	slices.Sort(gaps)
+	median := gaps[(len(gaps)-1)/2]
+	if median <= 900 {
+		return median
+	}
+	return (median + 50) / 100 * 100
 }
 
 // mayBePartial reports whether the first of some pages could still be on its way into the store.
@@ -68,7 +79,7 @@ func (p page) keys() []string {
 	return keys
 }
 
-// hasAll takes keys in order.
+// hasAll reports whether the page has the series of some keys, which must be sorted.
 func (p page) hasAll(keys []string) bool {
 	for _, s := range p.series {
 		if len(keys) > 0 && keys[0] == s.key {
@@ -81,38 +92,55 @@ func (p page) hasAll(keys []string) bool {
 func (t *target) sample(p page, interval int64) model.Sample {
 	s := t.stateAt(p.at, interval, model.Down, downCause)
 	if p.up {
-		if t.layout == nil || len(p.series) != len(t.keys) || !p.hasAll(t.keys) {
-			t.keys, t.layout = p.keys(), layoutOf(p.series, t.labels)
+		sameLayout := t.layout != nil && len(p.series) == len(t.keys) && p.hasAll(t.keys)
+		if !sameLayout {
+			t.keys = p.keys()
+			t.layout = layoutOf(p.series, t.labels)
 		}
-		s.State, s.Cause, s.Layout, s.Values, s.Times = model.Up, "", t.layout, p.values, p.times
+		s.State = model.Up
+		s.Cause = ""
+		s.Layout = t.layout
+		s.Values = p.values
+		s.Times = p.times
 	}
 	if p.scrapes > 1 && t.wasUp {
-		s.Start, s.Scrapes, s.Means, s.Peaks = time.UnixMilli(max(t.done, p.at-2*interval)), p.scrapes, p.means, p.peaks
+		s.Start = time.UnixMilli(max(t.done, p.at-2*interval))
+		s.Scrapes = p.scrapes
+		s.Means = p.means
+		s.Peaks = p.peaks
 	}
-	t.done, t.listed, t.wasUp = p.at, true, p.up
+	t.done = p.at
+	t.listed = true
+	t.wasUp = p.up
 	return s
 }
 
 // remove dates the removal just after the last sample, but no earlier than a time.
 func (t *target) remove(earliest, interval int64) model.Sample {
-	t.done, t.listed, t.wasUp = max(t.done+1, earliest), false, false
+	t.done = max(t.done+1, earliest)
+	t.listed = false
+	t.wasUp = false
 	return t.stateAt(t.done, interval, model.Removed, "")
 }
 
 func (t *target) stateAt(at, interval int64, state model.State, cause string) model.Sample {
 	end := time.UnixMilli(at)
-	return model.Sample{Target: t.about, Start: end, End: end, Interval: time.Duration(interval) * time.Millisecond, State: state, Cause: cause}
+	every := time.Duration(interval) * time.Millisecond
+	return model.Sample{Target: t.about, Start: end, End: end, Interval: every, State: state, Cause: cause}
 }
 
 // identify names the target by its instance, and by whatever else it takes to tell it from others of that instance.
 // One of the same job that ended before it began is no rival: it is the same target with other labels.
 func (t *target) identify(sameInstance []*target, server model.Target) {
-	instance, job := t.labels["instance"], t.labels["job"]
+	instance := t.labels["instance"]
+	job := t.labels["job"]
 	id := cmp.Or(instance, job)
 	var differing []string
 	for _, other := range sameInstance {
 		sameJob := other.labels["job"] == job
-		if other == t || !other.known || sameJob && (other.newest < t.first || other.first > t.newest) {
+		overlaps := other.newest >= t.first && other.first <= t.newest
+		isRelabelled := sameJob && !overlaps
+		if other == t || !other.known || isRelabelled {
 			continue
 		}
 		if !sameJob {

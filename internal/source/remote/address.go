@@ -20,6 +20,7 @@ type address struct {
 }
 
 var (
+	// The groups are the user, the host, ssh's port, the server's port and the path.
 	addressParts = regexp.MustCompile(`^ssh://(?:([^/]*)@)?(\[[^/\]]*\]|[^/:]*)(?::([^/]*))?/([^/?]+)(.*)$`)
 	userName     = regexp.MustCompile(`^\w[\w.@+-]*$`)
 	hostName     = regexp.MustCompile(`^\w[\w.+-]*$`)
@@ -30,10 +31,11 @@ func parseAddress(text string) (address, error) {
 	if parts == nil {
 		return address{}, errors.New("it lacks the server's port; write ssh://[user@]host[:ssh-port]/8000")
 	}
-	a := address{login{parts[1], parts[2], parts[3]}, parts[4], parts[5]}
-	isIPv6 := false
-	if ip, err := netip.ParseAddr(strings.Trim(a.host, "[]")); err == nil && ip.Is6() && ip.Zone() == "" {
-		a.host, isIPv6 = ip.String(), true
+	a := address{login: login{user: parts[1], host: parts[2], port: parts[3]}, server: parts[4], path: parts[5]}
+	ip, err := netip.ParseAddr(strings.Trim(a.host, "[]"))
+	isIPv6 := err == nil && ip.Is6() && ip.Zone() == ""
+	if isIPv6 {
+		a.host = ip.String()
 	}
 	switch {
 	case strings.Contains(a.user, ":"):

@@ -14,12 +14,18 @@ func TestTargetsAreNamedAfterTheirHost(t *testing.T) {
 	var hosts Hosts
 	defer hosts.Close()
 	for _, c := range []struct{ text, id, url, host, gpus string }{
-		{"ssh://gpu1/8000", "gpu1:8000", "ssh://gpu1/8000", "gpu1", "gpu1:nvidia-smi"},
-		{"ssh://gpu1/8001/v1", "gpu1:8001", "ssh://gpu1/8001", "gpu1", ""},
-		{"ssh://ada@gpu1/8002/stats?key=secret", "gpu1:8002/stats?key=...", "ssh://ada@gpu1/8002/stats?key=...", "gpu1", ""},
-		{"ssh://gpu1:2222/8000", "gpu1+2222:8000", "ssh://gpu1:2222/8000", "gpu1+2222", "gpu1+2222:nvidia-smi"},
-		{"ssh://ada@corp@gpu2:2222/8000/", "gpu2:8000", "ssh://ada@corp@gpu2:2222/8000", "gpu2", "gpu2:nvidia-smi"},
-		{"ssh://[2001:db8::1]/8000", "[2001:db8::1]:8000", "ssh://[2001:db8::1]/8000", "2001:db8::1", "2001:db8::1:nvidia-smi"},
+		{text: "ssh://gpu1/8000", id: "gpu1:8000", url: "ssh://gpu1/8000", host: "gpu1", gpus: "gpu1:nvidia-smi"},
+		{text: "ssh://gpu1/8001/v1", id: "gpu1:8001", url: "ssh://gpu1/8001", host: "gpu1"},
+		{text: "ssh://ada@gpu1/8002/stats?key=secret", id: "gpu1:8002/stats?key=...", url: "ssh://ada@gpu1/8002/stats?key=...", host: "gpu1"},
+		{text: "ssh://gpu1:2222/8000", id: "gpu1+2222:8000", url: "ssh://gpu1:2222/8000", host: "gpu1+2222", gpus: "gpu1+2222:nvidia-smi"},
+		{text: "ssh://ada@corp@gpu2:2222/8000/", id: "gpu2:8000", url: "ssh://ada@corp@gpu2:2222/8000", host: "gpu2", gpus: "gpu2:nvidia-smi"},
+		{
+			text: "ssh://[2001:db8::1]/8000",
+			id:   "[2001:db8::1]:8000",
+			url:  "ssh://[2001:db8::1]/8000",
+			host: "2001:db8::1",
+			gpus: "2001:db8::1:nvidia-smi",
+		},
 	} {
 		targets, err := hosts.Targets(c.text)
 		if err != nil {
@@ -32,7 +38,8 @@ func TestTargetsAreNamedAfterTheirHost(t *testing.T) {
 		if len(targets) > 1 {
 			gpus = targets[1].About()
 		}
-		if gpus.ID != c.gpus || c.gpus != "" && (gpus.Host != c.host || gpus.Local || !gpus.DevicesOnly) {
+		isTheHosts := gpus.Host == c.host && !gpus.Local && gpus.DevicesOnly
+		if gpus.ID != c.gpus || (c.gpus != "" && !isTheHosts) {
 			t.Errorf("%s gives the GPU source %+v", c.text, gpus)
 		}
 	}
@@ -47,8 +54,10 @@ func TestBadTargetsAreRefused(t *testing.T) {
 		},
 		"not a plain name": {"ssh://-V@gpu1/8000", "ssh://a'b@gpu1/8000", "ssh://$USER@gpu1/8000", "ssh://a b@gpu1/8000"},
 		"no password":      {"ssh://ada:secret@gpu1/8000"},
-		"from 1 to 65535":  {"ssh://gpu1/0", "ssh://gpu1/65536", "ssh://gpu1/metrics?secret", "ssh://gpu1:-V/8000", "ssh://gpu1/+80", "ssh://gpu1/80:other:80"},
-		"its path":         {"ssh://gpu1/8000/%zz"},
+		"from 1 to 65535": {
+			"ssh://gpu1/0", "ssh://gpu1/65536", "ssh://gpu1/metrics?secret", "ssh://gpu1:-V/8000", "ssh://gpu1/+80", "ssh://gpu1/80:other:80",
+		},
+		"its path": {"ssh://gpu1/8000/%zz"},
 	} {
 		for _, text := range texts {
 			_, err := new(Hosts).Targets(text)
@@ -60,7 +69,8 @@ func TestBadTargetsAreRefused(t *testing.T) {
 }
 
 func TestHostFollowsTheEndOfOptions(t *testing.T) {
-	if got := (login{"ada", "gpu1", "2222"}).arguments(); !slices.Equal(got, []string{"-l", "ada", "-p", "2222", "--", "gpu1"}) {
+	got := login{user: "ada", host: "gpu1", port: "2222"}.arguments()
+	if !slices.Equal(got, []string{"-l", "ada", "-p", "2222", "--", "gpu1"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -9,24 +9,32 @@ import (
 
 func TestFailedLoginsAreExplained(t *testing.T) {
 	for _, c := range []struct {
-		said  string
-		state model.State
-		cause string
+		said   string
+		denied bool
+		cause  string
 	}{
-		{"Host key verification failed.\r\n", model.Down, "connect once by hand with `ssh -p 2222 gpu1`"},
-		{"@ WARNING: REMOTE HOST IDENTIFICATION HAS CHANGED! @\r\nHost key verification failed.\r\n", model.Down, "has changed"},
-		{"Welcome\nada@gpu1: Permission denied (publickey,password).\r\n", model.Denied, "ssh: Permission denied (publickey,password); "},
-		{"ssh: connect to host gpu1 port 2222: Permission denied\r\n", model.Down, "ssh: connect to host gpu1"},
+		{said: "Host key verification failed.\r\n", cause: "connect once by hand with `ssh -p 2222 gpu1`"},
+		{said: "@ WARNING: REMOTE HOST IDENTIFICATION HAS CHANGED! @\r\nHost key verification failed.\r\n", cause: "has changed"},
 		{
-			"ssh: Could not resolve hostname jump: Name or service not known\r\n" +
-				"kex_exchange_identification: Connection closed by remote host\r\nConnection closed by UNKNOWN port 65535\r\n",
-			model.Down, "ssh: Could not resolve hostname jump: Name or service not known; ",
+			said:   "Welcome\nada@gpu1: Permission denied (publickey,password).\r\n",
+			denied: true,
+			cause:  "ssh: Permission denied (publickey,password); ",
 		},
-		{"\x1b[2Jgone\n", model.Down, "gone; "},
-		{"", model.Down, "no reason given"},
+		{said: "ssh: connect to host gpu1 port 2222: Permission denied\r\n", cause: "ssh: connect to host gpu1"},
+		{
+			said: "ssh: Could not resolve hostname jump: Name or service not known\r\n" +
+				"kex_exchange_identification: Connection closed by remote host\r\nConnection closed by UNKNOWN port 65535\r\n",
+			cause: "ssh: Could not resolve hostname jump: Name or service not known; ",
+		},
+		{said: "\x1b[2Jgone\n", cause: "gone; "},
+		{said: "", cause: "no reason given"},
 	} {
+		want := model.Down
+		if c.denied {
+			want = model.Denied
+		}
 		state, cause := explainLogin(login{host: "gpu1", port: "2222"}, c.said)
-		if state != c.state || !strings.Contains(cause, c.cause) || strings.ContainsAny(cause, "\x1b\r\n") {
+		if state != want || !strings.Contains(cause, c.cause) || strings.ContainsAny(cause, "\x1b\r\n") {
 			t.Errorf("%q gives %s: %q", c.said, state, cause)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	shortestBackOff, longestBackOff = time.Second, 30 * time.Second
+	shortestBackOff = time.Second
+	longestBackOff  = 30 * time.Second
 	// Hosts ban an address whose logins fail often.
 	backOffWhenDenied = 3 * time.Minute
 )
@@ -20,6 +21,7 @@ type link struct {
 	login
 	name     string // of the host, as shown
 	interval time.Duration
+	after    func(time.Duration) <-chan time.Time // times the wait between two attempts
 
 	begin   sync.Once
 	ctx     context.Context
@@ -34,7 +36,7 @@ type link struct {
 
 func newLink(to login, name string, interval time.Duration) *link {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &link{login: to, name: name, interval: interval, ctx: ctx, cancel: cancel, tried: make(chan struct{})}
+	return &link{login: to, name: name, interval: interval, after: time.After, ctx: ctx, cancel: cancel, tried: make(chan struct{})}
 }
 
 // master returns the connection, or why there is none. It waits only for the first attempt.
@@ -58,9 +60,11 @@ func (l *link) set(m *master, failure error) {
 	if l.current == nil && l.failure == nil {
 		close(l.tried)
 	}
-	l.current, l.failure = m, failure
+	l.current = m
+	l.failure = failure
 }
 
+// keep connects again and again, until the link is closed.
 func (l *link) keep() {
 	for wait := shortestBackOff; ; wait = min(2*wait, longestBackOff) {
 		began := time.Now()
@@ -72,7 +76,7 @@ func (l *link) keep() {
 			wait = shortestBackOff
 		}
 		select {
-		case <-time.After(wait):
+		case <-l.after(wait):
 		case <-l.ctx.Done():
 			return
 		}
@@ -89,8 +93,8 @@ func (l *link) connect() (model.State, string) {
 		m.end()
 		return explainLogin(l.login, m.log.since(0))
 	}
-	var stopGPUs func()
-	m.readGPUs, stopGPUs = watchGPUs(m, l.interval)
+	readGPUs, stopGPUs := watchGPUs(m, l.interval)
+	m.readGPUs = readGPUs
 	l.set(m, nil)
 	select {
 	case <-m.gone:

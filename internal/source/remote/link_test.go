@@ -73,6 +73,8 @@ func awaitAnswer(t *testing.T, through *tunnel, words string) {
 func TestLinkRecoversAndLeavesNothing(t *testing.T) {
 	_, port := serve(t, greet)
 	l := connect(t, "gpu1")
+	backOffEnds := make(chan time.Time)
+	l.after = func(time.Duration) <-chan time.Time { return backOffEnds }
 	through := newTunnel(l, port)
 	awaitAnswer(t, through, "hello")
 	first, err := l.master(t.Context())
@@ -80,6 +82,7 @@ func TestLinkRecoversAndLeavesNothing(t *testing.T) {
 
 	must(t, first.ssh.Kill())
 	awaitAnswer(t, through, dropped)
+	backOffEnds <- time.Now()
 	awaitAnswer(t, through, "hello")
 	second, err := l.master(t.Context())
 	must(t, err)
@@ -115,10 +118,10 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	stopped, closed := serve(t, greet)
 	stopped.Close()
 	for _, c := range []struct{ host, port, cause string }{
-		{"denies", open, "Permission denied (publickey)"},
-		{"prohibits", open, "prohibits forwarding"},
-		{"gpu1", closed, "connection refused on the host"},
-		{"gpu1", redirecting, "redirects away"},
+		{host: "denies", port: open, cause: "Permission denied (publickey)"},
+		{host: "prohibits", port: open, cause: "prohibits forwarding"},
+		{host: "gpu1", port: closed, cause: "connection refused on the host"},
+		{host: "gpu1", port: redirecting, cause: "redirects away"},
 	} {
 		t.Run(c.cause, func(t *testing.T) { awaitAnswer(t, newTunnel(connect(t, c.host), c.port), c.cause) })
 	}
@@ -143,9 +146,12 @@ func TestGPUsAreReadAndNvidiaSmiEnds(t *testing.T) {
 	smi := fakesmi.Install(t, driver)
 	source := gpuSource{link: connect(t, "gpu1", smi.Folder)}
 	await(t, "the second card and a hung run", func() bool {
-		page, _ := source.read(t.Context())
-		return strings.Contains(string(page), fakesmi.UUID(1)) &&
-			slices.ContainsFunc(smi.Runs(), func(r fakesmi.Run) bool { return r.Args == driver.HangsOn })
+		// Without a deadline, the first page would wait for the hung run.
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		page, _ := source.read(ctx)
+		hasHung := slices.ContainsFunc(smi.Runs(), func(r fakesmi.Run) bool { return r.Args == driver.HangsOn })
+		return hasHung && strings.Contains(string(page), fakesmi.UUID(1))
 	})
 	source.link.close()
 	if alive := smi.Alive(); len(alive) > 0 {

@@ -19,7 +19,8 @@ type log struct {
 func (l *log) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.tail, l.written = append(l.tail, p...), l.written+len(p)
+	l.written += len(p)
+	l.tail = append(l.tail, p...)
 	l.tail = l.tail[max(len(l.tail)-mostLogBytes, 0):]
 	return len(p), nil
 }
@@ -34,7 +35,8 @@ func (l *log) mark() int {
 func (l *log) since(mark int) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return string(l.tail[max(len(l.tail)-(l.written-mark), 0):])
+	kept := min(l.written-mark, len(l.tail))
+	return string(l.tail[len(l.tail)-kept:])
 }
 
 // lastLine is made safe to show, since the host chooses some of what ssh prints.
@@ -42,5 +44,7 @@ func lastLine(text string) string {
 	const longest = 200
 	text = strings.TrimSpace(text)
 	line := text[strings.LastIndex(text, "\n")+1:]
-	return model.Printable(strings.TrimSuffix(strings.TrimPrefix(line[:min(len(line), longest)], "ssh: "), "."))
+	line = line[:min(len(line), longest)]
+	line = strings.TrimPrefix(line, "ssh: ")
+	return model.Printable(strings.TrimSuffix(line, "."))
 }

@@ -78,11 +78,13 @@ func startMaster(to login) (*master, error) {
 }
 
 func (m *master) start(to login) (err error) {
-	ssh := exec.Command("ssh", slices.Concat(masterOptions, stayInForeground(), []string{"-S", m.socket("control")}, to.arguments())...)
+	args := slices.Concat(masterOptions, stayInForeground(), []string{"-S", m.socket("control")}, to.arguments())
+	ssh := exec.Command("ssh", args...)
 	// BatchMode does not reach the ssh of a jump host, which would ask on the terminal or in a window.
 	ssh.Env = append(os.Environ(), "SSH_ASKPASS_REQUIRE=never")
 	detach(ssh)
-	ssh.Stderr, ssh.WaitDelay = &m.log, 100*time.Millisecond // a ProxyCommand can hold the pipe open
+	ssh.Stderr = &m.log
+	ssh.WaitDelay = 100 * time.Millisecond // a ProxyCommand can hold the pipe open
 	if err := ssh.Start(); err != nil {
 		return err
 	}
@@ -93,7 +95,8 @@ func (m *master) start(to login) (err error) {
 	}()
 	m.guard = exec.Command("/bin/sh", "-c", guardScript, "llmtop-ssh-guard", strconv.Itoa(m.ssh.Pid), m.folder)
 	detach(m.guard)
-	if m.lifeline, err = m.guard.StdinPipe(); err == nil {
+	m.lifeline, err = m.guard.StdinPipe()
+	if err == nil {
 		err = m.guard.Start()
 	}
 	if err != nil {
@@ -135,7 +138,8 @@ func (m *master) forward(ctx context.Context, port string) (string, error) {
 		ssh := exec.CommandContext(ctx, "ssh", m.sharing("-O", "forward", "-L", m.socket(port)+":localhost:"+port)...)
 		detach(ssh)
 		if output, err := ssh.CombinedOutput(); err != nil {
-			return "", scrape.Failure(model.Down, "ssh cannot forward to a socket ("+cmp.Or(lastLine(string(output)), err.Error())+"); it needs OpenSSH 6.7 or later")
+			reason := cmp.Or(lastLine(string(output)), err.Error())
+			return "", scrape.Failure(model.Down, "ssh cannot forward to a socket ("+reason+"); it needs OpenSSH 6.7 or later")
 		}
 		m.forwarded[port] = true
 	}

@@ -28,7 +28,8 @@ type Hosts struct {
 // time that a host is seen, a source of its GPUs. Nothing starts until a target is scraped.
 func (h *Hosts) Targets(text string) ([]scrape.Target, error) {
 	if runtime.GOOS == "windows" {
-		return nil, errors.New("ssh:// needs connection sharing, which ssh lacks on Windows; run llmtop in WSL, or forward the port with ssh -L")
+		return nil, errors.New("ssh:// needs connection sharing, which ssh lacks on Windows; " +
+			"run llmtop in WSL, or forward the port with ssh -L")
 	}
 	shown := model.Printable(secret.Unparsed(text))
 	a, err := parseAddress(text)
@@ -43,8 +44,10 @@ func (h *Hosts) Targets(text string) ([]scrape.Target, error) {
 	l, isNewHost := h.linkTo(a.login)
 	about := targets[0].About()
 	path := strings.TrimPrefix(about.ID, local) // as it is safe to show
-	about.ID, about.URL = net.JoinHostPort(l.name, a.server)+path, a.url()+"/"+a.server+path
-	about.Host, about.Local = l.name, false
+	about.ID = net.JoinHostPort(l.name, a.server) + path
+	about.URL = a.url() + "/" + a.server + path
+	about.Host = l.name
+	about.Local = false
 	targets[0] = targets[0].WithAbout(about).Through(newTunnel(l, a.server))
 	if isNewHost {
 		gpus := scrape.Source("nvidia-smi", (&gpuSource{link: l}).read)
@@ -53,16 +56,19 @@ func (h *Hosts) Targets(text string) ([]scrape.Target, error) {
 	return targets, nil
 }
 
+// linkTo returns the link of a login. Two users of one host have a link each, under the same name.
 func (h *Hosts) linkTo(to login) (found *link, isNewHost bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	name, isNewHost := to.host, true
+	name := to.host
+	isNewHost = true
 	for _, l := range h.links {
 		switch {
 		case l.login == to:
 			return l, false
 		case l.host == to.host && l.port == to.port:
-			name, isNewHost = l.name, false
+			name = l.name
+			isNewHost = false
 		case l.host == to.host && isNewHost:
 			name = to.host + "+" + cmp.Or(to.port, "22") // GPU clouds put many machines behind the ports of one name
 		}

@@ -13,7 +13,8 @@ import (
 // complaintWait is how long ssh's reason may take to be read, after the connection that it closed.
 const complaintWait = 500 * time.Millisecond
 
-var errRedirected = scrape.Failure(model.Down, "it redirects away from its port, where ssh:// does not follow; give the port and path of the metrics page itself")
+var errRedirected = scrape.Failure(model.Down, "it redirects away from its port, where ssh:// does not follow; "+
+	"give the port and path of the metrics page itself")
 
 // tunnel carries HTTP requests to one port of a host's loopback.
 type tunnel struct {
@@ -24,7 +25,12 @@ type tunnel struct {
 
 func newTunnel(l *link, port string) *tunnel {
 	t := &tunnel{link: l, port: port}
-	t.transport = http.Transport{DialContext: t.dial, DisableCompression: true, IdleConnTimeout: 2 * time.Minute, MaxResponseHeaderBytes: 256 << 10}
+	t.transport = http.Transport{
+		DialContext:            t.dial,
+		DisableCompression:     true,
+		IdleConnTimeout:        2 * time.Minute,
+		MaxResponseHeaderBytes: 256 << 10,
+	}
 	return t
 }
 

@@ -131,14 +131,18 @@ func classifyByText(err error) *Error {
 
 // isNotTLS reports whether the server's first bytes were no TLS record. Only that RecordHeaderError has a connection.
 func isNotTLS(err error) bool {
-	record, isRecord := errors.AsType[tls.RecordHeaderError](err)
-	return errors.Is(err, http.ErrSchemeMismatch) || isRecord && record.Conn != nil
+	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return record.Conn != nil
+	}
+	return errors.Is(err, http.ErrSchemeMismatch)
 }
 
 // IsTimeout reports whether a deadline passed.
 func IsTimeout(err error) bool {
-	network, ok := errors.AsType[net.Error](err)
-	return errors.Is(err, context.DeadlineExceeded) || ok && network.Timeout()
+	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
+		return true
+	}
+	return errors.Is(err, context.DeadlineExceeded)
 }
 
 // IsDial reports whether no connection was made.
