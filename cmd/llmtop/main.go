@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -29,6 +31,8 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func main() {
+	// net/http logs bytes that a server sends unasked. They would spoil the screen, and can echo a token.
+	log.SetOutput(io.Discard)
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // a recorder under nohup must outlive its login
 		endings = append(endings, syscall.SIGHUP)

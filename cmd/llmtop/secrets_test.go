@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -179,4 +180,24 @@ func wantNoSecret(t *testing.T, text string) {
 	if strings.Contains(text, theSecret) || strings.Contains(text, basicCredentials) {
 		t.Errorf("the secret is in:\n%s", text)
 	}
+}
+
+func TestBytesAfterAPageAreNotLogged(t *testing.T) {
+	t.Parallel()
+	const page = "vllm:num_requests_running 1\n"
+	var answered atomic.Int32
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, err := http.NewResponseController(w).Hijack()
+		if err != nil {
+			return
+		}
+		_, _ = fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s%s", len(page), page, theSecret)
+		_, _ = conn.Read(make([]byte, 1)) // until llmtop has seen the extra bytes, and hangs up
+		_ = conn.Close()
+		answered.Add(1)
+	})
+	p := start(t, llmtop(t, "--json", "--no-local", "-d", "50ms", url+"/page"))
+	p.await("three scrapes", func() bool { return answered.Load() >= 3 })
+	p.kill()
+	wantNoSecret(t, p.output())
 }
