@@ -17,7 +17,7 @@ import (
 )
 
 // patience bounds every wait. It is long because the machine may be busy; a test that passes never uses it up.
-const patience = time.Minute
+var patience = time.Minute
 
 // binary is the llmtop that the tests run.
 var binary string
@@ -25,6 +25,9 @@ var binary string
 func TestMain(m *testing.M) {
 	// Without this the linker drops the program from the test, and `go test` reuses results after it has changed.
 	runtime.KeepAlive(main)
+	if underRaceDetector() {
+		patience *= 4
+	}
 	// These tests mostly wait, so more of them can run at once than there are cores. -parallel overrides this.
 	err := flag.Set("test.parallel", "8")
 	if err == nil {

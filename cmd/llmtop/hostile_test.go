@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,7 +24,6 @@ import (
 const hostile = "=Z(1)\x1b]0;Z\a\x1b[5iZ\u009b5iZ\u202eZ\u2066Z\u2028Z\rZ\nZ\bZ\x7fZ\xffZ<script>Z</script>[Z](Z)|Z"
 
 var (
-	labelValue       = regexp.MustCompile(`(\w+)="([^"]*)"`)
 	meaningfulLabels = []string{"le", "quantile", "mode", "gpu", "method", "handler"}
 	markdownMarkup   = regexp.MustCompile(`<script|\]\(|[^\\]\|Z`)
 	hostileControls  = regexp.MustCompile("\x1b]0;Z|\x1b\\[5i|[\u009b\u202e\u2066\u2028\x7f]")
@@ -34,19 +32,19 @@ var (
 // poisoned puts the hostile text into a server's labels, but for those that give a series its meaning, and adds a series made of it.
 func poisoned(endpoint sim.Endpoint) http.HandlerFunc {
 	escaped := strings.ReplaceAll(hostile, "\n", `\n`)
+	// A replacer tries its pairs in order, so the first ones protect their labels from the last.
+	var pairs []string
+	for _, name := range meaningfulLabels {
+		pairs = append(pairs, "{"+name+`="`, "{"+name+`="`, ","+name+`="`, ","+name+`="`)
+	}
+	poison := strings.NewReplacer(append(pairs, `="`, `="`+escaped)...)
 	handler := endpoint.Handler(time.Now)
 	return func(w http.ResponseWriter, r *http.Request) {
 		page := httptest.NewRecorder()
 		handler.ServeHTTP(page, r)
 		w.WriteHeader(page.Code)
 		_, _ = fmt.Fprintf(w, "# HELP \"%[1]s\" %[1]s\n# TYPE \"%[1]s\" \"%[1]s\"\n{\"%[1]s\",\"%[1]s\"=\"%[1]s\"} 1\n", escaped)
-		_, _ = fmt.Fprint(w, labelValue.ReplaceAllStringFunc(page.Body.String(), func(pair string) string {
-			name, _, _ := strings.Cut(pair, "=")
-			if slices.Contains(meaningfulLabels, name) {
-				return pair
-			}
-			return strings.Replace(pair, `"`, `"`+escaped, 1)
-		}))
+		_, _ = poison.WriteString(w, page.Body.String())
 	}
 }
 

@@ -53,7 +53,9 @@ func runFrames(t *testing.T, frames int, args ...string) *process {
 
 func runInTime(t *testing.T, frames int, args ...string) *process {
 	t.Helper()
-	p := finishInTime(t, frames, func(interval string) *exec.Cmd { return llmtop(t, append(args, "-d", interval)...) })
+	p := finishInTime(t, frames, func(interval string) *exec.Cmd {
+		return llmtop(t, append(args, "-d", interval, "--timeout", patience.String())...)
+	})
 	p.requireExit(0)
 	return p
 }
