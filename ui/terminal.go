@@ -13,6 +13,10 @@ import (
 	"github.com/charmbracelet/x/term"
 )
 
+// framesPerSecond limits how often Bubble Tea draws. After each frame it keeps waking at this rate for
+// half a second, which is a large part of what watching one instance costs.
+const framesPerSecond = 30
+
 // exitGrace is how long a terminal that has stopped reading may hold up the exit.
 const exitGrace = 2 * time.Second
 
@@ -58,6 +62,7 @@ func runOnTerminal(ctx context.Context, root tea.Model) error {
 
 	program := tea.NewProgram(root,
 		tea.WithContext(ctx),
+		tea.WithFPS(framesPerSecond),
 		tea.WithoutSignalHandler(),
 		tea.WithInput(watchedFile{File: keyboard, gone: gone}),
 		tea.WithOutput(watchedFile{File: os.Stdout, gone: gone}),

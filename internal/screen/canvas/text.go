@@ -22,6 +22,8 @@ func runeWidth(r rune) int {
 	switch {
 	case r >= ' ' && r <= '~':
 		return 1
+	case r >= '─' && r <= '▟', r >= '\u2800' && r <= '⣿':
+		return 1 // borders, blocks and braille fill most of a screen, and the tables below are slow
 	case !unicode.IsGraphic(r), unicode.IsMark(r), unicode.Is(joining, r):
 		return 0
 	}
