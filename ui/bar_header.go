@@ -41,7 +41,8 @@ func drawHeader(f *frame, c canvas.Canvas) {
 }
 
 func instanceHeading(f *frame, in *model.Instance) []part {
-	path, serves := "", in.Model
+	path := ""
+	serves := in.Model
 	switch {
 	case f.scope.inGroup && f.width >= widthForPathToMember:
 		path = "fleet › " + canvas.Abridge(f.scope.groupName(), f.width/3) + " › "

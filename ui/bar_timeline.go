@@ -54,7 +54,7 @@ func drawTimeline(f *frame, c canvas.Canvas) {
 	t := newTrack(f)
 	if t.x > 0 {
 		f.palette.write(c, 0, 0, line{muted(f.timeText(t.from))})
-		f.palette.writeRight(c, 0, line{muted(f.timeText(t.to))})
+		f.palette.writeRight(c, line{muted(f.timeText(t.to))})
 	}
 	bar := c.Sub(t.x, 0, t.width, 1)
 	bar.Fill('·', f.palette.style(themes.Border))
@@ -83,7 +83,8 @@ func drawTimeline(f *frame, c canvas.Canvas) {
 func gravestMarks(events []model.Event, t track) map[int]eventMark {
 	marks := map[int]eventMark{}
 	for _, e := range events {
-		x, mark := t.columnOf(e.Time), markOfEvent(e)
+		x := t.columnOf(e.Time)
+		mark := markOfEvent(e)
 		if other, taken := marks[x]; !taken || mark.rank < other.rank {
 			marks[x] = mark
 		}

@@ -10,13 +10,15 @@ import (
 )
 
 func (c *clock) keys(f *frame) []action {
-	pause, end, startRank := "pause", "now", 14
+	pause := "pause"
 	if c.paused() {
 		pause = "resume"
 	}
+	end := "now"
 	if c.replaying() {
 		end = "end"
 	}
+	startRank := 14
 	if c.following {
 		startRank = 6 // at the end of a recording, the way back matters most
 	}

@@ -72,9 +72,9 @@ func (p palette) write(c canvas.Canvas, x, y int, l line) int {
 	return x
 }
 
-// writeRight draws a line against the canvas's right edge.
-func (p palette) writeRight(c canvas.Canvas, y int, l line) {
-	p.write(c, c.Width()-l.width(), y, l)
+// writeRight draws a line at the right end of the canvas's first row.
+func (p palette) writeRight(c canvas.Canvas, l line) {
+	p.write(c, c.Width()-l.width(), 0, l)
 }
 
 // writeLines draws lines from the canvas's top left.
@@ -100,7 +100,7 @@ func (p palette) note(c canvas.Canvas, text string) {
 func (p palette) bar(c canvas.Canvas, parts []part) {
 	left, right := fit(parts, c.Width())
 	p.write(c, 0, 0, left)
-	p.writeRight(c, 0, right)
+	p.writeRight(c, right)
 }
 
 // box draws a border with a title and the first of the notes that fits beside it, and returns its inside.
@@ -110,7 +110,7 @@ func (p palette) box(c canvas.Canvas, title line, notes ...line) canvas.Canvas {
 	end := p.write(top, 0, 0, title.spaced())
 	for _, note := range notes {
 		if spaced := note.spaced(); end+spaced.width() <= top.Width() {
-			p.writeRight(top, 0, spaced)
+			p.writeRight(top, spaced)
 			break
 		}
 	}
@@ -122,7 +122,7 @@ func bottomBorder(box canvas.Canvas) canvas.Canvas { return box.Inset(1, 0).Row(
 
 // counter says, in a box's bottom border, which of total rows is selected.
 func (p palette) counter(box canvas.Canvas, index, total int) {
-	p.writeRight(bottomBorder(box), 0, line{muted(fmt.Sprintf("%d/%d", index+1, total))}.spaced())
+	p.writeRight(bottomBorder(box), line{muted(fmt.Sprintf("%d/%d", index+1, total))}.spaced())
 }
 
 // scrollbar marks, on a box's right border, which of total rows are in view.

@@ -73,7 +73,8 @@ func cards(host string, count, sick int) server {
 			if i == sick {
 				xid = 79
 			}
-			card := labels("gpu", fmt.Sprint(index), "UUID", fmt.Sprint("GPU-", host, i), "modelName", "NVIDIA H100 80GB HBM3", "Hostname", name)
+			uuid := fmt.Sprint("GPU-", host, i)
+			card := labels("gpu", fmt.Sprint(index), "UUID", uuid, "modelName", "NVIDIA H100 80GB HBM3", "Hostname", name)
 			gauge := func(name string, value float64) { add("DCGM_FI_DEV_"+name, value, slices.Clone(card)...) }
 			gauge("GPU_UTIL", math.Round(70+20*math.Sin(work/30+float64(i))))
 			gauge("GPU_TEMP", float64(60+i%9))

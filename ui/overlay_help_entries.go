@@ -69,7 +69,8 @@ func (h *help) entries(f *frame) (entries []helpEntry) {
 	}
 	in := h.instance(f)
 	for _, field := range f.catalog.Fields() {
-		entries = append(entries, helpEntry{section: "Fields", term: accent(field.Header), paragraphs: describeField(field, in), field: field})
+		about := describeField(field, in)
+		entries = append(entries, helpEntry{section: "Fields", term: accent(field.Header), paragraphs: about, field: field})
 	}
 	return entries
 }

@@ -17,11 +17,11 @@ type deviceKind struct {
 	lacking     string   // what to do when an instance has none
 	usualFacts  int      // rows about one device
 
-	summary                     []summaryLine
-	columns                     []automaticColumn
-	variantHeading, lastHeading string // the last is of their health, and empty if they have none
-	panels                      []panel
-	sections                    []section
+	summary                       []summaryLine
+	columns                       []automaticColumn
+	variantHeading, healthHeading string // the second is empty if they have no health
+	panels                        []panel
+	sections                      []section
 }
 
 func (k *deviceKind) areCards() bool { return k.subject == model.OfGPU }
@@ -91,7 +91,8 @@ func (v *deviceView) layOut(f *frame) needs {
 	// The summary is of all the scope's devices, also those that an instance only shares.
 	all := f.subject
 	all.Figures = f.snapshot.Fleet.Figures
-	q, room := v.kind.inquire(f, all), f.body
+	q := v.kind.inquire(f, all)
+	room := f.body
 	q.askColumns(v.list.columnsInUse()...)
 	v.status = room.takeFor(v.statusLines(f, room.height))
 	if len(v.list.all) == 0 {
@@ -183,7 +184,8 @@ func (v *deviceView) drawSummary(f *frame, c canvas.Canvas) {
 		drawSummaryLines(f, c, inView(v.summary, 0, c.Height()))
 		return
 	}
-	half, rows := f.width/2, c.Height()
+	half := f.width / 2
+	rows := c.Height()
 	drawSummaryLines(f, c.Sub(0, 0, half-columnGap, rows), inView(v.summary, 0, rows))
 	drawSummaryLines(f, c.Sub(half, 0, half, rows), inView(v.summary, rows, len(v.summary)))
 }

@@ -115,7 +115,7 @@ func (g *cardGrid) draw(f *frame, screen canvas.Canvas, selected *deviceRow) {
 		host := cell.cards[0].Host
 		startsMachine := i == 0 || g.cells[i-1].cards[0].Host != host
 		if g.named && startsMachine {
-			f.palette.writeRight(inside.Sub(0, 0, cell.x, 1), 0, line{muted(host)})
+			f.palette.writeRight(inside.Sub(0, 0, cell.x, 1), line{muted(host)})
 		}
 		glyph, style := cell.sign(f, selected)
 		inside.Text(cell.x+1, cell.y, glyph, style)

@@ -155,7 +155,7 @@ func planDeviceTable(q *inquiry, kind *deviceKind, list *deviceList, area tableA
 	width := area.width(f)
 	name := t.textColumn(f.column("name"), width/3)
 	room := width - name.width
-	if kind.lastHeading != "" {
+	if kind.healthHeading != "" {
 		room -= max(width/5, len("  healthy "))
 	}
 	kept := map[string]placedColumn{}
@@ -219,8 +219,8 @@ func (t *deviceTable) draw(f *frame, screen canvas.Canvas) {
 	for _, placed := range t.placed {
 		placed.draw(f, c.Row(0), columnHeading(l.order, placed, t.header(placed.column)))
 	}
-	if t.kind.lastHeading != "" {
-		f.palette.write(c, t.restX, 0, line{columnHeading(l.order, placedColumn{}, t.kind.lastHeading)})
+	if t.kind.healthHeading != "" {
+		f.palette.write(c, t.restX, 0, line{columnHeading(l.order, placedColumn{}, t.kind.healthHeading)})
 	}
 	rows := l.visible(t.area.rows())
 	for i, row := range rows {

@@ -19,7 +19,8 @@ type engineView struct {
 
 func (v *engineView) layOut(f *frame) needs {
 	const leastChartHeight = 5
-	q, room := newInquiry(f, f.subject), f.body
+	q := newInquiry(f, f.subject)
+	room := f.body
 	v.status = room.takeFor(scopeStatus(f, room.height))
 	v.sheets = planSheets(q, engineSections(f.catalog), &room)
 	v.grid = grid{}

@@ -57,7 +57,8 @@ func (v *eventsView) rowCount() int { return len(v.causes) + len(v.events) }
 func (v *eventsView) layOut(f *frame) needs {
 	v.eventsLayout = eventsLayout{names: f.names()}
 	v.findRows(f)
-	q, room := newInquiry(f, f.subject), f.body
+	q := newInquiry(f, f.subject)
+	room := f.body
 	q.needs.events = true
 	if len(v.causes) == 0 {
 		v.status = room.takeFor(scopeStatus(f, room.height))

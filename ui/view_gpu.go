@@ -21,7 +21,7 @@ var gpuKind = deviceKind{
 	lacking:        "No GPU is joined to this instance. Add its machine's dcgm-exporter as a target (HOST:9400), or run llmtop there.",
 	usualFacts:     4,
 	variantHeading: "BOARD",
-	lastHeading:    "HEALTH",
+	healthHeading:  "HEALTH",
 	summary: []summaryLine{
 		{title: "Cards", stats: []stat{
 			{column: "gpu_count", label: "total"},

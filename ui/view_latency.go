@@ -72,7 +72,8 @@ type latencyLayout struct {
 
 func (v *latencyView) layOut(f *frame) needs {
 	v.latencyLayout = latencyLayout{}
-	q, room := newInquiry(f, f.subject), f.body
+	q := newInquiry(f, f.subject)
+	room := f.body
 	v.status = room.takeFor(scopeStatus(f, room.height))
 	v.rows = q.shown(latencyFields(f.catalog))
 	load := loadSection.fill(q)

@@ -160,7 +160,8 @@ func (v *overview) keys(f *frame) []action {
 		onKey("<", ",").help("< > F6", "Sort by the previous or next column").hinted("<>", "sort", 5).does(func() { v.table.stepSort(-1) }),
 		onKey(">", ".", "f6").does(func() { v.table.stepSort(1) }),
 		onKey("r", "R", "I").help("r R I", "Reverse the order").hinted("r", "reverse", 12).does(list.reverse),
-		onKey("!").help("!", "Sort by finding, the sickest first").hinted("!", "sickest", 7).does(func() { list.sortBy(f.column("finding")) }),
+		onKey("!").help("!", "Sort by finding, the sickest first").hinted("!", "sickest", 7).
+			does(func() { list.sortBy(f.column("finding")) }),
 		onKey("c", "f").help("c f", "Choose columns").hinted("c", "columns", 8).decides(chooseColumns),
 		onKey("left").help("← →", "Scroll chosen columns that do not fit").does(func() { v.table.shiftColumns(-1) }),
 		onKey("right").does(func() { v.table.shiftColumns(1) }),
@@ -226,7 +227,8 @@ func (v *overview) click(f *frame, x, y int) intent {
 	if readout := v.grid.click(f, x, y); readout != nil {
 		return readout
 	}
-	list, area := v.list(f), v.table.area
+	list := v.list(f)
+	area := v.table.area
 	if column, found := columnAt(v.table.placed, x-area.margin); found && y == area.headingsY() {
 		list.sortBy(column)
 	}

@@ -163,9 +163,9 @@ func drawLatencyBox(f *frame, box canvas.Canvas, lines []summaryLine) {
 			if place < 0 { // it has no heading, so its label follows it
 				f.palette.write(box, end+1, y, line{muted(s.label)})
 			} else {
-				f.palette.writeRight(box.Sub(0, 0, end+1, 1), 0, line{muted(s.label)}.spaced())
+				f.palette.writeRight(box.Sub(0, 0, end+1, 1), line{muted(s.label)}.spaced())
 			}
-			f.palette.writeRight(box.Sub(0, y, end, 1), 0, line{l.subject.headline(f.column(s.column))})
+			f.palette.writeRight(box.Sub(0, y, end, 1), line{l.subject.headline(f.column(s.column))})
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (r seriesRow) draw(f *frame, c canvas.Canvas) {
 		r.feeds.text = canvas.Truncate(r.feeds.text, spare)
 		figures = slices.Concat(line{r.feeds}, figures)
 	}
-	f.palette.writeRight(c.Sub(0, 0, c.Width()-1, 1), 0, figures)
+	f.palette.writeRight(c.Sub(0, 0, c.Width()-1, 1), figures)
 
 	// The last label often tells a series from its neighbours, so labels keep some room and lose their start.
 	name, _, _ := strings.Cut(r.series.text, "{")

@@ -91,7 +91,8 @@ func noticeWidth(box canvas.Canvas) int { return min(box.Width()-6, readableWidt
 
 // drawOutage gives the canvas to an instance that has nothing to show but its trouble. It reports false if there is no room.
 func drawOutage(f *frame, c canvas.Canvas, in *model.Instance) bool {
-	h, width := healthOf(in), noticeWidth(c)
+	h := healthOf(in)
+	width := noticeWidth(c)
 	lines := []line{append(h.look().prefix(), strong(h.stateAge(f))), nil}
 	lines = append(lines, hang(nil, in.Cause, width, math.MaxInt)...)
 	lines = append(lines, nil, line{muted(canvas.Abridge(in.Target.URL, width))})

@@ -76,7 +76,7 @@ func (s sheet) draw(f *frame, box canvas.Canvas, first int) {
 	f.palette.write(box.Sub(0, 0, end+overhang, 1), 1, 0, line{strong(canvas.Truncate(s.title, end))}.spaced())
 	for i := range min(len(columns.widths), len(s.headings)) {
 		end += columns.widths[i]
-		f.palette.writeRight(box.Sub(0, 0, end+overhang, 1), 0, line{muted(s.headings[i])}.spaced())
+		f.palette.writeRight(box.Sub(0, 0, end+overhang, 1), line{muted(s.headings[i])}.spaced())
 	}
 	for y, row := range inView(s.rows, first, inside.Height()) {
 		row.draw(f, inside.Row(y), columns)
@@ -96,6 +96,6 @@ func (r sheetRow) draw(f *frame, c canvas.Canvas, columns sheetColumns) {
 	end := columns.labelRoom
 	for i := range min(len(columns.widths), len(r.cells)) {
 		end += columns.widths[i]
-		f.palette.writeRight(c.Sub(0, 0, end, 1), 0, line{r.cells[i]})
+		f.palette.writeRight(c.Sub(0, 0, end, 1), line{r.cells[i]})
 	}
 }

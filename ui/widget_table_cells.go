@@ -103,7 +103,7 @@ func (p placedColumn) draw(f *frame, row canvas.Canvas, text span) {
 		return
 	}
 	text.text = canvas.Truncate(text.text, p.width)
-	f.palette.writeRight(row.Sub(p.x, 0, p.width, 1), 0, line{text})
+	f.palette.writeRight(row.Sub(p.x, 0, p.width, 1), line{text})
 }
 
 func (p placedColumn) drawMeter(f *frame, row canvas.Canvas, value model.Value) {
