@@ -6,7 +6,17 @@ type channel struct {
 	part, row string
 	low, high float64 // of a bucket
 	quantile  float64 // of a percentile that the server reports
+	use       channelUse
 }
+
+// channelUse tells apart the two channels of a rate that a tracker estimates as it happens, and that a counter counts later.
+type channelUse uint8
+
+const (
+	everywhere channelUse = iota
+	inWindows             // the tracker's
+	inPeriods             // the counter's
+)
 
 // channelTable gives each channel a small key, the same for every entity.
 type channelTable struct {

@@ -18,6 +18,7 @@ type binding struct {
 	histograms []histogram
 	fallback   []operand
 	onceMoved  []operand
+	counter    *binding  // for a tracked rate: what stands in on a thinned page, where a tracker cannot follow
 	ifNewest   []float64 // for a recipe with `newest`: the figure while each group is the newest
 }
 
@@ -39,6 +40,10 @@ func (p *planner) bindFields(c *Catalog) {
 			continue
 		}
 		sh.recipes[whole][field.index] = rec
+		if rec.newTracker != nil && !rec.readsGauges(field) {
+			p.bindTrackedRate(chosenField{field: field, recipe: rec, series: series}, alternatives)
+			continue
+		}
 		p.bindWhole(field, rec, series)
 		if !field.perPart || rec.newTracker != nil {
 			continue
@@ -59,6 +64,24 @@ func (p *planner) bindFields(c *Catalog) {
 	for _, chosen := range perPart {
 		p.bindParts(chosen)
 	}
+}
+
+// bindTrackedRate also binds the field's plain counter, if it has one, since totals must not depend on how often a server was scraped.
+func (p *planner) bindTrackedRate(tracked chosenField, alternatives []*recipe) {
+	field := tracked.field
+	isNoCounter := func(rec *recipe) bool { return rec.newTracker != nil || rec.readsGauges(field) }
+	counter, series := p.choose(field, slices.DeleteFunc(slices.Clone(alternatives), isNoCounter))
+	if counter == nil || len(tracked.recipe.rowLabels) > 0 {
+		p.bindWhole(field, tracked.recipe, tracked.series)
+		return
+	}
+	p.bind(channel{field: field, use: inWindows}, tracked.recipe, tracked.series)
+	p.plan.bindings[len(p.plan.bindings)-1].counter = &binding{recipe: counter, groups: []operands{series}}
+	p.bind(channel{field: field, use: inPeriods}, counter, series)
+	if p.plan.shape.totals == nil {
+		p.plan.shape.totals = map[*Field]*recipe{}
+	}
+	p.plan.shape.totals[field] = counter
 }
 
 // chooseForSlices looks for a recipe whose series name MIG slices, since those of the card's own recipe may not.
@@ -188,7 +211,7 @@ func eachAlone(series []operand) []operands {
 
 // noteCounters records a channel's series as counters, and says which of them are witnesses of a restart.
 func (p *planner) noteCounters(ch channel, rec *recipe, series operands) {
-	isOutputTokens := ch == channel{field: ch.field} && ch.field.Name == "output_tokens_per_second"
+	isOutputTokens := ch == channel{field: ch.field, use: ch.use} && ch.field.Name == "output_tokens_per_second"
 	for _, o := range slices.Concat(series.left, series.right) {
 		if rec.newTracker != nil && !strings.HasSuffix(o.term.Name, "_total") {
 			continue // a tracker reads gauges too

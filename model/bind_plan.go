@@ -57,6 +57,7 @@ type shape struct {
 	simulated    bool
 	tellsAge     bool // it has a start time or an uptime
 
+	totals   map[*Field]*recipe   // the counter that periods read, for a rate that windows take from a tracker
 	recipes  map[string][]*recipe // by part, then by field index; nil where a field is not exported
 	promised map[*Field]bool      // read as 0 until the server lists their series
 	rows     map[*Field][]string
@@ -143,7 +144,7 @@ func newShape(series *entitySeries, c *Catalog) *shape {
 		model:     series.model(),
 		facts:     series.facts(),
 		labels:    series.ownLabels(),
-		simulated: len(split.layout.byName[simulatedSeries]) > 0,
+		simulated: split.layout.Simulated(),
 		recipes:   map[string][]*recipe{whole: make([]*recipe, len(c.fields))},
 		promised:  map[*Field]bool{},
 		rows:      map[*Field][]string{},

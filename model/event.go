@@ -17,6 +17,7 @@ const (
 	Left     EventKind = "left"
 	Found    EventKind = "finding"
 	Cleared  EventKind = "cleared"
+	Gap      EventKind = "gap" // recording went on after a stretch with none; it has no instance
 )
 
 // Event is something that happened to an instance, to an exporter, or to a GPU that left its page.
@@ -48,6 +49,8 @@ func (e Event) Summary() string {
 		return "up again after " + FormatSpan(e.Lasted) + " " + string(e.State)
 	case Left, Found:
 		return e.Cause
+	case Gap:
+		return "nothing was recorded for " + FormatSpan(e.Lasted)
 	case Cleared:
 		return "cleared after " + FormatSpan(e.Lasted) + ": " + e.Cause
 	}

@@ -161,7 +161,7 @@ func (s subject) figure(catalog *model.Catalog, name string, asShown bool) (stri
 		return fmt.Sprintf("%g..%g", v.Low, v.High), nil
 	}
 	text := strconv.FormatFloat(v.Number, 'g', 10, 64)
-	if figures.Estimated(column.Field) {
+	if isTotal := strings.HasSuffix(column.Name(), ".total"); figures.Estimated(column.Field) || (isTotal && v.Mark == model.Estimate) {
 		text = "~" + text
 	}
 	if v.Lifetime {

@@ -49,7 +49,8 @@ type Episode struct {
 
 // IsOpenAt reports whether the finding had fired by a time, and had not cleared.
 func (e Episode) IsOpenAt(at time.Time) bool {
-	return !e.Fired.After(at) && (e.Until.IsZero() || e.Until.After(at))
+	isLastSeen := e.CutShort && e.Until.Equal(at)
+	return !e.Fired.After(at) && (e.Until.IsZero() || e.Until.After(at) || isLastSeen)
 }
 
 // Evidence is one figure behind a finding, in its base unit.

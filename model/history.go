@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"sort"
 	"time"
 )
@@ -21,20 +22,53 @@ var tiers = [...]struct {
 type history struct {
 	segments [len(tiers)][]segment
 	bytes    [len(tiers)]int
+	widened  int // how often the last tier's width has been doubled
+}
+
+// ageing is what a store asks of its histories besides a budget.
+type ageing struct {
+	keepsAll bool    // the last tier grows coarser, where it would otherwise drop its oldest
+	cuts     []int64 // times that no segment may span, in order
+	unmerged int64   // the latest segments stay as they came for so long, whatever the budget
 }
 
 // add appends a segment, and merges old ones into coarser tiers until each tier keeps to its share of budget.
-func (h *history) add(seg segment, budget int) {
+func (h *history) add(seg segment, budget int, rules *ageing) {
+	const last = len(tiers) - 1
 	h.push(0, &seg)
-	for t, tier := range tiers {
-		// The newest segment of a tier stays, as it is still being filled.
-		for h.bytes[t] > budget/100*tier.percent && len(h.segments[t]) > 1 {
+	// The newest segment of a tier stays, as it is still being filled.
+	isOver := func(t int) bool { return h.bytes[t] > budget/100*tiers[t].percent && len(h.segments[t]) > 1 }
+	for t := range last {
+		for isOver(t) && seg.end-h.segments[t][0].end >= rules.unmerged {
 			oldest := h.popOldest(t)
-			if t+1 < len(tiers) {
-				h.mergeInto(t+1, &oldest)
-			}
+			h.mergeInto(t+1, &oldest, rules)
 		}
 	}
+	const mostDoublings = 16 // from an hour to years
+	for isOver(last) && rules.keepsAll && h.widened < mostDoublings {
+		h.widenLastTier(rules)
+	}
+	for isOver(last) && !rules.keepsAll {
+		h.popOldest(last)
+	}
+}
+
+// widenLastTier merges its segments into ones of twice the width.
+func (h *history) widenLastTier(rules *ageing) {
+	const last = len(tiers) - 1
+	segments := h.segments[last]
+	h.segments[last], h.bytes[last] = nil, 0
+	h.widened++
+	for i := range segments {
+		h.mergeInto(last, &segments[i], rules)
+	}
+}
+
+func (h *history) tierWidth(tier int) int64 {
+	if tier == len(tiers)-1 {
+		return tiers[tier].width << h.widened
+	}
+	return tiers[tier].width
 }
 
 func (h *history) push(tier int, seg *segment) {
@@ -50,11 +84,20 @@ func (h *history) popOldest(tier int) segment {
 	return oldest
 }
 
-// mergeInto adds a segment to a tier's newest if both end in the same stretch of the clock, and otherwise starts a new one.
-func (h *history) mergeInto(tier int, seg *segment) {
-	stretchOf := func(s *segment) int64 { return (s.end - 1) / tiers[tier].width }
+// canMerge reports whether two segments end in the same stretch of the clock, with no cut and no change of model between them.
+func (rules *ageing) canMerge(earlier, later *segment, width int64) bool {
+	cutsBefore := func(seg *segment) int {
+		n, _ := slices.BinarySearch(rules.cuts, seg.end)
+		return n
+	}
+	sameStretch := (earlier.end-1)/width == (later.end-1)/width
+	return sameStretch && cutsBefore(earlier) == cutsBefore(later) && !swapsModel(earlier.shape, later.shape)
+}
+
+// mergeInto adds a segment to a tier's newest if it can, and otherwise starts a new one.
+func (h *history) mergeInto(tier int, seg *segment, rules *ageing) {
 	n := len(h.segments[tier])
-	if n == 0 || stretchOf(&h.segments[tier][n-1]) != stretchOf(seg) {
+	if n == 0 || !rules.canMerge(&h.segments[tier][n-1], seg, h.tierWidth(tier)) {
 		h.push(tier, seg)
 		return
 	}
@@ -89,7 +132,7 @@ func (h *history) segment(i int) *segment {
 // width returns that of segment i's tier, which is 0 for a single scrape.
 func (h *history) width(i int) int64 {
 	tier, _ := h.locate(i)
-	return tiers[tier].width
+	return h.tierWidth(tier)
 }
 
 // firstAfter returns the number of the first segment that ends after a time, or len.

@@ -141,5 +141,5 @@ func (s *Store) addSegment(e *entity, seg segment, sample Sample, state State, c
 		e.condition = changed
 	}
 	seg.condition = e.condition
-	e.history.add(seg, s.historyBudget())
+	e.history.add(seg, s.historyBudget(), &s.ageing)
 }

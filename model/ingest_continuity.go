@@ -93,6 +93,10 @@ func (c *continuity) compareWithPrevious(now processClues, pagesSinceJump int) v
 
 // leapsBack reports whether the counters regain in one scrape much of what they lost in the latest fall.
 func (c *continuity) leapsBack(now processClues) bool {
+	// A start time that changed at the fall, and has stayed since, shows one young process catching up with an idle old one.
+	if c.afterFall.isOtherProcess(c.beforeFall) && !isUnknown(c.afterFall.started) {
+		return false
+	}
 	drop := c.beforeFall.progress - c.afterFall.progress
 	wasStillLow := c.previous.progress < c.afterFall.progress+drop/2
 	if wasStillLow && now.progress >= c.beforeFall.progress {

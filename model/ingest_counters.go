@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // counters remembers the last value of each series of a target, to take increases from.
 type counters struct {
@@ -9,9 +12,11 @@ type counters struct {
 	changed int64     // when any value last changed
 	skipped int       // lines of the last page that could not be read
 
-	pageNumber  int
-	restartPage int                       // the number of the latest page that showed a restart
-	missing     map[uint64]missingCounter // by identity
+	pageNumber         int
+	readAt, readBefore int64                     // the ends of the last two pages
+	restartPage        int                       // the number of the latest page that showed a restart
+	missing            map[uint64]missingCounter // by identity
+	unread             map[uint64]unreadCounter  // by identity
 }
 
 // missingCounter is a counter that has left the page. Should it return, it did not start from 0.
@@ -33,6 +38,7 @@ func (c *counters) noteRestart() { c.restartPage = c.pageNumber }
 func (c *counters) advance(sample Sample, oldPlan *plan, buffer *[]float64) pageValues {
 	end := sample.End.UnixMilli()
 	c.pageNumber++
+	c.readAt, c.readBefore = end, c.readAt
 	if sample.Layout != c.layout {
 		c.last = c.carryOver(sample, oldPlan)
 		c.layout = sample.Layout
@@ -40,13 +46,18 @@ func (c *counters) advance(sample Sample, oldPlan *plan, buffer *[]float64) page
 	c.skipped = sample.Skipped
 	increases := slices.Grow((*buffer)[:0], len(c.last))[:len(c.last)]
 	*buffer = increases
+	var caughtUp *catchUp
 	for i, value := range sample.Values {
 		if isUnknown(value) {
+			c.noteUnread(sample.Layout.series[i], c.last[i], c.pageNumber-1)
 			increases[i] = 0
-			c.last[i] = unknown // so that it does not return with all that it gained meanwhile
+			c.last[i] = unknown // what it gains meanwhile belongs in no window
 			continue
 		}
 		increase := value - c.last[i]
+		if math.IsNaN(increase) && len(c.unread) > 0 {
+			caughtUp = c.catchUp(caughtUp, i, value)
+		}
 		increases[i] = increase
 		c.last[i] = value
 		if increase != 0 {
@@ -57,6 +68,7 @@ func (c *counters) advance(sample Sample, oldPlan *plan, buffer *[]float64) page
 		layout:    sample.Layout,
 		values:    sample.Values,
 		increases: increases,
+		caughtUp:  caughtUp,
 		times:     sample.Times,
 		end:       end,
 		changed:   c.changed,
@@ -87,6 +99,9 @@ func (c *counters) carryOver(sample Sample, oldPlan *plan) []float64 {
 		case returns:
 			delete(c.missing, id)
 			last[i] = c.resumeFrom(away, sample.Values[i])
+			if isUnknown(last[i]) {
+				c.noteUnread(series, away.value, away.lastPage)
+			}
 		case len(leaving[series.Name]) > 0: // it may be a counter that is leaving, with other labels
 			last[i] = unknown
 			relabelled[series.Name] = true

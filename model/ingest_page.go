@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -14,6 +15,7 @@ type pageValues struct {
 	layout    *Layout
 	values    []float64
 	increases []float64 // negative where a series fell, NaN where it has just become readable; nil after a gap
+	caughtUp  *catchUp  // nil unless some series have just become readable again
 	times     []float64 // the series' own timestamps, if they have any
 	thinned   *Sample   // nil for one scrape
 
@@ -140,6 +142,9 @@ func (s *Store) addToEntity(e *entity, plan *entityPlan, page *pageValues, sampl
 	} else {
 		seg = s.segmentAfterGap(e, *page, verdict)
 	}
+	if page.caughtUp != nil && verdict == steady {
+		s.addCaughtUp(&seg, e, *page)
+	}
 	e.sampled = page.end
 	if verdict == ambiguous {
 		s.addSegment(e, seg, sample, Ambiguous, ambiguousCause)
@@ -184,7 +189,8 @@ func (s *Store) countedInGap(e *entity, page pageValues, v verdict) *segment {
 		allFromZero := c.afterFall.isOtherProcess(c.beforeFall)
 		page.increases = slices.Clone(page.increases)
 		for i, increase := range page.increases {
-			if allFromZero || increase < 0 {
+			hadNoValue := math.IsNaN(increase) // as when the new process labels it with another model
+			if (allFromZero || increase < 0 || hadNoValue) && !isUnknown(page.values[i]) {
 				page.increases[i] = page.values[i]
 			}
 		}
@@ -194,8 +200,5 @@ func (s *Store) countedInGap(e *entity, page pageValues, v verdict) *segment {
 	counted := s.builder.build(e.plan, &page, nil)
 	counted.start = e.sampled
 	counted.gauges = nil
-	if v == steady {
-		counted.covered = page.elapsed
-	}
 	return &counted
 }

@@ -45,6 +45,9 @@ func (b *segmentBuilder) build(plan *entityPlan, page *pageValues, e *entity) se
 
 func (b *segmentBuilder) addTracked(bound *binding, page *pageValues, t tracker) {
 	v := t.read(*page, bound.groups[0].left)
+	if counter := bound.counter; counter != nil && page.thinned != nil {
+		v = page.sumIncreases(counter.groups[0].left) * counter.recipe.scale
+	}
 	if !bound.recipe.readsGauges(bound.field) {
 		b.addSum(bound.key, v, 0)
 		return

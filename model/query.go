@@ -88,7 +88,8 @@ type Instance struct {
 	Target     Target
 	Engine     string
 	Model      string
-	Role       string // router, worker, prefill or decode; empty for a server that stands alone
+	Models     []string // for a period: all that it served, in order
+	Role       string   // router, worker, prefill or decode; empty for a server that stands alone
 	State      State
 	Cause      string
 	Since      time.Time // when this state began

@@ -110,7 +110,11 @@ func (s *Store) Chart(q ChartQuestion) Chart {
 	})
 	chart := a.emptyChart(q.Columns...)
 	for i, values := range points {
+		lacksTargets := len(q.Scope) == 0 && a.readTime(i) < s.forgottenUntil
 		for line, v := range values {
+			if lacksTargets {
+				v = unknown
+			}
 			chart.Lines[line].Points[i] = v
 		}
 	}

@@ -76,6 +76,12 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 	}
 	isOfWindow := func(rd *reading) bool { return !rd.lifetime }
 	total := reading{status: Empty, lifetime: !slices.ContainsFunc(readings, isOfWindow)}
+	for _, rd := range readings {
+		if rd.status == Known || !rd.lifetime {
+			total.increase += rd.increase
+			total.increaseEstimated = total.increaseEstimated || rd.increaseEstimated
+		}
+	}
 	r.combining = append(r.combining[:0], readings...)
 	readings = keepCombinable(field, r.combining, total.lifetime)
 	if len(readings) == 0 {
@@ -83,7 +89,6 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 	}
 	total.status = Known
 	for _, rd := range readings {
-		total.increase += rd.increase
 		total.estimated = total.estimated || rd.estimated
 	}
 	switch field.Combine {

@@ -50,10 +50,11 @@ type Row struct {
 
 // reading is one field's figure, with what it takes to combine it with others.
 type reading struct {
-	status    Status
-	estimated bool
-	lifetime  bool
-	atMost    bool
+	status            Status
+	estimated         bool
+	lifetime          bool
+	atMost            bool
+	increaseEstimated bool
 
 	number      float64
 	increase    float64 // for a rate: what its counter gained
@@ -112,6 +113,12 @@ func (f Figures) Value(c Column) Value {
 			return Value{} // the server gives only the rate
 		}
 		v.Number = rd.increase
+		if rd.increase > 0 { // a total can be known where no rate is, as when all of it was counted in a gap
+			v.Status = Known
+		}
+		if rd.increaseEstimated {
+			v.Mark = Estimate
+		}
 	case worst:
 		v.Number += rd.worstOffset
 	case observations:

@@ -14,18 +14,24 @@ type Group struct {
 
 // groups sums up each group as a fleet of its own, with the devices that its instances use.
 func (r *reader) groups(by Column, all instanceSet, devices deviceSet, at int64) (groups []Group) {
-	indexes := map[string][]int{} // of all.instances, by value
+	sets := map[string]*instanceSet{}
 	valueOf := map[*entity]string{}
-	for i, e := range all.entities {
-		value := by.Text(&all.instances[i])
-		indexes[value] = append(indexes[value], i)
-		valueOf[e] = value
+	for i := range all.entities {
+		for _, s := range r.sharesOf(all, i, by, at) {
+			value := by.Text(&s.Instance)
+			if sets[value] == nil {
+				sets[value] = &instanceSet{figures: all.figures}
+			}
+			sets[value].add(s)
+			valueOf[s.entity] = value
+		}
 	}
 	used := devices.usedByGroup(valueOf)
-	for _, value := range slices.SortedFunc(maps.Keys(indexes), compareNatural) {
-		set := all.subset(indexes[value])
+	for _, value := range slices.SortedFunc(maps.Keys(sets), compareNatural) {
+		set := *sets[value]
 		itsDevices := deviceSet{devices: used[value], figures: devices.figures, narrow: true}
 		group := Group{Key: by.Name(), Value: value, Fleet: r.fleet(set, itsDevices, at)}
+		group.Available = min(group.Available, group.Instances) // one instance can have two tenures here
 		for _, e := range set.entities {
 			group.IDs = append(group.IDs, e.id)
 		}
@@ -34,17 +40,14 @@ func (r *reader) groups(by Column, all instanceSet, devices deviceSet, at int64)
 	return groups
 }
 
-func (all instanceSet) subset(indexes []int) instanceSet {
-	set := instanceSet{figures: all.figures}
-	for _, i := range indexes {
-		in, e := all.instances[i], all.entities[i]
-		set.instances = append(set.instances, in)
-		set.entities = append(set.entities, e)
-		if figures, ok := all.figures[e]; ok {
-			set.members = append(set.members, member{Figures: figures, shape: in.origins[0]})
-		}
+func (set *instanceSet) add(s share) {
+	if n := len(set.entities); n == 0 || set.entities[n-1] != s.entity {
+		set.instances = append(set.instances, s.Instance)
+		set.entities = append(set.entities, s.entity)
 	}
-	return set
+	if s.figures != nil {
+		set.members = append(set.members, member{Figures: *s.figures, shape: s.origins[0]})
+	}
 }
 
 // usedByGroup lists the devices that each group's instances use, each once.

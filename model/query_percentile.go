@@ -94,3 +94,11 @@ func (s *spread) within(limit float64, method estimate.Method) Value {
 	v.Number /= count
 	return v
 }
+
+// sum is the total of the observations, as the estimator placed them.
+func (s *spread) sum() (total float64) {
+	for _, b := range s.buckets {
+		total += b.Sum
+	}
+	return total
+}

@@ -125,6 +125,9 @@ func (r *reader) emptyReadings(now moment, part string) []reading {
 		}
 		r.lookbacks[slot] = r.lookbackFor(field, rec, &now.condition)
 		empty := reading{status: Empty, estimated: rec.estimated, lifetime: rec.lifetime || r.lookbacks[slot] == overLifetime}
+		if counter := now.shape.totals[field]; counter != nil && r.isPeriod() {
+			empty.estimated = counter.estimated
+		}
 		if len(rec.quantiles) > 0 {
 			empty.spread = &spread{reported: map[float64]float64{}, ceiling: rec.ceiling}
 		}
@@ -195,7 +198,11 @@ func (r *reader) divide(rd *reading, field *Field, covered int64) {
 		unreadable := rd.denominator // see sumCell
 		divisor = (float64(covered) - unreadable) / 1e3
 		rd.denominator = 0
-		rd.increase = max(rd.number, 0)
+		rd.increase = max(rd.increase+rd.number, 0) // it already has what was counted in a period's gaps
+	}
+	// One _sum that read NaN must not cost a whole period its mean.
+	if r.isPeriod() && math.IsNaN(rd.number) && rd.spread != nil {
+		rd.number, rd.estimated = rd.spread.sum(), true
 	}
 	if divisor <= 0 {
 		rd.number = 0

@@ -86,6 +86,9 @@ func (r *reader) describeInstance(e *entity, now moment) Instance {
 	in.Engine = sh.engine.Name
 	in.Model = sh.model
 	in.Role = sh.role
+	if r.isPeriod() {
+		in.Models = r.modelsOf(e, now)
+	}
 	in.Sampled = time.UnixMilli(now.sampled)
 	in.origins = origins{sh}
 	if r.detail {

@@ -20,6 +20,9 @@ func (r *reader) readingFor(p *pass, key uint32) *reading {
 	if slot == noSlot || r.lookbacks[slot] != p.lookback || ch.part != p.part {
 		return nil
 	}
+	if ch.use != everywhere && (ch.use == inPeriods) != r.isPeriod() {
+		return nil
+	}
 	rd := &p.readings[slot]
 	if ch.row == "" {
 		return rd
@@ -46,8 +49,9 @@ func (r *reader) readGauges(p *pass, h *history, last int) {
 			continue
 		}
 		ch := &r.store.channels.list[c.key]
-		marksUnreadableCounter := c.samples == 0
-		if marksUnreadableCounter && ch.part == p.part && ch.row == "" {
+		// A period has its totals all the same, and its rates leave the unreadable time out.
+		isUnreadableNow := c.samples == 0 && !r.isPeriod() && ch.use != inPeriods
+		if isUnreadableNow && ch.part == p.part && ch.row == "" {
 			r.lookbacks[r.asked.slots[ch.field.index]] = notRead
 		}
 		rd := r.readingFor(p, c.key)
@@ -100,12 +104,11 @@ func (r *reader) readWindow(p *pass, h *history, last int, length int64) int64 {
 	if isNeeded && p.lookback == overWindow {
 		h.prefetch(first, last)
 	}
-	var covered, coveredInGaps int64
+	var covered int64
 	for i := first; i <= last; i++ {
 		seg := h.segment(i)
 		if isNeeded && r.isPeriod() && seg.inGap != nil {
 			r.addGap(p, seg.inGap)
-			coveredInGaps += seg.inGap.covered
 		}
 		if seg.covered == 0 {
 			continue
@@ -118,7 +121,7 @@ func (r *reader) readWindow(p *pass, h *history, last int, length int64) int64 {
 			r.addCells(p, seg, 1)
 		}
 	}
-	return covered + coveredInGaps
+	return covered
 }
 
 // noteWindow records the segments that a window really covers.
@@ -133,16 +136,23 @@ func (r *reader) noteWindow(l lookback, h *history, first, last int) {
 }
 
 // addGap counts a gap in the period in which it ends, so that periods add up. If it began earlier, that is an estimate.
+// A rate is over the time that was watched, so the gap goes into its total only.
 func (r *reader) addGap(p *pass, gap *segment) {
-	r.addCells(p, gap, 1)
-	if gap.start >= r.periodStart {
-		return
-	}
 	for _, c := range gap.sums {
-		if rd := r.readingFor(p, c.key); rd != nil {
-			rd.estimated = true
+		rd := r.readingFor(p, c.key)
+		if rd == nil {
+			continue
 		}
+		if r.store.channels.list[c.key].field.Kind == Rate {
+			rd.increase += c.sum
+			rd.increaseEstimated = rd.increaseEstimated || (gap.start < r.periodStart && c.sum != 0)
+			continue
+		}
+		rd.number += c.sum
+		rd.denominator += float64(c.denominator)
+		rd.estimated = rd.estimated || gap.start < r.periodStart
 	}
+	r.addCells(p, &segment{buckets: gap.buckets}, 1)
 }
 
 // readLifetime takes the newest page's values as increases from 0, and takes off what was counted after the moment.

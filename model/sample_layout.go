@@ -103,3 +103,6 @@ func (l *Layout) has(s Series) bool {
 	_, ok := l.byIdentity[s.identity()]
 	return ok
 }
+
+// Simulated reports whether the page comes from llmtop's simulator.
+func (l *Layout) Simulated() bool { return l != nil && len(l.byName[simulatedSeries]) > 0 }

@@ -12,14 +12,17 @@ type Store struct {
 	catalog         *Catalog
 	budget          int
 	budgetPerEntity int // if set, every entity's history has this many bytes, whatever the budget
+	ageing          ageing
 	channels        *channelTable
 
-	targets    []*target
-	targetByID map[string]*target
-	entityByID map[string]*entity
-	removed    []*target          // those whose past is still kept, the longest gone first
-	opened     *target            // the one whose raw pages have a history
-	names      map[*entity]string // a cache for displayNames; nil when the entities have changed
+	targets        []*target
+	targetByID     map[string]*target
+	entityByID     map[string]*entity
+	removed        []*target // those whose past is still kept, the longest gone first
+	removedBytes   int
+	forgottenUntil int64              // a target that left then has been forgotten, so earlier figures of the fleet would lack it
+	opened         *target            // the one whose raw pages have a history
+	names          map[*entity]string // a cache for displayNames; nil when the entities have changed
 
 	began         int64 // the end of its first sample
 	events        []Event
@@ -41,6 +44,7 @@ type target struct {
 	exporterEventAt int64 // when it last had an event as an exporter
 	pages           int   // good samples so far
 	removed         bool
+	removedBytes    int  // what it took as it was removed
 	failed          bool // its newest sample gave no page
 	settled         bool // see Store.Settled
 }
@@ -63,6 +67,18 @@ func NewStore(catalog *Catalog, budget int) *Store {
 func NewBriefStore(catalog *Catalog) *Store {
 	s := NewStore(catalog, 0)
 	s.budgetPerEntity = 32 << 10
+	s.ageing.unmerged = (DefaultWindow + DefaultRateWindow).Milliseconds() // so that its windows are those of any other store
+	return s
+}
+
+// NewPeriodStore returns a store for the totals of a period and of its Days. It forgets no target and no
+// increase. It grows coarser to keep to its budget, but needs a few kilobytes for each instance and day.
+func NewPeriodStore(catalog *Catalog, budget int, from, to time.Time) *Store {
+	s := NewStore(catalog, budget)
+	s.ageing = ageing{keepsAll: true, cuts: []int64{from.UnixMilli()}}
+	for _, day := range Days(from, to) {
+		s.ageing.cuts = append(s.ageing.cuts, day.To.UnixMilli())
+	}
 	return s
 }
 
@@ -74,7 +90,7 @@ func (s *Store) historyBudget() int {
 }
 
 func (s *Store) rawBudget(t *target) int {
-	if t == s.opened || len(s.targets) == 1 {
+	if !s.ageing.keepsAll && (t == s.opened || len(s.targets) == 1) {
 		return s.budget / rawShare
 	}
 	return 0
@@ -105,6 +121,9 @@ func (s *Store) Oldest() (oldest time.Time) {
 			oldest = time.UnixMilli(end)
 		}
 	}
+	if s.forgottenUntil > oldest.UnixMilli() && s.forgottenUntil != 0 {
+		return time.UnixMilli(s.forgottenUntil)
+	}
 	return oldest
 }
 
@@ -130,34 +149,4 @@ func (s *Store) targetFor(about Target) *target {
 		placeholder.entityType = machineEntity
 	}
 	return t
-}
-
-// setRemoved notes that a target has gone or has come back. Only the latest to go keep their past.
-func (s *Store) setRemoved(t *target, removed bool) {
-	const mostRemoved = 1000
-	if t.removed == removed {
-		return
-	}
-	t.removed = removed
-	s.names = nil
-	s.removed = without(s.removed, t)
-	if removed {
-		s.removed = append(s.removed, t)
-	}
-	if len(s.removed) > mostRemoved {
-		s.forget(s.removed[0])
-		s.removed = s.removed[1:]
-	}
-}
-
-func (s *Store) forget(t *target) {
-	s.targets = without(s.targets, t)
-	delete(s.targetByID, t.ID)
-	for _, e := range t.entities {
-		delete(s.entityByID, e.id)
-	}
-}
-
-func without(targets []*target, t *target) []*target {
-	return slices.DeleteFunc(targets, func(other *target) bool { return other == t })
 }

@@ -42,9 +42,15 @@ func (t *target) instanceCount() (count int) {
 	return count
 }
 
+const mostGoneInAPeriod = 20_000 // of one page
+
 func (s *Store) addEntity(t *target, id string) *entity {
 	// A page whose labels keep changing must not leave ever more entities behind.
-	if t.plan != nil && len(t.entities) >= len(t.plan.entities)+mostInstancesAPage {
+	mostGone := mostInstancesAPage
+	if s.ageing.keepsAll {
+		mostGone = mostGoneInAPeriod
+	}
+	if t.plan != nil && len(t.entities) >= len(t.plan.entities)+mostGone {
 		s.forgetOneGone(t)
 	}
 	e := &entity{id: id, target: t, condition: &condition{}}

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/text/flagerr"
-	"github.com/llmtop/llmtop/internal/verdict/alert"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
@@ -16,12 +15,8 @@ type checkFlags struct {
 	slo, alerts []string
 }
 
-func (f *checkFlags) registerObjectives(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.slo, "slo", nil, "`objectives`, such as ttft=500ms@99%,itl=50ms; the share is 95% unless given")
-}
-
 func (f *checkFlags) register(cmd *cobra.Command) {
-	f.registerObjectives(cmd)
+	cmd.Flags().StringArrayVar(&f.slo, "slo", nil, "`objectives`, such as ttft=500ms@99%,itl=50ms; the share is 95% unless given")
 	cmd.Flags().StringArrayVar(&f.alerts, "alert", nil, "a `rule` of your own, such as 'ttft.p95 > 2s for 1m'")
 }
 
@@ -43,22 +38,13 @@ func (f *checkFlags) options(catalog *model.Catalog) (o diagnose.Checks, err err
 	return o, nil
 }
 
-// sendTo passes on the findings that are worth an alert.
-func sendTo(notifier *alert.Notifier) func(diagnose.Change) {
-	return func(c diagnose.Change) {
-		if c.Severity != model.SeverityInfo {
-			notifier.Send(alert.Alert{
-				Finding: c.Finding, Firing: c.Firing, At: c.At, Simulated: c.Simulated,
-				Name: c.Of.Name, Engine: c.Of.Engine, Model: c.Of.Model, Labels: c.Of.Labels(),
-			})
-		}
+// inForce gives a recording's own objectives and rules, unless the flags have others.
+func (f *checkFlags) inForce(given, recorded diagnose.Checks) diagnose.Checks {
+	if len(f.slo) == 0 {
+		given.Objectives = recorded.Objectives
 	}
-}
-
-// finishAlerts delivers what it can, and tells of the rest.
-func finishAlerts(notifier *alert.Notifier) {
-	notifier.Close()
-	if trouble := notifier.Trouble(); trouble != "" {
-		warn(trouble)
+	if len(f.alerts) == 0 {
+		given.Alerts = recorded.Alerts
 	}
+	return given
 }

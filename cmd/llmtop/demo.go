@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -63,6 +62,9 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 		return err
 	}
 	// Simulated trouble must not page anyone through the config.
+	if !cmd.Flags().Changed("record") { // nor go where the config records
+		flags.record = ""
+	}
 	if !cmd.Flags().Changed("webhook") {
 		flags.notify.webhooks = nil
 	}
@@ -87,7 +89,7 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	}
 	if flags.serve {
 		fmt.Println(strings.Join(fleet.URLs, "\n"))
-		fmt.Fprintln(os.Stderr, "llmtop: these servers are simulated; press Ctrl-C to stop them")
+		say("these servers are simulated; press Ctrl-C to stop them")
 		<-ctx.Done()
 		return nil
 	}
@@ -95,6 +97,7 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if err != nil {
 		return jobError{err}
 	}
+	w.recording.Simulated = true
 	m, err := w.monitor(targets, options, nil)
 	if err != nil {
 		return err

@@ -27,9 +27,10 @@ type watchFlags struct {
 	theme               string
 	ascii, utc, noMouse bool
 
-	record string
-	checks checkFlags
-	notify notifyFlags
+	record    string
+	retention retentionFlags
+	checks    checkFlags
+	notify    notifyFlags
 	sourceFlags
 }
 
@@ -65,6 +66,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 // registerLive adds the flags that have no meaning for a recording.
 func (f *watchFlags) registerLive(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.record, "record", "", "also record to this `path`, a new file or a folder")
+	f.retention.register(cmd)
 	f.notify.register(cmd)
 	f.registerCommon(cmd)
 }

@@ -40,21 +40,28 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), endings...)
 	var config configuration
 	cmd, err := rootCommand(&config).ExecuteContextC(ctx)
+	status := exitStatusOf(cmd, err, &config)
+	stderr.Flush()
 	stop()
+	os.Exit(status)
+}
+
+// exitStatusOf also tells of the error.
+func exitStatusOf(cmd *cobra.Command, err error, config *configuration) int {
 	if err == nil {
-		return
+		return 0
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
-		os.Exit(int(status))
+		return int(status)
 	}
 	say(secret.Text(config.locate(err).Error(), secret.Known{Addresses: os.Args[1:]}))
 	if cmd.Name() == "check" {
-		os.Exit(int(batch.Unknown))
+		return int(batch.Unknown)
 	}
 	if _, failed := errors.AsType[jobError](err); failed {
-		os.Exit(exitFailed)
+		return exitFailed
 	}
-	os.Exit(exitUsage)
+	return exitUsage
 }
 
 func rootCommand(config *configuration) *cobra.Command {

@@ -3,14 +3,18 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/text/config"
 	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/internal/verdict/alert"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/model"
 )
 
 // notifyFlags say where alerts go, besides the config's notify list.
@@ -26,8 +30,40 @@ func (f *notifyFlags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.bell, "bell", false, "ring the terminal's bell when an alert fires or clears")
 }
 
-// open starts delivery, or returns nil when alerts go nowhere. The file may be nil. The bell and the log use standard error.
-func (f *notifyFlags) open(file *config.File, bell, log bool) (*alert.Notifier, error) {
+// alertOptions say where alerts go besides the flags' sinks. The bell and the log use standard error.
+type alertOptions struct {
+	file       *config.File // may be nil
+	bell, log  bool
+	recordPath string // if this is a folder, it keeps the list of firing alerts between runs
+}
+
+// alerting is a run's delivery of alerts.
+type alerting struct {
+	*alert.Notifier // nil when alerts go nowhere
+	leftovers       []alert.Alert
+}
+
+// sendChange passes on the findings that are worth an alert.
+func (a *alerting) sendChange(c diagnose.Change) {
+	if c.Severity != model.SeverityInfo {
+		a.Send(alert.Alert{
+			Finding: c.Finding, Firing: c.Firing, At: c.At, Simulated: c.Simulated,
+			Name: c.Of.Name, Engine: c.Of.Engine, Model: c.Of.Model, Labels: c.Of.Labels(),
+		})
+	}
+}
+
+// finish delivers what it can, and tells of the rest.
+func (a *alerting) finish() {
+	a.Close()
+	if trouble := a.Trouble(); trouble != "" {
+		warn(trouble)
+	}
+}
+
+// open starts delivery.
+func (f *notifyFlags) open(o alertOptions) (*alerting, error) {
+	file, bell := o.file, o.bell
 	var sinks []alert.Sink
 	for _, wanted := range f.wanted(file) {
 		if wanted.Kind == config.Bell {
@@ -46,13 +82,20 @@ func (f *notifyFlags) open(file *config.File, bell, log bool) (*alert.Notifier, 
 	if (bell || f.bell) && term.IsTerminal(int(os.Stderr.Fd())) {
 		sinks = append(sinks, alert.Bell(os.Stderr))
 	}
-	if log {
-		sinks = append(sinks, alert.Log(os.Stderr))
+	if o.log {
+		sinks = append(sinks, alert.Log(stderr))
 	}
 	if len(sinks) == 0 {
-		return nil, nil
+		return &alerting{}, nil
 	}
-	return alert.New(sinks...), nil
+	if !record.IsFolder(o.recordPath) {
+		return &alerting{Notifier: alert.New(sinks...)}, nil
+	}
+	ledger, err := alert.OpenLedger(filepath.Join(o.recordPath, ".llmtop-alerts"))
+	if err != nil {
+		warn(err.Error())
+	}
+	return &alerting{Notifier: alert.New(append(sinks, ledger.Sink())...), leftovers: ledger.Left}, nil
 }
 
 // wanted lists the file's sinks, and those of the flags that it lacks.

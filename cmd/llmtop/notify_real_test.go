@@ -65,7 +65,7 @@ func (s *realServer) awaitAlerts(what string, met func([]activeAlert) bool) (ale
 
 func TestRealAlertmanagerFollowsAChangeOfSeverity(t *testing.T) {
 	server := startAlertmanager(t)
-	notifier, err := (&notifyFlags{alertmanagers: []string{server.url}}).open(nil, false, false)
+	notifier, err := (&notifyFlags{alertmanagers: []string{server.url}}).open(alertOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}

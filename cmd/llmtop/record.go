@@ -4,34 +4,28 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
-	"github.com/llmtop/llmtop/internal/past/record"
-	"github.com/llmtop/llmtop/internal/text/quantity"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 )
 
 type recordFlags struct {
 	sourceFlags
-	checks                               checkFlags
-	notify                               notifyFlags
-	output                               string
-	interval, duration, keep, fullDetail spanFlag
-	maxSize                              sizeFlag
-	utc                                  bool
+	checks             checkFlags
+	notify             notifyFlags
+	output             string
+	interval, duration spanFlag
+	retention          retentionFlags
+	utc                bool
 }
 
 func recordCommand(config *configuration) *cobra.Command {
 	flags := recordFlags{
 		sourceFlags: sourceFlags{config: config},
 		duration:    spanFlag{least: shortest},
-		maxSize:     2 << 30,
-		keep:        spanFlag{value: 30 * quantity.Day, least: time.Second},
-		fullDetail:  spanFlag{value: quantity.Day, least: time.Second},
 	}
 	cmd := &cobra.Command{
 		Use:   "record [-o PATH] [TARGET...]",
@@ -47,9 +41,7 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 	registerScrapeInterval(cmd, &flags.interval)
 	set.Var(&flags.duration, "duration", "stop after this long")
 	set.Lookup("duration").DefValue = "0" // so that help shows none
-	set.Var(&flags.keep, "keep", "in a folder, delete data that is older")
-	set.Var(&flags.fullDetail, "full-detail", "in a folder, thin data that is older to one sample a minute")
-	set.Var(&flags.maxSize, "max-size", "the most that a folder may hold; it wins over --keep")
+	flags.retention.register(cmd)
 	set.BoolVar(&flags.utc, "utc", false, "log times in UTC")
 	flags.checks.register(cmd)
 	flags.notify.register(cmd)
@@ -62,10 +54,10 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	time.Local = zone(flags.utc)
 	path := cmp.Or(flags.output, stateFolder())
-	for _, name := range []string{"keep", "full-detail", "max-size"} {
-		if cmd.Flags().Changed(name) && !record.IsFolder(path) {
-			return fmt.Errorf("--%s goes with a folder; end the path of -o in /", name)
-		}
+	surviveTheLog()
+	recording, err := flags.retention.options(cmd, path)
+	if err != nil {
+		return err
 	}
 	sources, options, err := flags.openAll(cmd, args, flags.interval.value)
 	if err != nil {
@@ -76,27 +68,27 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	notifier, err := flags.notify.open(flags.config.file, false, true)
+	alerts, err := flags.notify.open(alertOptions{file: flags.config.file, log: true, recordPath: path})
 	if err != nil {
 		return err
 	}
-	defer notifier.Close() // its log tells what was not delivered
+	defer alerts.Close() // its log tells what was not delivered
 	m := monitor.New(sources.Targets(), monitor.Options{
-		Scrape:    options,
-		Checks:    diagnose.Options{Checks: checks, OnChange: sendTo(notifier)},
-		Retention: record.Retention{Keep: flags.keep.value, FullDetail: flags.fullDetail.value, MaxSize: int64(flags.maxSize)},
-		Log:       say,
+		Scrape: options,
+		Checks: diagnose.Options{Checks: checks, OnChange: alerts.sendChange},
+		Record: recording,
+		Log:    say,
 	})
 	sources.Attach(m.Pool)
 	if err := m.Recording.Start(path); err != nil {
 		return jobError{err}
 	}
 	say("recording to " + path)
-	return recordUntilStopped(cmd.Context(), m, flags.duration.value)
+	return recordUntilStopped(cmd.Context(), m, alerts, flags.duration.value)
 }
 
 // recordUntilStopped ends after a duration, unless that is 0, and if the recording fails.
-func recordUntilStopped(ctx context.Context, m *monitor.Monitor, duration time.Duration) error {
+func recordUntilStopped(ctx context.Context, m *monitor.Monitor, alerts *alerting, duration time.Duration) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if duration > 0 {
@@ -104,6 +96,7 @@ func recordUntilStopped(ctx context.Context, m *monitor.Monitor, duration time.D
 	}
 	go warnOf(ctx, m.Trouble)
 	ended := m.Start(ctx)
+	go m.ClearLeftovers(ctx, alerts.leftovers, alerts.Send)
 	select {
 	case <-m.Recording.Failed():
 		stop()

@@ -111,8 +111,6 @@ func TestReleasedJSONKeysKeepTheirTypes(t *testing.T) {
 				today = append(today, keyPaths("", decode[any](p, line))...)
 			}
 		}
-		// The server's own figures are there only if a scrape fell between the probe's requests.
-		today = slices.DeleteFunc(today, func(path string) bool { return strings.HasPrefix(path, ".server.") })
 		keepsReleased(t, name, today)
 	}
 }

@@ -57,11 +57,13 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 		return err
 	}
 	defer player.Close()
-	player.SetChecks(w.checks)
 	from, to, err := flags.span.in(player, w.Location)
 	if err != nil {
 		return err
 	}
+	checks := flags.checks.inForce(w.checks, player.RecordedChecks(to))
+	player.SetChecks(checks)
+	w.question.Objectives = checks.Objectives
 	if cmd.Flags().Changed("interval") {
 		player.SetInterval(flags.interval.value)
 	}

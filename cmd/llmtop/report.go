@@ -53,7 +53,7 @@ func reportCommand() *cobra.Command {
 	set.StringVar(&flags.filter, "filter", "", "list only instances that match this `text`, or a comparison over the range")
 	set.StringVar(&flags.groupBy, "group-by", "", "also sum up by model, engine, host or any `label`")
 	flags.percentiles.register(cmd)
-	flags.checks.registerObjectives(cmd)
+	flags.checks.register(cmd)
 	set.BoolVar(&flags.utc, "utc", false, "read and show times in UTC")
 	set.Var(&flags.historySize, "history-size", "memory for each range")
 	flags.connection.registerTimeout(cmd)
@@ -98,7 +98,7 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 }
 
 func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, source string, span rangeFlags) (*report.Summary, error) {
-	checks, err := f.checks.options(options.Catalog)
+	checks, err := f.checks.options(options.Catalog.WithLabels(nil, true))
 	if err != nil {
 		return nil, err
 	}
@@ -111,19 +111,18 @@ func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, sou
 		return nil, err
 	}
 	defer player.Close()
-	period := report.Period{
-		Source: shownSource(source), Events: player.Events(), Episodes: player.Episodes(),
-		Objectives: checks.Objectives, Filter: filter, GroupBy: groupBy,
-	}
-	if period.From, period.To, err = span.in(player, zone(f.utc)); err != nil {
+	from, to, err := span.in(player, zone(f.utc))
+	if err != nil {
 		return nil, err
 	}
+	checks = f.checks.inForce(checks, player.RecordedChecks(to))
+	player.SetChecks(checks)
+	period := report.Period{Source: shownSource(source), Objectives: checks.Objectives, Filter: filter, GroupBy: groupBy}
 	show, done := progress()
-	period.Store, period.Thinned = player.Load(ctx, period.From, period.To, show)
+	period.Period = player.Load(ctx, from, to, show)
 	done()
 	if ctx.Err() != nil {
 		return nil, jobError{errors.New("stopped before the report was made")}
 	}
-	period.Problems = player.Problems()
 	return report.Summarise(period, options.Catalog, f.percentiles.value()), nil
 }

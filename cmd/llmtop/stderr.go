@@ -4,13 +4,29 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/llmtop/llmtop/internal/output/logbook"
 )
 
-func say(text string) { fmt.Fprintln(os.Stderr, "llmtop:", text) }
+// stderr is where every message goes, so that a reader who stops reading holds nothing up.
+var stderr = logbook.New(os.Stderr)
+
+func say(text string) { _, _ = fmt.Fprintln(stderr, "llmtop:", text) }
+
+func logWithTime(text string) { say(time.Now().Format(time.DateTime) + " " + text) }
+
+// surviveTheLog keeps llmtop running when the reader of its output has gone, or a terminal would stop it for writing.
+func surviveTheLog() {
+	// An ignored signal would stay ignored in the commands that alerts run. A caught one does not.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ignoreTerminalStops()
+}
 
 func warn(text string) { say("warning: " + text) }
 
@@ -37,9 +53,12 @@ func progress() (show func(share float64), done func()) {
 	}
 	next := time.Now().Add(time.Second)
 	return func(share float64) {
-		if time.Now().After(next) {
-			fmt.Fprintf(os.Stderr, "llmtop: reading, %.0f%%%s", 100*share, lineEnd)
-			next = time.Now().Add(every)
+			if time.Now().After(next) {
+				_, _ = fmt.Fprintf(stderr, "llmtop: reading, %.0f%%%s", 100*share, lineEnd)
+				next = time.Now().Add(every)
+			}
+		}, func() {
+			_, _ = fmt.Fprint(stderr, clear)
+			stderr.Flush() // before the output that follows
 		}
-	}, func() { fmt.Fprint(os.Stderr, clear) }
 }

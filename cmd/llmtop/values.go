@@ -20,6 +20,7 @@ type spanFlag struct {
 	value    time.Duration
 	least    time.Duration
 	allowAll bool
+	isBare   bool // it was given as a number with no unit
 }
 
 func (f *spanFlag) String() string { return model.FormatSpan(f.value) }
@@ -40,7 +41,7 @@ func (f *spanFlag) Set(text string) error {
 	case span < f.least || span > longest:
 		return fmt.Errorf("it must be from %s to %s", model.FormatSpan(f.least), model.FormatSpan(longest))
 	}
-	f.value = span
+	f.value, f.isBare = span, quantity.IsBare(text)
 	return nil
 }
 

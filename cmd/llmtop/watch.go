@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,9 +14,9 @@ import (
 
 	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/output/batch"
+	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/past/replay"
 	"github.com/llmtop/llmtop/internal/text/config"
-	"github.com/llmtop/llmtop/internal/verdict/alert"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
@@ -51,11 +52,12 @@ func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
 // watch is a checked set of flags, ready to run.
 type watch struct {
 	view
-	flags    *watchFlags
-	themes   []themes.Theme
-	notifier *alert.Notifier
-	batch    bool
-	patience time.Duration // for the first frame, if more than three intervals
+	flags     *watchFlags
+	themes    []themes.Theme
+	alerts    *alerting
+	recording record.Options
+	batch     bool
+	patience  time.Duration // for the first frame, if more than three intervals
 }
 
 func newWatch(cmd *cobra.Command, flags *watchFlags, catalog *model.Catalog) (w *watch, err error) {
@@ -66,6 +68,9 @@ func newWatch(cmd *cobra.Command, flags *watchFlags, catalog *model.Catalog) (w 
 	if w.view, err = flags.view(cmd, catalog); err != nil {
 		return nil, err
 	}
+	if w.recording, err = flags.retention.options(cmd, flags.record); err != nil {
+		return nil, err
+	}
 	if !w.batch || flags.theme != "" {
 		w.themes, err = loadThemes(flags.theme)
 	}
@@ -74,34 +79,41 @@ func newWatch(cmd *cobra.Command, flags *watchFlags, catalog *model.Catalog) (w 
 
 func (w *watch) monitor(targets []scrape.Target, options scrape.Options, file *config.File) (_ *monitor.Monitor, err error) {
 	// Someone who writes a rule wants to hear of it, even with nowhere else for it to go.
-	if w.notifier, err = w.flags.notify.open(file, len(w.checks.Alerts) > 0, false); err != nil {
+	sinks := alertOptions{file: file, bell: len(w.checks.Alerts) > 0, recordPath: w.flags.record}
+	if w.alerts, err = w.flags.notify.open(sinks); err != nil {
 		return nil, err
 	}
 	m := monitor.New(targets, monitor.Options{
 		Scrape:      options,
-		Checks:      diagnose.Options{Checks: w.checks, OnChange: sendTo(w.notifier)},
+		Checks:      diagnose.Options{Checks: w.checks, OnChange: w.alerts.sendChange},
+		Record:      w.recording,
 		HistorySize: int(w.flags.historySize),
 	})
-	if w.flags.record != "" {
-		// The dashboard shows the failure and goes on; a script has nobody to show it to.
-		if err := m.Recording.Start(w.flags.record); err != nil && (w.batch || errors.Is(err, fs.ErrExist)) {
-			return nil, jobError{err}
-		}
+	if w.flags.record == "" {
+		return m, nil
+	}
+	surviveTheLog()
+	err = m.Recording.Start(w.flags.record)
+	if errors.Is(err, record.ErrHoldsReal) || errors.Is(err, fs.ErrExist) || (err != nil && w.batch) {
+		return nil, jobError{err}
+	}
+	if err != nil { // the dashboard shows the failure, and goes on
+		w.alerts.leftovers = nil // they may be those of the recorder that holds the folder
 	}
 	return m, nil
 }
 
 func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	ctx, stop := context.WithCancel(ctx)
-	defer finishAlerts(w.notifier)
+	defer w.alerts.finish()
 	ended := m.Start(ctx)
+	go m.ClearLeftovers(ctx, w.alerts.leftovers, w.alerts.Send)
 	var err error
 	if w.batch {
-		schedule := batch.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst, Patience: w.patience}
-		go warnOf(ctx, w.notifier.Trouble, m.Trouble, m.Recording.Trouble)
-		err = batch.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule)
+		go warnOf(ctx, w.alerts.Trouble, m.Trouble, m.Recording.Trouble)
+		err = w.printFrames(ctx, m)
 	} else {
-		warnings := []ui.Warning{{About: "alerts", Text: w.notifier.Trouble}, {About: "llmtop", Text: m.Trouble}}
+		warnings := []ui.Warning{{About: "alerts", Text: w.alerts.Trouble}, {About: "llmtop", Text: m.Trouble}}
 		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording, Warnings: warnings})
 	}
 	stop()
@@ -109,10 +121,27 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	case <-ended:
 	case <-time.After(2 * time.Second): // a read of standard input cannot be interrupted
 	}
-	if err = errors.Join(err, m.Recording.Stop()); err != nil {
-		return jobError{err}
+	return failedJob(errors.Join(err, m.Recording.Stop()))
+}
+
+// printFrames ends with ctx even if nobody reads the output, so that a recording is still finished.
+func (w *watch) printFrames(ctx context.Context, m *monitor.Monitor) error {
+	schedule := batch.Schedule{Question: w.question, Frames: w.iterations, WatchFirst: w.watchFirst, Patience: w.patience}
+	printed := make(chan error, 1)
+	go func() { printed <- batch.NewWriter(os.Stdout, w.Options).Follow(ctx, m, schedule) }()
+	var err error
+	select {
+	case err = <-printed:
+	case <-ctx.Done():
+		select {
+		case err = <-printed:
+		case <-time.After(2 * time.Second):
+		}
 	}
-	return nil
+	if errors.Is(err, syscall.EPIPE) { // the reader has had enough, as head does
+		return nil
+	}
+	return err
 }
 
 // dashboard completes the options from the flags, and runs it.
@@ -138,5 +167,6 @@ func (w *watch) dashboard(ctx context.Context, o ui.Options) error {
 	o.NoColor = os.Getenv("NO_COLOR") != ""
 	o.NoMouse = w.flags.noMouse
 	o.ParseTime = func(text string, now time.Time) (time.Time, error) { return replay.ParseTime(text, now.In(w.Location)) }
+	defer stderr.Hold()()
 	return ui.Run(ctx, o)
 }

@@ -31,8 +31,8 @@ type Options struct {
 	Checks diagnose.Options
 	// HistorySize is the history's budget in bytes. With 0 it keeps only what the findings need.
 	HistorySize int
-	// Retention applies to a recording in a folder.
-	Retention record.Retention
+	// Record is for any recording that is started. New sets its catalog and checks.
+	Record record.Options
 	// Log is told when a target stops or starts answering. It may be nil.
 	Log func(line string)
 }
@@ -44,8 +44,9 @@ func New(targets []scrape.Target, o Options) *Monitor {
 	if o.HistorySize > 0 {
 		store = model.NewStore(catalog, o.HistorySize)
 	}
+	o.Record.Catalog, o.Record.Checks = catalog, o.Checks.Checks
 	m := &Monitor{
-		Recording: &Recording{options: record.Options{Catalog: catalog, Retention: o.Retention}},
+		Recording: &Recording{options: o.Record},
 		now:       SteadyClock(),
 		store:     diagnose.New(store, catalog, o.Checks),
 	}

@@ -94,7 +94,7 @@ func (s *Summary) pairs(other *Summary) [][2]subject {
 
 // Unequal warns, if two periods differ in length, that their totals do not compare.
 func (s *Summary) Unequal(other *Summary) string {
-	this, that := s.To.Sub(s.From), other.To.Sub(other.From)
+	this, that := s.To.Sub(s.From)-s.unrecorded(), other.To.Sub(other.From)-other.unrecorded()
 	if (this - that).Abs() <= this/100 {
 		return ""
 	}

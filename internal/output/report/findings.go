@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Summary) findingSections() []section {
-	found := section{Title: "Findings", Header: []string{"Since", "Lasted", "Severity", "Instance", "Finding"}, Texts: 5}
+	found := section{Title: "Findings", Header: []string{"Since", "Lasted", "Severity", "Instance", "Finding, at its worst"}, Texts: 5}
 	advice := section{Title: "Advice", Header: []string{"Finding", "What to do"}, Texts: 2, wraps: true}
 	shown := slices.Clone(s.Episodes)
 	if len(shown) > mostEvents {
@@ -21,17 +21,24 @@ func (s *Summary) findingSections() []section {
 	}
 	slices.SortStableFunc(shown, func(a, b model.Episode) int { return a.Since.Compare(b.Since) })
 	for _, e := range shown {
-		lasted := "to the end"
-		if !e.Until.IsZero() {
-			lasted = model.FormatSpan(e.Until.Sub(e.Since).Round(time.Second))
-		}
-		found.Rows = append(found.Rows, []string{s.clock(e.Since), lasted, string(e.Severity), cmp.Or(e.Instance, "fleet"), e.Summary()})
+		found.Rows = append(found.Rows, []string{s.clock(e.Since), s.length(e), string(e.Severity), cmp.Or(e.Instance, "fleet"), e.Summary()})
 		row := []string{e.ID, e.Advice}
 		if !slices.ContainsFunc(advice.Rows, func(o []string) bool { return slices.Equal(o, row) }) {
 			advice.Rows = append(advice.Rows, row)
 		}
 	}
 	return []section{found, advice}
+}
+
+func (s *Summary) length(e model.Episode) string {
+	text := model.FormatSpan(cmp.Or(e.Until, s.End).Sub(e.Since).Round(time.Second))
+	switch {
+	case e.Until.IsZero():
+		return text + ", to the end"
+	case e.CutShort:
+		return text + ", to a gap"
+	}
+	return text
 }
 
 func (s *Summary) objectiveSection() section {

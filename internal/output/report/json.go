@@ -43,6 +43,7 @@ func (e encoder) summary() {
 		e.Bool("simulated", true)
 	}
 	e.Strings("problems", s.Problems)
+	jsonout.Objects(e.Encoder, "gaps", s.Gaps, func(gap *model.Stretch) { e.Time("from", gap.From).Time("to", gap.To) })
 	e.Object("fleet", func() {
 		e.Count("instances", s.count)
 		e.subject(s.fleet)
@@ -54,6 +55,7 @@ func (e encoder) summary() {
 	})
 	jsonout.Objects(e.Encoder, "instances", s.instances, func(sub *subject) {
 		e.String("id", sub.id).String("engine", sub.engine).String("model", sub.model)
+		e.Strings("models", sub.models)
 		e.String("state", string(sub.state)).String("error", sub.cause)
 		e.subject(*sub)
 	})
@@ -71,6 +73,8 @@ func (e encoder) summary() {
 func (e encoder) episode(f *model.Episode) {
 	e.String("id", f.ID).String("severity", string(f.Severity)).String("instance", f.Instance).Given("gpu", f.GPU)
 	e.Time("since", f.Since).Time("until", f.Until).String("summary", f.Summary()).String("advice", f.Advice)
+	e.Time("fired", f.Fired).Bool("cut_short", f.CutShort)
+	e.Evidence(f.Evidence)
 }
 
 func (e encoder) subject(sub subject) {

@@ -5,7 +5,6 @@ import "slices"
 // measure is one figure of a report.
 type measure struct {
 	key, title, column string
-	perSecond          bool // the column's total, over the whole period
 }
 
 var (
@@ -23,8 +22,8 @@ var (
 		{key: "output_tokens", title: "Tokens out", column: "output_tokens_per_second.total"},
 	}
 	loads = []measure{
-		{key: "requests_per_second", title: "Requests/s", column: "requests_per_second.total", perSecond: true},
-		{key: "output_tokens_per_second", title: "Tokens/s out", column: "output_tokens_per_second.total", perSecond: true},
+		{key: "requests_per_second", title: "Requests/s", column: "requests_per_second"},
+		{key: "output_tokens_per_second", title: "Tokens/s out", column: "output_tokens_per_second"},
 		{key: "running_mean", title: "Mean running", column: "running"},
 		{key: "waiting_mean", title: "Mean waiting", column: "waiting"},
 		{key: "input_length_mean", title: "Mean prompt", column: "input_length.mean"},

@@ -28,10 +28,14 @@ const (
 )
 
 func (s *Summary) clock(t time.Time) string {
-	if s.From.Format(time.DateOnly) == s.To.In(s.From.Location()).Format(time.DateOnly) {
-		return t.In(s.From.Location()).Format(time.TimeOnly)
+	t = t.In(s.From.Location())
+	isFirstDay := func(t time.Time) bool {
+		return t.In(s.From.Location()).Format(time.DateOnly) == s.From.Format(time.DateOnly)
 	}
-	return t.In(s.From.Location()).Format(time.DateTime)
+	if isFirstDay(s.To) && isFirstDay(t) { // a finding can have begun days before
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format(time.DateTime)
 }
 
 // about says what the summary is of, and what limits it.
@@ -45,7 +49,11 @@ func (s *Summary) about() []string {
 		lines = append(lines, fmt.Sprintf("%d of %d instances match %s; totals are of all.", len(s.instances), s.count, model.Printable(filter)))
 	}
 	if s.Thinned {
-		lines = append(lines, "Read from one sample a minute, which keeps totals, restarts and peaks; the range's ends are good only to a minute.")
+		lines = append(lines, "Read from one sample a minute, which keeps totals, restarts, peaks and the findings made while recording.",
+			"Where the detail is gone, the range's ends are good only to a minute.")
+	}
+	if missing := s.unrecorded(); missing > 0 {
+		lines = append(lines, fmt.Sprintf("Nothing was recorded for %s of it. Rates and means leave that time out.", model.FormatSpan(missing)))
 	}
 	for _, problem := range s.Problems {
 		lines = append(lines, "Missing: "+model.Printable(problem))
@@ -74,7 +82,9 @@ func countCell(count float64) string {
 }
 
 func (s *Summary) sections(other *Summary) []section {
-	all := slices.Concat([]section{s.instanceSection(), s.absenceSection()}, s.findingSections(), []section{s.objectiveSection()})
+	all := []section{s.gapSection(), s.instanceSection(), s.absenceSection()}
+	all = append(all, s.findingSections()...)
+	all = append(all, s.objectiveSection())
 	if other != nil {
 		all = append(all, s.comparison(other)...)
 	}
@@ -84,6 +94,29 @@ func (s *Summary) sections(other *Summary) []section {
 	return slices.DeleteFunc(all, func(sec section) bool { return len(sec.Rows) == 0 && sec.Title != "Events" })
 }
 
+func (s *Summary) unrecorded() (total time.Duration) {
+	for _, gap := range s.Gaps {
+		total += gap.To.Sub(gap.From)
+	}
+	return total
+}
+
+func (s *Summary) gapSection() section {
+	sec := section{
+		Title:  "Not recorded",
+		Note:   "What a server counted meanwhile is in the totals of the range in which recording went on.",
+		Header: []string{"From", "To", "Lasted"},
+		Texts:  3,
+	}
+	if len(s.Gaps) > mostEvents {
+		sec.Note += fmt.Sprintf(" The last %d of %d; --format json has them all.", mostEvents, len(s.Gaps))
+	}
+	for _, gap := range s.Gaps[max(len(s.Gaps)-mostEvents, 0):] {
+		sec.Rows = append(sec.Rows, []string{s.clock(gap.From), s.clock(gap.To), model.FormatSpan(gap.To.Sub(gap.From))})
+	}
+	return sec
+}
+
 func (s *Summary) instanceSection() section {
 	sec := section{
 		Title:  "Instances",
@@ -91,7 +124,7 @@ func (s *Summary) instanceSection() section {
 		Texts:  3,
 	}
 	for _, sub := range s.subjects() {
-		row := []string{sub.name(), sub.engine, sub.model, strconv.Itoa(sub.restarts)}
+		row := []string{sub.name(), sub.engine, strings.Join(sub.models, ", then "), strconv.Itoa(sub.restarts)}
 		for _, name := range peaked {
 			p, when := sub.peaks[name], ""
 			if p.Number > 0 {

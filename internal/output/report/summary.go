@@ -5,18 +5,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/past"
 	"github.com/llmtop/llmtop/model"
 )
 
-// Period is a stretch of a source, loaded for a report.
+// Period is a range of a source, and what is asked about it.
 type Period struct {
+	past.Period
 	Source     string
-	From, To   time.Time
-	Store      *model.Store
-	Events     []model.Event   // of the whole source
-	Episodes   []model.Episode // likewise
-	Thinned    bool            // it was read from one sample a minute
-	Problems   []string
 	Objectives []model.Objective
 	Filter     model.Filter // narrows what is told of instances, not the totals
 	GroupBy    model.Column // zero for no groups
@@ -39,11 +35,11 @@ type Summary struct {
 // subject is the fleet, a group or one instance, over a period.
 type subject struct {
 	id, engine, model string
+	models            []string    // all that it served, in order
 	members           []string    // the ids of its instances; nil for the fleet
 	state             model.State // up if it gave figures at any time
 	cause             string
 	model.Figures
-	seconds  float64
 	restarts int
 	peaks    map[string]peak
 	days     []day
@@ -62,12 +58,7 @@ type day struct {
 // Summarise works out a period's figures. Days begin at midnight in the zone of its From.
 func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) *Summary {
 	s := &Summary{Period: p, catalog: catalog, percentiles: percentiles}
-	s.Events = slices.DeleteFunc(slices.Clone(p.Events), func(e model.Event) bool {
-		return e.Finding != "" || e.Time.Before(p.From) || e.Time.After(p.To)
-	})
-	s.Episodes = slices.DeleteFunc(slices.Clone(p.Episodes), func(e model.Episode) bool {
-		return e.Fired.After(p.To) || (!e.Until.IsZero() && e.Until.Before(p.From))
-	})
+	s.Events, s.Episodes = slices.Clone(p.Events), slices.Clone(p.Episodes)
 	s.restarts = model.CountRestarts(s.Events)
 	snap := p.Store.Snapshot(model.Question{From: p.From, At: p.To, Percentiles: percentiles, Detail: true, GroupBy: p.GroupBy})
 	s.simulated, s.gpus, s.count = snap.Simulated, snap.GPUs, len(snap.Instances)
@@ -82,7 +73,8 @@ func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) 
 	for _, in := range p.Filter.Apply(snap.Instances) {
 		hidden[in.ID] = false
 		s.instances = append(s.instances, s.subject(subject{
-			id: in.ID, engine: in.Engine, model: in.Model, members: []string{in.ID}, state: in.State, cause: in.Cause, Figures: in.Figures,
+			id: in.ID, engine: in.Engine, model: in.Model, models: in.Models,
+			members: []string{in.ID}, state: in.State, cause: in.Cause, Figures: in.Figures,
 		}))
 	}
 	s.Events = slices.DeleteFunc(s.Events, func(e model.Event) bool { return hidden[e.Instance] })
@@ -93,7 +85,7 @@ func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) 
 
 func (s *Summary) subject(sub subject) subject {
 	q := model.Question{From: s.From, At: s.To, Scope: sub.members}
-	sub.seconds, sub.peaks = s.To.Sub(s.From).Seconds(), map[string]peak{}
+	sub.peaks = map[string]peak{}
 	for _, name := range peaked {
 		value, at := s.Store.Peak(q, s.catalog.MustColumn(name).Field)
 		sub.peaks[name] = peak{value, at}
@@ -115,11 +107,9 @@ func (s *Summary) addDays() {
 	for i, in := range s.instances {
 		places[in.id] = i
 	}
-	for from := s.From; from.Before(s.To); {
-		to := nextDay(from)
-		end := slices.MinFunc([]time.Time{to, s.To}, time.Time.Compare)
-		snap := s.Store.Snapshot(model.Question{From: from, At: end, Columns: columns, GroupBy: s.GroupBy})
-		date := from.Format(time.DateOnly)
+	for _, stretch := range model.Days(s.From, s.To) {
+		snap := s.Store.Snapshot(model.Question{From: stretch.From, At: stretch.To, Columns: columns, GroupBy: s.GroupBy})
+		date := stretch.From.Format(time.DateOnly)
 		s.fleet.days = append(s.fleet.days, day{date, snap.Fleet.Figures})
 		for _, g := range snap.Groups {
 			if i := slices.IndexFunc(s.groups, func(sub subject) bool { return sub.id == g.Key+"="+g.Value }); i >= 0 {
@@ -131,17 +121,7 @@ func (s *Summary) addDays() {
 				s.instances[i].days = append(s.instances[i].days, day{date, in.Figures})
 			}
 		}
-		from = to
 	}
-}
-
-// nextDay returns when the day after t's begins.
-func nextDay(t time.Time) time.Time {
-	next := time.Date(t.Year(), t.Month(), t.Day()+1, 0, 0, 0, 0, t.Location())
-	for next.Day() == t.Day() { // the clocks skip midnight
-		next = next.Add(15 * time.Minute)
-	}
-	return next
 }
 
 // subjects lists the fleet, its groups and its instances, or a lone instance alone.
@@ -156,15 +136,7 @@ func (sub subject) name() string { return cmp.Or(sub.id, "fleet") }
 
 func (s *Summary) value(sub subject, m measure) (model.Value, model.Unit) {
 	column := s.catalog.MustColumn(m.column)
-	v := sub.Value(column)
-	if !m.perSecond {
-		return v, column.Unit()
-	}
-	v.Number /= sub.seconds
-	if sub.seconds == 0 {
-		v = model.Value{}
-	}
-	return v, model.PerSecond
+	return sub.Value(column), column.Unit()
 }
 
 // latencies lists the distributions of time that a subject has observations of.

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -26,7 +27,7 @@ type specimen struct {
 
 func newSpecimen(t testing.TB) (sp specimen) {
 	name := filepath.Join(t.TempDir(), "whole.llmtop")
-	w, err := createFile(name)
+	w, err := createFile(name, diagnose.Checks{})
 	check(t, err)
 	sp.samples = troubled()[:450]
 	var chunkStart int64

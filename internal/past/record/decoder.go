@@ -11,6 +11,7 @@ type decoder struct {
 	records fields
 	cache   *layoutCache
 
+	checks       *checkTexts
 	tracks       []*track
 	layouts      []*model.Layout
 	end          int64
@@ -38,6 +39,8 @@ func (d *decoder) next() (model.Sample, bool) {
 			if d.memory <= mostMemory {
 				d.layouts = append(d.layouts, d.cache.read(&body))
 			}
+		case checksTag:
+			d.checks = body.checks()
 		case sampleTag:
 			if s := d.sample(&body); !body.broken {
 				return s, true

@@ -84,7 +84,8 @@ func copyInto(spare, s model.Sample) model.Sample {
 	return s
 }
 
-func clone(s model.Sample) model.Sample { return copyInto(model.Sample{}, s) }
+// Clone copies a sample, whose slices are otherwise good only until the next.
+func Clone(s model.Sample) model.Sample { return copyInto(model.Sample{}, s) }
 
 func byEnd(a, b model.Sample) int { return a.End.Compare(b.End) }
 

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,10 +9,9 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-const (
-	episodeTag   tag = 1 // inside an episodes record
-	mostEvidence     = 256
-)
+const episodeTag tag = 1 // inside an episodes record
+
+const mostEvidence = 256
 
 func encodeEpisodes(episodes []model.Episode) (out []byte) {
 	for _, e := range episodes {
@@ -91,13 +89,10 @@ func (c *chunk) dropSuperseded(next []model.Episode) {
 	c.episodes = kept
 }
 
-// Episodes returns the findings that were made while recording, in the order in which they fired.
-func (s *Source) Episodes() []model.Episode {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func episodesOf(chunks []placed) []model.Episode {
 	list := episodeList{byKey: map[episodeKey]*listedEpisode{}}
 	var end int64
-	for _, c := range s.chunksIn(math.MinInt64, math.MaxInt64) {
+	for _, c := range chunks {
 		list.add(c.chunk)
 		end = max(end, c.to)
 	}
@@ -127,8 +122,8 @@ type listedEpisode struct {
 func (l *episodeList) add(c *chunk) {
 	// A chunk that cannot say which episodes are open leaves them so, unless the recorder stopped before it.
 	if !c.listsEpisodes || c.isRebuilt() {
-		longestPause := max(5*time.Second, c.interval*3/2).Milliseconds()
-		l.open = slices.DeleteFunc(l.open, func(e *listedEpisode) bool { return !e.Until.IsZero() || c.from-e.seen > longestPause })
+		pause := longestPause(c.interval).Milliseconds()
+		l.open = slices.DeleteFunc(l.open, func(e *listedEpisode) bool { return !e.Until.IsZero() || c.from-e.seen > pause })
 		for _, e := range l.open {
 			e.seen = max(e.seen, c.to)
 		}

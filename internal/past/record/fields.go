@@ -21,6 +21,9 @@ const (
 	activityTag
 	eventTag
 	episodesTag
+	runTag
+	checksTag
+	pauseTag
 )
 
 func appendRecord(out []byte, t tag, body []byte) []byte {

@@ -9,11 +9,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/model"
 )
 
 const (
@@ -34,10 +36,17 @@ type folder struct {
 	writer     *writer // nil between files
 	current    ownFile
 	older      []ownFile
+	origin     origin // of this run's samples so far
+	limitsDue  bool   // a new file has begun since they were last applied
 }
 
 func openFolder(path string, o Options) (*folder, error) {
-	o.Keep, o.FullDetail, o.MaxSize = cmp.Or(o.Keep, 30*24*time.Hour), cmp.Or(o.FullDetail, 24*time.Hour), cmp.Or(o.MaxSize, 2<<30)
+	o.Keep = cmp.Or(o.Keep, DefaultKeep)
+	o.FullDetail = cmp.Or(o.FullDetail, DefaultFullDetail)
+	o.MaxSize = cmp.Or(o.MaxSize, DefaultMaxSize)
+	if o.Simulated && holdsReal(path, o.Catalog) {
+		return nil, ErrHoldsReal
+	}
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
@@ -45,7 +54,7 @@ func openFolder(path string, o Options) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{Options: o, path: path, idFile: handle, summariser: newSummariser()}
+	f := &folder{Options: o, path: path, idFile: handle, summariser: newSummariser(new(textsOf(o.Checks)))}
 	if err = lock(handle); err == nil {
 		f.id, err = folderID(handle)
 	}
@@ -57,6 +66,11 @@ func openFolder(path string, o Options) (*folder, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+func holdsReal(path string, catalog *model.Catalog) bool {
+	source, err := Open(path, catalog)
+	return err == nil && slices.ContainsFunc(source.files, func(f *file) bool { return f.origin().hasReal() })
 }
 
 // folderID reads the number that marks the folder's own files, or makes one.
@@ -79,19 +93,25 @@ func fileName(began int64) string {
 	return time.UnixMilli(began).UTC().Format("20060102T150405.000Z") + extension
 }
 
-func (f *folder) add(s diagnose.Observation) error {
-	if f.writer != nil && f.isFull(s.End.UnixMilli()) {
-		if err := f.endFile(s.End); err != nil {
+func (f *folder) add(o diagnose.Observation) error {
+	end := o.End.UnixMilli()
+	f.origin |= originOf(o.Sample)
+	if f.writer != nil && f.isFull(end) {
+		if err := f.endFile(o.End); err != nil {
 			return err
 		}
 	}
 	if f.writer == nil {
-		if err := f.beginFile(s.End.UnixMilli()); err != nil {
+		if err := f.beginFile(end); err != nil {
 			return err
 		}
 	}
-	f.current.newest = max(f.current.newest, s.End.UnixMilli())
-	return f.writer.add(s)
+	f.current.newest = max(f.current.newest, end)
+	// Until a server has given a page, the run may yet turn out to be simulated. But one whose servers are all down has limits too.
+	if f.origin != 0 || end-f.current.began > time.Minute.Milliseconds() {
+		f.applyLimitsIfDue()
+	}
+	return f.writer.add(o)
 }
 
 // isFull reports whether a sample that ends then belongs into a new file.
@@ -101,13 +121,12 @@ func (f *folder) isFull(end int64) bool {
 }
 
 func (f *folder) beginFile(now int64) error {
-	if err := f.keepLimits(now); err != nil {
-		return err
-	}
+	f.limitsDue = true
 	for began := now; ; began++ {
-		out, err := createOutput(filepath.Join(f.path, fileName(began)), header{folder: f.id, began: began})
+		f.current = ownFile{began: began, newest: now, ofThisRun: true}
+		out, err := createOutput(filepath.Join(f.path, fileName(began)), header{folder: f.id, began: began}, f.makeRoom)
 		if err == nil {
-			f.writer, f.current = &writer{output: out, summariser: f.summariser}, ownFile{began: began, newest: now}
+			f.writer = &writer{output: out, summariser: f.summariser}
 		}
 		if !errors.Is(err, fs.ErrExist) {
 			return err
@@ -138,6 +157,7 @@ func (f *folder) close() error {
 	if f.writer == nil {
 		return nil
 	}
+	f.applyLimitsIfDue()
 	return f.endFile(time.Time{})
 }
 

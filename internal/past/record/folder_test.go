@@ -1,9 +1,11 @@
 package record
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -158,4 +160,99 @@ func TestAReaderFollowsRotationThinningAndDeletion(t *testing.T) {
 		expectProblem(t, source, "")
 	}
 	check(t, f.close())
+}
+
+// twoHoursOld returns a folder with two hours of samples, and its files' contents.
+func twoHoursOld(t *testing.T, change func(*model.Sample)) (dir string, before map[string]string) {
+	dir, samples := t.TempDir(), steady(0, 2*time.Hour, 30*time.Second, "a")
+	for i := range samples {
+		change(&samples[i])
+	}
+	recordInto(t, dir, Options{}, samples)
+	return dir, contents(t, dir)
+}
+
+func contents(t *testing.T, dir string) map[string]string {
+	all := map[string]string{}
+	names, _ := recordings(t, dir)
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		check(t, err)
+		all[name] = string(data)
+	}
+	return all
+}
+
+func expectUntouched(t *testing.T, dir string, before map[string]string) {
+	t.Helper()
+	now := contents(t, dir)
+	for name, data := range before {
+		if now[name] != data {
+			t.Errorf("%s was thinned or deleted", name)
+		}
+	}
+}
+
+var simulatedLayout = model.NewLayout(append(slices.Clone(smallLayout.Series()), model.Series{Name: "llmtop_simulated"}))
+
+func simulate(s *model.Sample) { s.Layout, s.Values = simulatedLayout, append(s.Values, 1) }
+
+func leaveReal(*model.Sample) {}
+
+// aDayLater is ten minutes of samples, which begin as a recorder's do.
+func aDayLater(change func(*model.Sample)) []model.Sample {
+	samples := steady(24*time.Hour, 24*time.Hour+10*time.Minute, 10*time.Second, "b")
+	for i := range samples {
+		change(&samples[i])
+	}
+	announcement := model.Sample{Target: samples[0].Target, End: epoch.Add(24 * time.Hour), State: model.Starting}
+	return append([]model.Sample{announcement}, samples...)
+}
+
+func TestEveryDeletionAndThinningIsLogged(t *testing.T) {
+	dir, before := twoHoursOld(t, leaveReal)
+	var log []string
+	o := Options{Retention: Retention{Keep: 22*time.Hour + 30*time.Minute, FullDetail: time.Hour}}
+	o.Log = func(line string) { log = append(log, line) }
+	recordInto(t, dir, o, aDayLater(leaveReal))
+	names := slices.Sorted(maps.Keys(before))
+	wantDeleted := strings.HasPrefix(log[0], "deleted "+filepath.Base(names[0])) && strings.HasSuffix(log[0], "--keep 22h30m")
+	wantThinned := strings.HasPrefix(log[1], "thinned "+filepath.Base(names[1])) && strings.HasSuffix(log[1], "--full-detail 1h")
+	if len(log) != 2 || !wantDeleted || !wantThinned {
+		t.Errorf("the log is %q", log)
+	}
+}
+
+func TestEarlierRunsCanBeSpared(t *testing.T) {
+	dir, before := twoHoursOld(t, leaveReal)
+	recordInto(t, dir, Options{Retention: Retention{Keep: 30 * time.Second, SpareEarlierRuns: true}}, aDayLater(leaveReal))
+	expectUntouched(t, dir, before)
+	if own := len(contents(t, dir)) - len(before); own > 3 {
+		t.Errorf("%d of the run's own files are left", own)
+	}
+}
+
+func TestSimulatedSamplesNeitherDeleteNorJoinRealOnes(t *testing.T) {
+	dir, before := twoHoursOld(t, leaveReal)
+	_, err := Create(dir, Options{Catalog: catalog(), Simulated: true})
+	expectError(t, err, dir, "real servers", "another folder")
+
+	// A recorder can also be pointed at a simulator without knowing it.
+	recordInto(t, dir, Options{Retention: Retention{Keep: time.Hour, MaxSize: 1}}, aDayLater(simulate))
+	expectUntouched(t, dir, before)
+	source := mustOpen(t, dir)
+	if _, to := source.Span(); !to.Equal(epoch.Add(2 * time.Hour)) {
+		t.Errorf("the folder is read up to %v", to)
+	}
+	expectProblem(t, source, "simulated recordings are not added to real ones")
+}
+
+func TestASimulatedFolderKeepsItsLimits(t *testing.T) {
+	dir, _ := twoHoursOld(t, simulate)
+	recordInto(t, dir, Options{Retention: Retention{Keep: time.Hour}, Simulated: true}, aDayLater(simulate))
+	source := mustOpen(t, dir)
+	if from, _ := source.Span(); !from.Equal(epoch.Add(24 * time.Hour)) {
+		t.Errorf("the folder is read from %v", from)
+	}
+	expectProblem(t, source, "")
 }

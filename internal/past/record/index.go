@@ -39,6 +39,7 @@ type file struct {
 	tail     *rebuild // of the last chunk, while it has no summary
 	expected uint32   // the number of the next chunk
 	admitted int
+	peeked   origin
 	closed   bool
 	writing  bool
 	problems []problem
@@ -158,9 +159,9 @@ func (f *file) scan(handle io.ReaderAt, r region) {
 
 // admit counts what a summary adds to the index, and empties it once the index is full. A few packed bytes can list a great deal.
 func (f *file) admit(s *summary, newTargets int) {
-	f.admitted += len(s.events) + len(s.episodes) + newTargets
+	f.admitted += len(s.events) + len(s.episodes) + len(s.pauses) + newTargets
 	if f.admitted > mostListed {
-		s.events, s.episodes, s.targets = nil, nil, nil
+		s.events, s.episodes, s.pauses, s.targets = nil, nil, nil, nil
 		f.report(f.name() + " has more events than can be listed")
 	}
 }

@@ -1,22 +1,40 @@
 package record
 
 import (
-	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/llmtop/llmtop/internal/text/quantity"
+	"github.com/llmtop/llmtop/model"
 )
 
-// thinningFile is where a file's thinned copy is written before it takes the file's place.
-const thinningFile = ".llmtop-thinning"
+// What a folder keeps unless it is told otherwise.
+const (
+	DefaultKeep       = 30 * quantity.Day
+	DefaultFullDetail = quantity.Day
+	DefaultMaxSize    = 2 << 30
+)
 
-// ownFile is a finished file that this folder's recorder wrote.
+// Retention is what a folder keeps. A limit of 0 is the default.
+type Retention struct {
+	Keep       time.Duration
+	FullDetail time.Duration // older samples are thinned
+	MaxSize    int64         // in bytes, and stronger than the other two
+	// SpareEarlierRuns applies Keep and FullDetail only to the files of this run.
+	SpareEarlierRuns bool
+}
+
+// ownFile is a file that a recorder of this folder wrote.
 type ownFile struct {
 	began, newest int64 // newest is no earlier than its last sample
 	size          int64
 	thinned       bool
+	ofThisRun     bool
+	origin        *origin // nil until it is needed
 }
 
 func (f *folder) listOwnFiles() error {
@@ -46,109 +64,140 @@ func (f *folder) identify(name string) (ownFile, bool) {
 	}
 	defer func() { _ = handle.Close() }()
 	h, err := readHeader(handle, name)
-	info, statErr := handle.Stat()
-	if err != nil || statErr != nil || h.folder != f.id || fileName(h.began) != name {
+	if err != nil || h.folder != f.id || fileName(h.began) != name {
 		return ownFile{}, false
 	}
-	return ownFile{h.began, h.began + longestFile.Milliseconds(), info.Size(), h.thinned}, true
+	info, err := handle.Stat()
+	if err != nil {
+		return ownFile{}, false
+	}
+	return ownFile{began: h.began, newest: h.began + longestFile.Milliseconds(), size: info.Size(), thinned: h.thinned}, true
 }
 
-// keepLimits thins and deletes older files, oldest first, and leaves room for a new one.
-func (f *folder) keepLimits(now int64) error {
-	for len(f.older) > 0 && now-f.older[0].newest > f.Keep.Milliseconds() && f.deleteOldest() {
+func (f *folder) reader(began int64) *file {
+	return &file{path: filepath.Join(f.path, fileName(began)), catalog: f.Catalog, layouts: &layoutCache{}}
+}
+
+// mayTouch keeps a simulated run from thinning or deleting a real recording.
+func (f *folder) mayTouch(own *ownFile) bool {
+	if !f.origin.onlySimulated() || own.ofThisRun {
+		return true
 	}
-	excess := 2*(f.MaxSize/filesALimit) - f.MaxSize // a file overshoots its share by its last blocks
-	for _, own := range f.older {
-		excess += own.size
-	}
-	for i := range f.older {
-		own := &f.older[i]
-		if !own.thinned && (excess > 0 || now-own.newest > f.FullDetail.Milliseconds()) {
-			excess -= own.size
-			if err := f.thin(own); err != nil {
-				return err
-			}
-			excess += own.size
+	if own.origin == nil {
+		own.origin = new(ofReal) // unless it can be read
+		if reader := f.reader(own.began); reader.refresh() == nil {
+			*own.origin = reader.origin()
 		}
 	}
-	for excess > 0 && len(f.older) > 0 {
-		if excess -= f.older[0].size; !f.deleteOldest() {
+	return !own.origin.hasReal()
+}
+
+func (f *folder) isOlderThan(own *ownFile, age time.Duration) bool {
+	isSpared := f.SpareEarlierRuns && !own.ofThisRun
+	return !isSpared && f.current.began-own.newest > age.Milliseconds()
+}
+
+// excess is by how much the older files leave too little room for the current one.
+func (f *folder) excess() int64 {
+	excess := 2*(f.MaxSize/filesALimit) - f.MaxSize // a file overshoots its share by its last blocks
+	for i := range f.older {
+		if f.mayTouch(&f.older[i]) {
+			excess += f.older[i].size
+		}
+	}
+	return excess
+}
+
+// applyLimitsIfDue thins and deletes older files, oldest first. What fails is logged, and tried again at the next file.
+func (f *folder) applyLimitsIfDue() {
+	if !f.limitsDue {
+		return
+	}
+	f.limitsDue = false
+	for f.deleteOldest(func(own *ownFile) bool { return f.isOlderThan(own, f.Keep) }, "--keep "+model.FormatSpan(f.Keep)) {
+	}
+	for _, own := range slices.Clone(f.older) {
+		// The copy needs room. On a full disk that comes from the files that --max-size would delete next.
+		err := f.thinIfDue(own.began)
+		for isDiskFull(err) && f.deleteForSize() {
+			err = f.thinIfDue(own.began)
+		}
+		if err != nil {
+			f.log("cannot thin %s: %v", fileName(own.began), err)
+		}
+		if isDiskFull(err) {
 			break
 		}
 	}
+	for f.deleteForSize() {
+	}
+}
+
+// makeRoom frees on a full disk what the limits allow, and never more: whatever filled the disk must not cost the whole history.
+func (f *folder) makeRoom() (freed bool) {
+	before := f.excess()
+	f.limitsDue = true
+	f.applyLimitsIfDue()
+	return f.excess() < before
+}
+
+func (f *folder) sizeLimit() string { return "--max-size " + model.Bytes.Tick(float64(f.MaxSize)) }
+
+func (f *folder) deleteForSize() bool {
+	return f.excess() > 0 && f.deleteOldest(func(*ownFile) bool { return true }, f.sizeLimit())
+}
+
+// deleteOldest deletes the oldest file that is due, if there is one. On Windows it fails while a reader has the file open.
+func (f *folder) deleteOldest(isDue func(*ownFile) bool, limit string) (deleted bool) {
+	for i := range f.older {
+		own := &f.older[i]
+		if !isDue(own) || !f.mayTouch(own) {
+			continue
+		}
+		name := fileName(own.began)
+		if _, stillOurs := f.identify(name); stillOurs {
+			if err := os.Remove(filepath.Join(f.path, name)); err != nil {
+				f.log("cannot delete %s: %v", name, err)
+				return false
+			}
+			f.log("deleted %s (%s), because of %s", name, model.Bytes.Format(float64(own.size)), limit)
+		}
+		f.older = slices.Delete(f.older, i, i+1)
+		return true
+	}
+	return false
+}
+
+func (f *folder) thinIfDue(began int64) error {
+	i := slices.IndexFunc(f.older, func(own ownFile) bool { return own.began == began })
+	if i < 0 || f.older[i].thinned || !f.mayTouch(&f.older[i]) {
+		return nil
+	}
+	own := &f.older[i]
+	var limit string
+	switch {
+	case f.isOlderThan(own, f.FullDetail):
+		limit = "--full-detail " + model.FormatSpan(f.FullDetail)
+	case f.excess() > 0:
+		limit = f.sizeLimit()
+	default:
+		return nil
+	}
+	if _, stillOurs := f.identify(fileName(began)); !stillOurs {
+		f.older = slices.Delete(f.older, i, i+1)
+		return nil
+	}
+	size, err := f.thinFile(began)
+	if err != nil {
+		return err
+	}
+	own.size, own.thinned = size, true
+	f.log("thinned %s to one sample a minute, because of %s", fileName(began), limit)
 	return nil
 }
 
-// deleteOldest fails on Windows while a reader has the file open. The next rotation tries again.
-func (f *folder) deleteOldest() bool {
-	name := fileName(f.older[0].began)
-	if _, stillOurs := f.identify(name); stillOurs && os.Remove(filepath.Join(f.path, name)) != nil {
-		return false
+func (f *folder) log(format string, args ...any) {
+	if f.Log != nil {
+		f.Log(fmt.Sprintf(format, args...))
 	}
-	f.older = f.older[1:]
-	return true
-}
-
-// thin replaces a file, at one stroke, with a copy that has no detail blocks.
-func (f *folder) thin(own *ownFile) error {
-	name := fileName(own.began)
-	if _, stillOurs := f.identify(name); !stillOurs {
-		own.size, own.thinned = 0, true
-		return nil
-	}
-	path, draft := filepath.Join(f.path, name), filepath.Join(f.path, thinningFile)
-	if err := os.Remove(draft); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	out, err := createOutput(draft, header{thinned: true, folder: f.id, began: own.began})
-	if err != nil {
-		return err
-	}
-	if err := copyThinned(out, &file{path: path, catalog: f.Catalog, layouts: &layoutCache{}}); err != nil {
-		out.discard()
-		return err
-	}
-	if os.Rename(draft, path) == nil {
-		own.size, own.thinned = out.size, true
-		return nil
-	}
-	return os.Remove(draft) // as with deleting, the next rotation tries again
-}
-
-// copyThinned keeps the chunks' numbers, so that a reader still knows of any that were lost.
-func copyThinned(out *output, from *file) error {
-	handle, _, err := from.open()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = handle.Close() }()
-	from.index(handle)
-	for _, c := range from.chunks {
-		thinned, intact := c.thinnedPayload(handle)
-		if !intact {
-			r := newRebuild(from, c.number, c.blocks.start)
-			for b := range c.blocks.blocks(handle) {
-				if b.chunk == c.number && b.kind == detailBlock {
-					r.add(b)
-				}
-			}
-			if r.summariser.isEmpty() {
-				continue
-			}
-			thinned = r.summariser.thinned(time.Time{})
-		}
-		if err := out.endChunk(c.number, 0, thinned, from.packedSummary(handle, c)); err != nil {
-			return err
-		}
-	}
-	return out.close(from.expected)
-}
-
-// packedSummary prefers the file's own bytes, which may hold records of a later llmtop.
-func (f *file) packedSummary(handle *os.File, c *chunk) []byte {
-	if b, ok := (region{c.summaryAt, f.info.Size()}).first(handle); ok && c.summaryAt != 0 {
-		_, packed := splitLinks(b.payload)
-		return packed
-	}
-	return c.encode()
 }

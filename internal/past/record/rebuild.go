@@ -30,8 +30,8 @@ func newRebuild(f *file, number uint32, start int64) *rebuild {
 		number:     number,
 		start:      start,
 		decoder:    decoder{cache: f.layouts},
-		observer:   newObserver(f.catalog),
-		summariser: newSummariser(),
+		observer:   newObserver(f.catalog, diagnose.Checks{}),
+		summariser: newSummariser(nil),
 	}
 }
 
@@ -92,6 +92,7 @@ func (f *file) showTail() {
 		summary: r.summariser.summary(), number: r.number, parts: r.parts,
 		blocks: region{r.start, r.end}, thinned: r.thinned, lost: r.lost,
 	}
+	c.checks = r.decoder.checks
 	// It has too little of the past to know that a finding from before it had fired already.
 	isOlder := func(began time.Time) bool {
 		return r.follows && began.Before(time.UnixMilli(c.from).Add(diagnose.Tick))

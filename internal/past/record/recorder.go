@@ -2,7 +2,6 @@ package record
 
 import (
 	"errors"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,20 +20,20 @@ const (
 
 var (
 	errBehind = errors.New("samples come faster than they can be written")
-	errLocked = errors.New("another llmtop is recording there")
+	// ErrHoldsReal refuses a folder to a simulated run.
+	ErrHoldsReal = errors.New("it holds recordings of real servers, and these are simulated")
+	errLocked    = errors.New("another llmtop is recording there")
 )
 
 // Options says how to record.
 type Options struct {
 	Catalog *model.Catalog
+	Checks  diagnose.Checks // the recording keeps them
 	Retention
-}
-
-// Retention is what a folder keeps.
-type Retention struct {
-	Keep       time.Duration // 0 is 30 days
-	FullDetail time.Duration // older samples are thinned; 0 is a day
-	MaxSize    int64         // in bytes, and stronger than the other two; 0 is 2 GiB
+	// Simulated says that every sample will be. A folder that holds real recordings is then refused.
+	Simulated bool
+	// Log is told of every file that is thinned or deleted. It may be nil.
+	Log func(line string)
 }
 
 // sink is a file or a folder being written.
@@ -75,7 +74,7 @@ func Create(path string, o Options) (*Recorder, error) {
 	if IsFolder(path) {
 		out, err = openFolder(path, o)
 	} else {
-		out, err = createFile(path)
+		out, err = createFile(path, o.Checks)
 	}
 	if err != nil {
 		return nil, explain(path, err)
@@ -92,46 +91,21 @@ func start(path string, out sink) *Recorder {
 	return r
 }
 
-func createFile(path string) (*writer, error) {
+func createFile(path string, checks diagnose.Checks) (*writer, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	out, err := createOutput(path, header{})
+	out, err := createOutput(path, header{}, noRoom)
 	if err != nil {
 		return nil, err
 	}
-	return &writer{output: out, summariser: newSummariser()}, nil
-}
-
-// WriteFile saves samples, which should be in order of End, as a new file. If it fails, it leaves none.
-func WriteFile(path string, catalog *model.Catalog, samples iter.Seq[model.Sample]) error {
-	w, err := createFile(path)
-	if err != nil {
-		return explain(path, err)
-	}
-	observer := newObserver(catalog)
-	for s := range samples {
-		err = validate(s)
-		if err == nil {
-			err = w.add(observer.Observe(s))
-		}
-		if err != nil {
-			break
-		}
-	}
-	if err == nil {
-		err = w.close()
-	}
-	if err != nil {
-		w.discard()
-	}
-	return explain(path, err)
+	return &writer{output: out, summariser: newSummariser(new(textsOf(checks)))}, nil
 }
 
 // Add queues a copy of the sample. It never waits for the disk.
 func (r *Recorder) Add(o diagnose.Observation) {
 	const bytesASample = 400
-	o.Sample = clone(o.Sample)
+	o.Sample = Clone(o.Sample)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed || r.err != nil {

@@ -114,7 +114,7 @@ func TestAFullDiskIsReported(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	r := start("night.llmtop", &writer{output: &output{file: full}, summariser: newSummariser()})
+	r := start("night.llmtop", &writer{output: &output{file: full, makeRoom: noRoom}, summariser: newSummariser(&checkTexts{})})
 	r.Add(bare(small("a", time.Second, 1)))
 	<-r.Failed()
 	r.Add(bare(small("a", 2*time.Second, 2)))

@@ -63,7 +63,7 @@ func mustOpen(t testing.TB, name string) *Source {
 
 func collect(samples iter.Seq[model.Sample]) (all []model.Sample) {
 	for s := range samples {
-		all = append(all, clone(s))
+		all = append(all, Clone(s))
 	}
 	return all
 }
@@ -187,7 +187,7 @@ func scrapeAt(t testing.TB, handlers inProcess, now *time.Time, times []time.Tim
 		Catalog: catalog(), Interval: time.Second, Timeout: time.Minute, Transport: handlers, Now: func() time.Time { return *now },
 	})
 	for _, *now = range times {
-		pool.ScrapeEach(t.Context(), func(s model.Sample) { all = append(all, clone(s)) })
+		pool.ScrapeEach(t.Context(), func(s model.Sample) { all = append(all, Clone(s)) })
 	}
 	return all
 }
@@ -240,7 +240,8 @@ func captured(t testing.TB, name string) []model.Sample {
 		ms, err := strconv.ParseInt(row[1], 10, 64)
 		check(t, err)
 		if row[2] == "200" {
-			times, pages[time.UnixMilli(ms)] = append(times, time.UnixMilli(ms)), files[row[0]]
+			times = append(times, time.UnixMilli(ms))
+			pages[time.UnixMilli(ms)] = files[row[0]]
 		}
 	}
 	serve := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, pages[now]) }
@@ -249,7 +250,7 @@ func captured(t testing.TB, name string) []model.Sample {
 
 // observed gives each sample what a monitor would have made of it.
 func observed(samples []model.Sample) (all []diagnose.Observation) {
-	observer := newObserver(catalog())
+	observer := newObserver(catalog(), diagnose.Checks{})
 	for _, s := range samples {
 		all = append(all, observer.Observe(s))
 	}

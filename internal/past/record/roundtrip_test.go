@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -136,7 +137,7 @@ func TestSummaries(t *testing.T) {
 	if from, to := source.Span(); !from.Equal(samples[0].End) || !to.Equal(epoch.Add(3*time.Minute)) {
 		t.Errorf("span is %v to %v", from, to)
 	}
-	if got := source.Targets(); !slices.Equal(got, []model.Target{{ID: "b"}, {ID: "a"}}) || source.Interval() != time.Second {
+	if got := source.Targets(epoch, forever); !slices.Equal(got, []model.Target{{ID: "b"}, {ID: "a"}}) || source.Interval() != time.Second {
 		t.Errorf("targets are %v, every %v", got, source.Interval())
 	}
 	want := Activity{epoch.Add(61 * time.Second), epoch.Add(2 * time.Minute), 4, 2, 200}
@@ -179,7 +180,7 @@ func TestLateSamplesPlayInOrder(t *testing.T) {
 
 func TestLaterAdditionsAreSkipped(t *testing.T) {
 	name := t.TempDir() + "/later.llmtop"
-	w, err := createFile(name)
+	w, err := createFile(name, diagnose.Checks{})
 	check(t, err)
 	samples := steady(0, 90*time.Second, time.Second, "a")
 	for _, s := range samples {
@@ -196,5 +197,19 @@ func TestLaterAdditionsAreSkipped(t *testing.T) {
 		if expectProblem(t, source, ""); len(withoutFindings(source.Events())) > 0 {
 			t.Errorf("events are %v", source.Events())
 		}
+	}
+}
+
+func TestPausesAreSeenInsideAMinuteAndBetweenMinutes(t *testing.T) {
+	samples := slices.Concat(
+		steady(0, 10*time.Second, time.Second, "a"),
+		steady(30*time.Second, 55*time.Second, time.Second, "a"),
+		steady(time.Hour, time.Hour+time.Minute, time.Second, "a"))
+	want := []Pause{
+		{From: epoch.Add(10 * time.Second), To: epoch.Add(31 * time.Second), IsLong: true},
+		{From: epoch.Add(55 * time.Second), To: epoch.Add(time.Hour + time.Second), IsLong: true},
+	}
+	if got := mustOpen(t, save(t, samples)).Pauses(); !slices.Equal(got, want) {
+		t.Errorf("pauses are %v, want %v", got, want)
 	}
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -12,32 +11,13 @@ import (
 // Chunks overlap where a sample came late, or where a folder holds several recordings of the same time.
 const mostOverlappingChunks = 200
 
-// placed is a chunk and its file.
-type placed struct {
-	*chunk
-	file *file
-}
-
-// chunksIn returns the chunks that have samples in (after, until], in order of their first.
-func (s *Source) chunksIn(after, until int64) (found []placed) {
-	for _, f := range s.files {
-		for _, c := range f.chunks {
-			if c.to > after && c.from <= until {
-				found = append(found, placed{c, f})
-			}
-		}
-	}
-	slices.SortStableFunc(found, func(a, b placed) int { return cmp.Compare(a.from, b.from) })
-	return found
-}
-
 // Samples yields those that end in (after, until], in order of End. A sample's slices hold only until the next.
 // It gives thinned samples if asked to, and wherever the detail has been thinned away or is damaged.
 func (s *Source) Samples(after, until time.Time, thinned bool) iter.Seq[model.Sample] {
 	return func(yield func(model.Sample) bool) {
-		s.mu.Lock()
-		m := merge{waiting: s.chunksIn(after.UnixMilli(), until.UnixMilli()), thinned: thinned}
-		s.mu.Unlock()
+		v := s.current()
+		first := v.begunBy(after.UnixMilli() - v.longestChunk)
+		m := merge{waiting: v.chunks[first:max(v.begunBy(until.UnixMilli()), first)], after: after.UnixMilli(), thinned: thinned}
 		defer m.close()
 		for {
 			s.mu.Lock()
@@ -56,6 +36,7 @@ func (s *Source) Samples(after, until time.Time, thinned bool) iter.Seq[model.Sa
 // merge interleaves chunks, and opens each only when its time has come.
 type merge struct {
 	waiting []placed
+	after   int64 // chunks that had ended by then are passed over
 	thinned bool
 	open    []*cursor
 	latest  *cursor // it gave the last sample, and has yet to move on
@@ -94,8 +75,12 @@ func (m *merge) earliest() (first *cursor) {
 		if first != nil && first.sample.End.UnixMilli() <= m.waiting[0].from {
 			return first
 		}
-		c := m.waiting[0].file.openCursor(m.waiting[0].chunk, m.thinned)
+		next := m.waiting[0]
 		m.waiting = m.waiting[1:]
+		if next.to <= m.after {
+			continue
+		}
+		c := next.file.openCursor(next.chunk, m.thinned)
 		if c != nil && c.advance() {
 			m.open = append(m.open, c)
 		} else if c != nil {

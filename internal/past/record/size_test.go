@@ -10,12 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
 // writeLive flushes once for each moment, as a recorder does once a second.
 func writeLive(t testing.TB, name string, samples iter.Seq[model.Sample]) fs.FileInfo {
-	w, err := createFile(name)
+	w, err := createFile(name, diagnose.Checks{})
 	check(t, err)
 	var moment time.Time
 	for s := range samples {

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -24,10 +23,12 @@ type Source struct {
 	folder  string // empty for one file
 	catalog *model.Catalog
 
-	mu      sync.Mutex
-	files   []*file
-	refused map[string]refusal // a folder's other files, by path
-	layouts layoutCache
+	mu         sync.Mutex
+	files      []*file
+	refused    map[string]refusal // a folder's other files, by path
+	layouts    layoutCache
+	lastChecks parsedChecks
+	view       *view // nil once the files have changed
 }
 
 // refusal says why a file of this size was not read. It is tried again when it grows.
@@ -120,7 +121,7 @@ func (s *Source) unreadable() (all []error) {
 func (s *Source) Refresh() (grew bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := map[*file]extent{}
+	before, read := map[*file]extent{}, s.bytesRead()
 	for _, f := range s.files {
 		before[f] = f.extent()
 	}
@@ -130,7 +131,19 @@ func (s *Source) Refresh() (grew bool) {
 	} else if len(s.files) > 0 {
 		_ = s.files[0].refresh()
 	}
-	return slices.ContainsFunc(s.files, func(f *file) bool { return f.extent() != before[f] })
+	grew = slices.ContainsFunc(s.files, func(f *file) bool { return f.extent() != before[f] })
+	// A summary that takes the place of a rebuilt one adds no sample, and knows more.
+	if grew || len(s.files) != len(before) || s.bytesRead() != read {
+		s.view = nil
+	}
+	return grew
+}
+
+func (s *Source) bytesRead() (sum int64) {
+	for _, f := range s.files {
+		sum += f.read
+	}
+	return sum
 }
 
 // extent changes whenever a file gains samples.
@@ -148,84 +161,16 @@ func (f *file) extent() extent {
 	return extent{chunks: len(f.chunks), parts: last.parts, to: last.to}
 }
 
-func (s *Source) allChunks() []placed {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.chunksIn(math.MinInt64, math.MaxInt64)
-}
-
-// Span returns the ends of the first and the last sample. Both are zero while there is none.
-func (s *Source) Span() (from, to time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	first, last := int64(math.MaxInt64), int64(math.MinInt64)
-	for _, f := range s.files {
-		for _, c := range f.chunks {
-			first, last = min(first, c.from), max(last, c.to)
-		}
-	}
-	if first > last {
-		return time.Time{}, time.Time{}
-	}
-	return time.UnixMilli(first), time.UnixMilli(last)
-}
-
-// Interval returns the interval at which most of the recording was made, or 0 while it has no sample.
-func (s *Source) Interval() time.Duration {
-	counts := map[time.Duration]int{}
-	for _, c := range s.allChunks() {
-		counts[c.interval] += 1 + int(min(c.to-c.from, time.Minute.Milliseconds()))
-	}
-	return usual(counts)
-}
-
-// Targets returns each target as it was first seen, in that order.
-func (s *Source) Targets() (all []model.Target) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	files := slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return len(f.chunks) == 0 })
-	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(a.chunks[0].from, b.chunks[0].from) })
-	listed := map[string]bool{}
-	for _, f := range files {
-		for _, t := range f.targets {
-			if !listed[t.ID] {
-				listed[t.ID], all = true, append(all, t)
-			}
-		}
-	}
-	return all
-}
-
-// Events returns what happened, oldest first. What several recordings in a folder all tell of is there once.
-func (s *Source) Events() (all []model.Event) {
-	listed := map[model.Event]bool{}
-	for _, c := range s.allChunks() {
-		for _, e := range c.events {
-			if !listed[e] {
-				listed[e], all = true, append(all, e)
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b model.Event) int { return a.Time.Compare(b.Time) })
-	return all
-}
-
-// Activity returns each chunk's, oldest first.
-func (s *Source) Activity() (all []Activity) {
-	for _, c := range s.allChunks() {
-		all = append(all, Activity{
-			From: time.UnixMilli(c.from), To: time.UnixMilli(c.to),
-			Running: c.load[0], Waiting: c.load[1], OutputRate: c.load[2],
-		})
-	}
-	return all
-}
-
 // Problems says what is missing or damaged, oldest first. Damage inside a chunk is known once it has been read.
 func (s *Source) Problems() (texts []string) {
+	simulated := s.current().simulated
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var all []problem
+	if len(simulated) > 0 {
+		const format = "simulated recordings are not added to real ones, so %d are left out; to see one, name it, as in %s"
+		all = append(all, problem{math.MinInt64, fmt.Sprintf(format, len(simulated), model.Printable(simulated[0].path))})
+	}
 	for _, err := range s.unreadable() {
 		all = append(all, problem{math.MinInt64, model.Printable(err.Error())})
 	}
@@ -243,6 +188,6 @@ func (s *Source) Problems() (texts []string) {
 func (s *Source) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.folder, s.files, s.refused = "", nil, nil
+	s.folder, s.files, s.refused, s.view = "", nil, nil, nil
 	return nil
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -13,6 +14,10 @@ const memoryAKeptSeries = 64 // in a sample that is not thinned, and in the span
 
 // summariser works out each chunk's summary and thinned samples, for the writer, and for a reader that finds none.
 type summariser struct {
+	checks       *checkTexts
+	interval     time.Duration // if set, that of every chunk
+	listsPauses  bool          // its caller adds them to the open chunk
+	lastInterval time.Duration
 	thinner      thinner
 	openEpisodes []model.Episode // as of the latest examination
 
@@ -34,15 +39,15 @@ func (m *mean) add(v float64) {
 	}
 }
 
-func newSummariser() *summariser {
-	s := &summariser{thinner: thinner{byID: map[string]*run{}}}
+func newSummariser(checks *checkTexts) *summariser {
+	s := &summariser{checks: checks, thinner: thinner{byID: map[string]*run{}}}
 	s.nextChunk(time.Time{})
 	return s
 }
 
 // newObserver diagnoses samples that come from no monitor.
-func newObserver(catalog *model.Catalog) *diagnose.Store {
-	return diagnose.New(model.NewBriefStore(catalog), catalog, diagnose.Options{})
+func newObserver(catalog *model.Catalog, checks diagnose.Checks) *diagnose.Store {
+	return diagnose.New(model.NewBriefStore(catalog), catalog, diagnose.Options{Checks: checks})
 }
 
 func (s *summariser) add(o diagnose.Observation) {
@@ -51,7 +56,12 @@ func (s *summariser) add(o diagnose.Observation) {
 	if s.isEmpty() {
 		s.open.from, s.open.to = end, end
 	}
+	if !s.listsPauses && end-s.open.to > longestPause(max(sample.Interval, s.lastInterval)).Milliseconds() {
+		s.open.pauses = append(s.open.pauses, Pause{From: time.UnixMilli(s.open.to), To: sample.End, IsLong: true})
+	}
+	s.lastInterval = sample.Interval
 	s.open.to = max(s.open.to, end)
+	s.open.origin |= originOf(sample)
 	s.intervals[sample.Interval]++
 	if !s.listed[sample.Target] {
 		s.listed[sample.Target] = true
@@ -86,7 +96,8 @@ func (s *summariser) isEmpty() bool { return len(s.open.targets) == 0 }
 // summary describes the chunk so far.
 func (s *summariser) summary() summary {
 	out := s.open
-	out.interval = usual(s.intervals)
+	out.checks, out.listsPauses = s.checks, s.listsPauses
+	out.interval = cmp.Or(s.interval, usual(s.intervals))
 	out.episodes, out.listsEpisodes = slices.Concat(s.open.episodes, s.openEpisodes), true
 	for i, m := range s.load {
 		out.load[i] = m.sum / m.count

@@ -26,6 +26,11 @@ type summary struct {
 	targets  []model.Target
 	events   []model.Event
 
+	origin        origin
+	pauses        []Pause         // that end in the chunk; one before its first sample is listed only with listsPauses
+	listsPauses   bool            // as a clip does, whose thinned samples would look like pauses
+	leadsIn       bool            // the chunk comes before a clip's range, and only sets its scene
+	checks        *checkTexts     // nil if not known
 	episodes      []model.Episode // those that closed in the chunk, and those open at its end
 	listsEpisodes bool            // false in a recording of the first release, whose events alone tell of them
 }
@@ -48,8 +53,13 @@ func (s summary) encode() []byte {
 	for _, e := range s.events {
 		out = appendRecord(out, eventTag, encodeEvent(e))
 	}
+	for _, p := range s.pauses {
+		body := appendTime(appendTime(nil, p.From), p.To)
+		out = appendRecord(out, pauseTag, binary.AppendUvarint(body, flagIf(p.IsLong, 1)))
+	}
 	if s.listsEpisodes {
 		out = appendRecord(out, episodesTag, encodeEpisodes(s.episodes))
+		out = appendRecord(out, runTag, s.encodeRun())
 	}
 	return pack(out)
 }
@@ -70,14 +80,42 @@ func decodeSummary(packed []byte) (s summary, ok bool) {
 			if e := f.event(); slices.Contains(knownEvents, e.Kind) {
 				s.events = append(s.events, e)
 			}
+		case pauseTag:
+			s.pauses = append(s.pauses, Pause{From: f.time(), To: f.time(), IsLong: f.unsigned()&1 != 0})
+		case runTag:
+			s.decodeRun(&f)
 		case episodesTag:
 			s.episodes, s.listsEpisodes = f.episodes(), true
 		}
-		if f.broken || len(s.targets)+len(s.events) > mostListed {
+		if f.broken || len(s.targets)+len(s.events)+len(s.pauses) > mostListed {
 			return summary{}, false
 		}
 	}
 	return s, ok
+}
+
+// These flags stand beside the bits of the origin.
+const (
+	leadInFlag      = 1 << 2
+	listsPausesFlag = 1 << 3
+)
+
+func (s summary) encodeRun() []byte {
+	body := binary.AppendUvarint(nil, uint64(s.origin)|flagIf(s.leadsIn, leadInFlag)|flagIf(s.listsPauses, listsPausesFlag))
+	if s.checks == nil {
+		return body
+	}
+	return s.checks.appendTo(body)
+}
+
+func (s *summary) decodeRun(f *fields) {
+	flags := f.unsigned()
+	s.origin = origin(flags) & (ofReal | ofSimulated)
+	s.listsPauses = flags&listsPausesFlag != 0
+	s.leadsIn = flags&leadInFlag != 0
+	if f.more() {
+		s.checks = f.checks()
+	}
 }
 
 func encodeEvent(e model.Event) []byte {

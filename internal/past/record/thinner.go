@@ -59,7 +59,7 @@ func (t *thinner) add(s model.Sample, events []model.Event) (alone bool) {
 		if n := len(r.kept); n > 0 && endsGap {
 			r.kept[n-1].Interval = r.last.Interval // a longer one would have the model bridge the gap
 		}
-		kept := clone(s)
+		kept := Clone(s)
 		kept.Interval = max(s.Interval, time.Minute)
 		r.kept = append(r.kept, kept)
 	} else {
@@ -146,7 +146,7 @@ func (r *run) thinned() []model.Sample {
 	if r.samples == 0 {
 		return r.kept
 	}
-	s := clone(r.last)
+	s := Clone(r.last)
 	s.Interval = max(s.Interval, time.Minute)
 	if r.samples > 1 {
 		s.Start, s.Scrapes = r.start, r.scrapes

@@ -21,15 +21,22 @@ type output struct {
 	file        *os.File
 	size        int64
 	lastSummary int64
+	makeRoom    func() (freed bool) // called while the disk is full
 }
 
-func createOutput(path string, h header) (*output, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+func noRoom() bool { return false }
+
+func createOutput(path string, h header, makeRoom func() bool) (*output, error) {
+	create := func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) }
+	file, err := create()
+	for isDiskFull(err) && makeRoom() {
+		file, err = create()
+	}
 	if err != nil {
 		return nil, err
 	}
 	_ = lock(file) // it only tells readers that the file is unfinished and not cut
-	o := &output{file: file}
+	o := &output{file: file, makeRoom: makeRoom}
 	if err := o.write(h.bytes()); err != nil {
 		o.discard()
 		return nil, err
@@ -38,9 +45,14 @@ func createOutput(path string, h header) (*output, error) {
 }
 
 func (o *output) write(data []byte) error {
-	n, err := o.file.Write(data)
-	o.size += int64(n)
-	return err
+	for {
+		n, err := o.file.Write(data)
+		o.size += int64(n)
+		if !isDiskFull(err) || !o.makeRoom() {
+			return err
+		}
+		data = data[n:]
+	}
 }
 
 // endChunk writes a chunk's last two blocks.
@@ -114,6 +126,8 @@ func (w *writer) add(o diagnose.Observation) error {
 			return err
 		}
 		w.encoder = newEncoder()
+		// For a reader of a chunk that has no summary yet, or never gets one.
+		w.encoder.records = appendRecord(nil, checksTag, w.summariser.checks.appendTo(nil))
 	}
 	w.encoder.add(s)
 	w.summariser.add(o)
@@ -164,6 +178,8 @@ func explain(path string, err error) error {
 		remedy = "llmtop never overwrites a file, so give another name or remove it"
 	case errors.Is(err, fs.ErrPermission):
 		remedy = "give a path that you may write to"
+	case errors.Is(err, ErrHoldsReal):
+		remedy = "give another folder, or a file"
 	case errors.Is(err, errLocked):
 		remedy = "stop it, or give another folder"
 	case errors.Is(err, errBehind):

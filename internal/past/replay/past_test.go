@@ -65,8 +65,7 @@ func losingACard(i int) string {
 // wantReport looks for words in the text and the JSON of a report, with runs of spaces as one.
 func wantReport(t *testing.T, p *Player, from, to time.Time, words ...string) *report.Summary {
 	t.Helper()
-	period := report.Period{From: from, To: to, Events: p.Events(), Episodes: p.Episodes(), Problems: p.Problems()}
-	period.Store, period.Thinned = p.Load(t.Context(), from, to, func(float64) {})
+	period := report.Period{Period: p.Load(t.Context(), from, to, func(float64) {})}
 	summary, out := report.Summarise(period, p.catalog, model.Sharp), new(bytes.Buffer)
 	_, _ = summary.Write(out, "text", nil), summary.Write(out, "json", nil) // a buffer takes all
 	for _, word := range words {
@@ -140,5 +139,27 @@ func TestPagesThatAreNotReadAreToldOf(t *testing.T) {
 		if got := fmt.Sprint(open(t, folder, builtinCatalog(t)).Problems()); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %q", got, want)
 		}
+	}
+}
+
+func TestAGapIsNamedAndIsInNoRate(t *testing.T) {
+	folder := recordRun(t, t.TempDir(), 0, 600, script{"a": serving(0, 0, 0)})
+	p := open(t, recordRun(t, folder, 4200, 4800, script{"a": serving(0, 0, 0)}), builtinCatalog(t))
+	wantReport(t, p, second(300).UTC(), second(3000),
+		`"gaps":[{"from":"2027-01-15T08:10:00.000Z","to":"2027-01-15T08:50:00.000Z"}]`, `"output_tokens":300,"output_tokens_per_second":1,`,
+		"Nothing was recorded for 40m", "Not recorded")
+	wantReport(t, p, second(0), second(4800), `"output_tokens":4800,"output_tokens_per_second":1,`)
+	if events := p.Events(); len(events) != 1 || events[0].Summary() != "nothing was recorded for 1h" {
+		t.Errorf("events are %v", events)
+	}
+}
+
+func TestARangeCanCountFromItsStart(t *testing.T) {
+	from, to, err := ParseRange("+1m", "+10m", second(0), second(3600))
+	if err != nil || !from.Equal(second(60)) || !to.Equal(second(660)) {
+		t.Errorf("got %v to %v, %v", from, to, err)
+	}
+	if _, _, err := ParseRange("", "+10", second(0), second(3600)); err == nil || !strings.Contains(err.Error(), "+10m") {
+		t.Errorf("a bare number gives %v", err)
 	}
 }

@@ -1,73 +1,172 @@
 package replay
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/model"
 )
 
 // sampleGap is a span in which every target that is being recorded has a thinned sample.
 func (p *Player) sampleGap() time.Duration { return max(2*time.Minute, 2*p.source.Interval()) }
 
-func isOf(instance, target string) bool {
-	return instance == target || strings.HasPrefix(instance, target+"#")
-}
-
-// recall gives a store that starts at some time the older pages that still matter then:
-// the last of a target that is down, and the last that listed a card which was lost.
-func (p *Player) recall(store *model.Store, at time.Time) {
-	const mostOutagesTried = 20
-	states := map[string]model.State{}
-	for sample := range p.source.Samples(at.Add(-p.sampleGap()), at, true) {
-		states[sample.Target.ID] = sample.State
+// lastRecorded returns a time itself, or if nothing was being recorded just before it, when something last was.
+func (p *Player) lastRecorded(at time.Time) time.Time {
+	last := p.source.LastBefore(at)
+	if last.IsZero() || at.Sub(last) <= p.sampleGap() {
+		return at
 	}
-	events := slices.DeleteFunc(p.source.Events(), func(e model.Event) bool { return e.Time.After(at) })
-	for _, target := range slices.Sorted(maps.Keys(states)) {
-		var pages []time.Time
-		isDown, tries, lost := states[target] != model.Up, 0, map[string]bool{}
-		for _, e := range slices.Backward(events) {
-			switch {
-			case states[target] == model.Removed || !isOf(e.Instance, target):
-			case e.Kind == model.Left && e.State == model.Down && !lost[e.Cause]:
-				lost[e.Cause], pages = true, append(pages, p.lastPage(target, e.Time))
-			case e.Kind == model.Outage && isDown && tries < mostOutagesTried:
-				page := p.lastPage(target, e.Time)
-				pages, isDown, tries = append(pages, page), page.IsZero(), tries+1
-			}
-		}
-		slices.SortFunc(pages, time.Time.Compare)
-		for _, page := range slices.CompactFunc(slices.DeleteFunc(pages, time.Time.IsZero), time.Time.Equal) {
-			p.addPage(store, target, page)
-		}
-	}
-}
-
-// lastPage returns the time of a target's last page in what was recorded just before a time, or zero.
-func (p *Player) lastPage(target string, before time.Time) (last time.Time) {
-	var recorded time.Time // the recorder may have been off in between
-	for _, chunk := range p.source.Activity() {
-		if chunk.To.Before(before) && chunk.To.After(recorded) {
-			recorded = chunk.To
-		}
-	}
-	if recorded.IsZero() {
-		recorded, _ = p.source.Span()
-	}
-	for sample := range p.source.Samples(recorded.Add(-p.sampleGap()), before.Add(-time.Millisecond), true) {
-		if sample.Target.ID == target && sample.State == model.Up {
-			last = sample.End
-		}
+	for range p.source.Samples(last, at, false) {
+		return at
 	}
 	return last
 }
 
-func (p *Player) addPage(store *model.Store, target string, at time.Time) {
-	for sample := range p.source.Samples(at.Add(-time.Millisecond), at, true) {
-		if sample.Target.ID == target {
-			store.Add(sample)
+// lastSamples returns each target's last sample and last page from just before a time.
+// Where a series has turned unreadable, it adds the sample before that.
+func (p *Player) lastSamples(at time.Time, thinned bool) (samples []model.Sample) {
+	at = p.lastRecorded(at)
+	recent := p.samples(at.Add(-p.sampleGap()), at, thinned)
+	type page struct {
+		end        time.Time
+		unreadable []int
+	}
+	ends, pages, wanted := map[string]time.Time{}, map[string]page{}, map[mark]bool{}
+	for sample := range recent {
+		id := sample.Target.ID
+		ends[id] = sample.End
+		if sample.State != model.Up {
+			continue
+		}
+		now := page{end: sample.End, unreadable: unreadableIn(sample)}
+		if before, ok := pages[id]; ok && len(now.unreadable) > 0 && !slices.Equal(now.unreadable, before.unreadable) {
+			wanted[mark{id, before.end}] = true
+		}
+		pages[id] = now
+	}
+	for id, end := range ends {
+		wanted[mark{id, end}] = true
+		wanted[mark{id, pages[id].end}] = true
+	}
+	for sample := range recent {
+		if wanted[mark{sample.Target.ID, sample.End}] {
+			samples = append(samples, record.Clone(sample))
 		}
 	}
+	return samples
+}
+
+// unreadableIn lists the series whose values can be no counter's.
+func unreadableIn(sample model.Sample) (positions []int) {
+	for i, v := range sample.Values {
+		if math.IsNaN(v) || math.IsInf(v, 0) || v < 0 {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// mark names one sample.
+type mark struct {
+	target string
+	end    time.Time
+}
+
+// recall returns, in order, the samples up to a time that still matter then:
+//   - each target's last, from which its next increase is taken;
+//   - of a target that is down, or has left and is among those to come, its last page and the sample after that;
+//   - the last page that listed a card which was lost.
+func (p *Player) recall(at time.Time, thinned bool, toCome []model.Target) []model.Sample {
+	samples := p.lastSamples(at, thinned)
+	states := map[string]model.State{}
+	for _, sample := range samples {
+		states[sample.Target.ID] = sample.State
+	}
+	maps.DeleteFunc(states, func(_ string, state model.State) bool { return state == model.Removed })
+	for _, t := range toCome {
+		states[t.ID] = cmp.Or(states[t.ID], model.Removed)
+	}
+	var marks []mark
+	for _, id := range slices.Sorted(maps.Keys(states)) {
+		marks = append(marks, p.olderMarks(id, states[id] != model.Up, at)...)
+	}
+	// One that a new run of the recorder has only just announced has had no event.
+	for id, state := range states {
+		if state != model.Up {
+			marks = append(marks, mark{id, p.lastPage(id, p.runStart(at))})
+		}
+	}
+	samples = append(p.marked(marks), samples...)
+	slices.SortStableFunc(samples, func(a, b model.Sample) int {
+		return cmp.Or(a.End.Compare(b.End), cmp.Compare(a.Target.ID, b.Target.ID))
+	})
+	isRepeat := func(a, b model.Sample) bool { return a.Target == b.Target && a.End.Equal(b.End) && a.State == b.State }
+	return slices.CompactFunc(samples, isRepeat)
+}
+
+// startAt gives a new store its targets' order, and what it must know of the time before. It will be fed up to about until.
+func (p *Player) startAt(store *model.Store, at, until time.Time, thinned bool) {
+	toCome := p.source.Targets(at.Add(-time.Millisecond), until)
+	store.Expect(toCome)
+	for _, sample := range p.recall(at, thinned, toCome) {
+		store.Add(sample)
+	}
+}
+
+func (p *Player) olderMarks(target string, needsPage bool, at time.Time) (marks []mark) {
+	const mostOutagesTried = 20
+	lostCards, outages := map[string]bool{}, 0
+	for _, e := range slices.Backward(until(p.known().byTarget[target], at)) {
+		isLostCard := e.Kind == model.Left && e.State == model.Down
+		endsPages := e.Kind == model.Outage || (e.Kind == model.Left && !isLostCard)
+		switch {
+		case isLostCard && !lostCards[e.Cause]:
+			lostCards[e.Cause] = true
+			marks = append(marks, mark{target, p.lastPage(target, e.Time)})
+		case endsPages && needsPage && outages < mostOutagesTried:
+			page := p.lastPage(target, e.Time)
+			marks = append(marks, mark{target, page}, mark{target, e.Time})
+			needsPage = page.IsZero()
+			outages++
+		}
+	}
+	return marks
+}
+
+// lastPage returns the time of a target's last page in what was recorded just before a time, or zero.
+func (p *Player) lastPage(target string, before time.Time) time.Time {
+	// Many targets tend to fail together, and then one reading serves them all.
+	if !before.Equal(p.lastPages.before) {
+		p.lastPages.before, p.lastPages.ends = before, map[string]time.Time{}
+		recorded := cmp.Or(p.source.LastBefore(before), before) // the recorder may have been off in between
+		for sample := range p.source.Samples(recorded.Add(-p.sampleGap()), before.Add(-time.Millisecond), true) {
+			if sample.State == model.Up {
+				p.lastPages.ends[sample.Target.ID] = sample.End
+			}
+		}
+	}
+	return p.lastPages.ends[target]
+}
+
+// marked reads some samples, with one pass for each minute that holds any.
+func (p *Player) marked(marks []mark) (samples []model.Sample) {
+	wanted, minutes := map[mark]bool{}, map[time.Time]bool{}
+	for _, m := range marks {
+		if !m.end.IsZero() {
+			wanted[m] = true
+			minutes[m.end.Add(-time.Millisecond).Truncate(time.Minute)] = true
+		}
+	}
+	for _, minute := range slices.SortedFunc(maps.Keys(minutes), time.Time.Compare) {
+		for sample := range p.samples(minute, minute.Add(time.Minute), true) {
+			if wanted[mark{sample.Target.ID, sample.End}] {
+				samples = append(samples, record.Clone(sample))
+			}
+		}
+	}
+	return samples
 }

@@ -28,10 +28,11 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 		}
 		return at, nil
 	}
-	if ago, err := quantity.ParseDuration(strings.TrimPrefix(text, "-")); err == nil {
+	if ago, err := quantity.ParseDuration(strings.TrimPrefix(text, "-")); err == nil && !strings.HasPrefix(text, "+") {
 		return now.Add(-ago), nil
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time; write 03:00, '2026-12-24 03:00', RFC 3339, or -15m or 2d for so long before the end", text)
+	return time.Time{}, fmt.Errorf("%q is not a time; write 03:00, '2026-12-24 03:00', RFC 3339, "+
+		"or -15m or 2d for so long before the end", text)
 }
 
 func timeOfDay(text string) (time.Time, bool) {
@@ -44,30 +45,46 @@ func timeOfDay(text string) (time.Time, bool) {
 }
 
 // ParseRange reads the ends of a range of a recording that runs from first to last. An empty one is the recording's own.
+// With a +, --from counts from the recording's start, and --to from --from.
 func ParseRange(fromText, toText string, first, last time.Time) (from, to time.Time, err error) {
 	from, to = first, last
 	if fromText != "" {
-		if from, err = ParseTime(fromText, last); err != nil {
+		if from, err = parseEnd(fromText, first, last); err != nil {
 			return from, to, flagerr.Wrap("from", err)
 		}
 	}
 	if toText != "" {
-		if to, err = ParseTime(toText, last); err != nil {
+		if to, err = parseEnd(toText, from, last); err != nil {
 			return from, to, flagerr.Wrap("to", err)
 		}
 		// 03:10 means today's even if the recording ends at 03:05.
-		if _, isClock := timeOfDay(strings.TrimSpace(toText)); isClock && (to.Before(from) || to.Before(first)) && to.AddDate(0, 0, 1).Sub(from) < 12*time.Hour {
-			to = to.AddDate(0, 0, 1)
+		_, isClock := timeOfDay(strings.TrimSpace(toText))
+		nextDay := to.AddDate(0, 0, 1)
+		if isClock && to.Before(later(from, first)) && nextDay.Sub(from) < 12*time.Hour {
+			to = nextDay
 		}
 	}
-	const layout = "2006-01-02 15:04:05 MST"
-	switch in := last.Location(); {
+	show := func(t time.Time) string { return t.In(last.Location()).Format("2006-01-02 15:04:05 MST") }
+	switch {
 	case to.Before(first) || from.After(last):
-		return from, to, fmt.Errorf("that range lies outside the recording, which runs from %s to %s", first.In(in).Format(layout), last.Format(layout))
+		return from, to, fmt.Errorf("that range lies outside the recording, which runs from %s to %s", show(first), show(last))
 	case to.Before(from):
-		return from, to, fmt.Errorf("--from (%s) is after --to (%s)", from.In(in).Format(layout), to.In(in).Format(layout))
+		return from, to, fmt.Errorf("--from (%s) is after --to (%s)", show(from), show(to))
 	}
 	return later(from, first), earlier(to, last), nil
+}
+
+// parseEnd is ParseTime, but for +10m, which is so long after start.
+func parseEnd(text string, start, last time.Time) (time.Time, error) {
+	rest, isOffset := strings.CutPrefix(strings.TrimSpace(text), "+")
+	if !isOffset {
+		return ParseTime(text, last)
+	}
+	offset, err := quantity.ParseDuration(rest)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%q is not a time; after + write a duration with its unit, as in +10m", text)
+	}
+	return start.Add(offset), nil
 }
 
 func later(a, b time.Time) time.Time {

@@ -62,9 +62,17 @@ func (s *Inventory) Add(t config.Target, access *scrape.Access) error {
 	case t.Name != "":
 		return errors.New("this target stands for many, so it cannot have a name; give it labels")
 	case find != nil:
-		s.finders = append(s.finders, namedFinder{name: t.URL, find: each(find, withSettings)})
+		s.finders = append(s.finders, namedFinder{name: finderName(t.URL), find: each(find, withSettings)})
 	}
 	return nil
+}
+
+// finderName leaves out a DNS target's query, which can hold a key. That of a k8s:// target tells it from the others.
+func finderName(text string) string {
+	if strings.HasPrefix(strings.TrimSpace(text), "dns") {
+		text, _, _ = strings.Cut(text, "?")
+	}
+	return text
 }
 
 // IsPrometheus reports whether a target or a source is a prom+ URL.

@@ -46,6 +46,12 @@ func ParseSeconds(text string) (time.Duration, error) {
 	return ParseDuration(text)
 }
 
+// IsBare reports whether a text is a number with no unit.
+func IsBare(text string) bool {
+	_, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return err == nil
+}
+
 func scaled(number float64, unit time.Duration) (time.Duration, error) {
 	nanoseconds := number * float64(unit)
 	if fits := nanoseconds >= 0 && nanoseconds < math.MaxInt64; !fits {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// A replay that starts this much earlier finds what was found live.
-	memory = 5 * time.Minute
+	// Memory is how far back the rules look. A replay that starts this much before a finding's first sign finds it as it was found live.
+	Memory = 5 * time.Minute
 	// Of that, this much is kept for every tick. The rest has one reading for each window.
 	recentMemory = 16 * time.Second
 )
@@ -113,7 +113,7 @@ func (p *patient) read() {
 	for len(p.recent) > 2 && p.Sampled.Sub(p.recent[1].sampled) >= recentMemory {
 		p.recent = slices.Delete(p.recent, 0, 1)
 	}
-	p.fullest = slices.DeleteFunc(p.fullest, func(o peak) bool { return o.running <= p.now[running] || p.at.Sub(o.at) > memory })
+	p.fullest = slices.DeleteFunc(p.fullest, func(o peak) bool { return o.running <= p.now[running] || p.at.Sub(o.at) > Memory })
 	if known(p.now[running]) {
 		p.fullest = append(p.fullest, peak{at: p.at, running: p.now[running]})
 	}
@@ -128,7 +128,7 @@ func (p *patient) remember() {
 	newest := p.recent[len(p.recent)-1]
 	startsWindow := len(p.past) == 0 || newest.sampled.Truncate(window).After(p.past[len(p.past)-1].sampled)
 	if startsWindow {
-		p.past = slices.DeleteFunc(p.past, func(r reading) bool { return p.at.Sub(r.sampled) > memory })
+		p.past = slices.DeleteFunc(p.past, func(r reading) bool { return p.at.Sub(r.sampled) > Memory })
 		p.past = append(p.past, newest)
 	}
 	if p.troubled || p.now[waiting] > p.now[running] {

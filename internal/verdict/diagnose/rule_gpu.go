@@ -132,16 +132,3 @@ func (c gpuColumns) throttled(card *model.Device, usualClock float64) *model.Fin
 	}
 	return f
 }
-
-// SameSubject reports whether a recorded finding is of the same cause, instance and card as another.
-// The first release's recordings name a card only at the start of the detail.
-func SameSubject(recorded, f model.Finding) bool {
-	if recorded.ID != f.ID || recorded.Instance != f.Instance {
-		return false
-	}
-	if recorded.GPU != "" || f.GPU == "" {
-		return recorded.GPU == f.GPU
-	}
-	card, _, _ := strings.Cut(f.Detail, ", ")
-	return strings.HasPrefix(recorded.Detail, card+", ")
-}

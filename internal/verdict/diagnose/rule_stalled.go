@@ -14,6 +14,7 @@ var stalledRule = rule{
 	clearsAfter: 8 * time.Second,
 	replaces:    queueCausesAnd(findingid.SlowReplica, findingid.Imbalance),
 	worstBy:     highest("no_progress_seconds"),
+	ageEvidence: "no_progress_seconds",
 	detect:      stalled,
 }
 
@@ -76,7 +77,7 @@ func stalled(p *patient, _ bool) *model.Finding {
 		Title: "No progress",
 		Since: p.quietSince,
 		Detail: fmt.Sprintf("no token for %s with %.0f running and %.0f waiting",
-			model.FormatSpan(quiet.Round(time.Second)), firstKnown(p.now[running], 0), firstKnown(p.now[waiting], 0)),
+			ageText(quiet), firstKnown(p.now[running], 0), firstKnown(p.now[waiting], 0)),
 		Advice: "Take a stack dump of the engine (py-spy dump, or gdb), then restart it.",
 	}
 	switch {

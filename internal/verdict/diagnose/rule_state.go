@@ -17,6 +17,7 @@ var downRule = rule{
 	clearsAfter: 2 * time.Second,
 	replaces:    queueCausesAnd(findingid.Restarted, findingid.Stalled, findingid.SlowReplica, findingid.Imbalance),
 	worstBy:     highest("down_seconds"),
+	ageEvidence: "down_seconds",
 	detect:      down,
 }
 
@@ -27,6 +28,7 @@ var unreadableRule = rule{
 	clearsAfter: 2 * time.Second,
 	replaces:    []string{findingid.Restarted},
 	worstBy:     highest("unreadable_seconds"),
+	ageEvidence: "unreadable_seconds",
 	detect:      unreadable,
 }
 

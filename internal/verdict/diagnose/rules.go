@@ -16,6 +16,7 @@ type rule struct {
 	clearsAfter time.Duration  // how long its sign must be gone
 	replaces    []string       // the findings of the same instance that it explains
 	worstBy     badness        // picks the reading that an episode keeps; nil keeps the first
+	ageEvidence string         // the evidence that gives its age in seconds, if any
 
 	// detect looks at one instance. It asks less of a finding that is open, so that none flickers.
 	// It is nil for the rules about cards and the user's own checks.

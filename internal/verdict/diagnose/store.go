@@ -7,6 +7,7 @@ package diagnose
 
 import (
 	"maps"
+	"math"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/verdict/findingid"
@@ -41,7 +42,7 @@ type Change struct {
 	Episode       model.Episode
 	Firing        bool
 	At            time.Time
-	Of            model.Instance // as last seen; zero if the finding is not an instance's
+	Of            model.Instance // as it was when the finding fired; zero if the finding is not an instance's
 	Simulated     bool
 }
 
@@ -67,9 +68,12 @@ type Store struct {
 	columns    columns
 	ownColumns []model.Column // that the user's checks need
 	examined   time.Time
+	simulated  bool
 	patients   map[string]*patient
 	tracker    tracker
 	nextEvent  int
+	roll       roll
+	told       map[key]model.Instance // whose finding each open one was as it fired
 }
 
 // New examines the samples that a store is given from now on, through the Store that is returned.
@@ -80,6 +84,8 @@ func New(store *model.Store, catalog *model.Catalog, o Options) *Store {
 		catalog:  catalog,
 		columns:  newColumns(catalog),
 		patients: map[string]*patient{},
+		roll:     roll{users: map[string]bool{}, own: map[string]bool{}},
+		told:     map[key]model.Instance{},
 		tracker:  tracker{watches: map[key]*watch{}},
 	}
 	for _, objective := range o.Objectives {
@@ -102,8 +108,25 @@ func (s *Store) Observe(sample model.Sample) Observation {
 	if startsTick := at.Truncate(Tick).After(s.examined); startsTick && !sample.Saved {
 		o.Examination = s.examine(at, sample.Interval)
 	}
+	if s.roll.note(sample) {
+		o.Examination = s.dismiss(at, o.Examination)
+	}
 	o.Events, s.nextEvent = s.Events(s.nextEvent)
 	return o
+}
+
+// dismiss clears findings at once, because after the last target has left no sample may come to set off another tick.
+func (s *Store) dismiss(at time.Time, e *Examination) *Examination {
+	changes := s.tracker.closeWhere(at, func(k key) bool { return !s.roll.own[k.instance] })
+	if len(changes) == 0 {
+		return e
+	}
+	s.announce(changes)
+	if e == nil {
+		e = &Examination{Running: math.NaN(), Waiting: math.NaN(), OutputRate: math.NaN()}
+	}
+	e.Open, e.Closed = s.tracker.openEpisodes(), append(e.Closed, closedBy(changes)...)
+	return e
 }
 
 // Snapshot answers a question, with the findings of that time.
@@ -116,35 +139,29 @@ func (s *Store) Snapshot(q model.Question) model.Snapshot {
 }
 
 func (s *Store) examine(at time.Time, interval time.Duration) *Examination {
-	var changes []Change
+	var closed []model.Episode
 	if at.Sub(s.examined) > max(longestSilence, 3*interval) {
-		changes = s.tracker.closeAll(s.examined.Add(time.Millisecond))
-		s.announce(changes, false)
-		clear(s.patients)
+		closed = s.Interrupt(model.Stretch{From: s.examined.Add(time.Millisecond), To: at})
 	}
 	s.examined = at
 
 	snap := s.Store.Snapshot(model.Question{At: at, Window: window, RateWindow: window, Columns: s.columns.all})
 	patients := s.admit(&snap)
 	updates := s.tracker.update(s.signs(&snap, patients), at)
-	s.announce(updates, snap.Simulated)
+	s.simulated = s.simulated || snap.Simulated
+	s.announce(updates)
 	for _, p := range patients {
 		p.remember()
 	}
 	maps.DeleteFunc(s.patients, func(_ string, p *patient) bool { return !p.at.Equal(at) })
 
-	e := &Examination{
+	return &Examination{
+		Closed:     append(closed, closedBy(updates)...),
 		Open:       s.tracker.openEpisodes(),
 		Running:    number(snap.Fleet.Figures, s.columns.of[running]),
 		Waiting:    number(snap.Fleet.Figures, s.columns.of[waiting]),
 		OutputRate: number(snap.Fleet.Figures, s.columns.of[output]),
 	}
-	for _, c := range append(changes, updates...) {
-		if !c.Firing {
-			e.Closed = append(e.Closed, c.Episode)
-		}
-	}
-	return e
 }
 
 func (s *Store) signs(snap *model.Snapshot, patients []*patient) (signs []sign) {
@@ -164,7 +181,7 @@ func (s *Store) signs(snap *model.Snapshot, patients []*patient) (signs []sign) 
 	return append(signs, s.objectiveSigns(&own)...)
 }
 
-func (s *Store) announce(changes []Change, simulated bool) {
+func (s *Store) announce(changes []Change) {
 	for _, c := range changes {
 		if HasEvents(c.ID) {
 			s.Note(c.event())
@@ -172,10 +189,15 @@ func (s *Store) announce(changes []Change, simulated bool) {
 		if s.options.OnChange == nil {
 			continue
 		}
-		if p := s.patients[c.Instance]; p != nil {
-			c.Of = *p.Instance
+		// A clearing must name its instance as the firing did, even if that has left.
+		k := keyOf(c.Finding)
+		if p := s.patients[c.Instance]; p != nil && c.Firing {
+			s.told[k] = *p.Instance
 		}
-		c.Simulated = simulated
+		c.Of, c.Simulated = s.told[k], s.simulated
+		if !c.Firing {
+			delete(s.told, k)
+		}
 		s.options.OnChange(c)
 	}
 }

@@ -137,14 +137,31 @@ func (t *tracker) close(w *watch, at time.Time) Change {
 	return Change{Finding: w.Finding, At: at, Episode: w.course.Episode}
 }
 
-func (t *tracker) closeAll(at time.Time) (changes []Change) {
+// closeAll ends findings at once, without waiting for their signs to be gone.
+func (t *tracker) closeAll(at time.Time) []Change {
+	return t.closeWhere(at, func(key) bool { return true })
+}
+
+func (t *tracker) closeWhere(at time.Time, ends func(key) bool) (changes []Change) {
 	for _, w := range t.sorted() {
+		if !ends(w.key) {
+			continue
+		}
+		delete(t.watches, w.key)
 		if w.course != nil {
 			changes = append(changes, t.close(w, at))
 		}
 	}
-	clear(t.watches)
 	return changes
+}
+
+func closedBy(changes []Change) (closed []model.Episode) {
+	for _, c := range changes {
+		if !c.Firing {
+			closed = append(closed, c.Episode)
+		}
+	}
+	return closed
 }
 
 func (t *tracker) openEpisodes() (open []model.Episode) {

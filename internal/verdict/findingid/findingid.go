@@ -28,6 +28,9 @@ const alertPrefix = "alert:"
 // OfAlert is the id of a rule of the user's.
 func OfAlert(rule string) string { return alertPrefix + rule }
 
+// AlertRule is the reverse of OfAlert.
+func AlertRule(id string) (rule string, isAlert bool) { return strings.CutPrefix(id, alertPrefix) }
+
 // IsEffect reports whether a finding is a missed objective or a rule of the user's. Those tell of an effect, not of its cause.
 func IsEffect(id string) bool { return id == SLOMissed || strings.HasPrefix(id, alertPrefix) }
 
@@ -35,4 +38,6 @@ func IsEffect(id string) bool { return id == SLOMissed || strings.HasPrefix(id, 
 func RepeatsState(id string) bool { return id == Down || id == Unreadable }
 
 // Tunable lists the findings whose remedy is a setting of the engine. Engine files can give advice for them.
-func Tunable() []string { return []string{KVExhausted, ConcurrencyLimit, PrefillBound, PrefixCacheDrop} }
+func Tunable() []string {
+	return []string{KVExhausted, ConcurrencyLimit, PrefillBound, PrefixCacheDrop}
+}
