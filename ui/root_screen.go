@@ -36,7 +36,9 @@ func (d *dashboard) render() string {
 	f := d.frame()
 	screen := f.palette.newCanvas(f.width, f.height, d.options.ASCII)
 	drawHeader(f, screen.Row(0))
-	d.tabs.view().draw(f, screen)
+	if len(d.overlays) == 0 { // an overlay covers the whole body
+		d.tabs.view().draw(f, screen)
+	}
 	d.drawFoot(f, screen)
 	if len(d.overlays) == 0 || f.body.height == 0 {
 		return screen.String()

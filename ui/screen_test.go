@@ -221,3 +221,11 @@ func TestAllSevenViewsFit80Columns(t *testing.T) {
 	d := start(t, watching(t, time.Second, equippedFleet...), 80, 24)
 	d.want("1 Overview 2 Latency 3 Engine 4 GPU 5 Host 6 Events 7 Raw  Enter open  ? help  q\n")
 }
+
+func BenchmarkHelpWith1000Instances(b *testing.B) {
+	d := start(b, watching(b, 10*time.Second, numbered(1000)...), 160, 45)
+	d.keys("?")
+	for b.Loop() {
+		d.keys("j")
+	}
+}
