@@ -66,7 +66,9 @@ func drawTimeline(f *frame, c canvas.Canvas) {
 	charted.Dim = true
 	bar.Sub(first, 0, last-first, 1).Restyle(charted)
 
-	marks := gravestMarks(f.events(), t)
+	events := f.events()
+	nameGaps(f, bar, t, events)
+	marks := gravestMarks(events, t)
 	for x, mark := range marks {
 		f.palette.write(bar, x, 0, line{mark.span})
 	}
@@ -77,6 +79,23 @@ func drawTimeline(f *frame, c canvas.Canvas) {
 		position = '|'
 	}
 	bar.Set(last, 0, position, f.palette.style(themes.Badge))
+}
+
+// nameGaps writes into each stretch with no recording the longest of some words that fits.
+func nameGaps(f *frame, bar canvas.Canvas, t track, events []model.Event) {
+	for _, e := range events {
+		if e.Kind != model.Gap {
+			continue
+		}
+		first := t.columnOf(e.Began()) + 1
+		width := t.columnOf(e.Time) - first
+		for _, words := range []string{" " + e.Summary() + " ", " not recorded ", "gap"} {
+			if len(words) <= width {
+				f.palette.write(bar, first+(width-len(words))/2, 0, line{styled(themes.Warning, words)})
+				break
+			}
+		}
+	}
 }
 
 // gravestMarks picks one mark for each column that has events.

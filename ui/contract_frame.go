@@ -91,7 +91,7 @@ func (f *frame) readoutTime() time.Time {
 func (f *frame) events() []model.Event {
 	var events []model.Event
 	for _, e := range f.answers.history.events {
-		if f.wanted.covers(e.Instance, f.groupOf) {
+		if e.Kind == model.Gap || f.wanted.covers(e.Instance, f.groupOf) {
 			events = append(events, e)
 		}
 	}

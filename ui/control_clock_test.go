@@ -151,3 +151,12 @@ func TestTheDayBeforeIsLaidOverWhereItIsKept(t *testing.T) {
 	d.keys("y")
 	d.want("Requests run", "now    2  ⠤ -1d    1")
 }
+
+func TestAStretchWithNoRecordingIsNamed(t *testing.T) {
+	options := replaying(watching(t, fullCharts, mixedFleet...))
+	options.Source.(*storeSource).Note(model.Event{Time: testEnd.Add(-3 * time.Minute), Kind: model.Gap, Lasted: 2 * time.Minute})
+	d := start(t, options, 80, 24)
+	d.want(" not recorded ")
+	d.keys("enter", "6")
+	d.want("fleet  nothing was recorded for 2m")
+}

@@ -108,6 +108,8 @@ func markOfEvent(e model.Event) eventMark {
 	switch {
 	case e.Kind == model.Restart:
 		return eventMark{span: styled(themes.Critical, "R"), rank: -1}
+	case e.Kind == model.Gap:
+		return eventMark{span: styled(themes.Warning, ">"), rank: len(looks)}
 	case e.Kind == model.Found:
 		return ofLook(lookOfSeverity(e.Severity))
 	case e.Kind == model.Recovery, e.Kind == model.Cleared:

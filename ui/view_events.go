@@ -211,7 +211,7 @@ func (v *eventsView) visit(f *frame) intent {
 		id = v.causes[v.index][0].Instance
 	}
 	steps := inOrder{goHome{}}
-	if f.atFleet() {
+	if f.atFleet() && e.Kind != model.Gap {
 		steps = append(steps, openInstance{id: id}, selectInstance{id: id})
 	}
 	switch {

@@ -27,7 +27,7 @@ type instance struct {
 	figures
 }
 
-// figures are compared with a replay's. Those of the long window are not, since a small history holds its start only in coarser steps.
+// figures are compared with a replay's. Those of the long window are not, since a small history holds its start only in coarser segments.
 type figures struct {
 	Restarts    int
 	Running     float64
