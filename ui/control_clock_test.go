@@ -158,5 +158,5 @@ func TestAStretchWithNoRecordingIsNamed(t *testing.T) {
 	d := start(t, options, 80, 24)
 	d.want(" not recorded ")
 	d.keys("enter", "6")
-	d.want("fleet  nothing was recorded for 2m")
+	d.want("> 03:11:07", "nothing was recorded for 2m")
 }
