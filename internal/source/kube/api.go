@@ -69,6 +69,10 @@ func (a *api) get(ctx context.Context, path, rawQuery string, header http.Header
 	transport := a.transport
 	a.mu.Unlock()
 	response, err := transport.RoundTrip(request.WithContext(ctx))
+	if errors.Is(err, errLogin) {
+		a.renew()
+		return nil, errLogin
+	}
 	if err != nil {
 		return nil, a.unreachable(err)
 	}

@@ -82,6 +82,9 @@ func newLoader(o Options) clientcmd.ClientConfig {
 
 func newTransport(config *rest.Config) (http.RoundTripper, error) {
 	config.UserAgent = "llmtop"
+	if config.AuthProvider != nil {
+		return providerTransport(config)
+	}
 	if config.ExecProvider == nil {
 		return rest.TransportFor(config)
 	}
