@@ -19,7 +19,7 @@ import (
 // parseYAML returns the root of a file's one document.
 func parseYAML(file EngineFile) (*yaml.Node, error) {
 	const syntaxHelp = "save it as UTF-8, indent with spaces, and put 'single quotes' round an expression with { } or ?"
-	decoder := yaml.NewDecoder(bytes.NewReader(file.Text))
+	decoder := yaml.NewDecoder(bytes.NewReader(yamlfile.FromJSON(file.Text)))
 	var root *yaml.Node
 	for {
 		var document yaml.Node

@@ -25,7 +25,7 @@ var (
 
 // parse reads a theme file over base, which supplies what the file omits.
 func parse(path string, data []byte, base Theme) (Theme, error) {
-	text := strings.ToValidUTF8(string(decode.Text(data)), "?")
+	text := strings.ToValidUTF8(string(decode.Text(yamlfile.FromJSON(data))), "?")
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(quoteHex(tidy.Replace(text))), &document); err != nil {
 		line, problem := yamlfile.SyntaxError(err)

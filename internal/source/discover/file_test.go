@@ -56,6 +56,19 @@ func TestFileSDLabels(t *testing.T) {
 	}
 }
 
+func TestFileSDTakesAnyValidJSON(t *testing.T) {
+	const escaped = `[{"targets": ["a:1"], "labels": {"team": "ml \ud83d\ude80", "__metrics_path__": "\/p\/a\/metrics"}}]`
+	targets, err := parseList("f", []byte("\t"+escaped))
+	must(t, err)
+	wantURLs(t, targets, "a:1/p/a")
+	if got := targets[0].About().Labels.Get("team"); got != "ml 🚀" {
+		t.Errorf("the team is %q", got)
+	}
+	targets, err = parseList("f", []byte("null\n"))
+	must(t, err)
+	wantURLs(t, targets)
+}
+
 func TestMistakesNameTheirLine(t *testing.T) {
 	for text, words := range map[string]string{
 		"a:1\n\nu:hunter2@b:99999":               `f:3: target "b:99999"`,

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -18,8 +19,8 @@ import (
 const fileSDForm = `write groups as in [{"targets": ["gpu1:8000"], "labels": {"pool": "a"}}]`
 
 var (
-	// startsFileSD tells JSON and YAML from a first target, which may start with a bracket too.
-	startsFileSD = regexp.MustCompile(`^(\[\s*($|[]{"'])|\{|-(\s|--|$)|%YAML|(targets|labels):(\s|$))`)
+	// startsFileSD tells JSON and YAML from a first target, which may start with a bracket too. Go writes an empty list as null.
+	startsFileSD = regexp.MustCompile(`^(\[\s*($|[]{"'])|\{|-(\s|--|$)|%YAML|null$|(targets|labels):(\s|$))`)
 	// hostAlone is the only form of target that Prometheus itself takes.
 	hostAlone = regexp.MustCompile(`^[^=/]+$`)
 	portAlone = regexp.MustCompile(`^:?\d+$`)
@@ -28,7 +29,7 @@ var (
 // fileSDEntries reads Prometheus's file_sd format. YAML's parser takes the JSON too, and keeps line numbers.
 func fileSDEntries(text string) ([]entry, error) {
 	var entries []entry
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(yamlfile.FromJSON([]byte(text))))
 	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)

@@ -59,7 +59,7 @@ type parser struct {
 // Parse reads a file's text. Flags are the names that its top level may have besides targets, fleets and notify.
 func Parse(path string, text []byte, flags []string) (*File, error) {
 	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
+	if err := yaml.Unmarshal(yamlfile.FromJSON(text), &document); err != nil {
 		const advice = "save it as UTF-8, indent with spaces, and put 'quotes' round a target with [ or @"
 		line, problem := yamlfile.SyntaxError(err)
 		return nil, fmt.Errorf("%s:%d: %s; %s", path, line, problem, advice)
