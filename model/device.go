@@ -21,7 +21,7 @@ type Device struct {
 	Cause   string
 	Sampled time.Time
 
-	Instances []string // ids of those that use it
+	Instances []string // ids of those that use it; devices with the same users share the list
 	JoinedBy  Join
 
 	// These are set for a GPU when the question asks for gpu_healthy.
@@ -78,8 +78,8 @@ func (r *reader) describeDevice(d *device, figures Figures) Device {
 			}
 		}
 	}
-	for _, user := range d.users {
-		out.Instances = append(out.Instances, user.id)
+	if d.users != nil {
+		out.Instances = d.users.ids
 	}
 	if d.isGPU() && d.countsInTotals() && r.wants("gpu_healthy") {
 		mask := r.number(figures, "gpu_throttle_mask")

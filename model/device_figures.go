@@ -44,8 +44,9 @@ func (d *device) isSliced() bool {
 
 // slicesHeldBy returns the MIG slices that an instance's pod holds. It is nil if that is none or all of them.
 func (d *device) slicesHeldBy(user *entityAt) []string {
-	names := user.podNames()
-	isUsers := func(pod string) bool { return slices.Contains(names, pod) }
+	isUsers := func(pod string) bool {
+		return slices.Contains(user.joinKeys(), joinKey{way: ByPod, within: anyNamespace, name: pod})
+	}
 	for _, e := range d.entities {
 		var held []string
 		for _, part := range e.shape.parts {

@@ -3,7 +3,6 @@ package model
 import (
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Join says how a device was tied to its instances.
@@ -18,13 +17,19 @@ const (
 	Shared    Join = "shared" // several instances match, and nothing says which of them uses it
 )
 
-// joiner indexes the instances, to tie devices to them.
+// userGroup is the instances that use a device. Devices with the same users share one group,
+// so that a thousand cards which a thousand instances share do not cost a million steps.
+type userGroup struct {
+	instances []*entityAt
+	ids       []string
+}
+
+// joiner indexes the instances by their keys, to tie devices to them.
 type joiner struct {
-	withListedGPUs []*entityAt // the user has said which GPUs these have
-	byPod          instanceIndex
-	byPort         instanceIndex // only those on this machine
-	byMachine      instanceIndex
-	joined         map[joinedTo]bool
+	lists  [][]*entityAt
+	listOf map[joinKey]int // an index into lists
+	joined map[joinedTo]bool
+	groups map[groupKey]*userGroup // those of the way that is being tried
 }
 
 // joinedTo says that an instance already has its GPUs, or its hosts, so that a later way gives it no more.
@@ -33,109 +38,127 @@ type joinedTo struct {
 	subject  Subject
 }
 
-type instanceIndex map[string][]*entityAt
-
-func (index instanceIndex) add(instance *entityAt, keys ...string) {
-	for _, key := range keys {
-		if key != "" && !slices.Contains(index[key], instance) {
-			index[key] = append(index[key], instance)
-		}
-	}
+type groupKey struct {
+	lists   string // the indices of the lists that it is made of
+	subject Subject
 }
 
 // joinDevices sets every device's users.
 func (r *reader) joinDevices(devices []*device, at int64) {
-	j := joiner{byPod: instanceIndex{}, byPort: instanceIndex{}, byMachine: instanceIndex{}, joined: map[joinedTo]bool{}}
-	for _, e := range r.store.instancesIn(nil) {
+	const usualKeys = 4 // of an instance
+	instances := r.store.instancesIn(nil)
+	j := joiner{
+		lists:  make([][]*entityAt, 0, usualKeys*len(instances)),
+		listOf: make(map[joinKey]int, usualKeys*len(instances)),
+		joined: make(map[joinedTo]bool, len(instances)),
+		groups: map[groupKey]*userGroup{},
+	}
+	for _, e := range instances {
 		if now, ok := r.moment(e, at); ok && !now.state.hidden() {
 			j.add(&entityAt{entity: e, moment: now})
 		}
 	}
-	j.try(devices, ByUser, j.listedByUser)
-	j.try(devices, ByPod, j.inPod)
-	j.try(devices, ByProcess, j.onPort)
+	j.try(devices, ByUser)
+	j.try(devices, ByPod)
+	j.try(devices, ByProcess)
 	j.joinByHost(devices)
 }
 
 func (j *joiner) add(instance *entityAt) {
-	site := instance.site(instance.shape)
-	j.byMachine.add(instance, site.machine(), site.host, site.short)
-	j.byPod.add(instance, instance.podNames()...)
-	if site.local {
-		j.byPort.add(instance, strconv.Itoa(instance.target.Port))
+	for _, key := range instance.joinKeys() {
+		i, ok := j.listOf[key]
+		if !ok {
+			i = len(j.lists)
+			j.listOf[key] = i
+			j.lists = append(j.lists, nil)
+		}
+		j.lists[i] = append(j.lists[i], instance)
 	}
 	if instance.target.GPUs != "" {
-		j.withListedGPUs = append(j.withListedGPUs, instance)
 		j.joined[joinedTo{instance: instance.entity, subject: OfGPU}] = true
 	}
 }
 
-// podNames lists what an instance's pod may be called.
-func (e *entityAt) podNames() []string {
-	site := e.site(e.shape)
-	names := []string{site.labels.Get("pod"), e.target.Name, site.short}
-	if e.shape != nil {
-		names = append(names, e.shape.facts[podFact]...)
-	}
-	return names
-}
-
-// namespace returns that of an instance's pod, or nothing.
-func (e *entityAt) namespace() string {
-	namespace := e.site(e.shape).labels.Get("namespace")
-	if namespace == "" && e.shape != nil {
-		return e.shape.fact(namespaceFact)
-	}
-	return namespace
-}
-
 // try uses one way on the devices that have no users yet.
-func (j *joiner) try(devices []*device, way Join, find func(*device) []*entityAt) {
-	var made []joinedTo // noted only at the end, so that one way can give an instance several devices
+func (j *joiner) try(devices []*device, way Join) {
 	for _, d := range devices {
-		if d.users != nil {
-			continue
-		}
-		users := find(d)
-		if way != ByUser {
-			users = j.withoutJoined(users, d)
-		}
-		d.setUsers(users, way)
-		for _, user := range d.users {
-			made = append(made, joinedTo{instance: user.entity, subject: d.entityType.subject()})
+		if d.users == nil {
+			d.setUsers(j.usersOf(d, way), way)
 		}
 	}
-	for _, key := range made {
-		j.joined[key] = true
+	// This is noted only at the end, so that one way can give an instance several devices.
+	for key, group := range j.groups {
+		for _, user := range group.all() {
+			j.joined[joinedTo{instance: user.entity, subject: key.subject}] = true
+		}
 	}
+	clear(j.groups)
 }
 
-// withoutJoined drops the instances that an earlier way has given devices like d.
-func (j *joiner) withoutJoined(instances []*entityAt, d *device) []*entityAt {
-	subject := d.entityType.subject()
-	return slices.DeleteFunc(instances, func(e *entityAt) bool { return j.joined[joinedTo{instance: e.entity, subject: subject}] })
+// usersOf returns the instances that one way finds for a device, without those to which an earlier way has given such devices.
+func (j *joiner) usersOf(d *device, way Join) *userGroup {
+	var lists []int
+	var name []byte
+	for _, e := range d.entities {
+		for _, key := range e.joinKeys() {
+			if key.way != way {
+				continue
+			}
+			if i, ok := j.listOf[key]; ok && !slices.Contains(lists, i) {
+				lists = append(lists, i)
+				name = strconv.AppendInt(append(name, ' '), int64(i), 10)
+			}
+		}
+	}
+	if lists == nil {
+		return nil
+	}
+	key := groupKey{lists: string(name), subject: d.entityType.subject()}
+	if group, ok := j.groups[key]; ok {
+		return group
+	}
+	var found []*entityAt
+	for _, i := range lists {
+		found = append(found, j.lists[i]...)
+	}
+	if way != ByUser {
+		found = slices.DeleteFunc(found, func(e *entityAt) bool { return j.joined[joinedTo{instance: e.entity, subject: key.subject}] })
+	}
+	j.groups[key] = newUserGroup(found)
+	return j.groups[key]
 }
 
 // joinByHost is the last way. It joins each machine, and each GPU that has no users yet, to the instances on that machine.
 func (j *joiner) joinByHost(devices []*device) {
-	residents := map[string][]*entityAt{}  // by machine: the instances whose pods or processes are on it
-	unmatchedPods := map[string][]string{} // by machine: the pods that its GPUs without users name
+	residents := map[string][]*entityAt{} // by machine: the instances whose pods or processes are on it
+	firstPod := map[string]string{}       // by machine: the first pod that its GPUs without users name
+	severalPods := map[string]bool{}
 	for _, d := range devices {
-		if !d.isGPU() {
-			residents[d.machine] = append(residents[d.machine], d.users...)
-		} else if d.users == nil {
-			unmatchedPods[d.machine] = append(unmatchedPods[d.machine], d.facts(podFact)...)
+		switch {
+		case !d.isGPU():
+			residents[d.machine] = append(residents[d.machine], d.users.all()...)
+		case d.users == nil:
+			for _, pod := range d.facts(podFact) {
+				if firstPod[d.machine] == "" {
+					firstPod[d.machine] = pod
+				} else if pod != firstPod[d.machine] {
+					severalPods[d.machine] = true
+				}
+			}
 		}
 	}
 	for _, d := range devices {
 		switch {
 		case d.entityType == machineEntity:
-			users := j.withoutJoined(j.onMachine(d), d)
-			d.setUsers(append(users, residents[d.machine]...), ByHost)
+			users := j.usersOf(d, ByHost)
+			if len(residents[d.machine]) > 0 {
+				users = newUserGroup(slices.Concat(users.all(), residents[d.machine]))
+			}
+			d.setUsers(users, ByHost)
 		case d.isGPU() && d.users == nil:
-			d.setUsers(j.withoutJoined(j.onMachine(d), d), ByHost)
+			d.setUsers(j.usersOf(d, ByHost), ByHost)
 			// One pod's name can be the instance's own, or the exporter's. If there are several, some cards belong to others.
-			if d.users != nil && !allEqual(unmatchedPods[d.machine]) {
+			if d.users != nil && severalPods[d.machine] {
 				d.join = Shared
 				d.foreign = true
 			}
@@ -143,82 +166,52 @@ func (j *joiner) joinByHost(devices []*device) {
 	}
 }
 
-func allEqual(names []string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return name != names[0] })
-}
-
-func (d *device) setUsers(users []*entityAt, way Join) {
-	seen := make(map[*entityAt]bool, len(users))
-	for _, user := range users {
-		if !seen[user] {
-			seen[user] = true
-			d.users = append(d.users, user)
-			d.join = way
-		}
+func (d *device) setUsers(users *userGroup, way Join) {
+	if users == nil {
+		return
 	}
-	if len(d.users) > 1 && way == ByHost {
+	d.users = users
+	d.join = way
+	if way == ByHost && len(users.instances) > 1 {
 		d.join = Shared
 	}
 }
 
-// listedByUser finds the instances for which the user has named a GPU, by its UUID or by its index on their machine.
-func (j *joiner) listedByUser(d *device) (users []*entityAt) {
-	if !d.isGPU() {
+// newUserGroup lists each instance once. It returns nil if there is none.
+func newUserGroup(instances []*entityAt) *userGroup {
+	if len(instances) == 0 {
 		return nil
 	}
-	for _, instance := range j.withListedGPUs {
-		for word := range strings.SplitSeq(strings.ToLower(instance.target.GPUs), ",") {
-			isItsIndex := word == d.fact(indexFact) && slices.Contains(j.onMachine(d), instance)
-			if isItsIndex || d.id == gpuID(word) {
-				users = append(users, instance)
-			}
+	group := &userGroup{}
+	seen := make(map[*entityAt]bool, len(instances))
+	for _, e := range instances {
+		if !seen[e] {
+			seen[e] = true
+			group.instances = append(group.instances, e)
+			group.ids = append(group.ids, e.id)
 		}
 	}
-	return users
+	group.ids = slices.Clip(group.ids) // several Devices share it
+	return group
 }
 
-// inPod finds the instances in a pod that the device's labels name. Namespaces must agree where both are known.
-func (j *joiner) inPod(d *device) (users []*entityAt) {
-	namespaces, pods := d.facts(namespaceFact), d.facts(podFact)
-	for _, e := range d.entities {
-		pods = append(pods, e.shape.formerPods...)
+// all returns the instances of a group, which may be nil.
+func (g *userGroup) all() []*entityAt {
+	if g == nil {
+		return nil
 	}
-	for _, pod := range pods {
-		for _, instance := range j.byPod[pod] {
-			namespace := instance.namespace()
-			if namespace == "" || len(namespaces) == 0 || slices.Contains(namespaces, namespace) {
-				users = append(users, instance)
-			}
-		}
-	}
-	return users
+	return g.instances
 }
 
-// onPort finds the instances on this machine whose port the device's process listens on.
-func (j *joiner) onPort(d *device) (users []*entityAt) {
-	for _, e := range d.entities {
-		if !e.target.Local {
-			continue
+// perGroup returns a function that calls work only once for each group.
+func perGroup[T any](work func(users []*entityAt) T) func(*userGroup) T {
+	known := map[*userGroup]T{}
+	return func(group *userGroup) T {
+		result, ok := known[group]
+		if !ok {
+			result = work(group.all())
+			known[group] = result
 		}
-		for _, port := range e.shape.facts[portFact] {
-			users = append(users, j.byPort[port]...)
-		}
+		return result
 	}
-	return users
-}
-
-// onMachine finds the instances on the device's machine, by its sources' addresses and by the host names on their pages.
-func (j *joiner) onMachine(d *device) (users []*entityAt) {
-	for _, e := range d.entities {
-		if !e.shape.manyHosts {
-			users = append(users, j.byMachine[e.target.site().machine()]...)
-		}
-		for _, host := range e.shape.facts[hostFact] {
-			short, _, _ := strings.Cut(strings.ToLower(host), ".")
-			if short != "localhost" { // any machine that was never named calls itself that
-				users = append(users, j.byMachine[short]...)
-			}
-		}
-	}
-	return users
 }

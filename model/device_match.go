@@ -15,7 +15,7 @@ type device struct {
 	unlisted   bool       // a source has stopped listing it, and no other has figures of it
 
 	// joinDevices sets these.
-	users   []*entityAt // the instances that use it
+	users   *userGroup // nil if it has none
 	join    Join
 	foreign bool // it may belong to another pod than its users'
 }

@@ -31,7 +31,7 @@ func (r *reader) devicesInScope(scope []string, at int64, policy joinPolicy) dev
 		r.joinDevices(set.devices, at)
 	}
 	if set.narrow {
-		set.devices = slices.DeleteFunc(set.devices, func(d *device) bool { return !d.isIn(scope) })
+		set.devices = onlyInScope(set.devices, scope)
 	}
 	set.figures = make(map[*device]Figures, len(set.devices))
 	for _, d := range set.devices {
@@ -40,9 +40,35 @@ func (r *reader) devicesInScope(scope []string, at int64, policy joinPolicy) dev
 	return set
 }
 
-func (d *device) isIn(scope []string) bool {
-	isInScope := func(user *entityAt) bool { return slices.Contains(scope, user.id) }
-	return slices.Contains(scope, d.id) || slices.ContainsFunc(d.users, isInScope)
+func onlyInScope(devices []*device, scope []string) []*device {
+	inScope := make(map[string]bool, len(scope))
+	for _, id := range scope {
+		inScope[id] = true
+	}
+	anyInScope := perGroup(func(users []*entityAt) bool {
+		return slices.ContainsFunc(users, func(user *entityAt) bool { return inScope[user.id] })
+	})
+	return slices.DeleteFunc(devices, func(d *device) bool { return !inScope[d.id] && !anyInScope(d.users) })
+}
+
+// usedByGroup lists the devices that each group's instances use, each once.
+func (set deviceSet) usedByGroup(groupOf map[*entity]string) map[string][]*device {
+	groupsOf := perGroup(func(users []*entityAt) map[string]bool {
+		groups := map[string]bool{}
+		for _, user := range users {
+			if group, inScope := groupOf[user.entity]; inScope {
+				groups[group] = true
+			}
+		}
+		return groups
+	})
+	used := map[string][]*device{}
+	for _, d := range set.devices {
+		for group := range groupsOf(d.users) {
+			used[group] = append(used[group], d)
+		}
+	}
+	return used
 }
 
 // members picks the devices whose figures add up. A machine's figures include those of its pods and
@@ -87,12 +113,7 @@ func (r *reader) total(instances []member, devices deviceSet, figuresOf map[*ent
 
 // addDeviceFigures gives each instance the figures of the devices that are its own. It gets none of shared ones.
 func (r *reader) addDeviceFigures(set instanceSet, all deviceSet) {
-	used := map[*entity][]*device{}
-	for _, d := range all.devices {
-		for _, user := range d.users {
-			used[user.entity] = append(used[user.entity], d)
-		}
-	}
+	used := all.byUser()
 	for i, e := range set.entities {
 		in := &set.instances[i]
 		var own []*device
@@ -108,6 +129,25 @@ func (r *reader) addDeviceFigures(set instanceSet, all deviceSet) {
 			in.Figures = figures
 		}
 	}
+}
+
+// byUser lists each instance's devices. Of those that it shares it has only the first few, which tell where figures come from.
+func (set deviceSet) byUser() map[*entity][]*device {
+	const mostShared = 8
+	used := map[*entity][]*device{}
+	shared := map[*userGroup]int{}
+	for _, d := range set.devices {
+		if d.join == Shared {
+			shared[d.users]++
+			if shared[d.users] > mostShared {
+				continue
+			}
+		}
+		for _, user := range d.users.all() {
+			used[user.entity] = append(used[user.entity], d)
+		}
+	}
+	return used
 }
 
 // noteJoined records how a device was joined to the instance, and where its figures come from.
@@ -129,8 +169,8 @@ func (r *reader) heldBy(instance *entity, own []*device, all deviceSet) deviceSe
 	for _, d := range own {
 		figures := all.figures[d]
 		if d.isSliced() && figures.readings != nil {
-			i := slices.IndexFunc(d.users, func(user *entityAt) bool { return user.entity == instance })
-			if parts := d.slicesHeldBy(d.users[i]); parts != nil {
+			i := slices.IndexFunc(d.users.instances, func(user *entityAt) bool { return user.entity == instance })
+			if parts := d.slicesHeldBy(d.users.instances[i]); parts != nil {
 				figures = r.sliceFigures(d, figures, parts)
 			}
 		}
@@ -144,15 +184,19 @@ func (r *reader) heldBy(instance *entity, own []*device, all deviceSet) deviceSe
 func (r *reader) applyEfficiency(into Figures, set deviceSet, figuresOf map[*entity]Figures) {
 	const tokensField, powerField = "output_tokens_per_second", "gpu_power_watts"
 	lacksTokens := func(user *entityAt) bool { return isUnknown(r.number(figuresOf[user.entity], tokensField)) }
+	allHaveTokens := perGroup(func(users []*entityAt) bool { return len(users) > 0 && !slices.ContainsFunc(users, lacksTokens) })
 	var cards, servers []member
-	counted := map[*entity]bool{}
+	countedGroups, counted := map[*userGroup]bool{}, map[*entity]bool{}
 	for _, d := range set.devices {
-		hasKnownUsers := len(d.users) > 0 && !d.foreign
-		if !hasKnownUsers || isUnknown(r.number(set.figures[d], powerField)) || slices.ContainsFunc(d.users, lacksTokens) {
+		if d.foreign || isUnknown(r.number(set.figures[d], powerField)) || !allHaveTokens(d.users) {
 			continue
 		}
 		cards = append(cards, d.member(set.figures[d]))
-		for _, user := range d.users {
+		if countedGroups[d.users] {
+			continue
+		}
+		countedGroups[d.users] = true
+		for _, user := range d.users.instances {
 			if !counted[user.entity] {
 				counted[user.entity] = true
 				servers = append(servers, member{Figures: figuresOf[user.entity], shape: user.shape})

@@ -49,19 +49,3 @@ func (set *instanceSet) add(s share) {
 		set.members = append(set.members, member{Figures: *s.figures, shape: s.origins[0]})
 	}
 }
-
-// usedByGroup lists the devices that each group's instances use, each once.
-func (set deviceSet) usedByGroup(groupOf map[*entity]string) map[string][]*device {
-	used := map[string][]*device{}
-	for _, d := range set.devices {
-		for _, user := range d.users {
-			group, inScope := groupOf[user.entity]
-			list := used[group]
-			isListed := len(list) > 0 && list[len(list)-1] == d
-			if inScope && !isListed {
-				used[group] = append(list, d)
-			}
-		}
-	}
-	return used
-}

@@ -22,6 +22,7 @@ type entity struct {
 	// These are caches.
 	knownSite   knownSite
 	knownDevice knownDevice
+	knownKeys   knownKeys
 }
 
 func (e *entity) isInstance() bool { return e.entityType == instanceEntity }

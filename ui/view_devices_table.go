@@ -69,11 +69,7 @@ func (l *deviceList) take(f *frame, devices []model.Device) {
 	l.devices = devices
 
 	names := f.names()
-	words := map[string]string{}
-	for i := range f.snapshot.Instances {
-		in := &f.snapshot.Instances[i]
-		words[in.ID] = in.Words()
-	}
+	wordsOfUsers := userWords(f.snapshot.Instances)
 	machines := map[string]bool{}
 	for i := range devices {
 		if devices[i].Kind == "machine" {
@@ -84,9 +80,7 @@ func (l *deviceList) take(f *frame, devices []model.Device) {
 	for i := range devices {
 		device := &devices[i]
 		row := &deviceRow{Device: device, name: deviceName(device), variant: device.Kind, users: userNames(device, names)}
-		for _, id := range device.Instances {
-			row.userWords += words[id] + " "
-		}
+		row.userWords = wordsOfUsers(device.Instances)
 		if isCard(device) {
 			row.variant = strings.TrimPrefix(device.Name, "NVIDIA ")
 		}
@@ -97,6 +91,29 @@ func (l *deviceList) take(f *frame, devices []model.Device) {
 		slices.SortStableFunc(rows, worstFirst)
 	}
 	l.show(rows)
+}
+
+// userWords returns a function that joins the words of a device's users. It does so once for all devices that share a list.
+func userWords(instances []model.Instance) func(ids []string) string {
+	words := map[string]string{}
+	for i := range instances {
+		words[instances[i].ID] = instances[i].Words()
+	}
+	joined := map[*string]string{}
+	return func(ids []string) string {
+		if len(ids) == 0 {
+			return ""
+		}
+		list := &ids[0]
+		if joined[list] == "" {
+			var all []string
+			for _, id := range ids {
+				all = append(all, words[id])
+			}
+			joined[list] = strings.Join(all, " ")
+		}
+		return joined[list]
+	}
 }
 
 // cell sets pods and processes in under their machine, while they are listed after it.
@@ -120,12 +137,13 @@ func deviceName(device *model.Device) string {
 }
 
 func userNames(device *model.Device, names map[string]string) string {
-	var all []string
-	for _, id := range device.Instances {
-		all = append(all, cmp.Or(names[id], id))
+	ids := device.Instances
+	if len(ids) > 2 {
+		return fmt.Sprintf("%s +%d", cmp.Or(names[ids[0]], ids[0]), len(ids)-1)
 	}
-	if len(all) > 2 {
-		return fmt.Sprintf("%s +%d", all[0], len(all)-1)
+	var all []string
+	for _, id := range ids {
+		all = append(all, cmp.Or(names[id], id))
 	}
 	return strings.Join(all, ", ")
 }
