@@ -37,14 +37,3 @@ func (f *checkFlags) options(catalog *model.Catalog) (o diagnose.Checks, err err
 	}
 	return o, nil
 }
-
-// inForce gives a recording's own objectives and rules, unless the flags have others.
-func (f *checkFlags) inForce(given, recorded diagnose.Checks) diagnose.Checks {
-	if len(f.slo) == 0 {
-		given.Objectives = recorded.Objectives
-	}
-	if len(f.alerts) == 0 {
-		given.Alerts = recorded.Alerts
-	}
-	return given
-}

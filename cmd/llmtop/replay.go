@@ -61,9 +61,8 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 	if err != nil {
 		return err
 	}
-	checks := flags.checks.inForce(w.checks, player.RecordedChecks(to))
-	player.SetChecks(checks)
-	w.question.Objectives = checks.Objectives
+	player.SetChecks(w.checks)
+	w.question.Objectives = player.Objectives(from, to)
 	if cmd.Flags().Changed("interval") {
 		player.SetInterval(flags.interval.value)
 	}

@@ -115,9 +115,8 @@ func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, sou
 	if err != nil {
 		return nil, err
 	}
-	checks = f.checks.inForce(checks, player.RecordedChecks(to))
 	player.SetChecks(checks)
-	period := report.Period{Source: shownSource(source), Objectives: checks.Objectives, Filter: filter, GroupBy: groupBy}
+	period := report.Period{Source: shownSource(source), Objectives: player.Objectives(from, to), Filter: filter, GroupBy: groupBy}
 	show, done := progress()
 	period.Period = player.Load(ctx, from, to, show)
 	done()

@@ -36,7 +36,7 @@ func (s *Summary) length(e model.Episode) string {
 	case e.Until.IsZero():
 		return text + ", to the end"
 	case e.CutShort:
-		return text + ", to a gap"
+		return text + ", until recording stopped"
 	}
 	return text
 }

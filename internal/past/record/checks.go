@@ -61,13 +61,13 @@ func (t checkTexts) parse(catalog *model.Catalog) (checks diagnose.Checks, probl
 
 // parsedChecks saves parsing the same texts for every episode.
 type parsedChecks struct {
-	texts    checkTexts
 	checks   diagnose.Checks
 	problems []string
 }
 
 // Checks returns the objectives and rules with which the recording ran at a time, or else last before it.
-func (s *Source) Checks(at time.Time) (checks diagnose.Checks, problems []string) {
+// Problems then tells of any that cannot be read.
+func (s *Source) Checks(at time.Time) diagnose.Checks {
 	v := s.current()
 	texts := v.chunkAt(at).checks
 	if texts == nil {
@@ -75,17 +75,32 @@ func (s *Source) Checks(at time.Time) (checks diagnose.Checks, problems []string
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if last := &s.lastChecks; last.texts != *texts {
-		last.texts = *texts
-		last.checks, last.problems = texts.parse(s.catalog)
+	parsed, ok := s.parsedChecks[*texts]
+	if !ok {
+		parsed.checks, parsed.problems = texts.parse(s.catalog)
+		s.parsedChecks[*texts] = parsed
 	}
-	return s.lastChecks.checks, s.lastChecks.problems
+	return parsed.checks
+}
+
+func (s *Source) problemsOfChecks() (all []string) {
+	for _, parsed := range s.parsedChecks {
+		all = append(all, parsed.problems...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 var missedObjective = regexp.MustCompile(`(\S+) <= (\S+) for \S+ of \S+ \(goal (\S+)\)`)
 
 // checksThatFired is for the first release's recordings, which name a check only in the events that it caused.
-func checksThatFired(events []model.Event, catalog *model.Catalog) checkTexts {
+func checksThatFired(chunks []placed, catalog *model.Catalog) checkTexts {
+	var events []model.Event
+	for _, c := range chunks {
+		if c.checks == nil {
+			events = append(events, c.events...)
+		}
+	}
 	objectives, alerts := map[string]string{}, map[string]bool{}
 	for _, e := range events {
 		if rule, isAlert := findingid.AlertRule(e.Finding); isAlert {

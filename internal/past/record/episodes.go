@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +12,11 @@ import (
 
 const episodeTag tag = 1 // inside an episodes record
 
-const mostEvidence = 256
+const (
+	mostEvidence = 256
+	// Only a clip sets it. A recorder cannot know, and a reader sees for itself where recording stopped.
+	cutShortFlag = 1
+)
 
 func encodeEpisodes(episodes []model.Episode) (out []byte) {
 	for _, e := range episodes {
@@ -24,6 +29,7 @@ func encodeEpisodes(episodes []model.Episode) (out []byte) {
 		for _, figure := range evidence {
 			body = appendFloat(appendTexts(body, figure.Name, string(figure.Unit)), figure.Number)
 		}
+		body = binary.AppendUvarint(body, flagIf(e.CutShort, cutShortFlag))
 		out = appendRecord(out, episodeTag, body)
 	}
 	return out
@@ -57,18 +63,26 @@ func (f *fields) episode() model.Episode {
 	for range f.upTo(mostEvidence) {
 		e.Evidence = append(e.Evidence, model.Evidence{Name: f.name(), Unit: model.Unit(f.name()), Number: f.float()})
 	}
+	e.CutShort = f.more() && f.unsigned()&cutShortFlag != 0
 	return e
 }
 
 // episodeKey is the same for every summary's version of an episode.
 type episodeKey struct {
 	id, instance, gpu string
-	since             int64
+	since, fired      int64
 	isInfo            bool
 }
 
 func keyOf(e model.Episode) episodeKey {
-	return episodeKey{id: e.ID, instance: e.Instance, gpu: e.GPU, since: e.Since.UnixMilli(), isInfo: e.Severity == model.SeverityInfo}
+	return episodeKey{
+		id:       e.ID,
+		instance: e.Instance,
+		gpu:      e.GPU,
+		since:    e.Since.UnixMilli(),
+		fired:    e.Fired.UnixMilli(),
+		isInfo:   e.Severity == model.SeverityInfo,
+	}
 }
 
 // dropSuperseded forgets the episodes of which the next chunk has a later version, so that a long one is in memory once.
@@ -157,6 +171,7 @@ func (l *episodeList) migrate(event model.Event, seen int64) {
 	}}
 	// Several cards of an instance can have a finding each, from the same moment. They are numbered.
 	key := keyOf(e)
+	key.fired = 0 // a clearing does not tell it
 	for n := 0; event.Finding != ""; n++ {
 		key.gpu = strconv.Itoa(n)
 		listed := l.byKey[key]

@@ -24,6 +24,7 @@ const (
 	runTag
 	checksTag
 	pauseTag
+	clipTag
 )
 
 func appendRecord(out []byte, t tag, body []byte) []byte {

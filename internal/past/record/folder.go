@@ -122,9 +122,10 @@ func (f *folder) isFull(end int64) bool {
 
 func (f *folder) beginFile(now int64) error {
 	f.limitsDue = true
+	isFirst := !f.current.ofThisRun
 	for began := now; ; began++ {
-		f.current = ownFile{began: began, newest: now, ofThisRun: true}
-		out, err := createOutput(filepath.Join(f.path, fileName(began)), header{folder: f.id, began: began}, f.makeRoom)
+		f.current = ownFile{header: header{beginsRun: isFirst, folder: f.id, began: began}, newest: now, ofThisRun: true}
+		out, err := createOutput(filepath.Join(f.path, fileName(began)), f.current.header, f.makeRoom)
 		if err == nil {
 			f.writer = &writer{output: out, summariser: f.summariser}
 		}
@@ -141,7 +142,8 @@ func (f *folder) endFile(next time.Time) error {
 	}
 	err := f.writer.close()
 	f.current.size = f.writer.size
-	f.writer, f.older = nil, append(f.older, f.current)
+	f.older = append(f.older, f.current)
+	f.writer = nil
 	return err
 }
 

@@ -256,3 +256,18 @@ func TestASimulatedFolderKeepsItsLimits(t *testing.T) {
 	}
 	expectProblem(t, source, "")
 }
+
+func TestSimulatedFilesGiveWayBeforeRealOnes(t *testing.T) {
+	dir, before := twoHoursOld(t, leaveReal)
+	_, realSize := recordings(t, dir)
+	simulatedHours := steady(3*time.Hour, 9*time.Hour, 30*time.Second, "a")
+	for i := range simulatedHours {
+		simulate(&simulatedHours[i])
+	}
+	recordInto(t, dir, Options{}, simulatedHours)
+	recordInto(t, dir, Options{Retention: Retention{MaxSize: 2 * realSize}}, aDayLater(leaveReal))
+	expectUntouched(t, dir, before)
+	if _, size := recordings(t, dir); size > 2*realSize {
+		t.Errorf("the folder holds %d bytes, and may hold %d", size, 2*realSize)
+	}
+}

@@ -13,24 +13,23 @@ const (
 	headerSize = 32
 	extension  = ".llmtop"
 
-	thinnedFlag = 1
+	thinnedFlag   = 1
+	beginsRunFlag = 2
 )
 
 var errOtherFormat = errors.New("use a newer llmtop")
 
 // header begins a file.
 type header struct {
-	thinned bool
-	folder  uint64 // the id of the folder whose recorder may thin and delete the file; 0 for none
-	began   int64  // in such a folder, the time in the file's name
-	damaged bool
+	thinned   bool
+	beginsRun bool   // in a folder, it is the first file of a run of the recorder
+	folder    uint64 // the id of the folder whose recorder may thin and delete the file; 0 for none
+	began     int64  // in such a folder, the time in the file's name
+	damaged   bool
 }
 
 func (h header) bytes() []byte {
-	var flags uint16
-	if h.thinned {
-		flags = thinnedFlag
-	}
+	flags := uint16(flagIf(h.thinned, thinnedFlag) | flagIf(h.beginsRun, beginsRunFlag))
 	out := le.AppendUint16(le.AppendUint16([]byte(magic), version), flags)
 	out = le.AppendUint64(le.AppendUint64(out, h.folder), uint64(h.began))
 	return le.AppendUint32(out, checksum(out))
@@ -48,8 +47,13 @@ func readHeader(file io.ReaderAt, path string) (header, error) {
 		if v := le.Uint16(data[8:]); v != version {
 			return header{}, fmt.Errorf("%s is a recording in format %d, and this llmtop reads format %d; %w", path, v, version, errOtherFormat)
 		}
-		isThinned := le.Uint16(data[10:])&thinnedFlag != 0
-		return header{thinned: isThinned, folder: le.Uint64(data[12:]), began: int64(le.Uint64(data[20:]))}, nil
+		flags := le.Uint16(data[10:])
+		return header{
+			thinned:   flags&thinnedFlag != 0,
+			beginsRun: flags&beginsRunFlag != 0,
+			folder:    le.Uint64(data[12:]),
+			began:     int64(le.Uint64(data[20:])),
+		}, nil
 	}
 	if _, hasBlock := (&region{0, searchWindow}).next(file); hasMagic || hasBlock {
 		return header{damaged: true}, nil

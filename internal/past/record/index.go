@@ -39,10 +39,12 @@ type file struct {
 	tail     *rebuild // of the last chunk, while it has no summary
 	expected uint32   // the number of the next chunk
 	admitted int
-	peeked   origin
 	closed   bool
 	writing  bool
 	problems []problem
+
+	peeked    int // how many chunks have been searched for a page
+	firstPage origin
 }
 
 // open opens the file. If it has been replaced, the index starts afresh.
@@ -169,7 +171,8 @@ func (f *file) admit(s *summary, newTargets int) {
 func (f *file) append(c *chunk) {
 	for _, t := range c.targets {
 		if !f.listed[t] {
-			f.listed[t], f.targets = true, append(f.targets, t)
+			f.listed[t] = true
+			f.targets = append(f.targets, t)
 		}
 	}
 	if n := len(f.chunks); n > 0 && !c.isRebuilt() {

@@ -30,11 +30,12 @@ type Retention struct {
 
 // ownFile is a file that a recorder of this folder wrote.
 type ownFile struct {
-	began, newest int64 // newest is no earlier than its last sample
+	header
+	newest        int64 // no earlier than its last sample
 	size          int64
-	thinned       bool
 	ofThisRun     bool
 	origin        *origin // nil until it is needed
+	endsSimulated *bool   // likewise
 }
 
 func (f *folder) listOwnFiles() error {
@@ -71,7 +72,7 @@ func (f *folder) identify(name string) (ownFile, bool) {
 	if err != nil {
 		return ownFile{}, false
 	}
-	return ownFile{began: h.began, newest: h.began + longestFile.Milliseconds(), size: info.Size(), thinned: h.thinned}, true
+	return ownFile{header: h, newest: h.began + longestFile.Milliseconds(), size: info.Size()}, true
 }
 
 func (f *folder) reader(began int64) *file {
@@ -80,16 +81,28 @@ func (f *folder) reader(began int64) *file {
 
 // mayTouch keeps a simulated run from thinning or deleting a real recording.
 func (f *folder) mayTouch(own *ownFile) bool {
-	if !f.origin.onlySimulated() || own.ofThisRun {
-		return true
-	}
+	return !f.origin.onlySimulated() || own.ofThisRun || !f.originOf(own).hasReal()
+}
+
+func (f *folder) originOf(own *ownFile) origin {
 	if own.origin == nil {
 		own.origin = new(ofReal) // unless it can be read
 		if reader := f.reader(own.began); reader.refresh() == nil {
 			*own.origin = reader.origin()
 		}
 	}
-	return !own.origin.hasReal()
+	return *own.origin
+}
+
+// isIntruder reports whether a file of simulated servers takes room from a run that records real ones.
+func (f *folder) isIntruder(own *ownFile) bool {
+	if !f.origin.hasReal() || own.ofThisRun {
+		return false
+	}
+	if own.endsSimulated == nil { // this look saves indexing every real file
+		own.endsSimulated = new(f.reader(own.began).lastOrigin().onlySimulated())
+	}
+	return *own.endsSimulated && f.originOf(own).onlySimulated()
 }
 
 func (f *folder) isOlderThan(own *ownFile, age time.Duration) bool {
@@ -115,6 +128,8 @@ func (f *folder) applyLimitsIfDue() {
 	}
 	f.limitsDue = false
 	for f.deleteOldest(func(own *ownFile) bool { return f.isOlderThan(own, f.Keep) }, "--keep "+model.FormatSpan(f.Keep)) {
+	}
+	for f.excess() > 0 && f.deleteOldest(f.isIntruder, f.sizeLimit()) {
 	}
 	for _, own := range slices.Clone(f.older) {
 		// The copy needs room. On a full disk that comes from the files that --max-size would delete next.
@@ -187,7 +202,7 @@ func (f *folder) thinIfDue(began int64) error {
 		f.older = slices.Delete(f.older, i, i+1)
 		return nil
 	}
-	size, err := f.thinFile(began)
+	size, err := f.thinFile(own.header)
 	if err != nil {
 		return err
 	}

@@ -25,25 +25,30 @@ func (o origin) hasReal() bool { return o&ofReal != 0 }
 
 func (o origin) onlySimulated() bool { return o == ofSimulated }
 
-// statedOrigin is what the file's summaries say. Those of the first release say nothing.
-func (f *file) statedOrigin() (o origin) {
+// origin is what the file's summaries say. Those of the first release do not, and then its first page tells.
+func (f *file) origin() (o origin) {
 	for _, c := range f.chunks {
 		o |= c.origin
 	}
-	return o
-}
-
-// origin goes by the file's first page if its summaries do not tell.
-func (f *file) origin() origin {
-	if stated := f.statedOrigin(); stated != 0 {
-		return stated
-	}
-	for i := 0; i < len(f.chunks) && f.peeked == 0; i++ {
-		if c := f.chunks[i]; !c.listsEpisodes {
-			f.peeked = f.peek(c)
+	for ; o == 0 && f.firstPage == 0 && f.peeked < len(f.chunks); f.peeked++ {
+		if c := f.chunks[f.peeked]; !c.listsEpisodes {
+			f.firstPage = f.peek(c)
 		}
 	}
-	return f.peeked
+	return o | f.firstPage
+}
+
+// lastOrigin reads only the file's last summary.
+func (f *file) lastOrigin() origin {
+	handle, _, err := f.open()
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = handle.Close() }()
+	b, _ := region{start: headerSize, end: f.info.Size()}.lastSummary(handle)
+	_, packed := splitLinks(b.payload)
+	s, _ := decodeSummary(packed)
+	return s.origin
 }
 
 func (f *file) peek(c *chunk) (o origin) {

@@ -30,7 +30,7 @@ func newRebuild(f *file, number uint32, start int64) *rebuild {
 		number:     number,
 		start:      start,
 		decoder:    decoder{cache: f.layouts},
-		observer:   newObserver(f.catalog, diagnose.Checks{}),
+		observer:   newObserver(f.catalog),
 		summariser: newSummariser(nil),
 	}
 }

@@ -80,7 +80,11 @@ func TestSamplesAreInTheFileWithinTwoSeconds(t *testing.T) {
 		expectProblem(t, source, "")
 		events, activity := source.Events(), len(source.Activity())
 		check(t, r.Close())
-		if source.Refresh() || !slices.Equal(withoutFindings(events), withoutFindings(source.Events())) || activity != len(source.Activity()) {
+		if !source.Refresh() {
+			t.Error("Refresh does not say that the last summary has come")
+		}
+		expectSamples(t, readAll(source, false), samples)
+		if !slices.Equal(withoutFindings(events), withoutFindings(source.Events())) || activity != len(source.Activity()) {
 			t.Errorf("closing changed the events from %v to %v, or the chunks", events, source.Events())
 		}
 		expectProblem(t, source, "")

@@ -250,7 +250,7 @@ func captured(t testing.TB, name string) []model.Sample {
 
 // observed gives each sample what a monitor would have made of it.
 func observed(samples []model.Sample) (all []diagnose.Observation) {
-	observer := newObserver(catalog(), diagnose.Checks{})
+	observer := newObserver(catalog())
 	for _, s := range samples {
 		all = append(all, observer.Observe(s))
 	}

@@ -68,7 +68,7 @@ func TestTheModelHasNoFieldThatIsNotRecorded(t *testing.T) {
 		reflect.TypeFor[model.Series]():  3,
 		reflect.TypeFor[model.Event]():   11,
 		reflect.TypeFor[model.Finding](): 9,
-		reflect.TypeFor[model.Episode](): 4, // the reader works out CutShort
+		reflect.TypeFor[model.Episode](): 4,
 	} {
 		if kind.NumField() != recorded {
 			t.Errorf("%v has %d fields and %d are recorded; add the new one at the end of its record", kind, kind.NumField(), recorded)

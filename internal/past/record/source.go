@@ -23,12 +23,12 @@ type Source struct {
 	folder  string // empty for one file
 	catalog *model.Catalog
 
-	mu         sync.Mutex
-	files      []*file
-	refused    map[string]refusal // a folder's other files, by path
-	layouts    layoutCache
-	lastChecks parsedChecks
-	view       *view // nil once the files have changed
+	mu           sync.Mutex
+	files        []*file
+	refused      map[string]refusal // a folder's other files, by path
+	layouts      layoutCache
+	parsedChecks map[checkTexts]parsedChecks
+	view         *view // nil once the files have changed
 }
 
 // refusal says why a file of this size was not read. It is tried again when it grows.
@@ -43,7 +43,7 @@ func Open(path string, catalog *model.Catalog) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{catalog: catalog}
+	s := &Source{catalog: catalog, parsedChecks: map[checkTexts]parsedChecks{}}
 	switch {
 	case info.IsDir():
 		s.folder = path
@@ -117,11 +117,12 @@ func (s *Source) unreadable() (all []error) {
 	return all
 }
 
-// Refresh takes in what has been written since, and reports whether there are new samples.
-func (s *Source) Refresh() (grew bool) {
+// Refresh takes in what has been written since, and reports whether the source has changed.
+func (s *Source) Refresh() (changed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before, read := map[*file]extent{}, s.bytesRead()
+	read := s.bytesRead()
+	before := map[*file]extent{}
 	for _, f := range s.files {
 		before[f] = f.extent()
 	}
@@ -131,12 +132,13 @@ func (s *Source) Refresh() (grew bool) {
 	} else if len(s.files) > 0 {
 		_ = s.files[0].refresh()
 	}
-	grew = slices.ContainsFunc(s.files, func(f *file) bool { return f.extent() != before[f] })
+	grew := slices.ContainsFunc(s.files, func(f *file) bool { return f.extent() != before[f] })
 	// A summary that takes the place of a rebuilt one adds no sample, and knows more.
-	if grew || len(s.files) != len(before) || s.bytesRead() != read {
+	changed = grew || len(s.files) != len(before) || s.bytesRead() != read
+	if changed {
 		s.view = nil
 	}
-	return grew
+	return changed
 }
 
 func (s *Source) bytesRead() (sum int64) {
@@ -173,6 +175,9 @@ func (s *Source) Problems() (texts []string) {
 	}
 	for _, err := range s.unreadable() {
 		all = append(all, problem{math.MinInt64, model.Printable(err.Error())})
+	}
+	for _, text := range s.problemsOfChecks() {
+		all = append(all, problem{math.MinInt64, text})
 	}
 	for _, f := range s.files {
 		all = append(all, f.allProblems()...)

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -15,9 +14,7 @@ const memoryAKeptSeries = 64 // in a sample that is not thinned, and in the span
 // summariser works out each chunk's summary and thinned samples, for the writer, and for a reader that finds none.
 type summariser struct {
 	checks       *checkTexts
-	interval     time.Duration // if set, that of every chunk
-	listsPauses  bool          // its caller adds them to the open chunk
-	lastInterval time.Duration
+	latest       model.Sample // only its End, State and Interval
 	thinner      thinner
 	openEpisodes []model.Episode // as of the latest examination
 
@@ -46,8 +43,8 @@ func newSummariser(checks *checkTexts) *summariser {
 }
 
 // newObserver diagnoses samples that come from no monitor.
-func newObserver(catalog *model.Catalog, checks diagnose.Checks) *diagnose.Store {
-	return diagnose.New(model.NewBriefStore(catalog), catalog, diagnose.Options{Checks: checks})
+func newObserver(catalog *model.Catalog) *diagnose.Store {
+	return diagnose.New(model.NewBriefStore(catalog), catalog, diagnose.Options{})
 }
 
 func (s *summariser) add(o diagnose.Observation) {
@@ -56,10 +53,7 @@ func (s *summariser) add(o diagnose.Observation) {
 	if s.isEmpty() {
 		s.open.from, s.open.to = end, end
 	}
-	if !s.listsPauses && end-s.open.to > longestPause(max(sample.Interval, s.lastInterval)).Milliseconds() {
-		s.open.pauses = append(s.open.pauses, Pause{From: time.UnixMilli(s.open.to), To: sample.End, IsLong: true})
-	}
-	s.lastInterval = sample.Interval
+	s.notePause(sample)
 	s.open.to = max(s.open.to, end)
 	s.open.origin |= originOf(sample)
 	s.intervals[sample.Interval]++
@@ -83,6 +77,19 @@ func (s *summariser) add(o diagnose.Observation) {
 	}
 }
 
+func (s *summariser) notePause(sample model.Sample) {
+	before := s.latest
+	if sample.End.Before(before.End) {
+		return
+	}
+	s.latest = model.Sample{End: sample.End, State: sample.State, Interval: sample.Interval}
+	pause := Pause{From: before.End, To: sample.End, IsLong: true}
+	isLong := !before.End.IsZero() && pause.To.Sub(pause.From) > longestPause(max(sample.Interval, before.Interval))
+	if isLong && (IsAnnouncement(sample) || !pause.IsWait(before.State, sample)) {
+		s.open.pauses = append(s.open.pauses, pause)
+	}
+}
+
 // asRead gives a sample the times that a reader will see: its end is a whole millisecond.
 func asRead(s model.Sample) model.Sample {
 	end := time.UnixMilli(s.End.UnixMilli())
@@ -96,9 +103,10 @@ func (s *summariser) isEmpty() bool { return len(s.open.targets) == 0 }
 // summary describes the chunk so far.
 func (s *summariser) summary() summary {
 	out := s.open
-	out.checks, out.listsPauses = s.checks, s.listsPauses
-	out.interval = cmp.Or(s.interval, usual(s.intervals))
-	out.episodes, out.listsEpisodes = slices.Concat(s.open.episodes, s.openEpisodes), true
+	out.checks = s.checks
+	out.interval = usual(s.intervals)
+	out.episodes = slices.Concat(s.open.episodes, s.openEpisodes)
+	out.listsEpisodes = true
 	for i, m := range s.load {
 		out.load[i] = m.sum / m.count
 	}

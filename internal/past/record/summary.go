@@ -27,9 +27,8 @@ type summary struct {
 	events   []model.Event
 
 	origin        origin
-	pauses        []Pause         // that end in the chunk; one before its first sample is listed only with listsPauses
-	listsPauses   bool            // as a clip does, whose thinned samples would look like pauses
-	leadsIn       bool            // the chunk comes before a clip's range, and only sets its scene
+	pauses        []Pause         // that end in the chunk
+	clip          model.Stretch   // the range of the clip that the chunk is of; else zero
 	checks        *checkTexts     // nil if not known
 	episodes      []model.Episode // those that closed in the chunk, and those open at its end
 	listsEpisodes bool            // false in a recording of the first release, whose events alone tell of them
@@ -57,6 +56,9 @@ func (s summary) encode() []byte {
 		body := appendTime(appendTime(nil, p.From), p.To)
 		out = appendRecord(out, pauseTag, binary.AppendUvarint(body, flagIf(p.IsLong, 1)))
 	}
+	if s.isOfClip() {
+		out = appendRecord(out, clipTag, appendTime(appendTime(nil, s.clip.From), s.clip.To))
+	}
 	if s.listsEpisodes {
 		out = appendRecord(out, episodesTag, encodeEpisodes(s.episodes))
 		out = appendRecord(out, runTag, s.encodeRun())
@@ -70,7 +72,8 @@ func decodeSummary(packed []byte) (s summary, ok bool) {
 		t, f := records.record()
 		switch t {
 		case spanTag:
-			s.from, s.to, s.interval = f.signed(), f.signed(), time.Duration(f.signed())
+			s.from, s.to = f.signed(), f.signed()
+			s.interval = time.Duration(f.signed())
 			ok = s.from <= s.to
 		case activityTag:
 			s.load = [3]float64{f.float(), f.float(), f.float()}
@@ -82,6 +85,8 @@ func decodeSummary(packed []byte) (s summary, ok bool) {
 			}
 		case pauseTag:
 			s.pauses = append(s.pauses, Pause{From: f.time(), To: f.time(), IsLong: f.unsigned()&1 != 0})
+		case clipTag:
+			s.clip = model.Stretch{From: f.time(), To: f.time()}
 		case runTag:
 			s.decodeRun(&f)
 		case episodesTag:
@@ -91,17 +96,11 @@ func decodeSummary(packed []byte) (s summary, ok bool) {
 			return summary{}, false
 		}
 	}
-	return s, ok
+	return s, ok && !s.clip.To.Before(s.clip.From)
 }
 
-// These flags stand beside the bits of the origin.
-const (
-	leadInFlag      = 1 << 2
-	listsPausesFlag = 1 << 3
-)
-
 func (s summary) encodeRun() []byte {
-	body := binary.AppendUvarint(nil, uint64(s.origin)|flagIf(s.leadsIn, leadInFlag)|flagIf(s.listsPauses, listsPausesFlag))
+	body := binary.AppendUvarint(nil, uint64(s.origin))
 	if s.checks == nil {
 		return body
 	}
@@ -109,10 +108,7 @@ func (s summary) encodeRun() []byte {
 }
 
 func (s *summary) decodeRun(f *fields) {
-	flags := f.unsigned()
-	s.origin = origin(flags) & (ofReal | ofSimulated)
-	s.listsPauses = flags&listsPausesFlag != 0
-	s.leadsIn = flags&leadInFlag != 0
+	s.origin = origin(f.unsigned()) & (ofReal | ofSimulated)
 	if f.more() {
 		s.checks = f.checks()
 	}
@@ -171,7 +167,8 @@ func splitLinks(payload []byte) (l links, packedSummary []byte) {
 func usual(counts map[time.Duration]int) (best time.Duration) {
 	most := 0
 	for interval, n := range counts {
-		if n > most || n == most && interval < best {
+		winsTie := n == most && interval < best
+		if n > most || winsTie {
 			best, most = interval, n
 		}
 	}

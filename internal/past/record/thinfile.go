@@ -12,16 +12,18 @@ import (
 const thinningFile = ".llmtop-thinning"
 
 // thinFile replaces one of the folder's files, at one stroke, with a copy that has no detail blocks.
-func (f *folder) thinFile(began int64) (size int64, err error) {
-	path, draft := filepath.Join(f.path, fileName(began)), filepath.Join(f.path, thinningFile)
+func (f *folder) thinFile(h header) (size int64, err error) {
+	path := filepath.Join(f.path, fileName(h.began))
+	draft := filepath.Join(f.path, thinningFile)
 	if err := os.Remove(draft); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
-	out, err := createOutput(draft, header{thinned: true, folder: f.id, began: began}, noRoom)
+	h.thinned = true
+	out, err := createOutput(draft, h, noRoom)
 	if err != nil {
 		return 0, err
 	}
-	if err = copyThinned(out, f.reader(began)); err == nil {
+	if err = copyThinned(out, f.reader(h.began)); err == nil {
 		err = os.Rename(draft, path)
 	}
 	if err != nil {

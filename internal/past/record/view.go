@@ -34,17 +34,6 @@ type placed struct {
 	file *file
 }
 
-// Pause is a time in which no sample ended, as between two runs of the recorder.
-type Pause struct {
-	From, To time.Time // the ends of the samples before and after it
-	// IsLong says that it is more than a slow scrape, or a quick restart, would leave.
-	IsLong bool
-}
-
-func longestPause(interval time.Duration) time.Duration {
-	return max(5*time.Second, intervalsUntilSlow*interval)
-}
-
 func (s *Source) current() *view {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -69,45 +58,41 @@ func newView(files []*file, catalog *model.Catalog) *view {
 			}
 		}
 	}
-	if byStart := func(a, b placed) int { return cmp.Compare(a.from, b.from) }; !slices.IsSortedFunc(v.chunks, byStart) {
+	byStart := func(a, b placed) int { return cmp.Compare(a.from, b.from) }
+	if !slices.IsSortedFunc(v.chunks, byStart) {
 		slices.SortStableFunc(v.chunks, byStart)
 	}
+	v.chunks = withoutLaterLeadIns(v.chunks)
 	v.measure()
+	v.pauses = pausesOf(v.chunks)
 	v.events = eventsOf(v.chunks)
-	v.checksThatFired = sync.OnceValue(func() checkTexts { return checksThatFired(v.events, catalog) })
+	v.checksThatFired = sync.OnceValue(func() checkTexts { return checksThatFired(v.chunks, catalog) })
 	v.episodes = episodesOf(v.chunks)
 	return v
 }
 
-// measure finds the span, the usual interval and the pauses.
+// withoutLaterLeadIns keeps only the lead-in of the earliest clip. Another's would fill a gap, or repeat what is there.
+func withoutLaterLeadIns(chunks []placed) []placed {
+	i := slices.IndexFunc(chunks, func(c placed) bool { return !c.leadsIn() })
+	if i < 0 {
+		return nil
+	}
+	earliest := chunks[i].file
+	return slices.DeleteFunc(chunks, func(c placed) bool { return c.leadsIn() && c.file != earliest })
+}
+
+// measure finds the span and the usual interval.
 func (v *view) measure() {
 	weights := map[time.Duration]int{}
-	var last *chunk // the one that ends latest
 	for _, c := range v.chunks {
 		v.longestChunk = max(v.longestChunk, c.to-c.from)
-		if c.leadsIn {
+		if c.leadsIn() {
 			continue
 		}
 		weights[c.interval] += 1 + int(min(c.to-c.from, time.Minute.Milliseconds()))
-		if last == nil {
-			v.from, last = c.from, c.chunk
-		}
-		interval := max(last.interval, c.interval)
-		if length := time.Duration(c.from-last.to) * time.Millisecond; length > interval*3/2 && !c.listsPauses {
-			pause := Pause{From: time.UnixMilli(last.to), To: time.UnixMilli(c.from), IsLong: length > longestPause(interval)}
-			v.pauses = append(v.pauses, pause)
-		}
-		for _, pause := range c.pauses {
-			// Another recording in the folder may cover it, and the first of a clip may lie in its lead-in.
-			isCovered := last != c.chunk && last.to > pause.From.UnixMilli()
-			if !isCovered && pause.To.UnixMilli() > v.from {
-				v.pauses = append(v.pauses, pause)
-			}
-		}
-		if c.to > last.to {
-			last = c.chunk
-		}
-		v.to = last.to
+		from, to := c.span()
+		v.from = min(cmp.Or(v.from, from), from)
+		v.to = max(v.to, to)
 	}
 	v.interval = usual(weights)
 }
@@ -146,7 +131,7 @@ func (v *view) chunksIn(after, until int64) iter.Seq[placed] {
 	}
 }
 
-// Span returns the ends of the first and the last sample, without a clip's lead-in. Both are zero while there is none.
+// Span returns the ends of the first and the last sample, or a clip's range. Both are zero while there is none.
 func (s *Source) Span() (from, to time.Time) {
 	v := s.current()
 	if v.to == 0 {
@@ -158,7 +143,7 @@ func (s *Source) Span() (from, to time.Time) {
 // LeadsIn reports whether there are samples before the Span, as a clip has.
 func (s *Source) LeadsIn() bool {
 	v := s.current()
-	return len(v.chunks) > 0 && v.chunks[0].leadsIn
+	return len(v.chunks) > 0 && v.chunks[0].leadsIn()
 }
 
 // Interval returns the interval at which most of the recording was made, or 0 while it has no sample.
@@ -189,6 +174,12 @@ func (v *view) chunkAt(at time.Time) *chunk {
 	return v.chunks[max(v.begunBy(at.UnixMilli())-1, 0)].chunk
 }
 
+// IntervalAt returns the interval at which the recording was being made at a time, or last before it.
+func (s *Source) IntervalAt(at time.Time) time.Duration { return s.current().chunkAt(at).interval }
+
+// HasDetailAt is false where only the thinned samples are left.
+func (s *Source) HasDetailAt(at time.Time) bool { return s.current().chunkAt(at).parts > 0 }
+
 // TargetsAt counts the targets that were being recorded at a time, or last before it.
 func (s *Source) TargetsAt(at time.Time) int { return len(s.current().chunkAt(at).targets) }
 
@@ -215,9 +206,6 @@ func (s *Source) Events() []model.Event { return s.current().events }
 
 // Episodes returns the findings that were made while recording, in the order in which they fired. The caller must not change the list.
 func (s *Source) Episodes() []model.Episode { return s.current().episodes }
-
-// Pauses returns them oldest first. The caller must not change the list.
-func (s *Source) Pauses() []Pause { return s.current().pauses }
 
 // LastBefore returns the end of the last chunk that had ended before a time, or zero.
 func (s *Source) LastBefore(at time.Time) time.Time {
@@ -254,7 +242,7 @@ func (s *Source) Cost(after, until time.Time, most int) int {
 // Activity returns each chunk's, oldest first.
 func (s *Source) Activity() (all []Activity) {
 	for _, c := range s.current().chunks {
-		if !c.leadsIn {
+		if !c.leadsIn() {
 			all = append(all, Activity{
 				From: time.UnixMilli(c.from), To: time.UnixMilli(c.to),
 				Running: c.load[0], Waiting: c.load[1], OutputRate: c.load[2],

@@ -90,6 +90,7 @@ func (o *output) discard() {
 type writer struct {
 	*output
 	summariser *summariser
+	amend      func(s *summary, next time.Time) // may be nil
 
 	encoder     *encoder // nil between chunks
 	chunk, part uint32
@@ -152,7 +153,11 @@ func (w *writer) closeChunk(next time.Time) error {
 	if err := w.flush(); err != nil || w.encoder == nil {
 		return err
 	}
-	err := w.endChunk(w.chunk, w.part, w.summariser.thinned(next), w.summariser.summary().encode())
+	summary := w.summariser.summary()
+	if w.amend != nil {
+		w.amend(&summary, next)
+	}
+	err := w.endChunk(w.chunk, w.part, w.summariser.thinned(next), summary.encode())
 	w.summariser.nextChunk(next)
 	w.chunk++
 	w.encoder, w.part, w.chunkBytes = nil, 0, 0

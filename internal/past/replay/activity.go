@@ -38,7 +38,7 @@ func (p *Player) Activity(points int) []float64 {
 
 func (p *Player) activityFromSamples(from, to time.Time, points int) []float64 {
 	store := model.NewStore(p.catalog, p.budget/mostStretches)
-	for sample := range p.samples(from.Add(-p.sampleGap()), to, false) {
+	for sample := range p.samples(from.Add(-p.sampleGap(from)), to, false) {
 		store.Add(sample)
 	}
 	return store.Activity(from, to, points)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/past/record"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -13,26 +14,35 @@ import (
 func (p *Player) SaveClip(path string, from, to time.Time) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	first, last := p.source.Span()
+	from = later(from, first).Truncate(time.Millisecond)
+	to = earlier(to, last).Truncate(time.Millisecond)
 	if !p.hasSamples(from, to) {
 		return errors.New("that range holds no sample; choose a wider one")
 	}
 	s := p.openingOf(from)
 	defer s.stop()
 	s.advance(to)
+	s.playOut(to)
+	episodes := s.episodes(from, to, s.fed)
 
 	lead := p.reachOf(model.Question{At: from})
-	leadFrom, detailFrom := lead.from.Truncate(time.Minute), lead.detailFrom.Truncate(time.Minute)
+	leadFrom := lead.from.Truncate(time.Minute)
+	detailFrom := lead.detailFrom.Truncate(time.Minute)
+	targets := p.source.Targets(leadFrom, to)
 	clip := record.Clip{
-		From:     from,
-		Pauses:   append([]record.Pause{}, p.source.Pauses()...),
-		Checks:   p.checks,
-		Interval: p.source.Interval(),
+		Range: model.Stretch{From: from, To: to},
 		Samples: chain(
-			slices.Values(p.recall(leadFrom, true, p.source.Targets(leadFrom, to))),
+			slices.Values(p.recall(leadFrom, true, targets)),
 			p.samples(leadFrom, detailFrom, true),
 			p.samples(detailFrom, to, false),
 		),
-		Episodes: append([]model.Episode{}, s.episodes(from, to, s.fed)...),
+		Breaks:   p.breaksIn(leadFrom, to),
+		Events:   p.eventsForClip(targets, leadFrom, to),
+		Episodes: episodes,
+		SettingsAt: func(at time.Time) (time.Duration, diagnose.Checks) {
+			return p.source.IntervalAt(at), p.checksAt(at)
+		},
 	}
 	return clip.Write(path, p.catalog)
 }
@@ -42,4 +52,18 @@ func (p *Player) hasSamples(from, to time.Time) bool {
 		return true
 	}
 	return false
+}
+
+// eventsForClip adds to the events of a range the earlier ones of its targets, which give their restarts and the age of their states.
+func (p *Player) eventsForClip(targets []model.Target, from, to time.Time) []model.Event {
+	isOfClip := map[string]bool{}
+	for _, t := range targets {
+		isOfClip[t.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(until(p.events(), to)), func(e model.Event) bool {
+		if e.Time.After(from) {
+			return e.Kind == model.Gap // the clip's breaks tell of it
+		}
+		return e.Finding != "" || !isOfClip[p.source.TargetOf(e.Instance)]
+	})
 }

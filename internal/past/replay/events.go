@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
-	"github.com/llmtop/llmtop/internal/verdict/findingid"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -13,6 +12,12 @@ import (
 func (p *Player) Events() []model.Event {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	first, _ := p.source.Span()
+	return between(p.events(), first.Add(-time.Millisecond), endOfTime) // without a clip's lead-in
+}
+
+// events returns a new list, whose findings are those of the checks in force.
+func (p *Player) events() []model.Event {
 	events := slices.Clone(p.known().events)
 	first, last := p.source.Span()
 	if p.retold == nil && !p.canRetell(first, last) {
@@ -24,15 +29,6 @@ func (p *Player) Events() []model.Event {
 	return events
 }
 
-// wouldFind reports whether the checks in force look for a finding as the recording's did at a time.
-func (p *Player) wouldFind(id string, at time.Time) bool {
-	if !findingid.IsEffect(id) {
-		return true
-	}
-	recorded, _ := p.source.Checks(at)
-	return p.checks.Agree(recorded, id)
-}
-
 // retelling plays a short recording whole, for the events of other checks than those it ran with.
 type retelling struct {
 	*stretch
@@ -40,8 +36,7 @@ type retelling struct {
 }
 
 func (p *Player) canRetell(first, last time.Time) bool {
-	recorded, _ := p.source.Checks(last)
-	return !p.checks.Equal(recorded) && p.source.Cost(first, last, mostLookBack) < mostLookBack
+	return p.hasOtherChecks(first, last) && p.source.Cost(first, last, mostLookBack) < mostLookBack
 }
 
 func (p *Player) retell(first, last time.Time) []model.Event {

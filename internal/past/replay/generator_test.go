@@ -14,26 +14,25 @@ import (
 )
 
 // This file makes up fleets, and records them as llmtop would. All of it is synthetic.
+// Times are counted in steps: at each, every server is scraped once.
 
-const (
-	worldLength = 20 * 60 // seconds
-	worldStep   = 2       // between scrapes
-)
+const lastStep = 600
 
-// spell is the seconds from one up to another.
+// spell is the steps from one up to another.
 type spell struct{ from, to int }
 
-func (s spell) has(second int) bool { return s.from <= second && second < s.to }
+func (s spell) has(step int) bool { return s.from <= step && step < s.to }
 
 // server is one address, and all that will happen to it.
 type server struct {
 	id                   string
-	listed, unlisted     spell // it is a target during the first, but for the second
+	phase                time.Duration // how long after a step's start it is scraped
+	listed, unlisted     spell         // it is a target during the first, but for the second
 	outage, stall, queue spell
 	unreadable           spell // its token counter reads badValue
 	badValue             float64
-	restart, swap        int // seconds; a swap is a restart with another model
-	rate                 float64
+	restart, swap        int     // a swap is a restart with another model
+	rate                 float64 // tokens a step
 
 	// The running process, and what a recorder has seen of it.
 	started      int
@@ -43,42 +42,64 @@ type server struct {
 	isTarget     bool
 }
 
-// world is a fleet, and the holes in its recording.
+// world is a fleet, and the runs of the recorder that watch it.
 type world struct {
-	servers []*server
-	holes   []spell
-	checks  diagnose.Checks
-	layouts map[string]*model.Layout
+	interval time.Duration
+	servers  []*server
+	runs     []recorderRun
+	layouts  map[string]*model.Layout
 
 	tokens map[string]float64 // by server, and by model: all that its counters showed
 }
 
-func newWorld(t *testing.T, random *rand.Rand, catalog *model.Catalog) *world {
+type recorderRun struct {
+	spell
+	checks diagnose.Checks
+}
+
+func (w *world) at(step int) time.Time { return origin.Add(time.Duration(step) * w.interval) }
+
+// after is a time between a step's scrapes and the next's.
+func (w *world) after(step int) time.Time { return w.at(step).Add(w.interval * 3 / 4) }
+
+func newWorld(t *testing.T, random *rand.Rand, catalog *model.Catalog, interval time.Duration) *world {
 	// sometimes returns an empty spell in half of all cases.
 	sometimes := func(shortest, longest int) spell {
-		from := 60 + worldStep*random.IntN((worldLength-120)/worldStep)
-		return spell{from, from + random.IntN(2)*(shortest+random.IntN(longest-shortest))}
+		from := 30 + random.IntN(lastStep-60)
+		return spell{from: from, to: from + random.IntN(2)*(shortest+random.IntN(longest-shortest))}
 	}
-	w := &world{layouts: map[string]*model.Layout{}, tokens: map[string]float64{}}
-	w.holes = []spell{sometimes(40, 400)}
-	alert, err := diagnose.ParseAlert(catalog, fmt.Sprintf("waiting > 10 for %dm", 1+random.IntN(8)))
-	if err != nil {
-		t.Fatal(err)
+	w := &world{interval: interval, layouts: map[string]*model.Layout{}, tokens: map[string]float64{}}
+	for from := 0; from < lastStep-10; {
+		alert, err := diagnose.ParseAlert(catalog, fmt.Sprintf("waiting > 10 for %v", time.Duration(30+90*random.IntN(3))*interval))
+		must(t, err)
+		to := min(from+50+random.IntN(lastStep), lastStep+1)
+		w.runs = append(w.runs, recorderRun{spell: spell{from: from, to: to}, checks: diagnose.Checks{Alerts: []diagnose.Alert{alert}}})
+		from = to + random.IntN(2)*random.IntN(200) // half of all restarts miss no scrape
 	}
-	w.checks.Alerts = []diagnose.Alert{alert}
-	for i := range 3 + random.IntN(4) {
+	count := 3 + random.IntN(4)
+	for i := range count {
 		s := &server{
-			id: fmt.Sprint("s", i), model: "old", started: -1000, tokens: 1e6, rate: float64(50 + random.IntN(500)),
-			listed: spell{0, worldLength + 1}, unlisted: sometimes(10, 300),
-			outage: sometimes(4, 400), stall: sometimes(20, 700), queue: sometimes(20, 800), unreadable: sometimes(2, 40),
-			badValue: []float64{math.NaN(), math.Inf(1), -1}[random.IntN(3)],
-			restart:  worldStep * (30 + random.IntN(400)), swap: worldStep * (500 + random.IntN(200)),
+			id:         fmt.Sprint("s", i),
+			phase:      (interval / 2 * time.Duration(i+1) / time.Duration(count)).Truncate(time.Millisecond),
+			listed:     spell{from: 0, to: lastStep + 1},
+			unlisted:   sometimes(5, 150),
+			outage:     sometimes(2, 200),
+			stall:      sometimes(10, 350),
+			queue:      sometimes(10, 400),
+			unreadable: sometimes(1, 20),
+			badValue:   []float64{math.NaN(), math.Inf(1), -1}[random.IntN(3)],
+			restart:    30 + random.IntN(400),
+			swap:       500 + random.IntN(200),
+			rate:       float64(100 + random.IntN(1000)),
+			started:    -5000,
+			model:      "old",
+			tokens:     1e6,
 		}
 		switch {
 		case i == 0: // something is always recorded
 			s.unlisted = spell{}
 		case random.IntN(2) == 0:
-			s.listed = spell{random.IntN(worldLength / 2), worldLength/2 + random.IntN(worldLength/2)}
+			s.listed = spell{from: random.IntN(lastStep / 2), to: lastStep/2 + random.IntN(lastStep/2)}
 		}
 		w.servers = append(w.servers, s)
 	}
@@ -98,22 +119,23 @@ func (w *world) layout(modelName string) *model.Layout {
 	return w.layouts[modelName]
 }
 
-// live brings a server up to a second, whether or not anyone is looking.
+// live brings a server up to a step, whether or not anyone is looking.
 func (s *server) live(now int) {
 	if now == s.restart || now == s.swap {
-		s.started, s.tokens, s.seen = now, 0, 0
+		s.started = now
+		s.tokens, s.seen = 0, 0
 	}
 	if now == s.swap {
 		s.model = "new"
 	}
 	if !s.stall.has(now) {
-		s.tokens += s.rate * worldStep
+		s.tokens += s.rate
 	}
 }
 
 // scrape returns a server's sample, and counts what it shows.
 func (w *world) scrape(s *server, now int) model.Sample {
-	sample := s.sample(now, model.Down)
+	sample := w.sample(s, w.at(now).Add(s.phase), model.Down)
 	if s.outage.has(now) {
 		sample.Cause = "connection refused"
 		return sample
@@ -126,83 +148,80 @@ func (w *world) scrape(s *server, now int) model.Sample {
 			w.tokens[s.id] += s.tokens - s.seen
 			w.tokens[s.model] += s.tokens - s.seen
 		}
-		s.seen, s.hasSeen = s.tokens, true
+		s.seen = s.tokens
+		s.hasSeen = true
 	}
 	waiting, kv := 0.0, 0.3
 	if s.queue.has(now) {
 		waiting, kv = float64(20+now%7), 0.97
 	}
-	sample.State, sample.Layout = model.Up, w.layout(s.model)
-	sample.Values = []float64{float64(second(s.started).Unix()), shown, 3 * s.tokens, 8, waiting, kv}
+	sample.State = model.Up
+	sample.Layout = w.layout(s.model)
+	sample.Values = []float64{float64(w.at(s.started).Unix()), shown, 3 * s.tokens, 8, waiting, kv}
 	return sample
 }
 
-// nearsBreak reports whether a server will not be scraped at the next step.
+// nearsBreak reports whether a server will not be scraped at the next step, or by another run.
 func (w *world) nearsBreak(s *server, now int) bool {
-	next := now + worldStep
-	return w.inHole(next) || s.outage.has(next) || s.unlisted.has(next)
+	endsRun := slices.ContainsFunc(w.runs, func(r recorderRun) bool { return r.to == now+1 })
+	return endsRun || s.outage.has(now+1) || s.unlisted.has(now+1)
 }
 
-func (w *world) inHole(now int) bool {
-	return slices.ContainsFunc(w.holes, func(h spell) bool { return h.has(now) })
+func (w *world) sample(s *server, at time.Time, state model.State) model.Sample {
+	return model.Sample{Target: model.Target{ID: s.id}, Start: at, End: at, Interval: w.interval, State: state}
 }
 
-func (s *server) sample(now int, state model.State) model.Sample {
-	return model.Sample{Target: model.Target{ID: s.id}, Start: second(now), End: second(now), Interval: worldStep * time.Second, State: state}
-}
-
-// record plays the world into a folder, with a new run of the recorder after each hole. It shows each moment of the live store.
+// record plays the world into a folder, and shows each step of the live store.
 func (w *world) record(t *testing.T, folder string, o record.Options, show func(now int, live *diagnose.Store)) {
-	o.Checks = w.checks
-	var live *diagnose.Store
-	var recorder *record.Recorder
-	stop := func() {
-		if live != nil {
-			if err := recorder.Close(); err != nil {
-				t.Fatal(err)
-			}
-		}
-		live = nil
-	}
-	defer stop()
-	for now := 0; now <= worldLength; now += worldStep {
-		for _, s := range w.servers {
-			s.live(now)
-		}
-		if w.inHole(now) {
-			stop()
-			continue
-		}
-		if live == nil {
-			var err error
-			if recorder, err = record.Create(folder, o); err != nil {
-				t.Fatal(err)
-			}
-			live = diagnose.New(model.NewStore(o.Catalog, 64<<20), o.Catalog, diagnose.Options{Checks: w.checks})
+	now := 0
+	for _, run := range w.runs {
+		o.Checks = run.checks
+		recorder, err := record.Create(folder, o)
+		must(t, err)
+		live := diagnose.New(model.NewStore(o.Catalog, 64<<20), o.Catalog, diagnose.Options{Checks: run.checks})
+		for ; now < run.to; now++ {
 			for _, s := range w.servers {
-				s.isTarget = false
+				s.live(now)
+				s.isTarget = s.isTarget && now > run.from
 			}
+			if !run.has(now) {
+				continue
+			}
+			for _, sample := range w.samples(now) {
+				recorder.Add(live.Observe(sample))
+			}
+			show(now, live)
 		}
-		for _, sample := range w.samples(now) {
-			recorder.Add(live.Observe(sample))
-		}
-		show(now, live)
+		must(t, recorder.Close())
 	}
 }
 
-// samples announces a new target at one step, and scrapes it from the next on.
-func (w *world) samples(now int) (all []model.Sample) {
+// samples tells of the targets that come and go at a step, and then scrapes each.
+func (w *world) samples(now int) []model.Sample {
+	var changes, scrapes []model.Sample
 	for _, s := range w.servers {
 		wasTarget := s.isTarget
 		s.isTarget = s.listed.has(now) && !s.unlisted.has(now)
 		switch {
-		case s.isTarget && wasTarget:
-			all = append(all, w.scrape(s, now))
-		case s.isTarget:
-			all = append(all, s.sample(now, model.Starting))
-		case wasTarget:
-			all = append(all, s.sample(now, model.Removed))
+		case s.isTarget && !wasTarget:
+			changes = append(changes, w.sample(s, w.at(now), model.Starting))
+		case wasTarget && !s.isTarget:
+			changes = append(changes, w.sample(s, w.at(now), model.Removed))
+		}
+		if s.isTarget {
+			scrapes = append(scrapes, w.scrape(s, now))
 		}
 	}
-	return all
+	return append(changes, scrapes...)
+}
+
+// gapEnds returns the start of each run that comes too late to count as a quick restart.
+func (w *world) gapEnds() (ends []time.Time) {
+	for i, run := range w.runs[1:] {
+		missed := time.Duration(run.from-w.runs[i].to) * w.interval
+		if missed >= max(5*time.Second, 3*w.interval) {
+			ends = append(ends, w.at(run.from))
+		}
+	}
+	return ends
 }

@@ -20,71 +20,106 @@ type run struct {
 
 // pauseFacts are what only the samples on both sides of a pause can tell.
 type pauseFacts struct {
-	isGap      bool
-	departures []model.Sample // for the targets that the next run of the recorder no longer had
-	events     []model.Event  // of those, and of restarts that no one run could see
+	isGap, isNewRun bool
+	departures      []model.Sample // for the targets that the next run of the recorder no longer had
+	events          []model.Event  // of those, and of restarts that no one run could see
+
+	until   time.Time // so much of the run was there to look at
+	isFinal bool      // more of it would tell no more
 }
+
+func (f pauseFacts) isOutgrownBy(r run) bool { return !f.isFinal && !f.until.Equal(r.until) }
 
 func (p *Player) runs() []run {
 	pauses := p.source.Pauses()
 	_, end := p.source.Span()
 	runs := make([]run, len(pauses))
 	for i, pause := range slices.Backward(pauses) {
-		runs[i], end = run{Pause: pause, until: end}, pause.From
+		runs[i] = run{Pause: pause, until: end}
+		end = pause.From
 	}
 	return runs
 }
 
-// lookAcross sets each target's first page after a pause against its last before.
-func (p *Player) lookAcross(r run) pauseFacts {
-	store := model.NewStore(p.catalog, 1<<20)
-	before := map[string]model.Sample{}
-	for _, sample := range p.recall(r.From, true, nil) {
-		store.Add(sample)
-		before[sample.Target.ID] = sample
-	}
-	_, next := store.Events(0)
+// crossing sets each target's first page after a pause against its last before.
+type crossing struct {
+	run
+	store     *model.Store
+	before    map[string]model.Sample // each target's last
+	firstSeen map[string]time.Time
+	answered  map[string]bool
+}
 
-	facts := pauseFacts{isGap: r.IsLong}
-	answered, firstSeen := map[string]bool{}, map[string]time.Time{}
-	isNewRun := false
-	addFirstPages := func(from, to time.Time) {
-		for sample := range p.source.Samples(from.Add(-time.Millisecond), to, true) {
-			id := sample.Target.ID
-			facts.isGap = facts.isGap && !r.isFilledBy(sample)
-			isNewRun = isNewRun || r.isEndedByNewRun(sample)
-			firstSeen[id] = cmp.Or(firstSeen[id], sample.End)
-			if !answered[id] {
-				store.Add(sample)
-				answered[id] = sample.State == model.Up
+func (p *Player) lookAcross(r run) pauseFacts {
+	if r.InClip {
+		return pauseFacts{isGap: r.IsLong, isNewRun: true, isFinal: true}
+	}
+	c := crossing{
+		run:       r,
+		store:     model.NewStore(p.catalog, 1<<20),
+		before:    map[string]model.Sample{},
+		firstSeen: map[string]time.Time{},
+		answered:  map[string]bool{},
+	}
+	var lastState model.State
+	for _, sample := range p.withOlder(p.lastSamples(r.From, true, 0), r.From, nil) {
+		c.store.Add(sample)
+		c.before[sample.Target.ID] = sample
+		lastState = sample.State
+	}
+	_, next := c.store.Events(0)
+
+	facts := pauseFacts{until: r.until}
+	isWait := false
+	allSeenBy := r.To.Add(p.sampleGap(r.To))
+	for sample := range p.source.Samples(r.To.Add(-time.Millisecond), earlier(allSeenBy, r.until), true) {
+		facts.isNewRun = facts.isNewRun || (sample.End.Equal(r.To) && record.IsAnnouncement(sample))
+		isWait = isWait || r.IsWait(lastState, sample)
+		c.addAfter(sample)
+	}
+	facts.isGap = r.IsLong && (facts.isNewRun || !isWait)
+	facts.departures = c.departures(facts)
+
+	inRun := between(p.source.Events(), r.From, r.until)
+	for _, e := range inRun {
+		if e.Kind == model.Recovery && !c.answered[p.source.TargetOf(e.Instance)] {
+			for sample := range p.source.Samples(e.Time.Add(-time.Millisecond), e.Time, true) {
+				c.addAfter(sample)
 			}
 		}
 	}
-	addFirstPages(r.To, earlier(r.To.Add(p.sampleGap()), r.until))
-	for _, id := range slices.Sorted(maps.Keys(before)) {
-		seen, returns := firstSeen[id]
-		isAnnounced := returns && seen.Sub(r.To) <= time.Second
-		mayHaveLeft := isNewRun || (facts.isGap && !returns)
-		if !mayHaveLeft || isAnnounced || before[id].State == model.Removed {
+	found, _ := c.store.Events(next)
+	facts.events = slices.DeleteFunc(found, func(e model.Event) bool { return !isNews(e, inRun) })
+	facts.isFinal = r.until.After(allSeenBy) && !slices.Contains(slices.Collect(maps.Values(c.answered)), false)
+	return facts
+}
+
+func (c *crossing) addAfter(sample model.Sample) {
+	id := sample.Target.ID
+	c.firstSeen[id] = cmp.Or(c.firstSeen[id], sample.End)
+	if !c.answered[id] {
+		c.store.Add(sample)
+		c.answered[id] = sample.State == model.Up
+	}
+}
+
+// departures returns one for each target that the run does not begin with.
+func (c *crossing) departures(facts pauseFacts) (all []model.Sample) {
+	for _, id := range slices.Sorted(maps.Keys(c.before)) {
+		seen, returns := c.firstSeen[id]
+		isAnnounced := returns && seen.Sub(c.To) <= time.Second
+		mayHaveLeft := facts.isNewRun || (facts.isGap && !returns)
+		if !mayHaveLeft || isAnnounced || c.before[id].State == model.Removed {
 			continue
 		}
 		// One that the new run takes a while to find is hidden meanwhile, which is no event.
-		departure := model.Sample{Target: before[id].Target, Start: r.To, End: r.To, State: model.Removed}
-		facts.departures = append(facts.departures, departure)
+		departure := model.Sample{Target: c.before[id].Target, Start: c.To, End: c.To, State: model.Removed}
+		all = append(all, departure)
 		if !returns {
-			store.Add(departure)
+			c.store.Add(departure)
 		}
 	}
-	recorded := p.source.Events()
-	inRun := until(recorded, r.until)[len(until(recorded, r.From)):]
-	for _, e := range inRun {
-		if e.Kind == model.Recovery && !answered[p.source.TargetOf(e.Instance)] {
-			addFirstPages(e.Time, e.Time)
-		}
-	}
-	found, _ := store.Events(next)
-	facts.events = slices.DeleteFunc(found, func(e model.Event) bool { return !isNews(e, inRun) })
-	return facts
+	return all
 }
 
 // isNews reports whether an event is a restart or a departure that is not among the recorded ones.
@@ -93,21 +128,6 @@ func isNews(e model.Event, recorded []model.Event) bool {
 		return r.Instance == e.Instance && r.Time.Equal(e.Time) && (r.Kind == e.Kind || r.State == model.Ambiguous)
 	}
 	return (e.Kind == model.Restart || e.Kind == model.Left) && !slices.ContainsFunc(recorded, tellsOfIt)
-}
-
-// isEndedByNewRun reports whether a sample is the announcement with which a recorder begins.
-func (r run) isEndedByNewRun(sample model.Sample) bool {
-	return sample.End.Equal(r.To) && sample.State == model.Starting && sample.Cause == ""
-}
-
-// isFilledBy reports whether one slow scrape explains the pause. A longer one was under way as the machine went to sleep.
-func (r run) isFilledBy(sample model.Sample) bool {
-	const longestScrape = 2 * time.Minute
-	if !sample.End.Equal(r.To) || sample.Start.IsZero() {
-		return false
-	}
-	took := sample.End.Sub(sample.Start)
-	return took > r.To.Sub(r.From)/2 && took < longestScrape
 }
 
 // samples yields the recording's, with the departures between runs of the recorder in their places.

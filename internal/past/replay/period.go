@@ -40,11 +40,10 @@ func (p *Player) Load(ctx context.Context, from, to time.Time, progress func(don
 	return period
 }
 
-// openingOf returns a stretch that has been played up to a time, and that keeps its episodes from then on.
+// openingOf returns a stretch that has been played up to a time.
 func (p *Player) openingOf(from time.Time) *stretch {
 	s := p.settledStretch(p.reachOf(model.Question{At: from}), from, "")
 	s.stop()
-	s.keepsClosed = true
 	return s
 }
 
@@ -106,7 +105,7 @@ func (s *stretch) playOut(to time.Time) {
 
 func (p *Player) eventsIn(from, to time.Time) []model.Event {
 	all := p.known().events
-	in := until(all, to)[len(until(all, from)):]
+	in := between(all, from, to)
 	// An event belongs to the range that its sample does. The first sample of all has no earlier range.
 	if first, _ := p.source.Span(); from.Equal(first) && !p.source.LeadsIn() {
 		in = until(all, to)
@@ -115,7 +114,7 @@ func (p *Player) eventsIn(from, to time.Time) []model.Event {
 }
 
 func (p *Player) gapsIn(from, to time.Time) (gaps []model.Stretch) {
-	for _, gap := range p.known().gapsAfter(from) {
+	for _, gap := range endingAfter(p.known().gaps, from) {
 		if !gap.From.Before(to) {
 			break
 		}

@@ -22,12 +22,12 @@ type Player struct {
 
 	mu        sync.Mutex
 	source    *record.Source
-	checks    diagnose.Checks
+	given     diagnose.Checks
 	interval  time.Duration
 	refreshed time.Time
 	stretches []*stretch // the latest used first
 	annals    *annals    // nil until asked for, and once the recording has grown
-	atPauses  map[run]pauseFacts
+	atPauses  map[record.Pause]pauseFacts
 	retold    *retelling
 	activity  activity
 	lastPages struct {
@@ -60,18 +60,6 @@ func (p *Player) Close() {
 	p.cleanUp()
 }
 
-// RecordedChecks returns the objectives and rules that the recording ran with at a time.
-func (p *Player) RecordedChecks(at time.Time) diagnose.Checks {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	checks, problems := p.source.Checks(at)
-	p.notes = append(p.notes, problems...)
-	return checks
-}
-
-// SetChecks says which objectives and rules are looked for. It must come before any question.
-func (p *Player) SetChecks(checks diagnose.Checks) { p.checks = checks }
-
 // stretchFor returns one that holds what a question needs. With a target, it holds that one's raw series too.
 func (p *Player) stretchFor(q model.Question, target string) *stretch {
 	need := p.reachOf(q)
@@ -96,7 +84,7 @@ func (p *Player) stretchFor(q model.Question, target string) *stretch {
 // reachOf is how far back a question needs samples. A big fleet gets less of that in detail.
 func (p *Player) reachOf(q model.Question) reach {
 	window := max(q.Window, q.RateWindow, model.DefaultWindow)
-	warmUp := warmUpPages * p.source.Interval()
+	warmUp := warmUpPages * p.source.IntervalAt(q.At)
 	span := max(cmp.Or(q.Range, model.DefaultRange), diagnose.Memory) + window + warmUp
 	leastDetail := min(window, time.Hour) + warmUp
 	detail := min(span, max(p.quickSpan(q.At), leastDetail))
@@ -106,7 +94,7 @@ func (p *Player) reachOf(q model.Question) reach {
 // quickSpan is how much of the recording around a time loads quickly in full detail.
 func (p *Player) quickSpan(at time.Time) time.Duration {
 	targets := max(p.source.TargetsAt(at), 1)
-	return p.source.Interval() * quickSamples / time.Duration(targets)
+	return p.source.IntervalAt(at) * quickSamples / time.Duration(targets)
 }
 
 // Snapshot answers a question.
@@ -121,7 +109,7 @@ func (p *Player) Snapshot(q model.Question) model.Snapshot {
 		in := &snap.Instances[i]
 		restarts, changed := p.known().standing(in.ID, q.At)
 		in.Restarts = max(restarts, in.Restarts)
-		wasSoAtTheStart := in.Since.Sub(s.from) < p.sampleGap()
+		wasSoAtTheStart := in.Since.Sub(s.from) < p.sampleGap(s.from)
 		if since := cmp.Or(changed, first); wasSoAtTheStart && since.Before(s.from) {
 			in.Since = since
 		}
@@ -174,12 +162,13 @@ func (p *Player) Interval() time.Duration {
 func (p *Player) FirstRates() time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	interval := p.source.Interval()
 	first, _ := p.source.Span()
+	interval := p.source.IntervalAt(first)
 	if p.source.LeadsIn() {
 		return 0
 	}
-	store, wait := model.NewStore(p.catalog, p.budget), interval
+	store := model.NewStore(p.catalog, p.budget)
+	wait := interval
 	after, until := first.Add(-time.Millisecond), first.Add(3*interval)
 	store.Expect(p.source.Targets(after, until))
 	for sample := range p.source.Samples(after, until, false) {
@@ -216,7 +205,7 @@ func (p *Player) NextSample() time.Time {
 	return p.stretches[0].ahead.End
 }
 
-// Span returns the times of the first and the last sample. It grows while the recording is being written.
+// Span returns the times of the first and the last sample, or a clip's range. It grows while the recording is being written.
 func (p *Player) Span() (from, to time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

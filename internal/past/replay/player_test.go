@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -25,12 +26,19 @@ var origin = time.Unix(1_800_000_000, 0)
 
 func second(n int) time.Time { return origin.Add(time.Duration(n) * time.Second) }
 
-func builtinCatalog(t testing.TB) *model.Catalog {
+func must(t testing.TB, err error) {
 	t.Helper()
-	catalog, err := model.NewCatalog()
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+var loadCatalog = sync.OnceValues(func() (*model.Catalog, error) { return model.NewCatalog() })
+
+func builtinCatalog(t testing.TB) *model.Catalog {
+	t.Helper()
+	catalog, err := loadCatalog()
+	must(t, err)
 	return catalog
 }
 

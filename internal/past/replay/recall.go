@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -11,13 +12,15 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-// sampleGap is a span in which every target that is being recorded has a thinned sample.
-func (p *Player) sampleGap() time.Duration { return max(2*time.Minute, 2*p.source.Interval()) }
+// sampleGap is a span in which every target that is being recorded at a time has a thinned sample.
+func (p *Player) sampleGap(at time.Time) time.Duration {
+	return max(2*time.Minute, 2*p.source.IntervalAt(at))
+}
 
 // lastRecorded returns a time itself, or if nothing was being recorded just before it, when something last was.
 func (p *Player) lastRecorded(at time.Time) time.Time {
 	last := p.source.LastBefore(at)
-	if last.IsZero() || at.Sub(last) <= p.sampleGap() {
+	if last.IsZero() || at.Sub(last) <= p.sampleGap(at) {
 		return at
 	}
 	for range p.source.Samples(last, at, false) {
@@ -27,37 +30,55 @@ func (p *Player) lastRecorded(at time.Time) time.Time {
 }
 
 // lastSamples returns each target's last sample and last page from just before a time.
-// Where a series has turned unreadable, it adds the sample before that.
-func (p *Player) lastSamples(at time.Time, thinned bool) (samples []model.Sample) {
+// Where a counter has turned unreadable, it adds the page before that, for which it looks so much further back.
+func (p *Player) lastSamples(at time.Time, thinned bool, lookBack time.Duration) (samples []model.Sample) {
 	at = p.lastRecorded(at)
-	recent := p.samples(at.Add(-p.sampleGap()), at, thinned)
-	type page struct {
-		end        time.Time
-		unreadable []int
-	}
-	ends, pages, wanted := map[string]time.Time{}, map[string]page{}, map[mark]bool{}
-	for sample := range recent {
-		id := sample.Target.ID
-		ends[id] = sample.End
-		if sample.State != model.Up {
-			continue
-		}
-		now := page{end: sample.End, unreadable: unreadableIn(sample)}
-		if before, ok := pages[id]; ok && len(now.unreadable) > 0 && !slices.Equal(now.unreadable, before.unreadable) {
-			wanted[mark{id, before.end}] = true
-		}
-		pages[id] = now
-	}
-	for id, end := range ends {
-		wanted[mark{id, end}] = true
-		wanted[mark{id, pages[id].end}] = true
+	from := at.Add(-p.sampleGap(at))
+	recent := p.samples(from, at, thinned)
+	wanted, unread := lastMarks(recent)
+	if longAgo := from.Add(-lookBack); len(unread) > 0 && p.canReadThinned(longAgo, from) {
+		recent = chain(ofTargets(p.samples(longAgo, from, true), unread), recent)
+		wanted, _ = lastMarks(recent)
 	}
 	for sample := range recent {
-		if wanted[mark{sample.Target.ID, sample.End}] {
+		if wanted[markOf(sample)] {
 			samples = append(samples, record.Clone(sample))
 		}
 	}
 	return samples
+}
+
+// lastMarks picks the samples for lastSamples. It also returns the targets whose first page had an unreadable counter.
+func lastMarks(samples iter.Seq[model.Sample]) (wanted map[mark]bool, unread map[string]bool) {
+	type page struct {
+		mark
+		unreadable []int
+	}
+	wanted, unread = map[mark]bool{}, map[string]bool{}
+	last := map[string]mark{}
+	pages := map[string]page{}
+	for sample := range samples {
+		id := sample.Target.ID
+		last[id] = markOf(sample)
+		if sample.State != model.Up {
+			continue
+		}
+		now := page{mark: markOf(sample), unreadable: unreadableIn(sample)}
+		before, hasBefore := pages[id]
+		isCounter := func(i int) bool { return sample.Layout.Series()[i].Counts() }
+		switch {
+		case !hasBefore && slices.ContainsFunc(now.unreadable, isCounter):
+			unread[id] = true
+		case len(now.unreadable) > 0 && !slices.Equal(now.unreadable, before.unreadable):
+			wanted[before.mark] = true
+		}
+		pages[id] = now
+	}
+	for id, m := range last {
+		wanted[m] = true
+		wanted[pages[id].mark] = true
+	}
+	return wanted, unread
 }
 
 // unreadableIn lists the series whose values can be no counter's.
@@ -70,18 +91,34 @@ func unreadableIn(sample model.Sample) (positions []int) {
 	return positions
 }
 
+func ofTargets(samples iter.Seq[model.Sample], ids map[string]bool) iter.Seq[model.Sample] {
+	return func(yield func(model.Sample) bool) {
+		for sample := range samples {
+			if ids[sample.Target.ID] && !yield(sample) {
+				return
+			}
+		}
+	}
+}
+
 // mark names one sample.
 type mark struct {
 	target string
 	end    time.Time
 }
 
+func markOf(sample model.Sample) mark { return mark{target: sample.Target.ID, end: sample.End} }
+
 // recall returns, in order, the samples up to a time that still matter then:
 //   - each target's last, from which its next increase is taken;
 //   - of a target that is down, or has left and is among those to come, its last page and the sample after that;
 //   - the last page that listed a card which was lost.
 func (p *Player) recall(at time.Time, thinned bool, toCome []model.Target) []model.Sample {
-	samples := p.lastSamples(at, thinned)
+	const longestUnreadable = time.Hour
+	return p.withOlder(p.lastSamples(at, thinned, longestUnreadable), at, toCome)
+}
+
+func (p *Player) withOlder(samples []model.Sample, at time.Time, toCome []model.Target) []model.Sample {
 	states := map[string]model.State{}
 	for _, sample := range samples {
 		states[sample.Target.ID] = sample.State
@@ -141,9 +178,10 @@ func (p *Player) olderMarks(target string, needsPage bool, at time.Time) (marks 
 func (p *Player) lastPage(target string, before time.Time) time.Time {
 	// Many targets tend to fail together, and then one reading serves them all.
 	if !before.Equal(p.lastPages.before) {
-		p.lastPages.before, p.lastPages.ends = before, map[string]time.Time{}
+		p.lastPages.before = before
+		p.lastPages.ends = map[string]time.Time{}
 		recorded := cmp.Or(p.source.LastBefore(before), before) // the recorder may have been off in between
-		for sample := range p.source.Samples(recorded.Add(-p.sampleGap()), before.Add(-time.Millisecond), true) {
+		for sample := range p.source.Samples(recorded.Add(-p.sampleGap(recorded)), before.Add(-time.Millisecond), true) {
 			if sample.State == model.Up {
 				p.lastPages.ends[sample.Target.ID] = sample.End
 			}
@@ -163,7 +201,7 @@ func (p *Player) marked(marks []mark) (samples []model.Sample) {
 	}
 	for _, minute := range slices.SortedFunc(maps.Keys(minutes), time.Time.Compare) {
 		for sample := range p.samples(minute, minute.Add(time.Minute), true) {
-			if wanted[mark{sample.Target.ID, sample.End}] {
+			if wanted[markOf(sample)] {
 				samples = append(samples, record.Clone(sample))
 			}
 		}

@@ -46,7 +46,8 @@ func (s *stretch) reachToSettle(at time.Time) reach {
 	}
 	recorded := s.recordedOpenAt(at)
 	for _, e := range recorded {
-		if s.standsIn(e) {
+		// The rules could not judge one that began in thinned samples, however far back they went.
+		if s.standsIn(e) && p.source.HasDetailAt(e.Since) {
 			extendDetail(e.Since.Add(-diagnose.Memory))
 		}
 	}

@@ -3,8 +3,10 @@ package replay
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
@@ -23,7 +25,6 @@ type story struct {
 
 	open, closed []model.Episode // as the rules found them
 	examined     time.Time
-	keepsClosed  bool
 }
 
 // stretches are in order, and do not overlap.
@@ -38,7 +39,8 @@ func (all stretches) with(from, to time.Time) stretches {
 }
 
 func (all stretches) hold(at time.Time) bool {
-	return slices.ContainsFunc(all, func(s model.Stretch) bool { return !at.Before(s.From) && at.Before(s.To) })
+	i := sort.Search(len(all), func(i int) bool { return all[i].To.After(at) })
+	return i < len(all) && !at.Before(all[i].From)
 }
 
 func (p *Player) newStory(r reach) story {
@@ -61,31 +63,29 @@ func (s *story) follow(o diagnose.Observation) {
 	}
 	if e := o.Examination; e != nil {
 		s.open, s.examined = e.Open, o.End
-		s.keep(e.Closed)
+		s.closed = append(s.closed, e.Closed...)
 	}
 }
 
 // isThinned also knows the samples that thinning keeps whole, by the interval of a minute that it gives them.
 func (p *Player) isThinned(sample model.Sample) bool {
-	return sample.Scrapes > 1 || (sample.Interval >= time.Minute && p.source.Interval() < time.Minute)
+	return sample.Scrapes > 1 || (sample.Interval >= time.Minute && p.source.IntervalAt(sample.End) < time.Minute)
 }
 
-func (s *story) keep(closed []model.Episode) {
-	if s.keepsClosed {
-		s.closed = append(s.closed, closed...)
+// interrupt has the rules start afresh after a break, as the recorder did, and with its checks.
+func (s *story) interrupt(store *diagnose.Store, pause record.Pause) {
+	for _, e := range store.Interrupt(model.Stretch{From: pause.From, To: pause.To}) {
+		e.CutShort = true
+		s.closed = append(s.closed, e)
 	}
-}
-
-// interrupt has the rules start afresh after a gap, as the recorder did. They then lack nothing that it had.
-func (s *story) interrupt(store *diagnose.Store, gap model.Stretch) {
-	closed := store.Interrupt(gap)
-	for i := range closed {
-		closed[i].CutShort = true
-	}
-	s.keep(closed)
 	s.open = nil
+	store.SetChecks(s.player.checksAt(pause.To))
 	last := &s.doubts[len(s.doubts)-1]
-	last.To = earlier(last.To, gap.To)
+	last.To = earlier(last.To, pause.To)
+	// The windows of the figures reach back across a short break, to samples that the new run never had.
+	if pause.To.Sub(pause.From) < diagnose.Memory {
+		s.doubts = s.doubts.with(pause.To, pause.To.Add(diagnose.Memory))
+	}
 }
 
 func (s *story) forgetRecorded() { s.recorded, s.listed = nil, 0 }

@@ -41,7 +41,7 @@ func (p *Player) newStretch(r reach, target string) *stretch {
 	s := &stretch{
 		reach:  r,
 		story:  p.newStory(r),
-		store:  diagnose.New(store, p.catalog, diagnose.Options{Checks: p.checks}),
+		store:  diagnose.New(store, p.catalog, diagnose.Options{Checks: p.checksAt(r.from)}),
 		until:  r.detailFrom,
 		fed:    r.from,
 		opened: target,
@@ -59,8 +59,11 @@ func (p *Player) newStretch(r reach, target string) *stretch {
 }
 
 func (s *stretch) take(sample model.Sample) {
-	if gaps := s.player.known().gapsAfter(s.fed); len(gaps) > 0 && !sample.End.Before(gaps[0].To) {
-		s.interrupt(s.store, gaps[0])
+	for _, pause := range endingAfter(s.player.known().breaks, s.fed) {
+		if sample.End.Before(pause.To) {
+			break
+		}
+		s.interrupt(s.store, pause)
 	}
 	o := s.store.Observe(sample)
 	s.follow(o)

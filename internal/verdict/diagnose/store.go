@@ -88,13 +88,20 @@ func New(store *model.Store, catalog *model.Catalog, o Options) *Store {
 		told:     map[key]model.Instance{},
 		tracker:  tracker{watches: map[key]*watch{}},
 	}
-	for _, objective := range o.Objectives {
+	s.SetChecks(o.Checks)
+	return s
+}
+
+// SetChecks changes the user's objectives and rules from the next examination on.
+func (s *Store) SetChecks(checks Checks) {
+	s.options.Checks = checks
+	s.ownColumns = nil
+	for _, objective := range checks.Objectives {
 		s.ownColumns = append(s.ownColumns, objective.Within)
 	}
-	for _, alert := range o.Alerts {
+	for _, alert := range checks.Alerts {
 		s.ownColumns = append(s.ownColumns, alert.filter.Columns()...)
 	}
-	return s
 }
 
 // Add takes in a sample.
