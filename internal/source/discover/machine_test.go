@@ -49,6 +49,32 @@ func TestWhatIsFound(t *testing.T) {
 			{pid: 20, command: "llama-server --models-dir m", listens: "127.0.0.1:8080"},
 			{pid: 21, parent: 20, command: "llama-server --port 40003", listens: "127.0.0.1:40003"},
 		}},
+		"llama.cpp's default ports": {want: "127.0.0.1:8080 127.0.0.1:9931", processes: []fakeProcess{
+			{pid: 10, command: "llama-server", listens: "127.0.0.1:8080"},
+			{pid: 11, command: "llama serve -m m", listens: "127.0.0.1:9931"},
+		}},
+		"a port for each rank": {want: "127.0.0.1:8000 127.0.0.1:8001 127.0.0.1:9000 127.0.0.1:9002", processes: []fakeProcess{
+			{pid: 10, command: "vllm serve m --data-parallel-size-local 2 --data-parallel-multi-port-external-lb", listens: "0.0.0.0:9256"},
+			{pid: 11, parent: 10, command: "VLLM::APIServer_DP0", listens: "0.0.0.0:8000 [::]:8000"},
+			{pid: 12, parent: 10, command: "VLLM::APIServer_DP1", listens: "0.0.0.0:8001 0.0.0.0:8002"},
+			{pid: 20, user: 1, command: "vllm serve m --port=9000 -dpl 3 --data_parallel_multi_port_external_lb"},
+			{pid: 21, user: 1, parent: 20, command: "VLLM::APIServer_DP0", listens: "0.0.0.0:9000"},
+			{pid: 22, user: 1, parent: 20, command: "VLLM::APIServer_DP2", listens: "0.0.0.0:9002"},
+		}},
+		"only nodes that take requests": {want: "127.0.0.1:30002 127.0.0.1:8001", processes: []fakeProcess{
+			{pid: 10, command: "vllm serve m --headless --config c", listens: "0.0.0.0:13345"},
+			{pid: 11, command: "vllm serve m --port 8001 --data-parallel-start-rank 2", listens: "0.0.0.0:8001"},
+			{pid: 12, command: "sglang serve --nnodes 2 --node-rank 1 --enable-metrics", listens: "0.0.0.0:30000"},
+			{pid: 13, command: "sglang serve --nnodes 2 --node-rank 1 --enable-metrics --dp 8 --port 30002", listens: "0.0.0.0:30002"},
+			{pid: 14, command: "raylet --node_manager_port=0", listens: "0.0.0.0:8080"},
+			{pid: 15, parent: 14, command: "ray::RayWorkerWrapper", listens: "0.0.0.0:10002", gpu: true},
+		}},
+		"routers, and the servers that they start": {want: "127.0.0.1:29000 127.0.0.1:29001 127.0.0.1:8001 127.0.0.1:8100", processes: []fakeProcess{
+			{pid: 10, command: "python /v/vllm-router --routing-logic session", listens: "0.0.0.0:8001"},
+			{pid: 11, command: "vllm-router --port 8090 --prometheus-port 29001", listens: "0.0.0.0:8090 127.0.0.1:29001"},
+			{pid: 12, command: "sglang::router", listens: "0.0.0.0:30000 0.0.0.0:29000"},
+			{pid: 13, parent: 12, command: "vllm serve m --port 8100", listens: "0.0.0.0:8100"},
+		}},
 		"Triton and dcgm-exporter": {want: "127.0.0.1:8002 localhost:9401", processes: []fakeProcess{
 			{pid: 10, command: "tritonserver", listens: "0.0.0.0:8000 0.0.0.0:8001 0.0.0.0:8002"},
 			{pid: 11, command: "dcgm-exporter -a :9401", listens: "[::]:9401"},
@@ -96,6 +122,7 @@ func TestWhatIsSaidWhileNothingIsFound(t *testing.T) {
 	for words, p := range map[string]fakeProcess{
 		"yet; name one, as in `llmtop 8000`":    {pid: 1, command: "init"},
 		"vLLM (pid 1) has no metrics port open": {pid: 1, command: "vllm serve"},
+		"worker of a multi-node server":         {pid: 1, command: "vllm serve --headless"},
 		"only inside its container":             {pid: 1, command: "vllm serve", container: "172.17.0.2", listens: "127.0.0.1:8000"},
 	} {
 		_, err := newFakeMachine(t, p).after(1)

@@ -33,27 +33,74 @@ type candidate struct {
 	*local.Program
 	role   role
 	engine *launch.Engine // of a knownEngine
+
+	children []*local.Program
+}
+
+func (c candidate) call() launch.Call { return launch.Call{Args: c.Args, Getenv: c.Getenv} }
+
+// isWorker reports whether it is a node of a server whose leader counts the requests.
+func (c candidate) isWorker() bool {
+	return c.role == knownEngine && c.call().Serving(c.engine) == launch.Worker
 }
 
 // survey returns the URLs of the servers that listen now, and a hint about an engine that cannot be watched.
 func survey(census *local.Census) (urls []string, hint string) {
 	for _, c := range candidates(census.Programs()) {
-		listener, listens := c.choose(census.Listeners(c.Program))
-		if listens {
-			if address, reachable := census.Reach(c.Program, listener); reachable {
+		listeners := c.metricsListeners(census)
+		isWatched := false
+		for _, l := range listeners {
+			if address, reachable := census.Reach(c.Program, l); reachable {
 				urls = append(urls, c.url(address))
-				continue
+				isWatched = true
 			}
 		}
-		if c.role == knownEngine {
-			hint = c.whyUnwatched(listens)
+		if !isWatched && c.role == knownEngine {
+			hint = c.whyUnwatched(len(listeners) > 0)
 		}
 	}
 	return urls, hint
 }
 
+func (c candidate) metricsListeners(census *local.Census) []local.Listener {
+	if c.isWorker() {
+		return nil
+	}
+	if c.call().HasPortPerRank() {
+		return c.rankListeners(census)
+	}
+	if l, listens := c.choose(census.Listeners(c.Program)); listens {
+		return []local.Listener{l}
+	}
+	return nil
+}
+
+// rankListeners returns one listener for each data-parallel rank. The program's children hold them.
+func (c candidate) rankListeners(census *local.Census) (listeners []local.Listener) {
+	byPort := map[int]local.Listener{}
+	for _, child := range c.children {
+		for _, l := range slices.Backward(census.Listeners(child)) { // so that IPv4 counts
+			byPort[int(l.Address.Port())] = l
+		}
+	}
+	isOpen := func(port int) bool { return byPort[port].Address.IsValid() }
+	first, given := c.givenPort()
+	if !given && c.role == knownEngine {
+		first = c.engine.Port
+	}
+	for _, port := range c.call().RankPorts(first, isOpen) {
+		if isOpen(port) {
+			listeners = append(listeners, byPort[port])
+		}
+	}
+	return listeners
+}
+
 func (c candidate) whyUnwatched(listens bool) string {
 	who := fmt.Sprintf("%s (pid %d)", c.engine.Name, c.PID)
+	if c.isWorker() {
+		return who + " is a worker of a multi-node server; watch its leader, as in `llmtop HOST:PORT`"
+	}
 	if listens {
 		return who + " listens only inside its container; have it listen on 0.0.0.0 and publish its port"
 	}
@@ -72,17 +119,20 @@ func candidates(programs []*local.Program) []candidate {
 	all := map[int]*candidate{}
 	inEngine := map[int]bool{}
 	for _, p := range programs {
+		parent := all[p.Parent]
+		if parent != nil {
+			parent.children = append(parent.children, p)
+		}
 		// What an engine starts is internal to it, even a whole llama-server.
 		if inEngine[p.Parent] {
 			inEngine[p.PID] = true
 			continue
 		}
 		c := &candidate{Program: p, engine: launch.OfProcess(p.Args)}
-		parent := all[p.Parent]
 		switch {
 		case c.engine != nil:
 			c.role = knownEngine
-			inEngine[p.PID] = true
+			inEngine[p.PID] = !c.engine.Router
 		case workerTitle.MatchString(launch.Command(p.Args)):
 			parent.raise(workerParent)
 			inEngine[p.PID] = true
@@ -137,16 +187,12 @@ func (c candidate) givenPort() (port int, given bool) {
 	if c.role != knownEngine {
 		return launch.PortIn(c.Option("--port"))
 	}
-	value := c.Option(c.engine.PortFlags...)
-	if value == "" && c.engine.PortVariable != "" {
-		value = c.Getenv(c.engine.PortVariable)
-	}
-	return launch.PortIn(value)
+	return c.call().GivenPort(c.engine)
 }
 
 func (c candidate) defaultPorts() []int {
 	if c.role == knownEngine {
-		return []int{c.engine.Port}
+		return c.engine.Ports()
 	}
 	return launch.DefaultPorts()
 }
@@ -154,7 +200,7 @@ func (c candidate) defaultPorts() []int {
 // maySetPortElsewhere reports whether the port can be in the program's own code or in a config file.
 func (c candidate) maySetPortElsewhere() bool {
 	if c.role == knownEngine {
-		return c.Option("--config") != ""
+		return c.Option("--config") != "" && !c.engine.OwnMetricsPort
 	}
 	return c.role == workerParent
 }

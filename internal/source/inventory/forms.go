@@ -47,7 +47,7 @@ func (s *Inventory) Add(t config.Target, access *scrape.Access) error {
 		find, err = discover.DNS(text)
 	case strings.HasPrefix(text, "k8s://"):
 		cluster := s.options.Kube
-		cluster.TLS = access.Over(s.options.Scrape).TLS
+		cluster.Scrape = access.Over(s.options.Scrape)
 		find, err = kube.New(text, cluster)
 	case IsPrometheus(text):
 		err = s.addPrometheus(text, access.Over(s.options.Scrape), t.Labels)

@@ -163,13 +163,22 @@ func noDial(context.Context, string, string) (net.Conn, error) {
 	return nil, &net.OpError{Op: "dial", Err: os.ErrDeadlineExceeded}
 }
 
+func scrapeOptions(t *testing.T) scrape.Options {
+	catalog, err := model.NewCatalog()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return scrape.Options{Catalog: catalog, Interval: time.Second, Timeout: time.Minute, Now: time.Now}
+}
+
 func (c *cluster) find(text string) *found {
-	finder, err := newFinder(text, Options{Kubeconfig: c.kubeconfig}, noDial)
+	finder, err := newFinder(text, Options{Kubeconfig: c.kubeconfig, Scrape: scrapeOptions(c.t)}, noDial)
 	if err != nil {
 		c.t.Fatal(err)
 	}
 	finder.api.firstPause = 5 * time.Millisecond
 	finder.api.renewalGap = 0
+	finder.searches.firstPause = 5 * time.Millisecond
 	f := &found{t: c.t}
 	go finder.run(c.t.Context(), func(targets []scrape.Target, err error) {
 		f.mu.Lock()

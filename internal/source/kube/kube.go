@@ -4,7 +4,6 @@ package kube
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"fmt"
 	"net"
 	"time"
@@ -17,7 +16,7 @@ import (
 type Options struct {
 	Kubeconfig, Context string
 
-	TLS *tls.Config // for pods that speak https and are reached directly
+	Scrape scrape.Options // as the pods will be scraped; a pod is asked where its spec leaves its page in doubt
 }
 
 const (
@@ -47,7 +46,12 @@ func newFinder(text string, o Options, dialPod dialer) (*finder, error) {
 		return nil, err
 	}
 	q.namespace = cmp.Or(q.namespace, namespace)
-	return &finder{query: q, api: server, direct: directTransport(o.TLS, dialPod)}, nil
+	return &finder{
+		query:    q,
+		api:      server,
+		direct:   directTransport(o.Scrape.TLS, dialPod),
+		searches: newSearches(o.Scrape),
+	}, nil
 }
 
 func (f *finder) run(ctx context.Context, update func([]scrape.Target, error)) {
@@ -59,7 +63,8 @@ func (f *finder) run(ctx context.Context, update func([]scrape.Target, error)) {
 	go f.watchExporters(ctx, exporters)
 
 	silence := time.After(longestSilence)
-	var routes map[endpoint]*route
+	f.searches.changed = changed
+	hasListed := false
 	for {
 		select {
 		case <-ctx.Done():
@@ -78,7 +83,12 @@ func (f *finder) run(ctx context.Context, update func([]scrape.Target, error)) {
 			var targets []scrape.Target
 			if listed { // also beside an error: where pods may be listed but not watched, each retry brings news
 				exporterPods, _, _ := exporters.read()
-				targets, routes = f.targets(pods, exporterPods, routes)
+				targets = f.targets(ctx, pods, exporterPods)
+				// --once prints the first list, so that waits until each pod in doubt has been asked.
+				if !hasListed && f.searches.awaited {
+					continue
+				}
+				hasListed = true
 				update(targets, nil)
 			}
 			if err != nil {

@@ -26,8 +26,9 @@ type pod struct {
 		}
 	}
 	Spec struct {
-		NodeName   string
-		Containers []container
+		NodeName string
+
+		InitContainers, Containers []container
 	}
 	Status struct {
 		Phase, PodIP string
@@ -35,14 +36,25 @@ type pod struct {
 		Conditions                               []condition
 		InitContainerStatuses, ContainerStatuses []containerStatus
 	}
+
+	knownServers []server // once they have been worked out
 }
 
 type container struct {
 	Name, Image   string
 	Command, Args []string
-	Env           []struct{ Name, Value string }
+	RestartPolicy string
+	Env           []variable
 	Ports         []containerPort
-	Resources     struct{ Limits map[string]json.RawMessage }
+	Resources     struct {
+		Limits map[string]json.RawMessage
+		Claims []struct{ Name string }
+	}
+}
+
+type variable struct {
+	Name, Value string
+	ValueFrom   struct{ FieldRef struct{ FieldPath string } }
 }
 
 type containerPort struct {
@@ -66,9 +78,10 @@ type containerStatus struct {
 
 func (p *pod) key() string { return p.Metadata.Namespace + "/" + p.Metadata.Name }
 
-func (p *pod) hasLeft() bool {
-	return p.Metadata.DeletionTimestamp != "" || p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed"
-}
+func (p *pod) hasEnded() bool { return p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed" }
+
+// isTerminating is true from a pod's deletion to the end of its grace period, in which it may finish its requests.
+func (p *pod) isTerminating() bool { return p.Metadata.DeletionTimestamp != "" }
 
 // unmet returns the pod's condition of some type, if that is False.
 func (p *pod) unmet(kind string) (condition, bool) {
@@ -81,23 +94,38 @@ func (p *pod) unmet(kind string) (condition, bool) {
 
 // obstacle says why a container cannot be scraped yet, and what to do. It is empty if it can be.
 func (p *pod) obstacle(name string) string {
-	var own containerStatus
-	if i := slices.IndexFunc(p.Status.ContainerStatuses, func(s containerStatus) bool { return s.Name == name }); i >= 0 {
-		own = p.Status.ContainerStatuses[i]
-	}
-	_, addressErr := netip.ParseAddr(p.Status.PodIP)
-	cause := cmp.Or(p.unscheduled(), p.initializing(), own.stopped())
-	switch {
-	case cause != "":
-	case p.Status.Phase != "Running" || addressErr != nil:
-		cause = "the pod is not running yet"
-	case p.neverReady(own):
+	cause := p.whyNotRunning(name)
+	if own, _ := p.statusOf(name); cause == "" && p.neverReady(own) {
 		cause = "the pod is running but not ready, as while it loads its model"
-	default:
+	}
+	if cause == "" {
 		return ""
 	}
 	remedy := fmt.Sprintf("see kubectl describe pod -n %s %s", p.Metadata.Namespace, p.Metadata.Name)
 	return model.Printable(cause) + "; " + model.Printable(remedy)
+}
+
+// whyNotRunning is empty for a container that runs.
+func (p *pod) whyNotRunning(name string) string {
+	own, isSidecar := p.statusOf(name)
+	_, addressErr := netip.ParseAddr(p.Status.PodIP)
+	if isSidecar && own.State.Running != nil && addressErr == nil {
+		return "" // the pod stays Pending while later init containers run
+	}
+	cause := cmp.Or(p.unscheduled(), p.initializing(), own.stopped())
+	if cause == "" && (p.Status.Phase != "Running" || addressErr != nil) {
+		return "the pod is not running yet"
+	}
+	return cause
+}
+
+func (p *pod) statusOf(name string) (own containerStatus, isSidecar bool) {
+	all := slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses)
+	i := slices.IndexFunc(all, func(s containerStatus) bool { return s.Name == name })
+	if i < 0 {
+		return containerStatus{}, false
+	}
+	return all[i], i < len(p.Status.InitContainerStatuses)
 }
 
 func (p *pod) unscheduled() string {

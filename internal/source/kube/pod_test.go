@@ -48,15 +48,26 @@ func TestRecognitionAndPort(t *testing.T) {
 		{port: 93, containers: `{"image":"dcgm-exporter","args":["-a",":93"]}`},
 		{port: 94, containers: `{"image":"ollama/ollama","env":[{"name":"OLLAMA_HOST","value":"http://0.0.0.0:94/"}]}`},
 
+		{port: 9931, containers: `{"command":["llama-server"],"ports":[{"containerPort":1},{"containerPort":9931}]}`},
+		{port: 80, containers: `{"image":"huggingface/text-embeddings-inference:1.8"}`},
+		{port: 95, containers: `{"image":"vllm","args":["launch","render"]},{"image":"vllm","command":["vllm","serve","--port=95"]}`},
+
+		// A router's metrics are seldom on the port of its API.
+		{port: 8000, containers: `{"image":"lmcache/lmstack-router","args":["--port","8000"]}`},
+		{port: 29000, containers: `{"image":"example/vllm-router","args":["--port","8080"],"ports":[{"containerPort":8080}]}`},
+		{port: 96, containers: `{"image":"lmsysorg/sglang","command":["python3","-m","sglang_router.launch_router","--prometheus-port=96"]}`},
+		{port: 9090, containers: `{"image":"vllm-openai-cpu"},{"image":"llm-d-inference-scheduler","ports":[{"containerPort":9002}]}`},
+		{port: 1064, containers: `{"image":"envoy"},{"image":"ai-gateway-extproc"}`, annotations: `"prometheus.io/port":"19001"`},
+		{port: 4000, containers: `{"image":"berriai/litellm:main-stable"}`},
+
 		{passedOver: true, port: 8000, containers: `{"image":"vllm"}`, annotations: `"prometheus.io/scrape":"false"`},
-		{passedOver: true, port: 8000, containers: `{"image":"example/vllm-router"}`},
+		{passedOver: true, port: 8000, containers: `{"image":"example/vllm-operator"}`},
 		{passedOver: true, port: 8000, containers: `{"image":"vllm/redis:vllm"}`},
 		{passedOver: true, port: 8000},
 	} {
 		p := decodePod(t, `{"metadata":{"annotations":{%s}},"spec":{"containers":[%s]}}`, test.annotations, test.containers)
-		c, engine := p.server()
 		passedOver := !p.isEngine(false)
-		port := p.port(test.given, c, engine)
+		port := query{port: test.given}.pages(p)[0].ports[0]
 		if passedOver != test.passedOver || port != test.port {
 			t.Errorf("%+v: passed over: %t, port %d", test, passedOver, port)
 		}
@@ -72,6 +83,49 @@ func TestAnnotationAloneIsTooLittleAcrossACluster(t *testing.T) {
 	}
 }
 
+func TestAClaimIsAnAccelerator(t *testing.T) {
+	const claim = `{"resources":{"claims":[{"name":"gpu"}]},"ports":[{"containerPort":81}]}`
+	p := decodePod(t, `{"metadata":{"annotations":{"prometheus.io/scrape":"true"}},"spec":{"containers":[{},%s]}}`, claim)
+	if port := (query{}).pages(p)[0].ports[0]; !p.isEngine(true) || port != 81 {
+		t.Errorf("found across a cluster: %t, on port %d", p.isEngine(true), port)
+	}
+}
+
+func TestOnlyAnInitContainerThatStaysIsAServer(t *testing.T) {
+	const spec = `{"spec":{"initContainers":[{"image":"vllm","restartPolicy":%q}],"containers":[{"image":"python"}]}}`
+	for policy, want := range map[string]bool{"Always": true, "": false} {
+		if decodePod(t, spec, policy).isEngine(false) != want {
+			t.Errorf("with the policy %q: got %t", policy, !want)
+		}
+	}
+}
+
+func TestRolesFromLabels(t *testing.T) {
+	const inOME = `"ome.io/inferenceservice":"split","component":`
+	roles := newRoles(map[string]*pod{"": decodePod(t, `{"metadata":{"labels":{%s"decoder"}}}`, inOME)})
+	for labels, want := range map[string]string{
+		`"llm-d.ai/role":"prefill"`:                   "prefill",
+		`"llm-d.ai/role":"decode","role":"leader"`:    "decode",
+		`"llm-d.ai/role":"encode-prefill"`:            "prefill",
+		`"llm-d.ai/role":"prefill-decode"`:            "",
+		`"llm-d.ai/role":"both"`:                      "",
+		`"nvidia.com/dynamo-component-type":"decode"`: "decode",
+		`"nvidia.com/dynamo-component-type":"worker","nvidia.com/dynamo-sub-component-type":"prefill"`: "prefill",
+		`"rbg.workloads.x-k8s.io/role-name":"prefill"`:                                                 "prefill",
+		`"role-name":"decode"`:    "decode",
+		`"model":"llama-prefill"`: "prefill",
+		`"model":"decoder-only"`:  "",
+		inOME + `"engine"`:        "prefill",
+		inOME + `"decoder"`:       "decode",
+		`"ome.io/inferenceservice":"whole","component":"engine"`: "",
+		`"component":"decoder"`:                                  "",
+	} {
+		if got := roles.of(decodePod(t, `{"metadata":{"labels":{%s}}}`, labels)); got != want {
+			t.Errorf("%s: got %q, want %q", labels, got, want)
+		}
+	}
+}
+
 func TestObstacles(t *testing.T) {
 	const (
 		up      = `"phase":"Running","podIP":"127.0.0.1",`
@@ -80,6 +134,9 @@ func TestObstacles(t *testing.T) {
 	const unschedulable = `"conditions":[{"type":"PodScheduled","status":"False","reason":"Unschedulable","message":"no\u001b GPU."}]`
 	waiting := func(reason string) string {
 		return fmt.Sprintf(`"containerStatuses":[{"name":"main","state":{"waiting":{"reason":%q}}}]`, reason)
+	}
+	sidecar := func(state string) string {
+		return fmt.Sprintf(`"initContainerStatuses":[{"name":"main","state":%s},{"name":"warm-up"}]`, state)
 	}
 	ready := func(status, since string) string {
 		return fmt.Sprintf(`"conditions":[{"type":"Ready","status":%q,"lastTransitionTime":%s}]`, status, since)
@@ -90,6 +147,8 @@ func TestObstacles(t *testing.T) {
 		{status: unschedulable, want: "Unschedulable (no? GPU); see kubectl describe pod -n llm a"},
 		{status: waiting("ImagePullBackOff"), want: "container main: ImagePullBackOff"},
 		{status: `"initContainerStatuses":[{"name":"fetch","state":{"running":{}}}]`, want: "init container fetch is running"},
+		{status: `"phase":"Pending","podIP":"127.0.0.1",` + sidecar(`{"running":{}}`), want: ""},
+		{status: up + sidecar(`{"waiting":{"reason":"CrashLoopBackOff"}}`), want: "container main: CrashLoopBackOff"},
 		{status: up + waiting("CrashLoopBackOff"), want: "CrashLoopBackOff"},
 		{status: started + ready("False", `"2025-12-31T23:59:00Z"`), want: "not ready"},
 		{status: started + ready("False", `"2026-01-01T01:00:00Z"`), want: ""},

@@ -33,14 +33,14 @@ func (s *podSet) replace(w *watch, pods map[string]*pod) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pods[w] = pods
-	s.signal()
+	signal(s.changed)
 }
 
 func (s *podSet) put(w *watch, p *pod) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pods[w][p.key()] = p
-	s.signal()
+	signal(s.changed)
 }
 
 func (s *podSet) remove(w *watch, p *pod) {
@@ -48,7 +48,7 @@ func (s *podSet) remove(w *watch, p *pod) {
 	defer s.mu.Unlock()
 	if s.pods[w][p.key()] != nil {
 		delete(s.pods[w], p.key())
-		s.signal()
+		signal(s.changed)
 	}
 }
 
@@ -58,13 +58,13 @@ func (s *podSet) fail(err error) {
 	defer s.mu.Unlock()
 	if err != nil || s.err != nil {
 		s.err = err
-		s.signal()
+		signal(s.changed)
 	}
 }
 
-func (s *podSet) signal() {
+func signal(changed chan<- struct{}) {
 	select {
-	case s.changed <- struct{}{}:
+	case changed <- struct{}{}:
 	default:
 	}
 }

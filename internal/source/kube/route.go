@@ -26,7 +26,10 @@ const (
 	proxySpan = 30 * time.Second
 )
 
-var errElsewhere = scrape.Failure(model.Down, "the pod redirects to another address; give port= and path= of the metrics page itself")
+var (
+	errElsewhere = scrape.Failure(model.Down, "the pod redirects to another address; give port= and path= of the metrics page itself")
+	errLeft      = scrape.Failure(model.Removed, "")
+)
 
 // endpoint is a pod's port.
 type endpoint struct{ namespace, pod, scheme, address string }
@@ -40,9 +43,27 @@ type route struct {
 	direct http.RoundTripper
 
 	proxiedSince atomic.Pointer[time.Time] // nil unless the proxy is what last worked
+	terminating  atomic.Bool
 }
 
+// RoundTrip removes a terminating pod that has stopped serving, which is no outage.
 func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := r.send(request)
+	if !r.terminating.Load() {
+		return response, err
+	}
+	if err != nil {
+		return nil, errLeft
+	}
+	// A proxy in the pod can outlive the server.
+	if response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusServiceUnavailable {
+		_ = response.Body.Close()
+		return nil, errLeft
+	}
+	return response, nil
+}
+
+func (r *route) send(request *http.Request) (*http.Response, error) {
 	if request.URL.Host != r.address || request.URL.Scheme != r.scheme {
 		return nil, errElsewhere
 	}

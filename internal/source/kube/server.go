@@ -12,13 +12,88 @@ import (
 // unknownEngine is what is assumed of a container that runs no known engine.
 var unknownEngine = &launch.Engine{PortFlags: []string{"--port"}, Port: 8000}
 
-func (c container) engine() *launch.Engine {
-	return cmp.Or(launch.OfContainer(c.Image, c.words()), unknownEngine)
+// server is a container that may serve metrics.
+type server struct {
+	container
+	engine *launch.Engine
+	call   launch.Call
 }
 
-// words splits the command line, and so any shell script in it.
-func (c container) words() []string {
-	return strings.Fields(strings.Join(slices.Concat(c.Command, c.Args), " "))
+// containers lists those that run for as long as the pod does. A native sidecar is an init container that always restarts.
+func (p *pod) containers() []container {
+	all := slices.Clone(p.Spec.Containers)
+	for _, c := range p.Spec.InitContainers {
+		if c.RestartPolicy == "Always" {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// servers lists the containers that run an engine or a router, with the main one first. If none does, it gives its best guess.
+func (p *pod) servers() []server {
+	if p.knownServers == nil {
+		p.knownServers = p.findServers()
+	}
+	return p.knownServers
+}
+
+func (p *pod) findServers() []server {
+	var known, others []server
+	for _, c := range p.containers() {
+		engine, call := launch.OfContainer(launch.Container{
+			Image:   c.Image,
+			Command: slices.Concat(c.Command, c.Args),
+			Env:     p.environment(c),
+			Rank:    p.rank(),
+		})
+		s := server{container: c, engine: cmp.Or(engine, unknownEngine), call: call}
+		if engine == nil || engine == launch.Exporter {
+			others = append(others, s)
+		} else {
+			known = append(known, s)
+		}
+	}
+	if len(known) > 0 {
+		slices.SortStableFunc(known, func(a, b server) int { return cmp.Compare(b.standing(), a.standing()) })
+		return known
+	}
+	if len(others) == 0 {
+		_, call := launch.OfContainer(launch.Container{})
+		return []server{{engine: unknownEngine, call: call}}
+	}
+	i := slices.IndexFunc(others, server.hasAccelerator)
+	if i < 0 {
+		i = slices.IndexFunc(others, func(s server) bool { return len(s.Ports) > 0 })
+	}
+	return []server{others[max(i, 0)]}
+}
+
+// standing is greatest for the container that a pod is most surely about. An engine's image also runs tokenizers and clients.
+func (s server) standing() int {
+	switch {
+	case s.engine.Router:
+		return 1
+	case s.hasAccelerator():
+		return 3
+	case s.call.NamesEngine():
+		return 2
+	}
+	return 0
+}
+
+var labelField = regexp.MustCompile(`^metadata\.labels\['(.+)'\]$`)
+
+// environment gives a variable that comes from elsewhere than the spec or a label no value.
+func (p *pod) environment(c container) map[string]string {
+	env := map[string]string{}
+	for _, v := range c.Env {
+		env[v.Name] = v.Value
+		if field := labelField.FindStringSubmatch(v.ValueFrom.FieldRef.FieldPath); field != nil {
+			env[v.Name] = p.Metadata.Labels[field[1]]
+		}
+	}
+	return env
 }
 
 func (c container) hasAccelerator() bool {
@@ -27,84 +102,57 @@ func (c container) hasAccelerator() bool {
 			return true
 		}
 	}
-	return false
+	return len(c.Resources.Claims) > 0 // a device from dynamic resource allocation
 }
 
-// server picks the container that serves, from among any sidecars.
-func (p *pod) server() (container, *launch.Engine) {
-	containers := p.Spec.Containers
-	if len(containers) == 0 {
-		return container{}, unknownEngine
-	}
-	for _, c := range containers {
-		if engine := c.engine(); engine != unknownEngine && engine != launch.Exporter {
-			return c, engine
-		}
-	}
-	i := slices.IndexFunc(containers, container.hasAccelerator)
-	if i < 0 {
-		i = slices.IndexFunc(containers, func(c container) bool { return len(c.Ports) > 0 })
-	}
-	c := containers[max(i, 0)]
-	return c, c.engine()
-}
-
-func (p *pod) isExporter() bool {
-	_, engine := p.server()
-	return engine == launch.Exporter
-}
+func (p *pod) isExporter() bool { return p.servers()[0].engine == launch.Exporter }
 
 // isEngine takes an annotated pod on trust. Across a cluster, which has hundreds, it must also have an accelerator.
 func (p *pod) isEngine(clusterWide bool) bool {
-	c, engine := p.server()
+	s := p.servers()[0]
 	scrape := p.Metadata.Annotations.Scrape
 	switch {
-	case engine != unknownEngine:
+	case s.engine != unknownEngine:
 		return scrape != "false"
-	case clusterWide && !c.hasAccelerator():
+	case clusterWide && !s.hasAccelerator():
 		return false
 	}
 	return scrape == "true"
 }
 
-// port finds where a container's metrics are. It returns 0 if the user has named a port that the pod lacks.
-func (p *pod) port(given string, c container, engine *launch.Engine) int {
-	if given != "" {
-		port := portNumber(given)
-		for _, other := range p.Spec.Containers {
-			port = cmp.Or(port, other.namedPort(given))
-		}
-		return port
+// givenPort reads port=. It returns 0 if the pod has no port of that name.
+func (p *pod) givenPort(given string) int {
+	port := portNumber(given)
+	for _, c := range p.containers() {
+		port = cmp.Or(port, c.namedPort(given))
 	}
-	return cmp.Or(
-		portNumber(p.Metadata.Annotations.Port),
-		c.configuredPort(engine),
-		c.namedPort("metrics"),
-		c.namedPort("http-metrics"),
-		c.likeliestPort(engine),
-	)
+	return port
 }
 
-// configuredPort reads the engine's flags, and then its variable. It returns 0 if none sets the port.
-func (c container) configuredPort(engine *launch.Engine) int {
-	// Each flag is read alone, since in a shell script a short one such as -p may be another program's.
-	for _, name := range engine.PortFlags {
-		value := strings.Trim(launch.Flag(c.words(), name), `"';\`)
-		if port := c.portIn(value); port != 0 {
-			return port
-		}
+// ports finds where a server's metrics are. It returns several if the default depends on the engine's version.
+func (s server) ports(annotated string) []int {
+	configured, _ := s.call.GivenPort(s.engine)
+	if port := cmp.Or(portNumber(annotated), configured, s.namedPort("metrics"), s.namedPort("http-metrics")); port != 0 {
+		return []int{port}
 	}
-	return c.portIn(c.variable(engine.PortVariable))
-}
-
-// likeliestPort is the engine's default, unless the container lists only other ports that could have its metrics.
-func (c container) likeliestPort(engine *launch.Engine) int {
-	usual := engine.ContainerPort()
-	listsUsual := slices.ContainsFunc(c.Ports, func(p containerPort) bool { return p.ContainerPort == usual })
-	if listsUsual || len(c.Ports) == 0 || engine.OwnMetricsPort {
+	usual := s.engine.ContainerPorts()
+	if i := slices.IndexFunc(usual, s.listsPort); i >= 0 {
+		return usual[i : i+1]
+	}
+	if len(s.Ports) == 0 || s.engine.OwnMetricsPort {
 		return usual
 	}
-	return cmp.Or(c.namedPort("http"), c.Ports[0].ContainerPort)
+	return []int{cmp.Or(s.namedPort("http"), s.Ports[0].ContainerPort)}
+}
+
+// rankPorts lists the port of each data-parallel rank. An annotation or a named port could name only one of them.
+func (s server) rankPorts() []int {
+	first, _ := s.call.GivenPort(s.engine)
+	return s.call.RankPorts(cmp.Or(first, s.engine.ContainerPorts()[0]), s.listsPort)
+}
+
+func (c container) listsPort(port int) bool {
+	return slices.ContainsFunc(c.Ports, func(p containerPort) bool { return p.ContainerPort == port })
 }
 
 func (c container) namedPort(name string) int {
@@ -112,25 +160,4 @@ func (c container) namedPort(name string) int {
 		return c.Ports[i].ContainerPort
 	}
 	return 0
-}
-
-func (c container) variable(name string) (value string) {
-	for _, variable := range c.Env {
-		if variable.Name == name {
-			value = variable.Value
-		}
-	}
-	return value
-}
-
-// variableUse matches $PORT, ${PORT} and Kubernetes's own $(PORT).
-var variableUse = regexp.MustCompile(`^\$[({]?(\w+)[)}]?$`)
-
-// portIn reads a port, an address, or a variable that holds one of those. It returns 0 for other text.
-func (c container) portIn(text string) int {
-	if use := variableUse.FindStringSubmatch(text); use != nil {
-		text = c.variable(use[1])
-	}
-	port, _ := launch.PortIn(text)
-	return port
 }

@@ -2,12 +2,10 @@ package kube
 
 import (
 	"cmp"
+	"context"
 	"maps"
-	"net"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 
 	"github.com/llmtop/llmtop/internal/source/launch"
 	"github.com/llmtop/llmtop/model"
@@ -17,18 +15,21 @@ import (
 // finder turns the pods that a query matches into targets.
 type finder struct {
 	query
-	api    *api
-	direct *http.Transport
+	api      *api
+	direct   *http.Transport
+	searches *searches
+
+	routes, formerRoutes map[endpoint]*route // of this list of targets, and of the one before
 }
 
-// targets lists servers, then the exporters on their nodes. An endpoint keeps the route that it had before.
-func (f *finder) targets(pods, exporters map[string]*pod, before map[endpoint]*route) ([]scrape.Target, map[endpoint]*route) {
+// targets lists servers, then the exporters on their nodes.
+func (f *finder) targets(ctx context.Context, pods, exporters map[string]*pod) []scrape.Target {
+	f.formerRoutes = f.routes
+	f.routes = map[endpoint]*route{}
+	f.searches.begin()
+	defer f.searches.end()
 	var targets []scrape.Target
-	routes := map[endpoint]*route{}
-	add := func(t scrape.Target, e endpoint) {
-		routes[e] = cmp.Or(before[e], &route{endpoint: e, via: f.via, api: f.api, direct: f.direct})
-		targets = append(targets, t.Through(routes[e]))
-	}
+	roles := newRoles(pods)
 	hasServer := map[string]bool{} // by node
 	for _, key := range slices.Sorted(maps.Keys(pods)) {
 		p := pods[key]
@@ -36,83 +37,93 @@ func (f *finder) targets(pods, exporters map[string]*pod, before map[endpoint]*r
 			exporters[key] = p
 			continue
 		}
-		c, engine := p.server()
-		t, e, obstacle := describe(p, c, p.port(f.port, c, engine), f.query)
-		if obstacle != "" {
-			targets = append(targets, t.Pending(obstacle))
-			continue
+		for _, page := range f.pages(p) {
+			page.role = roles.of(p)
+			if t, isListed := f.target(ctx, page); isListed {
+				targets = append(targets, t)
+			}
 		}
-		hasServer[p.Spec.NodeName] = true
-		add(t, e)
+		// A worker's node counts too, since its GPUs do the server's work.
+		if main := p.servers()[0]; !main.engine.Router && p.whyNotRunning(main.Name) == "" {
+			hasServer[p.Spec.NodeName] = true
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(exporters)) {
 		p := exporters[key]
 		if p.Spec.NodeName == "" || !hasServer[p.Spec.NodeName] {
 			continue
 		}
-		c, _ := p.server()
-		t, e, obstacle := describe(p, c, p.port("", c, launch.Exporter), query{})
-		if obstacle != "" {
-			continue
+		if t, isListed := f.exporterTarget(p); isListed {
+			targets = append(targets, t)
 		}
-		about := t.About()
-		about.DevicesOnly = true
-		about.Labels = model.NewLabels(map[string]string{"node": about.Host})
-		add(t.WithAbout(about), e)
 	}
-	return targets, routes
+	return targets
 }
 
-// describe makes the target of a pod's container, and says what keeps it from being scraped, if anything does.
-func describe(p *pod, c container, port int, q query) (t scrape.Target, e endpoint, obstacle string) {
-	e = p.endpoint(port)
-	about := model.Target{
-		ID:     model.Printable(p.key() + ":" + strconv.Itoa(port)),
-		Name:   model.Printable(p.Metadata.Name),
-		URL:    model.Printable("k8s://" + p.key()),
-		Host:   model.Printable(cmp.Or(p.Spec.NodeName, p.Status.PodIP)),
-		Port:   port,
-		Labels: p.labels(),
-	}
-	obstacle = p.obstacle(c.Name)
+// target reports false for a page that gets no row.
+func (f *finder) target(ctx context.Context, page page) (scrape.Target, bool) {
+	p := page.pod
+	port := page.ports[0]
+	obstacle := p.obstacle(page.container)
 	if port == 0 {
-		about.ID = model.Printable(p.key() + ":" + q.port)
-		obstacle = "the pod has no port named " + q.port + "; give port= its number"
+		obstacle = "the pod has no port named " + f.port + "; give port= its number"
 	}
-	if obstacle != "" {
-		return t.WithAbout(about), e, obstacle
+	var result finding
+	if page.isInDoubt() {
+		ask := func(port int) scrape.Target { return page.target(port).Through(f.newRoute(p.endpoint(port))) }
+		result = f.searches.of(ctx, page, obstacle == "", ask)
+		port = cmp.Or(result.port, port)
 	}
-	u := url.URL{Scheme: e.scheme, Host: e.address, Path: cleanPath(cmp.Or(q.path, p.Metadata.Annotations.Path))}
-	parsed, err := scrape.ParseTargets([]string{u.String()})
-	if err != nil {
-		return t.WithAbout(about), e, model.Printable(err.Error())
+	if obstacle == "" && page.isInDoubt() && !result.asked {
+		obstacle = "llmtop is looking for its port"
 	}
-	about.URL = parsed[0].About().URL
-	return parsed[0].WithAbout(about), e, ""
+	switch {
+	case !page.isExpected() && !result.serves:
+		return f.stuckTarget(page)
+	case obstacle != "":
+		return f.pending(page, port, obstacle), !p.isTerminating()
+	}
+	return page.target(port).Through(f.route(p, port)), true
 }
 
-func (p *pod) endpoint(port int) endpoint {
-	scheme := "http"
-	if p.Metadata.Annotations.Scheme == "https" {
-		scheme = "https"
-	}
-	return endpoint{
-		namespace: p.Metadata.Namespace,
-		pod:       p.Metadata.Name,
-		scheme:    scheme,
-		address:   net.JoinHostPort(p.Status.PodIP, strconv.Itoa(port)),
-	}
+// stuckTarget lists a pod with no page of its own only while it cannot run, since a server waits for all of its workers.
+func (f *finder) stuckTarget(page page) (scrape.Target, bool) {
+	p := page.pod
+	isStuck := page.isMain && !p.isTerminating() && p.whyNotRunning(page.container) != ""
+	return f.pending(page, page.ports[0], p.obstacle(page.container)), isStuck
 }
 
-func (p *pod) labels() model.Labels {
-	labels := map[string]string{}
-	for name, value := range p.Metadata.Labels {
-		labels[model.Printable(name)] = model.Printable(value)
+func (f *finder) pending(page page, port int, cause string) scrape.Target {
+	about := page.about(port)
+	if port == 0 {
+		about.ID = model.Printable(page.pod.key() + ":" + f.port)
 	}
-	labels["pod"] = model.Printable(p.Metadata.Name)
-	labels["namespace"] = model.Printable(p.Metadata.Namespace)
-	if p.Spec.NodeName != "" {
-		labels["node"] = model.Printable(p.Spec.NodeName)
+	return scrape.Target{}.WithAbout(about).Pending(cause)
+}
+
+func (f *finder) exporterTarget(p *pod) (scrape.Target, bool) {
+	s := p.servers()[0]
+	s.engine = launch.Exporter
+	if p.obstacle(s.Name) != "" {
+		return scrape.Target{}, false
 	}
-	return model.NewLabels(labels)
+	port := s.ports(p.Metadata.Annotations.Port)[0]
+	t := page{pod: p, isMain: true, path: p.Metadata.Annotations.Path}.target(port)
+	about := t.About()
+	about.DevicesOnly = true
+	about.Labels = model.NewLabels(map[string]string{"node": about.Host})
+	return t.WithAbout(about).Through(f.route(p, port)), true
+}
+
+// route gives a port the route that it had before, so that its scrape loop goes on.
+func (f *finder) route(p *pod, port int) *route {
+	e := p.endpoint(port)
+	r := cmp.Or(f.formerRoutes[e], f.newRoute(e))
+	r.terminating.Store(p.isTerminating())
+	f.routes[e] = r
+	return r
+}
+
+func (f *finder) newRoute(e endpoint) *route {
+	return &route{endpoint: e, via: f.via, api: f.api, direct: f.direct}
 }

@@ -127,7 +127,7 @@ func (w *watch) apply(e event) error {
 	return nil
 }
 
-func (w *watch) keeps(p *pod) bool { return !p.hasLeft() && w.wanted(p) }
+func (w *watch) keeps(p *pod) bool { return !p.hasEnded() && w.wanted(p) }
 
 type podPage struct {
 	Metadata struct{ ResourceVersion, Continue string }

@@ -1,5 +1,7 @@
 package launch
 
+import "slices"
+
 var portFlag = []string{"--port"}
 
 // Exporter is dcgm-exporter, which is found in the same ways as an engine.
@@ -13,8 +15,9 @@ var Exporter = &Engine{
 }
 
 // The first engine that matches counts, so one that wraps another comes before it.
-var engines = []*Engine{
-	Exporter,
+var engines = slices.Concat([]*Engine{Exporter}, servers, routers)
+
+var servers = []*Engine{
 	{
 		Name:           "Triton",
 		program:        command(`tritonserver`),
@@ -41,10 +44,18 @@ var engines = []*Engine{
 	},
 	{
 		Name:          "a Dynamo worker",
-		program:       command(`dynamo\.(vllm|sglang|trtllm)`),
+		program:       command(`dynamo\.sglang`),
+		PortVariable:  "DYN_SYSTEM_PORT",
+		containerPort: 9090,
+		serving:       sglangServing,
+	},
+	{
+		Name:          "a Dynamo worker",
+		program:       command(`dynamo\.(vllm|trtllm)`),
 		image:         image(`ai-dynamo/[^/]*-runtime$`),
 		PortVariable:  "DYN_SYSTEM_PORT",
 		containerPort: 9090,
+		serving:       vllmServing,
 	},
 	{
 		Name:       "vLLM",
@@ -53,6 +64,7 @@ var engines = []*Engine{
 		image:      image(`vllm[^/]*$|llm-d-(cuda|rocm|xpu|cpu)[^/]*$`),
 		PortFlags:  portFlag,
 		Port:       8000,
+		serving:    vllmServing,
 	},
 	{
 		Name:      "SGLang",
@@ -60,6 +72,7 @@ var engines = []*Engine{
 		image:     image(`sglang[^/]*$`),
 		PortFlags: portFlag,
 		Port:      30000,
+		serving:   sglangServing,
 	},
 	{
 		Name:         "llama.cpp",
@@ -68,12 +81,22 @@ var engines = []*Engine{
 		PortFlags:    portFlag,
 		PortVariable: "LLAMA_ARG_PORT",
 		Port:         8080,
+		LaterPort:    9931,
 	},
 	{
 		Name:          "TGI",
 		program:       command(`text-generation-router\S*`),
 		entrypoint:    command(`text-generation-launcher`),
 		image:         image(`text-generation-inference[^/]*$`),
+		PortFlags:     []string{"--port", "-p"},
+		PortVariable:  "PORT",
+		Port:          3000,
+		containerPort: 80,
+	},
+	{
+		Name:          "TEI",
+		program:       command(`text-embeddings-router\S*`),
+		image:         image(`text-embeddings-inference[^/]*$`),
 		PortFlags:     []string{"--port", "-p"},
 		PortVariable:  "PORT",
 		Port:          3000,
@@ -127,13 +150,5 @@ var engines = []*Engine{
 		plainWord: true,
 		PortFlags: []string{"--port", "-p"},
 		Port:      3000,
-	},
-	{
-		Name:         "LiteLLM",
-		program:      command(`litellm`),
-		plainWord:    true,
-		PortFlags:    portFlag,
-		PortVariable: "PORT",
-		Port:         4000,
 	},
 }

@@ -1,5 +1,5 @@
-// Package launch knows how each engine is started: its programs, its images, and how it is told its port.
-// The search of this machine and the search of a cluster read the same table, in engines.go.
+// Package launch knows how each engine is started: its programs, its images, how it is told its port, and which of its nodes serve.
+// The search of this machine and the search of a cluster read the same table, in engines.go and routers.go.
 package launch
 
 import (
@@ -7,16 +7,17 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // Engine is one row of the table. Its ports are those of its metrics.
 type Engine struct {
-	Name string
+	Name   string
+	Router bool // it passes requests on to servers, which may be its children or stand in its pod
 
 	program    *regexp.Regexp // the command of the process that holds the port
 	plainWord  bool           // the program's name could as well be a folder or a flag's value
+	knownBy    []string       // it has one of these flags, where another product has a program of the same name
 	entrypoint *regexp.Regexp // other commands that mark a container as the engine's, such as a launcher
 	image      *regexp.Regexp // without tag or digest
 
@@ -24,7 +25,12 @@ type Engine struct {
 	PortVariable   string
 	Port           int  // the default, or 0 if it has none
 	containerPort  int  // the default in a container, where that differs
+	LaterPort      int  // the default of later versions, where that differs
+	commonPort     bool // other programs often take its default, so that is no sign of it
 	OwnMetricsPort bool // the port of its API has no metrics
+	Sidecar        bool // it is put in another product's pod, whose annotations are about that product's metrics
+
+	serving func(Call) Serving // nil if its command never says
 }
 
 // command matches whole words at the start of a command line.
@@ -36,18 +42,32 @@ func matches(pattern *regexp.Regexp, text string) bool {
 	return pattern != nil && pattern.MatchString(text)
 }
 
-// ContainerPort is the engine's default port in a container.
-func (e *Engine) ContainerPort() int { return cmp.Or(e.containerPort, e.Port) }
+func (e *Engine) hasItsFlag(args []string) bool {
+	return e.knownBy == nil || hasFlag(args, e.knownBy...)
+}
+
+// Ports lists the engine's default ports on a machine.
+func (e *Engine) Ports() []int { return withoutZero(e.Port, e.LaterPort) }
+
+// ContainerPorts lists its default ports in a container. There is at least one.
+func (e *Engine) ContainerPorts() []int {
+	return withoutZero(cmp.Or(e.containerPort, e.Port), e.LaterPort)
+}
+
+func withoutZero(ports ...int) []int {
+	return slices.DeleteFunc(ports, func(port int) bool { return port == 0 })
+}
 
 // DefaultPorts lists the ports that engines take outside a container.
 func DefaultPorts() []int {
 	var ports []int
 	for _, e := range engines {
-		if e.Port != 0 && !slices.Contains(ports, e.Port) {
-			ports = append(ports, e.Port)
+		if !e.commonPort {
+			ports = append(ports, e.Ports()...)
 		}
 	}
-	return ports
+	slices.Sort(ports)
+	return slices.Compact(ports)
 }
 
 func find(isIt func(*Engine) bool) *Engine {
@@ -60,34 +80,7 @@ func find(isIt func(*Engine) bool) *Engine {
 // OfProcess returns the engine that a process is, or nil. One that only mentions an engine, as `ssh gpu1 vllm serve` does, is none.
 func OfProcess(args []string) *Engine {
 	line := Command(args)
-	return find(func(e *Engine) bool { return matches(e.program, line) })
-}
-
-var (
-	tagAndDigest = regexp.MustCompile(`(:[^/:@]*)?(@.*)?$`)
-	// Images such as vllm-router are named after the engine that they stand beside.
-	companionImage = regexp.MustCompile(`(operator|controller|router|proxy|benchmark)[^/]*$`)
-)
-
-// OfContainer returns the engine that a container runs, or nil. The command counts before the image, which can hold several.
-// It may be a shell script, so an engine can start at any of its words.
-func OfContainer(imageName string, words []string) *Engine {
-	own := Command(words)
-	var starts []string
-	for i := range words {
-		starts = append(starts, firstWords(words[i:]))
-	}
-	byCommand := find(func(e *Engine) bool {
-		if e.plainWord {
-			return matches(e.program, own)
-		}
-		return slices.ContainsFunc(starts, func(line string) bool { return matches(e.program, line) || matches(e.entrypoint, line) })
-	})
-	name := tagAndDigest.ReplaceAllString(strings.ToLower(imageName), "")
-	if byCommand != nil || companionImage.MatchString(name) {
-		return byCommand
-	}
-	return find(func(e *Engine) bool { return matches(e.image, name) })
+	return find(func(e *Engine) bool { return matches(e.program, line) && e.hasItsFlag(args) })
 }
 
 var python = regexp.MustCompile(`^[Pp]ython[\d.]*t?$`)
@@ -115,33 +108,7 @@ func firstWords(args []string) string {
 	if len(args) == 0 {
 		return ""
 	}
-	program := args[0][strings.LastIndex(args[0], "/")+1:]
-	return program + " " + strings.Join(args[1:min(len(args), 3)], " ")
+	return baseName(args[0]) + " " + strings.Join(args[1:min(len(args), 3)], " ")
 }
 
-// Flag returns the value last given to a flag with one of some names, as in `--port 80` or `--port=80`, or "".
-func Flag(args []string, names ...string) string {
-	var value string
-	for i, arg := range args {
-		name, joined, isJoined := strings.Cut(arg, "=")
-		if !slices.Contains(names, name) {
-			continue
-		}
-		if isJoined {
-			value = joined
-		} else if i+1 < len(args) {
-			value = args[i+1]
-		}
-	}
-	return value
-}
-
-// PortIn reads a port that stands alone or ends an address, as in 80, :80 or http://0.0.0.0:80/.
-func PortIn(text string) (port int, ok bool) {
-	digits := strings.TrimSuffix(text[strings.LastIndex(text, ":")+1:], "/")
-	number, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil {
-		return 0, false
-	}
-	return int(number), true
-}
+func baseName(word string) string { return word[strings.LastIndex(word, "/")+1:] }

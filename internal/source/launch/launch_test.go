@@ -13,13 +13,18 @@ func nameOf(e *Engine) string {
 	return e.Name
 }
 
+func inImage(image string, command ...string) string {
+	e, _ := OfContainer(Container{Image: image, Command: command})
+	return nameOf(e)
+}
+
 func wantEngines(t *testing.T, line, asProcess, inContainer string) {
 	t.Helper()
 	words := strings.Fields(line)
 	if got := nameOf(OfProcess(words)); got != asProcess {
 		t.Errorf("as a process, %q is %q, want %q", line, got, asProcess)
 	}
-	if got := nameOf(OfContainer("example/own", words)); got != inContainer {
+	if got := inImage("example/own", words...); got != inContainer {
 		t.Errorf("in a container, %q is %q, want %q", line, got, inContainer)
 	}
 }
@@ -46,7 +51,20 @@ func TestAProgramIsTheSameEngineOnAMachineAndInAContainer(t *testing.T) {
 		"mistralrs-server":                             "mistral.rs",
 		"/usr/bin/furnace":                             "Furnace",
 		"python /usr/bin/litellm":                      "LiteLLM",
+		"python3 -m dynamo.sglang":                     "a Dynamo worker",
+		"text-embeddings-router-80":                    "TEI",
 
+		"python /v/vllm-router --port 1 --routing-logic=session": "the production-stack router",
+		"python -m vllm_router.app --dynamic-config-yaml c":      "the production-stack router",
+		"vllm-router --worker-urls http://a:1":                   "vLLM's router",
+		"vllm::router":                                           "vLLM's router",
+		"python3 -m sglang_router.launch_router":                 "SGLang's gateway",
+		"smg launch":                                             "SGLang's gateway",
+		"sglang::router":                                         "SGLang's gateway",
+		"/app/epp --pool-name p":                                 "an endpoint picker",
+		"aigw run":                                               "Envoy AI Gateway",
+
+		"pip install sglang-router":  "",
 		"":                           "",
 		"python -X":                  "",
 		"vllm bench":                 "",
@@ -79,14 +97,23 @@ func TestImages(t *testing.T) {
 		"registry:5000/vllm/vllm-openai:v1@sha256:ab":       "vLLM",
 		"nvcr.io/nvidia/tritonserver:25.01-vllm-python-py3": "Triton",
 		"nvcr.io/nvidia/ai-dynamo/vllm-runtime:1":           "a Dynamo worker",
-		"example/vllm-router":                               "",
+		"example/vllm-router":                               "vLLM's router",
+		"example/vllm-operator":                             "",
+		"lmcache/lmstack-router:latest":                     "the production-stack router",
+		"lmsysorg/sgl-model-gateway:v0.3.1":                 "SGLang's gateway",
+		"llm-d/llm-d-router-endpoint-picker:v0.10.0":        "an endpoint picker",
+		"llm-d/llm-d-router-disagg-sidecar:v0.10.0":         "",
+		"envoyproxy/ai-gateway-extproc":                     "Envoy AI Gateway",
+		"envoyproxy/ai-gateway-controller":                  "",
+		"berriai/litellm-database:main-stable":              "LiteLLM",
+		"huggingface/text-embeddings-inference:1.8":         "TEI",
 		"vllm/redis:vllm":                                   "",
 	} {
-		if got := nameOf(OfContainer(image, nil)); got != name {
+		if got := inImage(image); got != name {
 			t.Errorf("%s is %q, want %q", image, got, name)
 		}
 	}
-	if got := nameOf(OfContainer("vllm/vllm-openai", []string{"sglang", "serve"})); got != "SGLang" {
+	if got := inImage("vllm/vllm-openai", "sglang", "serve"); got != "SGLang" {
 		t.Errorf("the image counts before the command: got %q", got)
 	}
 }
@@ -101,11 +128,11 @@ func TestAContainerCanHaveAnotherDefaultPort(t *testing.T) {
 		{program: "llama-server", machine: 8080, container: 8080},
 	} {
 		e := OfProcess([]string{c.program})
-		if e.Port != c.machine || e.ContainerPort() != c.container {
-			t.Errorf("%s has port %d, and %d in a container", e.Name, e.Port, e.ContainerPort())
+		if e.Port != c.machine || e.ContainerPorts()[0] != c.container {
+			t.Errorf("%s has port %d, and %d in a container", e.Name, e.Port, e.ContainerPorts()[0])
 		}
 	}
-	want := []int{1234, 2242, 3000, 4000, 8000, 8001, 8002, 8080, 9400, 11434, 23333, 30000}
+	want := []int{1064, 1234, 2242, 3000, 4000, 8000, 8001, 8002, 8080, 9400, 9931, 11434, 23333, 29000, 30000}
 	if got := slices.Sorted(slices.Values(DefaultPorts())); !slices.Equal(got, want) {
 		t.Errorf("the ports tried on a machine are %v, want %v", got, want)
 	}
