@@ -69,7 +69,7 @@ func TestWhatIsFound(t *testing.T) {
 			{pid: 14, command: "raylet --node_manager_port=0", listens: "0.0.0.0:8080"},
 			{pid: 15, parent: 14, command: "ray::RayWorkerWrapper", listens: "0.0.0.0:10002", gpu: true},
 		}},
-		"routers, and the servers that they start": {want: "127.0.0.1:29000 127.0.0.1:29001 127.0.0.1:8001 127.0.0.1:8100", processes: []fakeProcess{
+		"routers and their children": {want: "127.0.0.1:29000 127.0.0.1:29001 127.0.0.1:8001 127.0.0.1:8100", processes: []fakeProcess{
 			{pid: 10, command: "python /v/vllm-router --routing-logic session", listens: "0.0.0.0:8001"},
 			{pid: 11, command: "vllm-router --port 8090 --prometheus-port 29001", listens: "0.0.0.0:8090 127.0.0.1:29001"},
 			{pid: 12, command: "sglang::router", listens: "0.0.0.0:30000 0.0.0.0:29000"},
