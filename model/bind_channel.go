@@ -18,46 +18,86 @@ const (
 	inPeriods             // the counter's
 )
 
+// isNamedByPage reports whether the channel is of a part, a row or a bucket, of which pages can name ever new ones.
+func (ch channel) isNamedByPage() bool { return ch.part != whole || ch.row != "" || ch.high > 0 }
+
+func (ch channel) size() int {
+	const inListAndMap = 256
+	return inListAndMap + len(ch.part) + len(ch.row)
+}
+
 // channelTable gives each channel a small key, the same for every entity.
 type channelTable struct {
-	list       []channel // by key
-	keys       map[channel]uint32
-	beforePage int // how many there were before the page that is being bound
+	list      []channel // by key; one that is free has no field
+	keys      map[channel]uint32
+	free      []uint32
+	bytes     int
+	newOnPage int // on the page that is being bound
+
+	sweeps     int // a plan from before the latest may hold keys that now mean something else
+	afterSweep int // the bytes that the latest left
 }
 
 func newChannelTable() *channelTable { return &channelTable{keys: map[channel]uint32{}} }
 
-// Keys are never freed, so labels that keep changing must not fill memory.
 const (
-	mostChannelsForDetail  = 100_000 // past this, new rows and parts are refused
-	mostChannelsForBuckets = 200_000 // past this, so are new buckets
-	mostNewChannelsAPage   = 20_000  // so that no one page takes all the room for buckets
+	mostChannels         = 200_000
+	mostNewChannelsAPage = 20_000
+	// A page gets so many new ones even from a full table, so that others cannot cost an ordinary server its figures.
+	assuredChannelsAPage = 2000
 )
 
-func (t *channelTable) beginPage() { t.beforePage = len(t.list) }
+func (t *channelTable) beginPage() { t.newOnPage = 0 }
 
 // key returns a channel's key, and gives it one if it is new and there is room.
 func (t *channelTable) key(ch channel) (uint32, bool) {
 	if key, ok := t.keys[ch]; ok {
 		return key, true
 	}
-	if !t.hasRoomFor(ch) {
+	if ch.isNamedByPage() && !t.hasRoom() {
 		return 0, false
 	}
-	key := uint32(len(t.list))
+	key := t.unusedKey()
 	t.keys[ch] = key
-	t.list = append(t.list, ch)
+	t.list[key] = ch
+	t.bytes += ch.size()
+	t.newOnPage++
 	return key, true
 }
 
-func (t *channelTable) hasRoomFor(ch channel) bool {
-	count := len(t.list)
-	isDetail := ch.part != whole || ch.row != ""
-	if isDetail && count >= mostChannelsForDetail {
-		return false
+func (t *channelTable) hasRoom() bool {
+	if len(t.keys) >= mostChannels {
+		return t.newOnPage < assuredChannelsAPage
 	}
-	isBucket := ch.high > 0
-	return !isBucket || (count < mostChannelsForBuckets && count-t.beforePage < mostNewChannelsAPage)
+	return t.newOnPage < mostNewChannelsAPage
+}
+
+func (t *channelTable) unusedKey() uint32 {
+	if len(t.free) == 0 {
+		t.list = append(t.list, channel{})
+		return uint32(len(t.list) - 1)
+	}
+	key := t.free[0]
+	t.free = t.free[1:]
+	return key
+}
+
+// keepOnly frees the keys of all other channels.
+func (t *channelTable) keepOnly(kept []bool) {
+	t.keys = map[channel]uint32{} // a map does not shrink
+	t.free = nil
+	t.bytes = 0
+	for key, ch := range t.list {
+		if kept[key] {
+			t.keys[ch] = uint32(key)
+			t.bytes += ch.size()
+		} else {
+			t.list[key] = channel{}
+			t.free = append(t.free, uint32(key))
+		}
+	}
+	t.sweeps++
+	t.afterSweep = t.bytes
 }
 
 // fieldKey returns the key of a field as a whole, if any page has given it.

@@ -64,10 +64,13 @@ func (e *entitySeries) signals() map[signal][]int32 {
 	return found
 }
 
+// keptText is a label's value as history may keep it. The value itself is a piece of its page's text, and would keep all of that.
+func keptText(value string) string { return strings.Clone(Printable(value)) }
+
 // model names the instance's model, from its markers or from the label of another series.
 func (e *entitySeries) model() string {
 	if e.split.modelLabel != "" {
-		return Printable(e.values[len(e.values)-1])
+		return keptText(e.values[len(e.values)-1])
 	}
 	return cmp.Or(e.labelValues(e.split.engine.modelLabels...)...)
 }
@@ -105,7 +108,7 @@ func (e *entitySeries) labelValues(entries ...string) (values []string) {
 			value := Printable(e.at(position).label(label))
 			isBlank := value == "" || strings.HasPrefix(value, "<<<") // DCGM writes <<<NULL>>>
 			if !isBlank && len(values) < most && !slices.Contains(values, value) {
-				values = append(values, value)
+				values = append(values, keptText(value))
 			}
 		}
 		if len(values) > 0 {
@@ -119,7 +122,7 @@ func (e *entitySeries) labelValues(entries ...string) (values []string) {
 func (e *entitySeries) suffix() string {
 	values := slices.Clone(e.values[:len(e.split.engine.entityLabels)])
 	values = slices.DeleteFunc(values, func(value string) bool { return value == "" })
-	return Printable(strings.Join(values, "/"))
+	return keptText(strings.Join(values, "/"))
 }
 
 // partOf names the part that a series belongs to, such as engine=0. It is whole for a series with no part labels.

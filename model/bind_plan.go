@@ -13,7 +13,9 @@ const simulatedSeries = "llmtop_simulated"
 // plan says where in a layout each field's series lie, so that a scrape needs no searching.
 type plan struct {
 	channels *channelTable // whose keys it uses
+	sweeps   int           // of that table, when those keys were last known to hold
 	entities []*entityPlan
+	size     int                // in memory, beside what its layout counts for each series
 	feeds    map[int32][]*Field // the fields that each series feeds; made when first asked for
 }
 
@@ -33,6 +35,11 @@ type entityPlan struct {
 func (p *entityPlan) isOutputTokens(position int32) bool {
 	_, found := slices.BinarySearch(p.outputTokens, position)
 	return found
+}
+
+// withoutSeries is what is left of it for an entity whose page is no longer kept.
+func (p *entityPlan) withoutSeries() *entityPlan {
+	return &entityPlan{suffix: p.suffix, pageKey: p.pageKey, shape: p.shape}
 }
 
 func (p *entityPlan) has(s signal) bool { return len(p.signals[s]) > 0 }
@@ -63,6 +70,7 @@ type shape struct {
 	rows     map[*Field][]string
 	parts    []string
 	podsOn   map[string][]string // by MIG slice
+	size     int                 // in memory
 
 	// These are set only in the shape of a period.
 	present    presence
@@ -75,16 +83,27 @@ func (sh *shape) recipe(field *Field) *recipe { return sh.recipes[whole][field.i
 // fact returns the first value of a fact, or nothing.
 func (sh *shape) fact(name fact) string { return cmp.Or(sh.facts[name]...) }
 
-// newPlan binds a layout. One page can have several engines, such as a server and its GPUs, but only one for each entity type.
-func newPlan(l *Layout, c *Catalog, channels *channelTable) *plan {
-	p := &plan{channels: channels}
-	channels.beginPage()
+// enginesOf returns the engines of a page. It can have several, such as a server and its GPUs, but only one for each entity type.
+func (c *Catalog) enginesOf(l *Layout) (engines []*Engine) {
 	claimed := map[entityType]bool{}
 	for _, engine := range c.engines {
 		if !claimed[engine.entityType] && engine.recognises(l) {
 			claimed[engine.entityType] = true
-			p.entities = append(p.entities, planEntities(splitPage(l, engine), c, channels)...)
+			engines = append(engines, engine)
 		}
+	}
+	return engines
+}
+
+// newPlan binds a layout.
+func newPlan(l *Layout, c *Catalog, channels *channelTable) *plan {
+	p := &plan{channels: channels, sweeps: channels.sweeps}
+	channels.beginPage()
+	for _, engine := range c.enginesOf(l) {
+		p.entities = append(p.entities, planEntities(splitPage(l, engine), c, channels)...)
+	}
+	for _, e := range p.entities {
+		p.size += bytesPerPlan + e.shape.size
 	}
 	return p
 }
@@ -127,6 +146,7 @@ func planEntity(series *entitySeries, c *Catalog, channels *channelTable) *entit
 	if sh.engine.sliced {
 		sh.podsOn = series.podsByPart(sh.parts)
 	}
+	sh.size = sh.measure()
 	plan.counters = slices.Sorted(maps.Keys(p.isWitness))
 	plan.witnesses = slices.DeleteFunc(slices.Clone(plan.counters), func(position int32) bool {
 		// The probe's counters are llmtop's own, and say nothing of the server's process.

@@ -21,8 +21,9 @@ var tiers = [...]struct {
 // history holds an entity's segments. They are numbered from the oldest, through all tiers.
 type history struct {
 	segments [len(tiers)][]segment
-	bytes    [len(tiers)]int
-	widened  int // how often the last tier's width has been doubled
+	bytes    [len(tiers)]int // of the segments
+	outdated [len(tiers)]int // bytes of their conditions and shapes, but for those of the newest
+	widened  int             // how often the last tier's width has been doubled
 }
 
 // ageing is what a store asks of its histories besides a budget.
@@ -32,14 +33,16 @@ type ageing struct {
 	unmerged int64   // the latest segments stay as they came for so long, whatever the budget
 }
 
-// add appends a segment, and merges old ones into coarser tiers until each tier keeps to its share of budget.
-func (h *history) add(seg segment, budget int, rules *ageing) {
+// age merges old segments into coarser tiers until each tier keeps to its share of budget. There must be a segment.
+func (h *history) age(budget int, rules *ageing) {
 	const last = len(tiers) - 1
-	h.push(0, &seg)
+	now := h.segments[0][len(h.segments[0])-1].end
 	// The newest segment of a tier stays, as it is still being filled.
-	isOver := func(t int) bool { return h.bytes[t] > budget/100*tiers[t].percent && len(h.segments[t]) > 1 }
+	isOver := func(t int) bool {
+		return h.bytes[t]+h.outdated[t] > budget/100*tiers[t].percent && len(h.segments[t]) > 1
+	}
 	for t := range last {
-		for isOver(t) && seg.end-h.segments[t][0].end >= rules.unmerged {
+		for isOver(t) && now-h.segments[t][0].end >= rules.unmerged {
 			oldest := h.popOldest(t)
 			h.mergeInto(t+1, &oldest, rules)
 		}
@@ -53,11 +56,19 @@ func (h *history) add(seg segment, budget int, rules *ageing) {
 	}
 }
 
+// compact frees the room of the segments that have aged away, which a list otherwise keeps until it next grows.
+func (h *history) compact() {
+	for tier, segments := range h.segments {
+		h.segments[tier] = append([]segment(nil), segments...)
+	}
+}
+
 // widenLastTier merges its segments into ones of twice the width.
 func (h *history) widenLastTier(rules *ageing) {
 	const last = len(tiers) - 1
 	segments := h.segments[last]
-	h.segments[last], h.bytes[last] = nil, 0
+	h.segments[last] = nil
+	h.bytes[last], h.outdated[last] = 0, 0
 	h.widened++
 	for i := range segments {
 		h.mergeInto(last, &segments[i], rules)
@@ -74,9 +85,20 @@ func (h *history) tierWidth(tier int) int64 {
 func (h *history) push(tier int, seg *segment) {
 	h.segments[tier] = append(h.segments[tier], *seg)
 	h.bytes[tier] += seg.size()
+	h.outdated[tier] += h.outdatedBy(tier, len(h.segments[tier])-1)
+}
+
+// outdatedBy returns the bytes that the segment before a tier's i-th does not share with it.
+func (h *history) outdatedBy(tier, i int) int {
+	segments := h.segments[tier]
+	if i == 0 || i >= len(segments) {
+		return 0
+	}
+	return segments[i-1].sizeBeside(segments[i].condition)
 }
 
 func (h *history) popOldest(tier int) segment {
+	h.outdated[tier] -= h.outdatedBy(tier, 1)
 	oldest := h.segments[tier][0]
 	h.segments[tier][0] = segment{} // so that its cells can be freed
 	h.segments[tier] = h.segments[tier][1:]
@@ -103,7 +125,9 @@ func (h *history) mergeInto(tier int, seg *segment, rules *ageing) {
 	}
 	newest := &h.segments[tier][n-1]
 	h.bytes[tier] -= newest.size()
+	h.outdated[tier] -= h.outdatedBy(tier, n-1)
 	newest.absorb(seg)
+	h.outdated[tier] += h.outdatedBy(tier, n-1)
 	h.bytes[tier] += newest.size()
 }
 

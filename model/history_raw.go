@@ -5,7 +5,7 @@ import "sort"
 // rawHistory holds a target's latest pages: two, or as many as its budget allows.
 type rawHistory struct {
 	pages []rawPage
-	bytes int
+	bytes int // without the layout of the newest
 }
 
 // rawPage is every value of one scrape.
@@ -14,7 +14,7 @@ type rawPage struct {
 	end, interval int64
 	layout        *Layout
 	values        []float64
-	size          int // in memory
+	layoutSize    int // in memory, with its plan
 }
 
 func (h *rawHistory) newest() rawPage {
@@ -25,29 +25,43 @@ func (h *rawHistory) newest() rawPage {
 }
 
 func (h *rawHistory) add(sample Sample, budget int) {
-	const bytesPerValue = 8
-	const layoutBytesPerSeries = 200 // beside the page's text
 	page := rawPage{
 		Scrape:   Scrape{Took: sample.End.Sub(sample.Start), Bytes: sample.Bytes, Series: len(sample.Values), Skipped: sample.Skipped},
 		end:      sample.End.UnixMilli(),
 		interval: sample.Interval.Milliseconds(),
 		layout:   sample.Layout,
-		size:     bytesPerValue * len(sample.Values),
 	}
-	if page.layout != h.newest().layout {
-		page.size += sample.Bytes + layoutBytesPerSeries*len(sample.Values)
+	before := h.newest()
+	page.layoutSize = before.layoutSize
+	if page.layout != before.layout {
+		page.layoutSize = sample.Layout.Size() + sample.Bytes // its texts are pieces of the page
+		h.bytes += before.layoutSize
 	}
-	h.bytes += page.size
+	h.bytes += bytesPerValue * page.Series
+	h.pages = append(h.pages, page)
+	spare := h.trim(budget)
+	h.pages[len(h.pages)-1].values = append(spare[:0], sample.Values...)
+}
 
-	var spare []float64 // of a dropped page, to save an allocation
+// trim drops the oldest pages until the rest fit a budget. It returns the values of one, to save an allocation.
+// The page before the newest stays for the sake of rates, unless it would keep a second large layout.
+func (h *rawHistory) trim(budget int) (spare []float64) {
+	const largeLayout = 1 << 20
 	for h.bytes > budget && len(h.pages) > 1 {
-		spare = h.pages[0].values
-		h.bytes -= h.pages[0].size
+		oldest := h.pages[0]
+		freed := 0
+		if oldest.layout != h.pages[1].layout {
+			freed = oldest.layoutSize
+		}
+		if len(h.pages) == 2 && freed < largeLayout {
+			break
+		}
+		spare = oldest.values
+		h.bytes -= freed + bytesPerValue*oldest.Series
 		h.pages[0] = rawPage{}
 		h.pages = h.pages[1:]
 	}
-	page.values = append(spare[:0], sample.Values...)
-	h.pages = append(h.pages, page)
+	return spare
 }
 
 // countBy returns how many pages had ended by a time.

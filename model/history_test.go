@@ -126,21 +126,15 @@ func TestAgeingLosesOnlyTimeResolution(t *testing.T) {
 // It is not parallel, since it weighs the whole heap.
 func TestHistoryKeepsToItsBudget(t *testing.T) {
 	const budget = 4 << 20
-	heap := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
 	store := model.NewStore(builtinCatalog(t), budget)
 	server := newRandomServer("a", 1)
-	before := heap()
+	before := liveHeap()
 	for i := range 200_000 {
 		server.id = fmt.Sprint(i % 10)
 		server.latencies = nil // or they would count as history
 		store.Add(server.sample(second(i/10), 3))
 	}
-	if used := heap() - before; used > budget*5/4 {
+	if used := liveHeap() - before; used > budget*5/4 {
 		t.Errorf("history takes %d bytes of a budget of %d", used, budget)
 	}
 	runtime.KeepAlive(store)

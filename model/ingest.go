@@ -23,13 +23,16 @@ func (s *Store) Add(sample Sample) {
 	t.Target = sample.Target
 	s.began = cmp.Or(s.began, end)
 	s.charts.noteSample(end)
+	s.ageGoneIfDue()
 
 	// A target of llmtop's own may have no series, and only say how it is doing.
 	hasPage := sample.State == Up && (!t.DevicesOnly || len(sample.Values) > 0)
 	if hasPage {
+		p := s.planFor(t, sample.Layout)
 		t.raw.add(sample, s.rawBudget(t))
-		if p := s.planFor(t, sample.Layout); len(p.entities) > 0 {
+		if len(p.entities) > 0 {
 			s.addPage(t, p, sample)
+			s.sweepIfDue()
 			return
 		}
 	}
@@ -51,7 +54,8 @@ func (s *Store) planFor(t *target, l *Layout) *plan {
 		return t.plan
 	}
 	p := l.plan.Load()
-	if p == nil || p.channels != s.channels { // another store may have made it
+	isCurrent := p != nil && p.channels == s.channels && p.sweeps == s.channels.sweeps // another store may have made it
+	if !isCurrent {
 		p = newPlan(l, s.catalog, s.channels)
 		l.plan.Store(p)
 	}
@@ -69,6 +73,7 @@ func (c *Catalog) whyUnrecognised(sample Sample) string {
 // addWithoutPage gives a sample's state and cause to the entities of its target.
 func (s *Store) addWithoutPage(t *target, sample Sample) {
 	t.failed = true
+	t.raw.trim(s.rawBudget(t))
 	awaitsFirstScrape := sample.State == Starting && sample.Cause == ""
 	if !awaitsFirstScrape {
 		t.settled = true
@@ -138,8 +143,9 @@ func (s *Store) addSegment(e *entity, seg segment, sample Sample, state State, c
 	if now != *e.condition {
 		changed := new(now)
 		s.noteChange(change{entity: e, was: e.condition, now: changed, at: seg.end})
-		e.condition = changed
+		s.setCondition(e, changed)
 	}
 	seg.condition = e.condition
-	e.history.add(seg, s.historyBudget(), &s.ageing)
+	e.history.push(0, &seg)
+	s.age(e)
 }

@@ -80,11 +80,13 @@ func (s *Store) addPage(t *target, p *plan, sample Sample) {
 	t.plan = p
 	t.failed = false
 	t.pages++
+	t.pageBytes = sample.Bytes
 	if t.pages > 1 || sample.Saved {
 		t.settled = true
 	}
 	s.setRemoved(t, false)
 
+	known := len(t.entities)
 	for _, plan := range p.entities {
 		// Two models whose names differ only in what cannot be printed are one entity. The first counts.
 		if e := s.entityFor(t, plan); e.sampled != page.end {
@@ -94,8 +96,12 @@ func (s *Store) addPage(t *target, p *plan, sample Sample) {
 	for _, e := range t.entities {
 		if e.sampled != page.end && !e.isGone() {
 			s.addState(e, sample, gone, "")
+			e.dropSeries()
 			s.names = nil
 		}
+	}
+	if len(t.entities) > known {
+		s.forgetGone(t)
 	}
 }
 

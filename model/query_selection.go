@@ -91,7 +91,7 @@ func (s *selection) wantedKeys(channels *channelTable) wantedKeys {
 	wanted := wantedKeys{gauges: all}
 	for key := range all {
 		field := channels.list[key].field
-		if s.slots[field.index] == noSlot {
+		if !s.has(field) {
 			continue
 		}
 		all[key] = true

@@ -80,12 +80,14 @@ type Layout struct {
 	series     []Series
 	byIdentity map[uint64]int32 // positions in series
 	byName     map[string][]int32
+	size       int
 	plan       atomic.Pointer[plan] // the latest that was made for it
 }
 
 // NewLayout indexes series. Where one occurs twice, only the first is used.
 func NewLayout(series []Series) *Layout {
 	l := &Layout{series: series, byIdentity: make(map[uint64]int32, len(series)), byName: map[string][]int32{}}
+	l.size = sizeOf(series)
 	for i, s := range series {
 		id := s.identity()
 		if _, repeated := l.byIdentity[id]; !repeated {

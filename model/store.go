@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -20,6 +19,9 @@ type Store struct {
 	entityByID     map[string]*entity
 	removed        []*target // those whose past is still kept, the longest gone first
 	removedBytes   int
+	removedPages   removedPages
+	goneEntities   int                // that have left their pages, or whose targets were removed
+	goneBudget     int                // the largest that one of those has been held to
 	forgottenUntil int64              // a target that left then has been forgotten, so earlier figures of the fleet would lack it
 	opened         *target            // the one whose raw pages have a history
 	names          map[*entity]string // a cache for displayNames; nil when the entities have changed
@@ -42,11 +44,14 @@ type target struct {
 
 	newest          int64 // the end of its newest sample
 	exporterEventAt int64 // when it last had an event as an exporter
-	pages           int   // good samples so far
+	comings         comings
+	pages           int // good samples so far
+	pageBytes       int // of the newest of those
 	removed         bool
-	removedBytes    int  // what it took as it was removed
-	failed          bool // its newest sample gave no page
-	settled         bool // see Store.Settled
+	removedBytes    int     // what it takes since it was removed
+	removedPage     *Layout // its entry in removedPages, if it has one
+	failed          bool    // its newest sample gave no page
+	settled         bool    // see Store.Settled
 }
 
 // DefaultHistorySize is the budget that llmtop gives a store unless it is told otherwise.
@@ -80,20 +85,6 @@ func NewPeriodStore(catalog *Catalog, budget int, from, to time.Time) *Store {
 		s.ageing.cuts = append(s.ageing.cuts, day.To.UnixMilli())
 	}
 	return s
-}
-
-// The raw pages of the open target get one part in this many of the budget. The entities share the rest equally.
-const rawShare = 8
-
-func (s *Store) historyBudget() int {
-	return cmp.Or(s.budgetPerEntity, (s.budget-s.budget/rawShare)/len(s.entityByID))
-}
-
-func (s *Store) rawBudget(t *target) int {
-	if !s.ageing.keepsAll && (t == s.opened || len(s.targets) == 1) {
-		return s.budget / rawShare
-	}
-	return 0
 }
 
 // open has a target keep a history of its raw pages, in place of the one that did. The id is its own or one of its entities'.

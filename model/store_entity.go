@@ -33,6 +33,14 @@ func (e *entity) isGone() bool { return e.condition.state.hidden() }
 // isListed reports whether the newest page of its target has it.
 func (e *entity) isListed() bool { return e.plan != nil && !e.isGone() }
 
+// dropSeries lets go of what only a page that lists the entity needs.
+func (e *entity) dropSeries() {
+	if e.plan != nil {
+		e.plan = e.plan.withoutSeries()
+	}
+	e.trackers = nil
+}
+
 // instanceCount is the number of instances that the target shows.
 func (t *target) instanceCount() (count int) {
 	for _, e := range t.entities {
@@ -43,17 +51,7 @@ func (t *target) instanceCount() (count int) {
 	return count
 }
 
-const mostGoneInAPeriod = 20_000 // of one page
-
 func (s *Store) addEntity(t *target, id string) *entity {
-	// A page whose labels keep changing must not leave ever more entities behind.
-	mostGone := mostInstancesAPage
-	if s.ageing.keepsAll {
-		mostGone = mostGoneInAPeriod
-	}
-	if t.plan != nil && len(t.entities) >= len(t.plan.entities)+mostGone {
-		s.forgetOneGone(t)
-	}
 	e := &entity{id: id, target: t, condition: &condition{}}
 	t.entities = append(t.entities, e)
 	s.entityByID[id] = e
@@ -61,14 +59,45 @@ func (s *Store) addEntity(t *target, id string) *entity {
 	return e
 }
 
-func (s *Store) forgetOneGone(t *target) {
-	i := slices.IndexFunc(t.entities, (*entity).isGone)
-	if i < 0 {
-		return
+// So many of the entities that have left one page are remembered.
+const (
+	fewestGoneKept    = 16
+	mostGoneKept      = 256 // if its share of the budget allows
+	mostGoneInAPeriod = 20_000
+)
+
+// forgetGone keeps a page whose labels keep changing from leaving ever more entities behind. The oldest go first.
+func (s *Store) forgetGone(t *target) {
+	room := s.roomFor(goneShare) / len(s.targets)
+	hasRoom := func(count, bytes int) bool {
+		if s.ageing.keepsAll {
+			return count <= mostGoneInAPeriod
+		}
+		return count <= fewestGoneKept || (count <= mostGoneKept && bytes <= room)
 	}
-	delete(s.entityByID, t.entities[i].id)
-	delete(t.byPageKey, t.entities[i].pageKey)
-	t.entities = slices.Delete(t.entities, i, i+1)
+	var count, bytes int
+	for _, e := range slices.Backward(t.entities) {
+		if !e.isGone() || e.id == t.ID { // questions find a target by that one
+			continue
+		}
+		count++
+		bytes += e.leastSize()
+		if !hasRoom(count, bytes) {
+			s.forgetEntity(e)
+		}
+	}
+	t.entities = slices.DeleteFunc(t.entities, func(e *entity) bool { return s.entityByID[e.id] != e })
+}
+
+func (s *Store) forgetEntity(e *entity) {
+	if e.isGone() {
+		s.goneEntities--
+	}
+	delete(s.entityByID, e.id)
+	if e.target.byPageKey[e.pageKey] == e {
+		delete(e.target.byPageKey, e.pageKey)
+	}
+	s.names = nil
 }
 
 // entityFor finds or adds the entity that a plan feeds.

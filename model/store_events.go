@@ -23,6 +23,29 @@ func (s *Store) Note(e Event) {
 	}
 }
 
+// comings counts the entities that have joined or left one page in a stretch of the clock.
+type comings struct {
+	stretch int64
+	count   int
+}
+
+// noteOfPage adds the event of an entity that has joined or left its page.
+// A page has only so many, or one whose labels keep changing would push out the events of all others.
+func (s *Store) noteOfPage(c change, e Event) {
+	const (
+		width        = 600e3
+		mostAStretch = 512
+	)
+	told := &c.target.comings
+	if stretch := c.at / width; stretch != told.stretch {
+		*told = comings{stretch: stretch}
+	}
+	told.count++
+	if told.count <= mostAStretch {
+		s.Note(e)
+	}
+}
+
 // change is an entity going from one condition to another.
 type change struct {
 	*entity
@@ -53,7 +76,7 @@ func (c change) eventSaying(kind EventKind, state State, cause string) Event {
 func (s *Store) noteChange(c change) {
 	switch {
 	case c.entityType == gpuEntity && c.now.state == gone:
-		s.Note(c.eventSaying(Left, Down, "stopped listing "+c.plan.suffix))
+		s.noteOfPage(c, c.eventSaying(Left, Down, "stopped listing "+c.plan.suffix))
 		return
 	case !c.isInstance() && !c.speaksForExporter():
 		return
@@ -87,7 +110,7 @@ func (s *Store) noteNewState(c change) {
 		s.Note(c.event(Joined))
 	case c.now.state == gone:
 		if c.was.shape != nil { // otherwise it was only the target's placeholder
-			s.Note(c.eventSaying(Left, "", "is no longer listed by its server"))
+			s.noteOfPage(c, c.eventSaying(Left, "", "is no longer listed by its server"))
 		}
 	case c.now.cause != "":
 		if !c.wasOut() {
@@ -101,6 +124,6 @@ func (s *Store) noteNewState(c change) {
 		recovery.Lasted = milliseconds(c.at - c.outageBegan)
 		s.Note(recovery)
 	case c.isInstance() && isNewOnPage:
-		s.Note(c.event(Joined))
+		s.noteOfPage(c, c.event(Joined))
 	}
 }

@@ -6,11 +6,15 @@ import (
 	"io"
 	"sync"
 	"time"
+	"weak"
 )
 
 const (
-	mostPageBytes  = 64 << 20
-	smallPageBytes = 128 << 10
+	mostPageBytes    = 64 << 20
+	firstBufferBytes = 128 << 10
+
+	// So many pages at once may grow past smallPageBytes, and past twice their target's last good one. Any more are read later.
+	growingPagesAtOnce = 48
 
 	// A page that grows past this, and past twice its target's last good one, waits for one of
 	// a few turns at a buffer of the full size. So many endless bodies cannot fill memory together.
@@ -19,10 +23,19 @@ const (
 )
 
 var (
-	pageBuffers    = sync.Pool{New: func() any { return new(make([]byte, 0, smallPageBytes)) }}
-	largeBuffers   = sync.Pool{New: func() any { return new(make([]byte, 0, mostPageBytes+1)) }}
-	largePageTurns = make(chan struct{}, largePagesAtOnce)
+	pageBuffers  = sync.Pool{New: func() any { return new(make([]byte, 0, firstBufferBytes)) }}
+	growingPages = make(chan struct{}, growingPagesAtOnce)
+	largeBuffers = newLargeBuffers()
 )
+
+// newLargeBuffers returns the turns. Each passes on its buffer, unless that has been collected while nobody needed it.
+func newLargeBuffers() chan weak.Pointer[[]byte] {
+	turns := make(chan weak.Pointer[[]byte], largePagesAtOnce)
+	for range largePagesAtOnce {
+		turns <- weak.Pointer[[]byte]{}
+	}
+	return turns
+}
 
 // page is a body being read. It must be released.
 type page struct {
@@ -34,15 +47,18 @@ type page struct {
 	usual    int       // the size of its target's last good page
 
 	small, large *[]byte // the buffers that it has borrowed
+	isGrowing    bool    // it has a place in growingPages
 }
 
 func (p *page) release() {
 	if p.small != nil {
 		pageBuffers.Put(p.small)
 	}
+	if p.isGrowing {
+		<-growingPages
+	}
 	if p.large != nil {
-		largeBuffers.Put(p.large)
-		<-largePageTurns
+		largeBuffers <- weak.Make(p.large)
 	}
 }
 
@@ -77,23 +93,34 @@ func (p *page) read(ctx context.Context, body io.Reader, limit int) error {
 // grow moves the page to a larger buffer.
 func (p *page) grow(ctx context.Context) error {
 	// It gets a buffer only once there is a body, so that servers that are slow to answer hold none.
-	if p.small == nil && len(p.bytes) < smallPageBytes {
+	if p.small == nil && len(p.bytes) < firstBufferBytes {
 		p.small = pageBuffers.Get().(*[]byte)
 		p.bytes = append(*p.small, p.bytes...)
 		return nil
 	}
+	if !p.isGrowing && len(p.bytes) >= max(smallPageBytes, 2*p.usual) {
+		select {
+		case growingPages <- struct{}{}:
+			p.isGrowing = true
+		default:
+			return errTooManyLarge
+		}
+	}
 	if len(p.bytes) < max(largePageBytes, 2*p.usual) {
-		size := max(2*len(p.bytes), p.usual+p.usual/8, 4096)
+		size := min(max(2*len(p.bytes), p.usual+p.usual/8, 4096), mostPageBytes+1)
 		p.bytes = append(make([]byte, 0, size), p.bytes...)
 		return nil
 	}
 	if p.large == nil {
 		select {
-		case largePageTurns <- struct{}{}:
-			p.large = largeBuffers.Get().(*[]byte)
+		case buffer := <-largeBuffers:
+			p.large = buffer.Value()
 		case <-ctx.Done():
 			return errTooManyLarge
 		}
+	}
+	if p.large == nil {
+		p.large = new(make([]byte, 0, mostPageBytes+1))
 	}
 	p.bytes = append(*p.large, p.bytes...)
 	return nil

@@ -2,18 +2,20 @@ package scrape
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/llmtop/llmtop/internal/text/decode"
 	"github.com/llmtop/llmtop/model"
 )
 
-// asText returns a copy of a page in the text format, whichever form it came in.
+// asText returns a page in the text format, whichever form it came in.
 // wasDocument is true of JSON other than prom2json's.
 func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err error) {
-	text = decode.Text(p.bytes)
+	text = inUTF8(p.bytes)
 	start := bytes.TrimLeft(text, whitespace)
 	switch {
 	case bytes.HasPrefix(start, []byte("<")):
@@ -31,6 +33,14 @@ func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err
 	return text, true, err
 }
 
+// inUTF8 saves the copy of a page that cannot start with a byte order mark.
+func inUTF8(page []byte) []byte {
+	if len(page) > 0 && page[0] < utf8.RuneSelf {
+		return page
+	}
+	return decode.Text(page)
+}
+
 const whitespace = " \t\r\n"
 
 // looksLikeJSON tells a document from a page that starts with {"a.quoted.name"} 1.
@@ -46,7 +56,7 @@ func looksLikeJSON(start []byte) bool {
 // parse reads a page into the scanner.
 func (s *scraper) parse(ctx context.Context, p *page) error {
 	if s.engine != nil && s.scanner.refill(p.bytes) {
-		s.doubted = nil
+		s.doubted = 0
 		return nil
 	}
 	return inTurn(ctx, p.bytes, func() error { return s.parseAnew(p) })
@@ -63,29 +73,25 @@ func (s *scraper) parseAnew(p *page) error {
 		text = slices.Concat(s.server.info, text)
 	}
 	before := s.scanner
-	if err := s.scanner.scan(text); err != nil {
+	if err := s.scanIfRoom(&s.scanner, text); err != nil {
 		return err
 	}
 	now := s.scanner.template
-	cameAgain := now == s.doubted
-	s.doubted = nil
+	cameAgain := now.hash == s.doubted
+	s.doubted = 0
 	hasSeries := len(now.cuts) > 0
 	if now == before.template && s.engine != nil && hasSeries {
 		return nil
 	}
 	if !wasDocument && looksCut(now, before.template, p.unframed, cameAgain) {
 		s.scanner = before
-		s.doubted = now
+		s.doubted = now.hash
 		return errCutShort
 	}
 	engine := catalog.Recognise(now.layout)
 	onlyNoise := !hasSeries && now.skipped > 0
 	switch {
-	case engine != nil:
-		s.engine = engine
-		s.server.triedFirst = true
-		s.server.notLlama = s.server.notLlama || engine.Name != llamaEngine
-	case wasDocument:
+	case engine == nil && wasDocument:
 		s.scanner = scanner{} // its keys could be anything, so they are not kept
 		return s.server.unknownDocument(p)
 	case onlyNoise && p.saved:
@@ -93,6 +99,35 @@ func (s *scraper) parseAnew(p *page) error {
 	case onlyNoise:
 		return errNoise
 	}
+	if err := s.place.take(now, catalog); err != nil {
+		s.scanner = before
+		return err
+	}
+	if engine != nil {
+		s.engine = engine
+		s.server.triedFirst = true
+		s.server.notLlama = s.server.notLlama || engine.Name != llamaEngine
+	}
+	return nil
+}
+
+// scanIfRoom reads a page into a scanner. It gives up before each costly step if there is plainly no room for the page.
+func (s *scraper) scanIfRoom(into *scanner, text []byte) error {
+	if into.refill(text) {
+		return nil
+	}
+	if err := s.place.check(nil, footprintOf(text)); err != nil {
+		return err
+	}
+	t, err := cutValues(text)
+	if err != nil {
+		return err
+	}
+	t = cmp.Or(t.inUse(), t)
+	if err := s.place.check(t, t.footprint); err != nil {
+		return err
+	}
+	into.adopt(t, text)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package scrape
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -71,14 +72,17 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 		cancel()
 		isStarting := hasStatus(err, http.StatusServiceUnavailable)
 		needsToken := !first && hasStatus(err, http.StatusUnauthorized)
-		if isUnreached(err) || isStarting || needsToken {
+		if isUnreached(err) || isStarting || needsToken || errors.Is(err, errTooManyLarge) {
 			return false, err
 		}
 		if err != nil {
 			continue
 		}
 		// A server may answer any path with its page, so before /metrics only the engine's own counts.
-		recognised := peek(ctx, p, catalog)
+		recognised, err := s.peek(ctx, p)
+		if s.place.isRefusal(err) {
+			return false, err
+		}
 		anyEngineWillDo := !first && recognised != nil
 		if recognised == engine || anyEngineWillDo {
 			s.server.found = u
@@ -89,19 +93,20 @@ func (s *scraper) tryPaths(ctx context.Context, p *page, first bool) (found bool
 }
 
 // peek returns the engine of a page, or nil, and leaves the scraper's own scanner alone.
-func peek(ctx context.Context, p *page, catalog *model.Catalog) *model.Engine {
+func (s *scraper) peek(ctx context.Context, p *page) (*model.Engine, error) {
+	catalog := s.pool.options.Catalog
 	var trial scanner
 	err := inTurn(ctx, p.bytes, func() error {
 		text, _, err := asText(p, catalog)
 		if err != nil {
 			return err
 		}
-		return trial.scan(text)
+		return s.scanIfRoom(&trial, text)
 	})
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	return catalog.Recognise(trial.template.layout)
+	return catalog.Recognise(trial.template.layout), nil
 }
 
 // unknownDocument explains JSON of no engine. An array at /metrics is how trtllm-serve hands out its queue.

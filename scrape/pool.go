@@ -36,6 +36,7 @@ type Pool struct {
 	scrapers   []*scraper
 	pace       atomic.Pointer[pace]
 	strain     strain
+	rooms      *rooms
 	fileLimit  int64
 	keepers    chan struct{} // holds a token for each loop that keeps its connection open
 }
@@ -53,7 +54,7 @@ func newPace(asked, interval time.Duration) *pace {
 
 // NewPool prepares to scrape targets.
 func NewPool(targets []Target, o Options) *Pool {
-	p := &Pool{options: o, fetcher: newFetcher(o), fileLimit: openFileLimit()}
+	p := &Pool{options: o, fetcher: newFetcher(o), rooms: newRooms(allowedMemory()), fileLimit: openFileLimit()}
 	p.keepers = make(chan struct{}, mostKept(p.fileLimit))
 	p.pace.Store(newPace(o.Interval, o.Interval))
 	for _, t := range targets {
@@ -64,7 +65,7 @@ func NewPool(targets []Target, o Options) *Pool {
 }
 
 func (p *Pool) newScraper(t Target) *scraper {
-	s := &scraper{fetcher: *p.fetcherFor(t), pool: p, target: t}
+	s := &scraper{fetcher: *p.fetcherFor(t), pool: p, target: t, place: place{rooms: p.rooms}}
 	if p.options.Extend != nil && t.HasEndpoint() {
 		s.extend = p.options.Extend(Endpoint{fetcher: new(s.fetcher), metrics: t.url})
 	}

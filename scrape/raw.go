@@ -65,7 +65,7 @@ func (s *scraper) readText(ctx context.Context) ([]byte, error) {
 	if len(s.scanner.values) == 0 {
 		return nil, noMetrics("the page holds no series; check the port and path")
 	}
-	return text, nil
+	return bytes.Clone(text), nil // the page is about to be released
 }
 
 // JSON lets some control characters and direction overrides through, and a terminal would obey them.

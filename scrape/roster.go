@@ -63,7 +63,7 @@ type roster struct {
 
 type entry struct {
 	target Target
-	stop   func() // returns once its loop has ended
+	stop   func() // returns once its loop has ended, and gives back the room of its page
 }
 
 func (r *roster) update(ctx context.Context, f *finder, targets []Target, err error) {
@@ -168,6 +168,7 @@ func (r *roster) start(ctx context.Context, t Target, delay time.Duration) {
 	stop := func() {
 		cancel()
 		<-ended
+		l.place.leave()
 	}
 	r.running[t.ID()] = &entry{target: t, stop: stop}
 	r.loops.Go(func() {

@@ -17,7 +17,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/text/decode"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -101,7 +100,7 @@ func (s *scraper) readSaved(ctx context.Context, p *page) error {
 func (p *page) unwrap(ctx context.Context, catalog *model.Catalog) error {
 	const mostWrappings = 16 // each redirect that curl -iL followed is one
 	for range mostWrappings {
-		text := decode.Text(p.bytes)
+		text := inUTF8(p.bytes)
 		var err error
 		switch {
 		case !bytes.Equal(text, p.bytes): // it had a byte order mark

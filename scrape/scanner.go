@@ -17,10 +17,12 @@ const mostSeries = 200_000
 // template is a page without its values. A server's next page nearly always fits
 // it, and is then read by comparing text and parsing numbers alone.
 type template struct {
-	text    string
-	cuts    []int32 // where in text each value stood
-	skipped int     // lines that could not be read
-	layout  *model.Layout
+	text      string
+	cuts      []int32 // where in text each value stood
+	skipped   int     // lines that could not be read
+	hash      uint64  // of text
+	footprint footprint
+	layout    *model.Layout
 }
 
 // scanner reads one target's pages in the Prometheus or OpenMetrics text format.
@@ -39,9 +41,14 @@ func (s *scanner) scan(page []byte) error {
 	if err != nil {
 		return err
 	}
+	s.adopt(t, page)
+	return nil
+}
+
+// adopt reads a page with the template that was cut from it.
+func (s *scanner) adopt(t *template, page []byte) {
 	*s = scanner{template: shared(t, s.template), values: make([]float64, len(t.cuts))}
 	s.fill(page)
-	return nil
 }
 
 // refill reads a page that fits the last one's template. One with no series keeps no text, and so fits nothing.
@@ -114,7 +121,9 @@ func cutValues(page []byte) (*template, error) {
 	}
 	if len(t.cuts) > 0 {
 		t.text = text.String()
+		t.footprint = footprintOf(page)
 	}
+	t.hash = maphash.String(templateSeed, t.text)
 	return t, nil
 }
 
@@ -135,7 +144,7 @@ func (t *template) series() []model.Series {
 			last = line
 		}
 		series, _, _ := parseSeries(strings.TrimLeft(last, " \t\r"))
-		series.Labels = slices.Clip(series.Labels)
+		series.Labels = slices.Clip(slices.Clone(series.Labels)) // without the spare room
 		series.Type = familyType(types, series.Name)
 		all[i] = series
 		from = cut
@@ -158,14 +167,21 @@ var (
 	templateSeed = maphash.MakeSeed()
 )
 
-// shared returns an equal template that is in use already, or completes this one.
-func shared(t, previous *template) *template {
-	hash := maphash.String(templateSeed, t.text)
-	if found, ok := templates.Load(hash); ok {
+// inUse returns an equal template that is in use already, or nil.
+func (t *template) inUse() *template {
+	if found, ok := templates.Load(t.hash); ok {
 		known := found.(weak.Pointer[template]).Value()
 		if known != nil && known.equals(t) {
 			return known
 		}
+	}
+	return nil
+}
+
+// shared returns an equal template that is in use already, or completes this one.
+func shared(t, previous *template) *template {
+	if known := t.inUse(); known != nil {
+		return known
 	}
 	series := t.series()
 	if previous != nil && slices.EqualFunc(series, previous.layout.Series(), sameSeries) {
@@ -174,8 +190,8 @@ func shared(t, previous *template) *template {
 		t.layout = model.NewLayout(series)
 	}
 	pointer := weak.Make(t)
-	templates.Store(hash, pointer)
-	runtime.AddCleanup(t, func(hash uint64) { templates.CompareAndDelete(hash, pointer) }, hash)
+	templates.Store(t.hash, pointer)
+	runtime.AddCleanup(t, func(hash uint64) { templates.CompareAndDelete(hash, pointer) }, t.hash)
 	return t
 }
 

@@ -18,8 +18,9 @@ type scraper struct {
 	pool       *Pool
 	target     Target
 	scanner    scanner
+	place      place
 	engine     *model.Engine // of the latest page that was recognised
-	doubted    *template     // of the last page, if it looked cut short; it is believed if it comes again
+	doubted    uint64        // the hash of the last page's template, if it looked cut short; it is believed if it comes again
 	usualBytes int           // the size of the last good page
 	bare       bool          // nothing is added to the page, as `llmtop raw` wants it
 	extend     Extender
@@ -71,12 +72,13 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 		err = s.parse(ctx, p)
 	}
 	if err != nil {
-		f := s.failed(ctx, err)
+		f := s.failed(ctx, s.steadied(err, p))
 		sample.State = f.state
 		sample.Cause = f.cause
 		return sample, f.rest
 	}
 	s.usualBytes = len(p.bytes)
+	s.place.refusal = nil
 	sample.Layout = s.scanner.template.layout
 	sample.Skipped = s.scanner.template.skipped
 	sample.Values = s.scanner.values
@@ -88,6 +90,15 @@ func (s *scraper) scrape(ctx context.Context) (sample model.Sample, rest time.Du
 		sample = s.extend(ctx, sample)
 	}
 	return sample, 0
+}
+
+// steadied keeps the cause of a page that has no room while it does not get its turn to be read again.
+func (s *scraper) steadied(err error, p *page) error {
+	ranOutOfTime := p.large != nil && neterr.IsTimeout(err)
+	if s.place.refusal != nil && (ranOutOfTime || errors.Is(err, errTooManyLarge)) {
+		return s.place.refusal
+	}
+	return err
 }
 
 // lacksInfo reports whether the engine has an info document that has not been asked for yet.
@@ -215,7 +226,7 @@ func (s *scraper) readInfo(ctx context.Context) []byte {
 		return none
 	}
 	text, err := flatten(p.bytes, s.pool.options.Catalog)
-	if err != nil || text == nil {
+	if err != nil || text == nil || len(text) > mostPropsBytes {
 		return none
 	}
 	return text

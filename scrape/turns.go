@@ -3,8 +3,6 @@ package scrape
 import (
 	"bytes"
 	"context"
-
-	"github.com/llmtop/llmtop/internal/text/decode"
 )
 
 // Parsing a page can take a hundred times its size in memory, and flattening JSON more still. So pages over
@@ -37,5 +35,5 @@ func isSmall(page []byte) bool {
 	case len(page) > smallTextBytes:
 		return false
 	}
-	return !looksLikeJSON(bytes.TrimLeft(decode.Text(page), whitespace))
+	return !looksLikeJSON(bytes.TrimLeft(inUTF8(page), whitespace))
 }

@@ -54,6 +54,10 @@ func (f *feed) takeSnapshot(msg snapshotMsg) {
 		return
 	}
 	f.listed = msg.snapshot.Instances
+	const mostRemembered = 100_000 // a page whose labels keep changing gives ever new ids
+	if len(f.groupOf) > mostRemembered {
+		clear(f.groupOf)
+	}
 	if msg.scope.grouped() {
 		for i := range f.listed {
 			f.groupOf[f.listed[i].ID] = msg.scope.groupBy.Text(&f.listed[i])

@@ -11,4 +11,7 @@ func init() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(monitor.GCPercent)
 	}
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		monitor.KeepUnderAGibibyte()
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,13 +18,16 @@ import (
 
 // flood is one way for a server to be bad.
 type flood struct {
-	name   string
-	cause  string // part of the refusal; none where llmtop reads what it can, or may time out first
-	alone  bool   // its pages are within the limits, and so are kept: memory grows with their number
-	server func() http.Handler
+	name     string
+	cause    string  // part of the refusal; none where llmtop reads what it can, or may time out first
+	servers  int     // how many there are, if not as many as -targets says
+	churnCap float64 // in megabytes; if set, it runs with a small history and a short interval
+	server   func() http.Handler
 }
 
-var floods = []flood{
+var floods = slices.Concat(atTheLimitsOfAPage, pastTheLimitOfAllPages, churning)
+
+var atTheLimitsOfAPage = []flood{
 	{name: "gzip-bomb", cause: "64 MiB", server: gzipBomb},
 	{name: "endless", cause: "64 MiB", server: endless(strings.Repeat("# more\n", 10_000), 0)},
 	{name: "trickle", cause: "timed out", server: endless("#", 100*time.Millisecond)},
@@ -41,18 +45,18 @@ var floods = []flood{
 	)},
 	{name: "slots", server: manySlots},
 	{name: "router", server: bigRouter},
-	{name: "most-models", alone: true, server: metrics(
+	{name: "most-models", servers: 1, server: metrics(
 		numbered(100_000, `vllm:num_requests_running{model_name="%d"} 1`+"\n"+`vllm:prompt_tokens_total{id="%[1]d"} 1`+"\n"),
 	)},
-	{name: "most-counters", alone: true, server: metrics(
+	{name: "most-counters", servers: 1, server: metrics(
 		numbered(100_000, `vllm:num_requests_running{id="%d"} 1`+"\n"+`vllm:generation_tokens_total{id="%[1]d"} 1`+"\n"),
 	)},
-	{name: "most-buckets", alone: true, server: metrics(
+	{name: "most-buckets", servers: 1, server: metrics(
 		once("vllm:num_requests_running 1\nvllm:time_to_first_token_seconds_count 1\n"),
 		numbered(199_998, `vllm:time_to_first_token_seconds_bucket{le="%d"} %[1]d`+"\n"),
 	)},
-	{name: "most-gpus", alone: true, server: metrics(numbered(200_000, `DCGM_FI_DEV_GPU_UTIL{gpu="%d",UUID="GPU-%[1]d"} 1`+"\n"))},
-	{name: "most-bytes", alone: true, server: metrics(
+	{name: "most-gpus", servers: 1, server: metrics(numbered(200_000, `DCGM_FI_DEV_GPU_UTIL{gpu="%d",UUID="GPU-%[1]d"} 1`+"\n"))},
+	{name: "most-bytes", servers: 1, server: metrics(
 		numbered(200_000, `vllm:num_requests_running{id="%d`+strings.Repeat("a", 290)+`"} 1`+"\n"),
 	)},
 }

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"log"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +26,7 @@ var (
 	targets   = flag.Int("targets", 200, "how many bad servers there are")
 	length    = flag.Duration("for", 20*time.Second, "how long each flood lasts")
 	memoryCap = flag.Float64("memory", 1000, "the resident `megabytes` at which llmtop is killed, and has failed")
+	mode      = flag.String("in", "json", "the `mode` that llmtop runs in: json, record, or dashboard, which records too")
 )
 
 const longestSilence = 5 * time.Second // of the good server
@@ -36,6 +39,9 @@ func main() {
 	}
 	if slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names, name) }) {
 		log.Fatalf("name any of %s, or none for all", strings.Join(names, ", "))
+	}
+	if !slices.Contains([]string{"json", "record", "dashboard"}, *mode) {
+		log.Fatal("-in takes json, record or dashboard")
 	}
 	w := rig.NewWorkshop()
 	passed := true
@@ -52,41 +58,78 @@ func main() {
 }
 
 func (f flood) run(w *rig.Workshop) (passed bool) {
-	count := *targets
-	if f.alone {
-		count = 1
-	}
+	count := cmp.Or(f.servers, *targets)
 	bad := httptest.NewServer(f.server())
 	defer bad.Close()
 	good := httptest.NewServer(sim.NewFleet(sim.Options{Instances: 1, Start: time.Now()})[0].Handler(time.Now))
 	defer good.Close()
-	cmd := w.Llmtop("--json", "good="+good.URL, fmt.Sprintf("%s/[1-%d]/metrics", bad.URL, count))
-	frames := rig.Must(cmd.StdoutPipe())
-	p := rig.Start(cmd)
+	args := []string{"good=" + good.URL, fmt.Sprintf("%s/[1-%d]/metrics", bad.URL, count)}
+	limit := *memoryCap
+	if f.churnCap > 0 {
+		limit = min(limit, f.churnCap)
+		args = append(args, "--interval", "100ms")
+	}
+	if f.churnCap > 0 && *mode != "record" {
+		args = append(args, "--history-size", "8MiB")
+	}
 	began := time.Now()
-	watched := make(chan outcome)
-	go func() { watched <- f.watch(frames, began) }()
+	p, finish := f.start(w, args, began)
 
 	peak := 0.0
-	for time.Since(began) < *length && peak < *memoryCap && p.Running() {
+	for time.Since(began) < *length && peak < limit && p.Running() {
 		peak = p.PeakMemory()
 		time.Sleep(10 * time.Millisecond)
 	}
 	survived := p.Running()
 	ended := time.Now()
-	_ = p.Process.Kill() // it may have ended already
-	o := <-watched
-	p.Stop()
+	if peak >= limit {
+		_ = p.Process.Kill() // it may have ended already
+	}
+	o := finish()
 
 	gap := max(o.longestGap, ended.Sub(o.lastGood))
 	explained := f.cause == "" || len(o.refused) > 0
-	passed = survived && peak < *memoryCap && gap < longestSilence && explained
+	passed = survived && peak < limit && gap < longestSilence && explained
 	verdict := "FAIL"
 	if passed {
 		verdict = "ok"
 	}
 	fmt.Printf("| %s | %d | %d | %.0f MB | %.1f s | %s |\n", f.name, count, len(o.refused), peak, gap.Seconds(), verdict)
 	return passed
+}
+
+// start runs llmtop in the chosen mode. Finish ends it, and tells what its frames or its recording showed.
+func (f flood) start(w *rig.Workshop, args []string, began time.Time) (p rig.Process, finish func() outcome) {
+	recording := f.name + ".llmtop"
+	switch *mode {
+	case "json":
+		return f.startFrames(w.Llmtop(append(args, "--json")...), began)
+	case "record":
+		cmd := w.Llmtop(append([]string{"record", "-o", recording}, args...)...)
+		cmd.Stderr = nil // it logs each refusal
+		p = rig.Start(cmd)
+	default:
+		p = rig.OnTerminal(w.Llmtop(append(args, "--record", recording)...)).Process
+	}
+	return p, func() outcome {
+		p.Stop()
+		replay := w.Llmtop("replay", recording, "--json", "--interval", "1s")
+		frames := rig.Must(replay.StdoutPipe())
+		defer rig.Start(replay).Stop()
+		return f.watch(frames, began)
+	}
+}
+
+func (f flood) startFrames(cmd *exec.Cmd, began time.Time) (p rig.Process, finish func() outcome) {
+	frames := rig.Must(cmd.StdoutPipe())
+	p = rig.Start(cmd)
+	watched := make(chan outcome)
+	go func() { watched <- f.watch(frames, began) }()
+	return p, func() outcome {
+		defer p.Stop()
+		_ = p.Process.Kill() // it may have ended already
+		return <-watched
+	}
 }
 
 type outcome struct {

@@ -179,7 +179,7 @@ func TestRefusals(t *testing.T) {
 func FuzzRecords(f *testing.F) {
 	e := newEncoder()
 	for _, s := range everyField() {
-		e.add(s)
+		e.add(speller{}.spell(s))
 	}
 	told := summary{from: epoch.UnixMilli(), to: forever.UnixMilli(), events: []model.Event{{Kind: model.Restart}}}
 	f.Add(e.records, unpack(told.encode()).data)

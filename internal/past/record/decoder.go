@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -13,7 +14,7 @@ type decoder struct {
 
 	checks       *checkTexts
 	tracks       []*track
-	layouts      []*model.Layout
+	layouts      []layoutRecord
 	end          int64
 	memory       int
 	means, peaks []float64
@@ -35,10 +36,9 @@ func (d *decoder) next() (model.Sample, bool) {
 			d.memory += memoryARecord + len(body.data)
 			d.tracks = append(d.tracks, &track{target: body.target()})
 		case layoutTag:
-			d.memory += memoryARecord + memoryALayoutByte*len(body.data)
-			if d.memory <= mostMemory {
-				d.layouts = append(d.layouts, d.cache.read(&body))
-			}
+			d.layouts = append(d.layouts, layoutRecord{body: bytes.Clone(body.data)})
+			size := len(body.data)
+			d.memory += memoryOfLayout(size, body.upTo(size))
 		case checksTag:
 			d.checks = body.checks()
 		case sampleTag:
@@ -80,7 +80,14 @@ func (d *decoder) sample(f *fields) model.Sample {
 	s.State, s.Cause, s.Interval = t.status.state, t.status.cause, t.status.interval
 	s.Bytes, s.Skipped, s.Scrapes = t.bytes, t.status.skipped, t.status.scrapes
 	if layout > 0 {
-		s.Layout = d.layouts[layout-1]
+		if layout != t.layout {
+			t.built = d.layouts[layout-1].build(d.cache)
+		}
+		if t.built == nil {
+			f.fail()
+			return s
+		}
+		s.Layout = t.built
 		d.memory += t.use(layout, len(s.Layout.Series()))
 		d.vectors(f, flags, t, &s)
 	}

@@ -25,7 +25,8 @@ const (
 	mostMemory        = 1 << 30
 	memoryARecord     = 512
 	memoryASeries     = 16
-	memoryALayoutByte = 32
+	memoryAWordByte   = 4  // in the texts of a layout
+	memoryALayoutByte = 32 // in the rest of it
 )
 
 // status is the part of a sample that seldom differs from its target's last.
@@ -42,7 +43,8 @@ type track struct {
 	target        model.Target
 	status        status
 	bytes         int
-	layout        int // counted from 1
+	layout        int           // counted from 1
+	built         *model.Layout // only a reader has it
 	values, times []float64
 }
 
@@ -91,24 +93,30 @@ func byEnd(a, b model.Sample) int { return a.End.Compare(b.End) }
 
 // encoder turns the samples of one chunk into records.
 type encoder struct {
-	records []byte
-	memory  int
+	records      []byte
+	memory       int
+	firstLayouts int // bytes of the layouts that the targets began with, which any other chunk would need too
 
 	tracks        map[model.Target]*track
-	layouts       map[*model.Layout]int
+	layouts       map[*spelling]int
 	layoutsByBody map[string]int
 	end           int64
 	body          []byte
 }
 
 func newEncoder() *encoder {
-	return &encoder{tracks: map[model.Target]*track{}, layouts: map[*model.Layout]int{}, layoutsByBody: map[string]int{}}
+	return &encoder{tracks: map[model.Target]*track{}, layouts: map[*spelling]int{}, layoutsByBody: map[string]int{}}
 }
 
-func (e *encoder) add(s model.Sample) {
-	t, layout := e.track(s.Target), e.layout(s.Layout)
+func (e *encoder) add(s spelled) {
+	t := e.track(s.Target)
+	before := len(e.records)
+	layout := e.layout(s.layout)
+	if t.layout == 0 {
+		e.firstLayouts += len(e.records) - before
+	}
 	if layout > 0 {
-		e.memory += t.use(layout, len(s.Layout.Series()))
+		e.memory += t.use(layout, s.layout.series)
 	}
 	now := status{state: s.State, cause: s.Cause, interval: s.Interval, skipped: s.Skipped, scrapes: s.Scrapes}
 	flags := flagIf(!s.Start.IsZero(), hasStart) | flagIf(now != t.status, hasStatus) | flagIf(s.Saved, isSaved)
@@ -158,16 +166,16 @@ func (e *encoder) track(target model.Target) *track {
 	return t
 }
 
-func (e *encoder) layout(l *model.Layout) int {
+func (e *encoder) layout(l *spelling) int {
 	if l == nil || e.layouts[l] > 0 {
 		return e.layouts[l]
 	}
-	body := encodeLayout(l)
-	n := e.layoutsByBody[string(body)]
+	n := e.layoutsByBody[l.body]
 	if n == 0 {
 		n = len(e.layoutsByBody) + 1
-		e.layoutsByBody[string(body)], e.records = n, appendRecord(e.records, layoutTag, body)
-		e.memory += memoryARecord + memoryALayoutByte*len(body)
+		e.layoutsByBody[l.body] = n
+		e.records = appendText(binary.AppendUvarint(e.records, uint64(layoutTag)), l.body)
+		e.memory += l.memory
 	}
 	e.layouts[l] = n
 	return n

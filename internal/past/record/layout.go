@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"maps"
-	"slices"
 	"weak"
 
 	"github.com/llmtop/llmtop/model"
@@ -23,15 +22,17 @@ func (s *slots) at(i int) *int64 {
 
 // encodeLayout spells each distinct text out once. The result refers to nothing outside itself,
 // so that a reader can tell a layout that it has already built by its bytes.
-func encodeLayout(l *model.Layout) []byte {
-	var words, series []byte
+func encodeLayout(l *model.Layout) *spelling {
+	var words []string
+	var series []byte
 	var last slots
 	numbers := map[string]int64{}
 	word := func(slot int, text string) {
 		n, known := numbers[text]
 		if !known {
 			n = int64(len(numbers))
-			words, numbers[text] = appendText(words, text), n
+			words = append(words, text)
+			numbers[text] = n
 			series = append(series, newWord)
 		} else if step := n - *last.at(slot); step >= 0 {
 			series = binary.AppendVarint(series, step+1)
@@ -49,7 +50,7 @@ func encodeLayout(l *model.Layout) []byte {
 			word(3+2*i, label.Value)
 		}
 	}
-	return slices.Concat(appendCount(nil, len(words)), words, appendCount(nil, len(l.Series())), series)
+	return newSpelling(words, len(l.Series()), series)
 }
 
 const newWord = 0

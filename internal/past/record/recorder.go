@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
@@ -51,11 +52,12 @@ type Recorder struct {
 	wake               chan struct{}
 	failed, done, stop chan struct{}
 
-	mu     sync.Mutex
-	queue  []diagnose.Observation
-	queued int // bytes
-	closed bool
-	err    error
+	mu      sync.Mutex
+	queue   []diagnose.Observation
+	queued  int // bytes
+	backlog backlog
+	closed  bool
+	err     error
 }
 
 // IsFolder reports whether a path is that of a folder, or ends in a separator.
@@ -86,6 +88,7 @@ func start(path string, out sink) *Recorder {
 	r := &Recorder{
 		path: path, sink: out, wake: make(chan struct{}, 1),
 		failed: make(chan struct{}), done: make(chan struct{}), stop: make(chan struct{}),
+		backlog: backlog{latest: map[string]weak.Pointer[model.Layout]{}},
 	}
 	go r.run()
 	return r
@@ -115,9 +118,10 @@ func (r *Recorder) Add(o diagnose.Observation) {
 		r.failLocked(errBehind)
 		return
 	}
+	o.Sample = r.backlog.admit(o.Sample)
 	r.queue = append(r.queue, o)
 	r.queued += bytesASample + 8*(len(o.Values)+len(o.Times)+len(o.Means)+len(o.Peaks))
-	if r.queued > largestQueue/8 {
+	if r.queued > largestQueue/8 || r.backlog.bytes > mostReplacedBytes/2 {
 		select {
 		case r.wake <- struct{}{}:
 		default:
@@ -184,6 +188,7 @@ func (r *Recorder) writeUntilStopped() error {
 		r.mu.Lock()
 		waiting, last := slices.Concat(held, r.queue), r.closed || r.err != nil
 		r.queue, r.queued = nil, 0
+		r.backlog.bytes = 0
 		r.mu.Unlock()
 
 		slices.SortStableFunc(waiting, func(a, b diagnose.Observation) int { return byEnd(a.Sample, b.Sample) })
@@ -192,6 +197,7 @@ func (r *Recorder) writeUntilStopped() error {
 			if err := r.sink.add(waiting[0]); err != nil {
 				return err
 			}
+			waiting[0] = diagnose.Observation{} // so that its layout can be freed
 			waiting = waiting[1:]
 		}
 		held = slices.Clone(waiting)

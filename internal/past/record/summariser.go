@@ -116,6 +116,7 @@ func (s *summariser) summary() summary {
 // thinned returns the payload of the chunk's thinned samples so far. Next is when the next sample ends, or zero.
 func (s *summariser) thinned(next time.Time) []byte {
 	e := newEncoder()
+	e.records = make([]byte, 0, s.thinner.speller.bytes()*9/8) // growing would copy large layouts again and again
 	for _, sample := range s.thinner.samples(next) {
 		e.add(sample)
 	}

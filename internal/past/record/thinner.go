@@ -20,13 +20,14 @@ const (
 
 // thinner reduces each target's samples in a chunk to one, but for those around which something changed.
 type thinner struct {
-	runs []*run          // of this chunk, in the order of their first samples
-	byID map[string]*run // also of the chunk before
+	runs    []*run          // of this chunk, in the order of their first samples
+	byID    map[string]*run // also of the chunk before
+	speller speller         // of this chunk
 }
 
 // run is one target's place in the thinning.
 type run struct {
-	kept    []model.Sample // of this chunk
+	kept    []spelled // of this chunk
 	last    model.Sample
 	lastUp  time.Time
 	counts  []bool // for each series of last
@@ -54,14 +55,14 @@ func (t *thinner) add(s model.Sample, events []model.Event) (alone bool) {
 		r.watched = pagesWatched
 	}
 	if alone {
-		r.kept, r.samples = r.thinned(), 0
+		r.kept, r.samples = r.thinned(t.speller), 0
 		endsGap := s.State == model.Up && !r.lastUp.IsZero() && r.unbridged(r.lastUp, s)
 		if n := len(r.kept); n > 0 && endsGap {
 			r.kept[n-1].Interval = r.last.Interval // a longer one would have the model bridge the gap
 		}
 		kept := Clone(s)
 		kept.Interval = max(s.Interval, time.Minute)
-		r.kept = append(r.kept, kept)
+		r.kept = append(r.kept, t.speller.spell(kept))
 	} else {
 		r.extend(s)
 	}
@@ -142,7 +143,7 @@ func (r *run) extend(s model.Sample) {
 }
 
 // thinned returns the samples kept so far, and one for the open span.
-func (r *run) thinned() []model.Sample {
+func (r *run) thinned(known speller) []spelled {
 	if r.samples == 0 {
 		return r.kept
 	}
@@ -157,18 +158,18 @@ func (r *run) thinned() []model.Sample {
 			}
 		}
 	}
-	return append(r.kept, s)
+	return append(r.kept, known.spell(s))
 }
 
 // samples returns the chunk's thinned samples so far, in order. Until is when the next sample of any target ends.
-func (t *thinner) samples(until time.Time) (all []model.Sample) {
+func (t *thinner) samples(until time.Time) (all []spelled) {
 	for _, r := range t.runs {
-		all = append(all, r.thinned()...)
+		all = append(all, r.thinned(t.speller)...)
 		if r.silentUntil(until) {
 			all[len(all)-1].Interval = r.last.Interval // a silence has begun, and may be too long to bridge
 		}
 	}
-	slices.SortStableFunc(all, byEnd)
+	slices.SortStableFunc(all, func(a, b spelled) int { return byEnd(a.Sample, b.Sample) })
 	return all
 }
 
@@ -182,4 +183,5 @@ func (t *thinner) nextChunk(until time.Time) {
 		}
 	}
 	t.runs = nil
+	t.speller = speller{}
 }

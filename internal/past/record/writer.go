@@ -13,7 +13,7 @@ import (
 
 const (
 	largestDetailBlock = 1 << 20  // of records, before packing
-	largestChunk       = 32 << 20 // likewise; its thinned samples must fit into one block
+	largestChunk       = 32 << 20 // likewise, beside its first layouts; its thinned samples must fit into one block
 )
 
 // output appends blocks to a new file.
@@ -106,7 +106,7 @@ func (w *writer) startsChunk(end int64) bool {
 	if e == nil {
 		return true
 	}
-	isFull := w.chunkBytes > largestChunk || max(e.memory, w.summariser.memory) > mostMemory/2
+	isFull := w.chunkBytes-e.firstLayouts > largestChunk || max(e.memory, w.summariser.memory) > mostMemory/2
 	return isFull || end < e.end || minuteOf(end) != minuteOf(e.end)
 }
 
@@ -130,7 +130,7 @@ func (w *writer) add(o diagnose.Observation) error {
 		// For a reader of a chunk that has no summary yet, or never gets one.
 		w.encoder.records = appendRecord(nil, checksTag, w.summariser.checks.appendTo(nil))
 	}
-	w.encoder.add(s)
+	w.encoder.add(w.summariser.thinner.speller.spell(s))
 	w.summariser.add(o)
 	if len(w.encoder.records) >= largestDetailBlock {
 		return w.flush()
@@ -145,6 +145,9 @@ func (w *writer) flush() error {
 	b := block{kind: detailBlock, chunk: w.chunk, part: w.part, payload: pack(w.encoder.records)}
 	w.part, w.chunkBytes = w.part+1, w.chunkBytes+len(w.encoder.records)
 	w.encoder.records = w.encoder.records[:0]
+	if cap(w.encoder.records) > 4*largestDetailBlock { // after a large layout
+		w.encoder.records = nil
+	}
 	return w.write(b.appendTo(nil))
 }
 
