@@ -9,13 +9,15 @@ type channel struct {
 	use       channelUse
 }
 
-// channelUse tells apart the two channels of a rate that a tracker estimates as it happens, and that a counter counts later.
+// channelUse tells apart the channels of one figure. A rate has two where a tracker estimates it as it happens,
+// and a counter counts it later.
 type channelUse uint8
 
 const (
 	everywhere channelUse = iota
 	inWindows             // the tracker's
 	inPeriods             // the counter's
+	asDoubt               // it adds nothing to the figure, but any increase makes that an estimate
 )
 
 // isNamedByPage reports whether the channel is of a part, a row or a bucket, of which pages can name ever new ones.
@@ -30,6 +32,7 @@ func (ch channel) size() int {
 type channelTable struct {
 	list      []channel // by key; one that is free has no field
 	keys      map[channel]uint32
+	given     map[*Field]bool // the fields that have ever had a channel
 	free      []uint32
 	bytes     int
 	newOnPage int // on the page that is being bound
@@ -38,7 +41,9 @@ type channelTable struct {
 	afterSweep int // the bytes that the latest left
 }
 
-func newChannelTable() *channelTable { return &channelTable{keys: map[channel]uint32{}} }
+func newChannelTable() *channelTable {
+	return &channelTable{keys: map[channel]uint32{}, given: map[*Field]bool{}}
+}
 
 const (
 	mostChannels         = 200_000
@@ -59,6 +64,7 @@ func (t *channelTable) key(ch channel) (uint32, bool) {
 	}
 	key := t.unusedKey()
 	t.keys[ch] = key
+	t.given[ch.field] = true
 	t.list[key] = ch
 	t.bytes += ch.size()
 	t.newOnPage++

@@ -36,6 +36,30 @@ func (p *planner) choose(field *Field, alternatives []*recipe) (*recipe, operand
 	return nil, operands{}
 }
 
+// chooseForParts swaps the whole's recipe and series for the parts' own, if the recipe names some and the page has them.
+func (p *planner) chooseForParts(field *Field, rec *recipe, series operands) (*recipe, operands) {
+	if rec.partsFrom == nil {
+		return rec, series
+	}
+	ofParts := rec.forParts()
+	if found, ok := p.tryRecipe(field, ofParts); ok {
+		return ofParts, found
+	}
+	return rec, series
+}
+
+// chooseForSlices looks for a recipe whose series name MIG slices, since those of the card's own recipe may not.
+func (p *planner) chooseForSlices(chosen chosenField, alternatives []*recipe) chosenField {
+	for _, rec := range alternatives {
+		_, series := p.choose(chosen.field, []*recipe{rec})
+		if !p.hasParts(chosen.series) && p.hasParts(series) {
+			chosen.recipe = rec
+			chosen.series = series
+		}
+	}
+	return chosen
+}
+
 // tryRecipe returns a recipe's series, and whether the page has all that it needs. A histogram is found by its _count.
 func (p *planner) tryRecipe(field *Field, rec *recipe) (found operands, ok bool) {
 	if p.has(rec.unless) {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
 const mostParts = 256
@@ -34,10 +36,16 @@ func (p *planner) bindFields(c *Catalog) {
 	sh := p.plan.shape
 	var perPart []chosenField
 	for _, field := range c.fields {
+		if field.repeatsAtRouter() && !sh.is(routerRole) {
+			continue
+		}
 		alternatives := sh.engine.recipes[c.namedInFiles(field)]
 		rec, series := p.choose(field, alternatives)
 		if rec == nil {
 			continue
+		}
+		if field.Combine == Max { // the worst part can be one that the whole leaves out
+			rec, series = p.chooseForParts(field, rec, series)
 		}
 		sh.recipes[whole][field.index] = rec
 		if rec.newTracker != nil && !rec.readsGauges(field) {
@@ -48,7 +56,8 @@ func (p *planner) bindFields(c *Catalog) {
 		if !field.perPart || rec.newTracker != nil {
 			continue
 		}
-		chosen := chosenField{field: field, recipe: rec, series: series}
+		chosen := chosenField{field: field}
+		chosen.recipe, chosen.series = p.chooseForParts(field, rec, series)
 		if sh.engine.sliced {
 			chosen = p.chooseForSlices(chosen, alternatives)
 		}
@@ -82,18 +91,6 @@ func (p *planner) bindTrackedRate(tracked chosenField, alternatives []*recipe) {
 		p.plan.shape.totals = map[*Field]*recipe{}
 	}
 	p.plan.shape.totals[field] = counter
-}
-
-// chooseForSlices looks for a recipe whose series name MIG slices, since those of the card's own recipe may not.
-func (p *planner) chooseForSlices(chosen chosenField, alternatives []*recipe) chosenField {
-	for _, rec := range alternatives {
-		_, series := p.choose(chosen.field, []*recipe{rec})
-		if !p.hasParts(chosen.series) && p.hasParts(series) {
-			chosen.recipe = rec
-			chosen.series = series
-		}
-	}
-	return chosen
 }
 
 func (p *planner) hasParts(series operands) bool {
@@ -141,6 +138,11 @@ func (p *planner) bindWhole(field *Field, rec *recipe, series operands) {
 		p.bindNameLists(field, rec, series.left)
 	case len(rec.rowLabels) > 0:
 		p.bindRows(field, rec, series)
+	case field.meanOfParts:
+		parts, _ := groupOperands(series, p.partOf)
+		averaged := *rec
+		averaged.scale /= float64(max(len(parts), 1))
+		p.bind(channel{field: field}, &averaged, series)
 	default:
 		p.bind(channel{field: field}, rec, series)
 	}
@@ -158,7 +160,7 @@ func (p *planner) bind(ch channel, rec *recipe, series operands) {
 	case rec.readsGauges(field) && rec.newTracker != nil:
 		b.groups = []operands{series}
 	case rec.readsGauges(field):
-		b.fallback = p.fallbackOperands(rec)
+		b.fallback = p.operandsOf(rec.fallback)
 		b.groups = p.gaugeGroups(field, rec, series)
 	case rec.isHistogram(field):
 		b.histograms = p.histograms(ch, rec, series.left)
@@ -170,14 +172,28 @@ func (p *planner) bind(ch channel, rec *recipe, series operands) {
 		p.noteCounters(ch, rec, series)
 	}
 	p.plan.bindings = append(p.plan.bindings, b)
+	p.bindDoubt(ch, rec)
 }
 
-func (p *planner) fallbackOperands(rec *recipe) (found []operand) {
-	if rec.fallback == nil {
+// bindDoubt binds the counter under a recipe's `estimated_while`, if the page has it.
+func (p *planner) bindDoubt(ch channel, rec *recipe) {
+	counters := p.operandsOf(rec.estimatedWhile)
+	if ch.part != whole {
+		counters = slices.DeleteFunc(counters, func(o operand) bool { return p.partOf(o.position) != ch.part })
+	}
+	if len(counters) > 0 {
+		ch.use = asDoubt
+		p.bind(ch, &recipe{scale: 1}, operands{left: counters})
+	}
+}
+
+// operandsOf returns the series of a sum, which may be nil.
+func (p *planner) operandsOf(sum *expression.Expression) (found []operand) {
+	if sum == nil {
 		return nil
 	}
-	for _, position := range p.findSum(rec.fallback) {
-		found = append(found, p.operand(position, &rec.fallback.Left[0]))
+	for _, position := range p.findSum(sum) {
+		found = append(found, p.operand(position, &sum.Left[0]))
 	}
 	return found
 }

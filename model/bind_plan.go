@@ -55,14 +55,13 @@ type shape struct {
 	engine  *Engine
 	prefix  string // the page's spelling of the engine's prefix
 
-	model        string
-	role         string
-	facts        map[fact][]string
-	labels       Labels // those that the engine file takes from the page
-	manyHosts    bool   // its page lists entities of several machines
-	behindRouter bool
-	simulated    bool
-	tellsAge     bool // it has a start time or an uptime
+	model     string
+	role      string
+	facts     map[fact][]string
+	labels    Labels // those that the engine file takes from the page
+	manyHosts bool   // its page lists entities of several machines
+	simulated bool
+	tellsAge  bool // it has a start time or an uptime
 
 	totals   map[*Field]*recipe   // the counter that periods read, for a rate that windows take from a tracker
 	recipes  map[string][]*recipe // by part, then by field index; nil where a field is not exported
@@ -83,12 +82,13 @@ func (sh *shape) recipe(field *Field) *recipe { return sh.recipes[whole][field.i
 // fact returns the first value of a fact, or nothing.
 func (sh *shape) fact(name fact) string { return cmp.Or(sh.facts[name]...) }
 
-// enginesOf returns the engines of a page. It can have several, such as a server and its GPUs, but only one for each entity type.
+// enginesOf returns the engines of a page. It can have several, such as a server and its GPUs, but only one for each entity type,
+// besides those that share their pages.
 func (c *Catalog) enginesOf(l *Layout) (engines []*Engine) {
 	claimed := map[entityType]bool{}
 	for _, engine := range c.engines {
 		if !claimed[engine.entityType] && engine.recognises(l) {
-			claimed[engine.entityType] = true
+			claimed[engine.entityType] = !engine.sharesPage
 			engines = append(engines, engine)
 		}
 	}
@@ -133,12 +133,15 @@ func planEntity(series *entitySeries, c *Catalog, channels *channelTable) *entit
 	sh := newShape(series, c)
 	plan := &entityPlan{shape: sh, suffix: series.suffix(), signals: series.signals()}
 	plan.pageKey = pageKey(sh.engine.entityType, plan.suffix, sh.model)
-	sh.behindRouter = plan.has(workerRole)
 	sh.tellsAge = plan.has(started) || plan.has(uptime)
 	for _, role := range roles {
 		if plan.has(role) {
 			sh.role = string(role)
 		}
+	}
+	// A router stays one instance however many models it passes on, so its only model is no part of its key.
+	if models := sh.facts[modelsFact]; sh.is(routerRole) && sh.model == "" && len(models) == 1 {
+		sh.model = models[0]
 	}
 
 	p := planner{entitySeries: series, channels: channels, plan: plan, isWitness: map[int32]bool{}}

@@ -35,7 +35,7 @@ func (p *entityPlan) takesRequests() bool {
 	hasNoModelLoaded := sh.promised[sh.catalog.byName["model_memory_bytes"]]
 	isOnGatewaysPage := p.suffix != "" && p.suffix != sh.model // a request cannot choose among a gateway's workers
 	doesPartOfTheWork := sh.role != "" && !sh.is(routerRole)
-	return !hasNoModelLoaded && !isOnGatewaysPage && !doesPartOfTheWork
+	return !sh.engine.noProbes && !hasNoModelLoaded && !isOnGatewaysPage && !doesPartOfTheWork
 }
 
 // identifyingLabels returns the labels that tell the entity's series from those of the others on its page.

@@ -14,6 +14,12 @@ import (
 
 // capturedServers lists every instance of each page.
 var capturedServers = map[string][]string{
+	"gateways/litellm-all-names.prom": {
+		"a engine=litellm role=router output_tokens_total=3 router_ttft.count=11*",
+	},
+	"gateways/llm-d-epp-durations.prom": {
+		"a engine=llm-d-epp role=router router_e2e.count=4* e2e.mean=0.4475*",
+	},
 	"vllm/v0-0.4.3-one-request.prom": {
 		"a engine=vllm model=facebook/opt-125m running=0 swapped=0 input_tokens_total=5 output_tokens_total=7 " +
 			"ttft.p50=0.313267* itl.count=6* e2e.mean=0.50343*",
@@ -90,7 +96,7 @@ var capturedServers = map[string][]string{
 	},
 	"llamacpp/b9222-busy.prom": {
 		"a engine=llamacpp running=2 waiting=1 output_tokens_total=50 input_tokens_total=~375 " +
-			"stream_tokens_per_second=308.642*",
+			"stream_tokens_per_second=~308.642*",
 	},
 	"llamacpp/b10406plus-speculative.prom": {
 		"a input_tokens_total=2374285 prefix_hit_ratio=0.948905* tpot.mean=~0.0137793* spec_acceptance_ratio=0.779042*",

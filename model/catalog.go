@@ -13,9 +13,14 @@ var builtinEngines embed.FS
 
 // recognitionOrder lists the built-in engines. Where a page has the series of two with one entity type, the earlier wins.
 var recognitionOrder = []string{
-	"triton", "vllm", "sglang", "furnace", "llamacpp", "tgi", "trtllm", "nim", "lmdeploy", "dynamo", "ollama",
+	"sglang-gateway", "vllm-router", "vllm-omni",
+	"triton", "vllm", "sglang", "furnace", "llamacpp", "tgi", "trtllm", "nim", "lmdeploy", "dynamo", "ollama", "tei",
+	"vllm-rust-router", "llm-d-epp", "litellm", "genai",
 	"dcgm", "nvidia-smi", "amd", "amdgpu", "triton-gpu", "node", "cadvisor", "cadvisor-docker", "cadvisor-machine", "process",
 }
+
+// addedEngines came after users could write engine files. A user's whole engine of such a name takes the built-in one's place.
+var addedEngines = []string{"sglang-gateway", "vllm-router", "vllm-omni", "tei", "vllm-rust-router", "llm-d-epp", "litellm", "genai"}
 
 // Catalog holds what llmtop knows: the fields, and the engines that give them. It never changes.
 type Catalog struct {
@@ -41,6 +46,10 @@ func NewCatalog(files ...EngineFile) (*Catalog, error) {
 	for _, f := range instanceFields {
 		c.addField(f)
 	}
+	for _, f := range addedFields {
+		f.givesWay = true
+		c.addField(f)
+	}
 	for _, f := range deviceFields {
 		f.Kind = cmp.Or(f.Kind, Gauge)
 		f.Subject = deviceSubject(f.Name)
@@ -54,6 +63,9 @@ func NewCatalog(files ...EngineFile) (*Catalog, error) {
 		if err := c.load(file, tryLast); err != nil {
 			return nil, err
 		}
+	}
+	for _, name := range addedEngines {
+		c.Engine(name).givesWay = true
 	}
 	for _, file := range files {
 		if err := c.load(file, tryFirst); err != nil {
@@ -102,9 +114,8 @@ func (c *Catalog) addProbeRecipes() error {
 
 var defaultWhere = map[Subject]Where{OfInstance: InEngine, OfGPU: OnGPU, OfHost: OnHost}
 
-// addField fills in a field's defaults, and adds it.
+// addField fills in a field's defaults, and adds it in place of any that has its name.
 func (c *Catalog) addField(f Field) {
-	f.index = len(c.fields)
 	f.Where = cmp.Or(f.Where, defaultWhere[f.Subject])
 	switch {
 	case f.Kind == Ratio, f.Kind == Distribution:
@@ -114,8 +125,23 @@ func (c *Catalog) addField(f Field) {
 	default:
 		f.Combine = cmp.Or(f.Combine, Sum)
 	}
+	if old := c.byName[f.Name]; old != nil {
+		c.removeField(old)
+	}
+	f.index = len(c.fields)
 	c.fields = append(c.fields, &f)
 	c.byName[f.Name] = &f
+}
+
+func (c *Catalog) removeField(field *Field) {
+	c.fields = slices.Delete(c.fields, field.index, field.index+1)
+	for i, f := range c.fields {
+		f.index = i
+	}
+	for _, e := range c.engines {
+		delete(e.recipes, field)
+		delete(e.hints, field)
+	}
 }
 
 // Fields lists every field. The caller must not change them.

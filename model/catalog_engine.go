@@ -21,6 +21,11 @@ type Engine struct {
 	Advice    map[string]string // by the id of a finding: what to change, in its own flags
 	Stale     time.Duration     // how long its gauges can keep their values after traffic has stopped
 
+	givesWay   bool // to a user's engine of the same name
+	sharesPage bool // its pages can hold another engine's instances too
+	isGateway  bool // a router that can stand in front of other routers
+	noProbes   bool // no timed requests are sent to the address of its page
+
 	entityType entityType
 	prefixes   []string                // spellings of one prefix; expressions use the first
 	recognise  []expression.Expression // alternatives; the first that is on a page gives its markers
@@ -93,10 +98,11 @@ const (
 	hostFact      fact = "host"
 	podFact       fact = "pod"
 	namespaceFact fact = "namespace"
-	portFact      fact = "port" // of a server on this machine
+	portFact      fact = "port"   // of a server on this machine
+	modelsFact    fact = "models" // those that a router passes on, or a worker's names for its router
 )
 
-var allFacts = []fact{uuidFact, indexFact, nameFact, hostFact, podFact, namespaceFact, portFact}
+var allFacts = []fact{uuidFact, indexFact, nameFact, hostFact, podFact, namespaceFact, portFact, modelsFact}
 
 // signal is something that a page says of the server itself.
 type signal string

@@ -52,6 +52,7 @@ const (
 	AtClient Where = "client"
 	OnGPU    Where = "GPU"
 	OnHost   Where = "host"
+	atRouter Where = "router"
 )
 
 // Subject is what a field is about. For GPUs and hosts it is also the prefix of the field's name.
@@ -95,6 +96,12 @@ type Field struct {
 	ofMachine    bool // every GPU of a machine shows the same count, so a total takes it once
 	keepsRows    bool // its rows are read even when no detail is asked for, because other fields need them
 	floorsAtZero bool // a negative reading means 0, not "off"
+	meanOfParts  bool // a rate whose parts are averaged, and not added
+	isFailure    bool // it counts requests that a router can fail or refuse before any server sees them
+	givesWay     bool // to a user's field of the same name
+
+	// If set, routers that list the same back ends each report the same thing. A fleet takes the figure that lies at this end.
+	ofPool Extreme
 
 	// A field with one of these is derived: engine files do not name it.
 	seriesOf   string   // it reads the series of this other field, and combines them in its own way
@@ -137,6 +144,9 @@ func (f *Field) isDerived() bool {
 	overTime := f.peakOf != "" || f.meanOf != nil
 	return overTime || f.seriesOf != "" || f.needs() != nil
 }
+
+// repeatsAtRouter reports whether the field is another's figure, taken from routers alone.
+func (f *Field) repeatsAtRouter() bool { return f.Where == atRouter && f.seriesOf != "" }
 
 // isAdditive reports whether counting a series twice would change a fleet's figure.
 func (f *Field) isAdditive() bool {

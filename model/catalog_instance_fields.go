@@ -1,6 +1,6 @@
 package model
 
-// instanceFields and deviceFields are together the one list of fields, in the order of JSON and help.
+// instanceFields, addedFields and deviceFields are together the one list of fields, in the order of JSON and help.
 //
 // Where defaults to InEngine. Combine defaults to Sum, and is always Merged for a ratio or a distribution.
 var instanceFields = []Field{
@@ -14,8 +14,8 @@ var instanceFields = []Field{
 		Help: "The most requests running at once over the range of the charts; for a fleet, an upper bound."},
 	{Name: "requests_per_second", Title: "Requests/s", Header: "REQ/s", Kind: Rate, Unit: PerSecond, perPart: true,
 		Help: "Requests that ended, for any reason that the engine counts."},
-	{Name: "errors_per_second", Title: "Errors/s", Header: "ERR/s", Kind: Rate, Unit: PerSecond,
-		Help: "Requests that failed or were rejected; a client that hangs up is no error."},
+	{Name: "errors_per_second", Title: "Errors/s", Header: "ERR/s", Kind: Rate, Unit: PerSecond, isFailure: true,
+		Help: "Requests that failed or were rejected; a client's own mistake, or its hanging up, is no error."},
 	{Name: "preemptions_per_second", Title: "Preemptions/s", Header: "PREEMPT/s", Kind: Rate, Unit: PerSecond, perPart: true, ownWork: true,
 		Help: "Times that a running request was put back in the queue because the KV cache was full."},
 	{Name: "input_tokens_per_second", Title: "Tokens/s in", Header: "IN/s", Kind: Rate, Unit: PerSecond, perPart: true,
@@ -23,7 +23,7 @@ var instanceFields = []Field{
 	{Name: "output_tokens_per_second", Title: "Tokens/s out", Header: "OUT/s", Kind: Rate, Unit: PerSecond, perPart: true,
 		Help: "The server's throughput: tokens generated for all requests together."},
 	{Name: "stream_tokens_per_second", Title: "Tokens/s per stream", Header: "STREAM/s", Kind: Ratio, Unit: PerSecond, perPart: true,
-		Help: "The speed that one user sees: tokens generated, over the time that requests spent decoding."},
+		Help: "The speed that one user sees: tokens after the first, over the time that requests spent decoding."},
 	{Name: "input_tokens_total", Title: "Tokens in, total", Header: "IN", Kind: Gauge, Unit: Count, Combine: Alone,
 		Help: "Prompt tokens since the server started, as it reports them now."},
 	{Name: "output_tokens_total", Title: "Tokens out, total", Header: "OUT", Kind: Gauge, Unit: Count, Combine: Alone,
@@ -34,7 +34,7 @@ var instanceFields = []Field{
 		seriesOf: "kv_usage", ownWork: true,
 		Help: "KV usage of the fullest part or instance."},
 	{Name: "prefix_hit_ratio", Title: "Prefix hits", Header: "HIT", Kind: Ratio, Unit: Share, perPart: true, ownWork: true,
-		Help: "Share of prompt tokens found in the prefix cache; vLLM overstates it while its KV cache is full."},
+		Help: "Share of prompt tokens found in the prefix cache; vLLM overstates it while it preempts, and it is then marked."},
 
 	{Name: "ttft", Title: "Time to first token", Header: "TTFT", Kind: Distribution, Unit: Seconds, perPart: true,
 		Help: "From a request's arrival in the engine to its first token, queueing included."},
@@ -86,10 +86,10 @@ var instanceFields = []Field{
 		Help: "Requests that ended because they reached max_tokens or the context's length."},
 	{Name: "finish_cancelled_per_second", Title: "Cancelled", Header: "CANCEL/s", Kind: Rate, Unit: PerSecond,
 		Help: "Requests that were aborted, or whose client left; vLLM V1 does not count a client that hangs up."},
-	{Name: "finish_error_per_second", Title: "Failed", Header: "FAIL/s", Kind: Rate, Unit: PerSecond,
+	{Name: "finish_error_per_second", Title: "Failed", Header: "FAIL/s", Kind: Rate, Unit: PerSecond, isFailure: true,
 		Help: "Requests that the server took on and could not finish."},
-	{Name: "rejected_per_second", Title: "Rejected", Header: "REJECT/s", Kind: Rate, Unit: PerSecond,
-		Help: "Requests that the server turned away."},
+	{Name: "rejected_per_second", Title: "Rejected", Header: "REJECT/s", Kind: Rate, Unit: PerSecond, isFailure: true,
+		Help: "Requests that the server turned away for lack of room, as with HTTP 429 or 503."},
 	{Name: "requests_ended", Title: "Requests ended", Header: "ENDED", Kind: Gauge, Unit: Count, By: []string{"reason"},
 		Help: "Requests that have ended since the server started, by the engine's own word for how."},
 	{Name: "preemptions_total", Title: "Preemptions, total", Header: "PREEMPTS", Kind: Gauge, Unit: Count, Combine: Alone,

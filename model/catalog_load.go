@@ -61,6 +61,9 @@ func (c *Catalog) load(file EngineFile, order precedence) error {
 	if top["name"] != nil {
 		name = l.text(top["name"])
 	}
+	if top["recognise"] != nil {
+		c.engines = slices.DeleteFunc(c.engines, func(e *Engine) bool { return e.Name == name && e.givesWay })
+	}
 	e := c.Engine(name)
 	isNew := e == nil
 	if isNew {
@@ -116,6 +119,10 @@ func (l *engineLoader) extend(e *Engine, root *yaml.Node) {
 		"prefixes":   func(n *yaml.Node) { e.prefixes = append(e.prefixes, l.prefixes(n)...) },
 		"signals":    func(n *yaml.Node) { l.signals(e, n) },
 		"about":      func(n *yaml.Node) { l.facts(e, n) },
+
+		"gateway":     func(n *yaml.Node) { e.isGateway = l.flag(n) },
+		"shares_page": func(n *yaml.Node) { e.sharesPage = l.flag(n) },
+		"probe":       func(n *yaml.Node) { e.noProbes = !l.flag(n) },
 
 		"model":     appendLabels(&e.modelLabels),
 		"instances": appendLabels(&e.entityLabels),

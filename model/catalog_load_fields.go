@@ -52,6 +52,8 @@ func (l *engineLoader) define(e *Engine, name, n *yaml.Node) {
 	switch {
 	case !fieldName.MatchString(f.Name):
 		l.fail(name, "%q cannot name a field; use small letters, digits and _", f.Name)
+	case existing != nil && existing.givesWay:
+		l.catalog.addField(f)
 	case existing != nil && existing.Kind == f.Kind && existing.Unit == f.Unit:
 		// Several files may define the same field. The first definition holds.
 	case isTaken:
@@ -95,6 +97,11 @@ func (l *engineLoader) recipe(field *Field, n *yaml.Node) *recipe {
 	if err := rec.check(field); err != nil {
 		l.fail(n, "%s: %v", field.Name, err)
 	}
+	if rec.partsFrom != nil {
+		if err := rec.forParts().check(field); err != nil {
+			l.fail(n, "%s: parts: %v", field.Name, err)
+		}
+	}
 	return rec
 }
 
@@ -119,6 +126,11 @@ func (l *engineLoader) recipeKeys(field *Field, rec *recipe) keyReaders {
 		"by":          func(n *yaml.Node) { rec.rowLabels = l.rowLabels(field, n) },
 		"prefer":      func(n *yaml.Node) { l.prefer(rec, n) },
 		"percentiles": func(n *yaml.Node) { l.percentiles(field, rec, n) },
+		"less":        func(n *yaml.Node) { rec.less = l.positive(n) },
+		"parts":       func(n *yaml.Node) { rec.partsFrom = new(l.expression(n)) },
+
+		"at_decode_too":   func(n *yaml.Node) { rec.atDecodeToo = l.flag(n) },
+		"estimated_while": func(n *yaml.Node) { rec.estimatedWhile = new(l.expression(n)) },
 	}
 }
 

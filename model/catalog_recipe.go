@@ -14,6 +14,9 @@ type recipe struct {
 	text       string // the expression, as written
 	expression expression.Expression
 	scale      float64
+	less       float64 // is taken off a gauge, before it is scaled
+
+	atDecodeToo bool // what it counts at a prefill server, the decode server counts at the same time
 
 	atFinish  bool  // its counters move only when a request ends
 	estimated bool  // the figure is to be marked as an estimate
@@ -28,6 +31,9 @@ type recipe struct {
 	zeroWhen  *expression.Expression // on a page that has this, missing means 0: the server lists the series only once it is used
 	fallback  *expression.Expression // stands in while the gauge is unknown or missing
 	onceMoved *expression.Expression // the figure is unknown while this is 0
+
+	estimatedWhile *expression.Expression // the figure is an estimate in any window in which this counter rose
+	partsFrom      *expression.Expression // gives the parts their figures, where the whole is not their sum
 
 	rowLabels    []string // one for each of the field's By
 	preferredRow string   // stands for the whole field whenever it has observations
@@ -65,6 +71,17 @@ func (rec *recipe) readsGauges(field *Field) bool {
 
 func (rec *recipe) hasRightSide() bool { return rec.expression.Operator != expression.None }
 
+// forParts returns the recipe by which each part gives the field.
+func (rec *recipe) forParts() *recipe {
+	if rec.partsFrom == nil {
+		return rec
+	}
+	ofParts := *rec
+	ofParts.expression = *rec.partsFrom
+	ofParts.partsFrom = nil
+	return &ofParts
+}
+
 func (rec *recipe) seriesNames(field *Field) []string {
 	names := namesIn(rec.expression)
 	if rec.isHistogram(field) {
@@ -72,13 +89,16 @@ func (rec *recipe) seriesNames(field *Field) []string {
 			names = append(names, base+"_bucket", base+"_sum", base+"_count")
 		}
 	}
-	for _, expr := range []*expression.Expression{rec.zeroWhen, rec.unless, rec.onlyIf, rec.onceMoved, rec.fallback} {
+	for _, expr := range []*expression.Expression{rec.zeroWhen, rec.unless, rec.onlyIf, rec.onceMoved, rec.fallback, rec.estimatedWhile} {
 		if expr != nil {
 			names = append(names, namesIn(*expr)...)
 		}
 	}
 	for _, reported := range rec.quantiles {
 		names = append(names, namesIn(reported.expression)...)
+	}
+	if rec.partsFrom != nil {
+		names = append(names, rec.forParts().seriesNames(field)...)
 	}
 	return names
 }
@@ -98,6 +118,8 @@ func (rec *recipe) check(field *Field) error {
 		return errors.New("`tracker` goes with a rate or a gauge")
 	case rec.isGauge && field.Kind == Distribution:
 		return errors.New("a distribution cannot be a gauge; give a histogram, sum / count, or `percentiles`")
+	case rec.estimatedWhile != nil && rec.readsGauges(field):
+		return errors.New("`estimated_while` goes with counters")
 	case rec.readsGauges(field):
 		return nil
 	}
@@ -111,6 +133,8 @@ func (rec *recipe) checkCounters(field *Field) error {
 	switch {
 	case rec.tally != noTally || rec.fallback != nil:
 		return errors.New("`tally` and `else` go with a gauge")
+	case rec.less != 0:
+		return errors.New("`less` goes with a gauge")
 	case rec.lifetime:
 		return errors.New("`lifetime` goes with `gauge: true` or `percentiles`; counters are always read over a window")
 	case expr.Operator == expression.Multiply:

@@ -59,6 +59,51 @@ fields:
 `))
 }
 
+func TestAUsersFieldTakesThePlaceOfOneThatCameLater(t *testing.T) {
+	t.Parallel()
+	runTimeline(t, `
+serve a
+  vllm:num_requests_running 1
+  process_open_fds 30
+  my_opened_total 0+2/s
+  my_probe_seconds 0.25
+  my_pool{zone="x"} 4
+serve r
+  vllm:healthy_pods_total{server="http://b"} 1
+  vllm:num_requests_running{server="http://b"} 1
+scrape 3
+expect a open_files=2 router_ttft=0.25 backends_healthy[x]=4
+expect r backends=1 backends_healthy=absent
+expect fleet running=1 backends_healthy=4 router_ttft=0.25`, file(`
+name: vllm
+define:
+  open_files: {kind: rate}
+  router_ttft: {unit: seconds}
+  backends_healthy: {by: [zone]}
+fields:
+  open_files: my_opened_total
+  router_ttft: my_probe_seconds
+  backends_healthy: {from: my_pool, by: {zone: zone}}
+`))
+}
+
+func TestAUsersEngineTakesThePlaceOfOneThatCameLater(t *testing.T) {
+	t.Parallel()
+	runTimeline(t, `
+serve a
+  litellm_in_flight_requests 3
+  litellm_output_tokens_metric_total 0+50/s
+serve b
+  te_queue_size 2
+  te_batch_next_tokens_sum 0+9/s
+scrape 3
+expect a engine=litellm role= running=3 waiting=3 output_tokens_per_second=absent
+expect b engine=tei waiting=2 computed_tokens_per_second=9`,
+		file("name: litellm\nrecognise: litellm_in_flight_requests\nfields: {running: litellm_in_flight_requests}"),
+		file("name: litellm\nrecognise: litellm_total_users\nfields: {waiting: litellm_in_flight_requests}"),
+		file("name: tei\nfields: {computed_tokens_per_second: te_batch_next_tokens_sum}"))
+}
+
 func TestAMistakeNamesTheFileTheLineAndTheFix(t *testing.T) {
 	t.Parallel()
 	const start = "name: mine\nrecognise: up\n"
@@ -88,6 +133,9 @@ func TestAMistakeNamesTheFileTheLineAndTheFix(t *testing.T) {
 		{text: start + "fields:\n  ttft: a_bucket", want: "4: ttft: name the histogram without _bucket: a"},
 		{text: start + "fields:\n  ttft:\n    from: a\n    scale: ms", want: `6: "ms" is not a number above 0`},
 		{text: start + "fields:\n  running:\n    from: a\n    moves: finsh", want: `6: "finsh" is not known (did you mean "finish"?)`},
+		{text: start + "fields:\n  requests_per_second: {from: a, less: 1}", want: "4: requests_per_second: `less` goes with a gauge"},
+		{text: start + "fields:\n  running: {from: a, estimated_while: b}", want: "4: running: `estimated_while` goes with counters"},
+		{text: start + "fields:\n  prefix_hit_ratio: {from: a / b, parts: a}", want: "4: prefix_hit_ratio: parts: write one counter / another"},
 		{text: start + "define:\n  state: {}", want: "4: the name state is taken"},
 		{
 			text: start + "define:\n  my_x: {kind: counter}",

@@ -55,7 +55,7 @@ func (p *pageValues) groupValue(bound *binding, group operands) float64 {
 	case rec.tally != noTally:
 		v = oneIf(rec.tally.counts(v))
 	}
-	return field.plausible(v * rec.scale)
+	return field.plausible(max(v-rec.less, 0) * rec.scale)
 }
 
 func (t tally) counts(value float64) bool {

@@ -144,7 +144,7 @@ func (r *reader) point(scope []string, instances []*entity, at int64) Figures {
 				continue
 			}
 			figures := r.figures(e, now, whole)
-			members = append(members, member{Figures: figures, shape: now.shape})
+			members = append(members, member{Figures: figures, shape: now.shape, entity: e})
 			anyFresh = anyFresh || now.state != Slow
 			if hasDevices {
 				figuresOf[e] = figures
@@ -162,6 +162,7 @@ func (r *reader) point(scope []string, instances []*entity, at int64) Figures {
 	case len(instances) == 0 && len(devices.devices) == 1:
 		return devices.figures[devices.devices[0]]
 	}
+	r.trimRouters(members)
 	return r.total(members, devices, figuresOf)
 }
 

@@ -6,10 +6,11 @@ import "slices"
 type member struct {
 	Figures
 	*shape
-	machine string // that a device is on
+	machine string  // that a device is on
+	entity  *entity // nil for a device
 }
 
-// combine works out a fleet's figures from those of its members.
+// combine works out a fleet's figures from those of its members. Any routers among them have been through trimRouters.
 func (r *reader) combine(members []member) Figures {
 	fleet := Figures{asked: r.asked, readings: make([]reading, len(r.asked.fields))}
 	counted := make([]*reading, 0, len(members))
@@ -26,13 +27,13 @@ func (r *reader) combine(members []member) Figures {
 	return fleet
 }
 
-// appendCountedOnce appends the readings that add up without counting a request, or a machine's errors, twice.
+// appendCountedOnce appends the readings that add up without counting a prefilled request, or a machine's errors, twice.
 func appendCountedOnce(to []*reading, members []member, slot int, field *Field) []*reading {
 	exports := func(m member) bool { return slot < len(m.readings) && m.readings[slot].status != Absent }
-	flow := newFlow(field, members, exports)
+	split := splitServing{field: field, members: members, exports: exports}
 	machines := map[string]bool{}
 	for _, m := range members {
-		if !exports(m) || flow.repeats(m.shape) {
+		if !exports(m) || split.repeats(m.shape) {
 			continue
 		}
 		if field.ofMachine {

@@ -26,6 +26,7 @@ func (r *reader) groups(by Column, all instanceSet, devices deviceSet, at int64)
 			valueOf[s.entity] = value
 		}
 	}
+	r.trimRoutersOfGroups(by, sets)
 	used := devices.usedByGroup(valueOf)
 	for _, value := range slices.SortedFunc(maps.Keys(sets), compareNatural) {
 		set := *sets[value]
@@ -40,12 +41,33 @@ func (r *reader) groups(by Column, all instanceSet, devices deviceSet, at int64)
 	return groups
 }
 
+// trimRoutersOfGroups counts each request in one group, so that the groups add up to the fleet.
+// Groups by role or engine are layers that the same requests pass through, so each of those counts all that it sees.
+func (r *reader) trimRoutersOfGroups(by Column, sets map[string]*instanceSet) {
+	if by.Name() == "role" || by.Name() == "engine" {
+		for _, set := range sets {
+			r.trimRouters(set.members)
+		}
+		return
+	}
+	values := slices.Sorted(maps.Keys(sets))
+	var all []member
+	for _, value := range values {
+		all = append(all, sets[value].members...)
+	}
+	r.trimRouters(all)
+	for _, value := range values {
+		taken := copy(sets[value].members, all)
+		all = all[taken:]
+	}
+}
+
 func (set *instanceSet) add(s share) {
 	if n := len(set.entities); n == 0 || set.entities[n-1] != s.entity {
 		set.instances = append(set.instances, s.Instance)
 		set.entities = append(set.entities, s.entity)
 	}
 	if s.figures != nil {
-		set.members = append(set.members, member{Figures: *s.figures, shape: s.origins[0]})
+		set.members = append(set.members, member{Figures: *s.figures, shape: s.origins[0], entity: s.entity})
 	}
 }

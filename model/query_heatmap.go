@@ -12,6 +12,7 @@ type Bin struct{ Low, High, Count float64 }
 
 // Histogram returns a distribution's observations in the window, from its lowest occupied bucket to its highest.
 // Where servers' buckets differ, each is shared out over the finer bins that it covers.
+// A top bucket has no end and cannot be shared out, so all that lies above its bound is one bin.
 func (f Figures) Histogram(field *Field) []Bin {
 	bins := f.occupiedBins(field)
 	return rebin(bins, edgesOf(bins))
@@ -26,12 +27,18 @@ func (f Figures) occupiedBins(field *Field) (bins []Bin) {
 	return bins
 }
 
-// edgesOf lists every bound once, in order. If there is a bin for exactly 0, which has no width, 0 is listed twice.
+// edgesOf lists every bound once, in order, except those inside a top bucket.
+// If there is a bin for exactly 0, which has no width, 0 is listed twice.
 func edgesOf(bins []Bin) []float64 {
 	var edges []float64
+	openFrom := math.Inf(1)
 	for _, b := range bins {
 		edges = append(edges, b.Low, b.High)
+		if math.IsInf(b.High, 1) {
+			openFrom = min(openFrom, b.Low)
+		}
 	}
+	edges = slices.DeleteFunc(edges, func(edge float64) bool { return edge > openFrom && !math.IsInf(edge, 1) })
 	slices.Sort(edges)
 	edges = slices.Compact(edges)
 	if slices.ContainsFunc(bins, func(b Bin) bool { return b.High == 0 }) {
@@ -40,7 +47,7 @@ func edgesOf(bins []Bin) []float64 {
 	return edges
 }
 
-// rebin shares some bins out over those that lie between edges, which include all of their own.
+// rebin shares some bins out over those that lie between edges.
 func rebin(bins []Bin, edges []float64) []Bin {
 	out := make([]Bin, max(len(edges)-1, 0))
 	for i := range out {
@@ -52,16 +59,13 @@ func rebin(bins []Bin, edges []float64) []Bin {
 	return out
 }
 
-// countIn is how many of its observations lie in a finer bin, if they are spread evenly.
-func (b Bin) countIn(finer Bin) float64 {
-	cannotBeShared := b.High == 0 || math.IsInf(b.High, 1)
-	switch {
-	case cannotBeShared && finer.High == b.High:
-		return b.Count
-	case cannotBeShared, finer.Low < b.Low, finer.High > b.High:
-		return 0
+// countIn is how many of its observations lie in another bin, if they are spread evenly.
+func (b Bin) countIn(other Bin) float64 {
+	if cannotBeShared := b.High == 0 || math.IsInf(b.High, 1); cannotBeShared {
+		return b.Count * oneIf(other.High == b.High)
 	}
-	return b.Count * ((finer.High - finer.Low) / (b.High - b.Low))
+	overlap := min(b.High, other.High) - max(b.Low, other.Low)
+	return b.Count * (max(overlap, 0) / (b.High - b.Low))
 }
 
 // Heatmap is a distribution over time, on the same axis as a Chart of the same question.

@@ -92,6 +92,9 @@ func (o origins) fromOtherReadings(field *Field, c *Catalog) Origin {
 // originOfSeries explains a field that is not derived.
 func (sh *shape) originOfSeries(field *Field) Origin {
 	rec := sh.recipe(field)
+	if rec == nil && field.Where == atRouter && !sh.is(routerRole) {
+		return Origin{Note: "only a router knows it; watch the one in front of this server too"}
+	}
 	if rec == nil {
 		return Origin{Note: sh.engine.whyMissing(sh.catalog.namedInFiles(field))}
 	}
@@ -135,7 +138,7 @@ func (c *Catalog) Gives(e *Engine, field *Field) (given, estimated bool) {
 		return gives
 	}
 	switch {
-	case field.Subject != e.Subject():
+	case field.Subject != e.Subject(), field.repeatsAtRouter() && e.signals[routerRole] == nil:
 		return false, false
 	case field.Name == "gpu_lost":
 		return true, false

@@ -26,18 +26,21 @@ func (s *Store) addUpPeaks(field *Field, instances []*entity, from, to int64) fl
 	}
 	var members []member
 	for _, e := range instances {
-		if e.plan != nil {
-			members = append(members, member{shape: e.plan.shape})
+		if e.plan != nil && e.plan.shape.recipe(field) != nil {
+			members = append(members, member{shape: e.plan.shape, entity: e})
 		}
 	}
-	flow := newFlow(field, members, func(m member) bool { return m.recipe(field) != nil })
+	repeats := map[*entity]bool{}
+	for _, i := range repeatsAmong(field, members) {
+		repeats[members[i].entity] = true
+	}
 	for _, e := range instances {
 		its, found := e.history.peaks(key, from, to)
 		if !found {
 			continue
 		}
 		fleet.own[e] = slices.Max(its[:])
-		if flow.repeats(e.plan.shape) {
+		if repeats[e] {
 			continue
 		}
 		for i, peak := range its {
@@ -63,6 +66,10 @@ func (r *reader) addPeaks(total Figures, set instanceSet, at int64) {
 		}
 		if len(fleet.counted) > 0 {
 			total.readings[slot] = reading{status: Known, number: slices.Max(fleet.sums[:]), atMost: len(fleet.counted) > 1}
+		}
+		// The present figure can include servers that only a router tells of.
+		if now := total.reading(r.field(field.peakOf)); now.estimated && now.number > total.readings[slot].number {
+			total.readings[slot] = reading{status: Known, number: now.number, estimated: true}
 		}
 	}
 }

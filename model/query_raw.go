@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -68,6 +69,10 @@ func (p *plan) fieldsBySeries() map[int32][]*Field {
 				}
 			}
 		}
+	}
+	// A histogram's _count and _sum feed ratios too, but they are known by the histogram.
+	for _, fields := range p.feeds {
+		slices.SortStableFunc(fields, func(a, b *Field) int { return cmp.Compare(oneIf(a.Kind == Ratio), oneIf(b.Kind == Ratio)) })
 	}
 	return p.feeds
 }

@@ -44,7 +44,7 @@ type reader struct {
 }
 
 func (s *Store) newReader(q Question) *reader {
-	asked := s.catalog.selection(q)
+	asked := s.selection(q)
 	r := &reader{
 		store:       s,
 		asked:       asked,

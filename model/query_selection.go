@@ -18,7 +18,8 @@ type selection struct {
 const noSlot = -1
 
 // selection returns the fields of a question's columns, and those that they are worked out from.
-func (c *Catalog) selection(q Question) *selection {
+func (s *Store) selection(q Question) *selection {
+	c := s.catalog
 	sel := &selection{
 		slots:    slices.Repeat([]int{noSlot}, len(c.fields)),
 		subjects: map[Subject]bool{},
@@ -29,11 +30,22 @@ func (c *Catalog) selection(q Question) *selection {
 	}
 	if q.Columns == nil {
 		for _, f := range c.fields {
-			sel.add(f, c)
+			if s.mayHave(f) {
+				sel.add(f, c)
+			}
 		}
+	}
+	if sel.subjects[OfInstance] {
+		s.addRouterInputs(sel)
 	}
 	sel.putInstanceFieldsFirst()
 	return sel
+}
+
+// mayHave is false for a server's field that no page has given, so that no instance carries an empty reading of it.
+func (s *Store) mayHave(f *Field) bool {
+	isBound := f.Subject == OfInstance && (!f.isDerived() || f.seriesOf != "")
+	return !isBound || s.channels.given[f]
 }
 
 func (s *selection) add(f *Field, c *Catalog) {

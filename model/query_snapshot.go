@@ -60,10 +60,11 @@ func (r *reader) readInstances(entities []*entity, at int64) instanceSet {
 		set.instances = append(set.instances, in)
 		set.entities = append(set.entities, e)
 		if now.hasFigures() {
-			set.members = append(set.members, member{Figures: in.Figures, shape: now.shape})
+			set.members = append(set.members, member{Figures: in.Figures, shape: now.shape, entity: e})
 			set.figures[e] = in.Figures
 		}
 	}
+	r.trimRouters(set.members)
 	return set
 }
 

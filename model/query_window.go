@@ -20,7 +20,7 @@ func (r *reader) readingFor(p *pass, key uint32) *reading {
 	if slot == noSlot || r.lookbacks[slot] != p.lookback || ch.part != p.part {
 		return nil
 	}
-	if ch.use != everywhere && (ch.use == inPeriods) != r.isPeriod() {
+	if (ch.use == inWindows && r.isPeriod()) || (ch.use == inPeriods && !r.isPeriod()) {
 		return nil
 	}
 	rd := &p.readings[slot]
@@ -50,7 +50,7 @@ func (r *reader) readGauges(p *pass, h *history, last int) {
 		}
 		ch := &r.store.channels.list[c.key]
 		// A period has its totals all the same, and its rates leave the unreadable time out.
-		isUnreadableNow := c.samples == 0 && !r.isPeriod() && ch.use != inPeriods
+		isUnreadableNow := c.samples == 0 && !r.isPeriod() && ch.use != inPeriods && ch.use != asDoubt
 		if isUnreadableNow && ch.part == p.part && ch.row == "" {
 			r.lookbacks[r.asked.slots[ch.field.index]] = notRead
 		}
@@ -143,7 +143,12 @@ func (r *reader) addGap(p *pass, gap *segment) {
 		if rd == nil {
 			continue
 		}
-		if r.store.channels.list[c.key].field.Kind == Rate {
+		ch := &r.store.channels.list[c.key]
+		if ch.use == asDoubt {
+			rd.estimated = true
+			continue
+		}
+		if ch.field.Kind == Rate {
 			rd.increase += c.sum
 			rd.increaseEstimated = rd.increaseEstimated || (gap.start < r.periodStart && c.sum != 0)
 			continue
@@ -195,7 +200,11 @@ func (r *reader) addCells(p *pass, seg *segment, sign float64) {
 		if !r.wanted.sums[c.key] {
 			continue
 		}
-		if rd := r.readingFor(p, c.key); rd != nil {
+		switch rd := r.readingFor(p, c.key); {
+		case rd == nil:
+		case r.store.channels.list[c.key].use == asDoubt:
+			rd.estimated = true
+		default:
 			rd.number += sign * c.sum
 			rd.denominator += sign * float64(c.denominator)
 		}

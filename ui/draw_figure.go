@@ -27,6 +27,7 @@ var emphasis = map[string]struct {
 	"swapped":                 {role: themes.Critical},
 	"errors_per_second":       {role: themes.Critical},
 	"preemptions_per_second":  {role: themes.Critical},
+	"backends_unhealthy":      {role: themes.Critical},
 	"gpu_lost":                {role: themes.Critical},
 	"gpu_ecc_double_volatile": {role: themes.Critical},
 	"gpu_xids_fatal":          {role: themes.Critical},

@@ -71,6 +71,14 @@ func engineSections(catalog *model.Catalog) []section {
 }
 
 var builtinSections = []section{
+	{title: "Router", form: asList, stats: []stat{
+		{column: "backends"},
+		{column: "backends_unhealthy", label: "Unhealthy"},
+		{column: "router_requests_per_second", label: "Requests/s"},
+		{column: "router_errors_per_second", label: "Errors/s"},
+		{column: "router_retries_per_second", label: "Retries/s"},
+		{column: "router_waiting", label: "In its own queue"},
+	}},
 	{title: "How requests ended", form: asRates, stats: []stat{
 		{column: "requests_per_second", label: "All"},
 		{column: "finish_stop_per_second"},
@@ -79,6 +87,8 @@ var builtinSections = []section{
 		{column: "finish_error_per_second"},
 		{column: "rejected_per_second"},
 		{column: "errors_per_second", label: "Failed or rejected"},
+		{column: "client_errors_per_second", label: "Clients' mistakes"},
+		{column: "corrupted_per_second", label: "Corrupted (NaN)"},
 		{column: "preemptions_per_second", label: "Preempted, to run again"},
 	}},
 	{title: "Since the start", form: asList, stats: []stat{
@@ -98,6 +108,14 @@ var builtinSections = []section{
 		{column: "kv_tokens_used"},
 		{column: "kv_tokens_capacity"},
 	}},
+	{title: "Moving KV cache", form: asList, stats: []stat{
+		{column: "kv_transfers", label: "Transfers under way"},
+		{column: "kv_transfer_bytes_per_second", label: "Transferred"},
+		{column: "kv_transfer_failures_per_second", label: "Transfers failed/s"},
+		{column: "kv_transfer_expired_per_second", label: "Expired/s"},
+		{column: "kv_offload_store_bytes_per_second", label: "Offloaded"},
+		{column: "kv_offload_load_bytes_per_second", label: "Loaded back"},
+	}},
 	{title: "Speculation", form: asList, stats: []stat{
 		{column: "spec_drafts_per_second"},
 		{column: "spec_draft_tokens_per_second"},
@@ -112,13 +130,27 @@ var builtinSections = []section{
 		{column: "concurrency", label: "Measured"},
 		{column: "concurrency_little", label: "By Little's law"},
 		{column: "concurrency_limit", label: "Limit"},
+		{column: "admission_limit", label: "Limit with the queue"},
+		{column: "waiting_deferred"},
+		{column: "waiting_for_kv"},
 		{column: "swapped"},
+		{column: "open_files"},
 	}},
 	{title: "LoRA adapters", form: byLabelInUse, stats: []stat{
 		{column: "lora_running", label: "running"},
 		{column: "lora_waiting", label: "waiting"},
 	}},
-	{title: "Model", form: asList, stats: stats("model_memory_bytes", "model_gpu_memory_bytes", "context_length", "batch_size")},
+	{title: "Model", form: asList, stats: stats(
+		"model_memory_bytes", "model_gpu_memory_bytes", "context_length", "batch_size", "model_flops", "model_memory_bytes_per_second",
+	)},
+	{title: "Back ends", form: byLabel, wide: true, stats: []stat{
+		{column: "backends_healthy", label: "healthy"},
+		{column: "backends_circuit_open", label: "cut off"},
+		{column: "backend_running", label: "running"},
+		{column: "backend_waiting", label: "waiting"},
+		{column: "backend_requests_per_second", label: "req/s"},
+		{column: "backend_errors_per_second", label: "err/s"},
+	}},
 	{title: "Lengths", form: asDistributions, wide: true, stats: stats("input_length", "output_length", "request_max_tokens", "request_n")},
 	{title: "HTTP", form: byLabel, wide: true, stats: []stat{
 		{column: "http_requests_per_second", label: "req/s"},

@@ -15,6 +15,7 @@ var automaticColumns = []automaticColumn{
 	{name: "engine", rank: 13},
 	{name: "running", rank: 0},
 	{name: "waiting", rank: 1},
+	{name: "backends_unhealthy", rank: 4},
 	{name: "requests_per_second", rank: 8},
 	{name: "errors_per_second", rank: 11},
 	{name: "input_tokens_per_second", rank: 9},

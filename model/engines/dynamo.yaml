@@ -40,7 +40,7 @@ fields:
     - from: dynamo_component_requests_total{dynamo_endpoint="generate"}
       moves: finish
   errors_per_second:
-    - from: dynamo_frontend_requests_total{status="error",error_type!="cancelled"}
+    - from: dynamo_frontend_requests_total{status="error",error_type!~"cancelled|validation|not_found|not_implemented"}
       moves: finish
       zero_when: dynamo_frontend_requests_total
     - from: dynamo_component_errors_total{dynamo_endpoint="generate",error_type!="cancelled"}
@@ -73,7 +73,11 @@ fields:
     moves: finish
     zero_when: dynamo_frontend_requests_total
   rejected_per_second:
-    from: dynamo_frontend_requests_total{status="error",error_type!~"|internal|response_timeout|cancelled"}
+    from: dynamo_frontend_requests_total{status="error",error_type=~"overload|unavailable"}
+    moves: finish
+    zero_when: dynamo_frontend_requests_total
+  client_errors_per_second:
+    from: dynamo_frontend_requests_total{status="error",error_type=~"validation|not_found|not_implemented"}
     moves: finish
     zero_when: dynamo_frontend_requests_total
   requests_ended:
@@ -92,6 +96,11 @@ fields:
     from: dynamo_frontend_requests_total
     by: *http
   context_length: dynamo_frontend_model_context_length
+
+  router_waiting: dynamo_frontend_router_queue_pending_requests
+  router_retries_per_second:
+    from: dynamo_frontend_model_migration_total
+    moves: finish
 
 hints:
   kv_*: only workers know it; watch them too, on their DYN_SYSTEM_PORT

@@ -30,7 +30,9 @@ fields:
       estimated: true
     - from: llamacpp:tokens_predicted_total
       moves: finish
-  stream_tokens_per_second: llamacpp:tokens_predicted_total / llamacpp:tokens_predicted_seconds_total
+  stream_tokens_per_second:
+    from: llamacpp:tokens_predicted_total / llamacpp:tokens_predicted_seconds_total
+    estimated: true # an answer's first token is counted and not timed, and no series counts answers
   input_tokens_total:
     - llamacpp:prompt_tokens_total + llamacpp:prompt_tokens_cached_total
     - from: llamacpp:prompt_tokens_total
@@ -77,7 +79,8 @@ fields:
     by: {position: position}
 
 hints:
-  kv_*: it takes /slots of build 9276 or later; drop --no-slots
+  kv_usage*: &slots it takes /slots of build 9276 or later; drop --no-slots
+  kv_tokens_*: *slots
   prefix_hit_ratio: llama.cpp counts cached tokens from build 10406
   cached_tokens_per_second: llama.cpp counts cached tokens from build 10406
   spec_*: start llama.cpp, build 10282 or later, with --model-draft

@@ -19,9 +19,10 @@ fields:
   errors_per_second:
     from: lmdeploy:num_requests_failed
     moves: finish
+    estimated: true # requests that were cancelled are in it
   input_tokens_per_second: lmdeploy:prompt_tokens_total
   output_tokens_per_second: lmdeploy:generation_tokens_total
-  stream_tokens_per_second: lmdeploy:generation_tokens_total / lmdeploy:iter_token_latency_sum
+  stream_tokens_per_second: (lmdeploy:generation_tokens_total - lmdeploy:time_to_first_token_seconds_count?) / lmdeploy:iter_token_latency_sum
   input_tokens_total: lmdeploy:prompt_tokens_total
   output_tokens_total: lmdeploy:generation_tokens_total
   kv_usage: lmdeploy:gpu_cache_usage_perc
@@ -43,7 +44,9 @@ fields:
   finish_error_per_second:
     from: lmdeploy:num_requests_failed
     moves: finish
+    estimated: true # requests that were cancelled are in it
   requests_ended: lmdeploy:request_success_total + lmdeploy:num_requests_failed?
+  open_files: process_open_fds
   input_length: lmdeploy:request_prompt_tokens
   output_length: lmdeploy:request_generation_tokens
   computed_tokens_per_second:

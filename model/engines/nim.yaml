@@ -49,4 +49,5 @@ fields:
     by: {reason: finished_reason}
   input_length: request_prompt_tokens
   output_length: request_generation_tokens
+  open_files: process_open_fds
   concurrency_limit: num_request_max

@@ -8,6 +8,8 @@ model: model_name
 instances: worker_addr # a gateway's page holds its workers' pages
 parts: dp_rank
 mirrors: [pp_rank, tp_rank, moe_ep_rank, attn_cp_rank]
+about:
+  models: model # Dynamo adds the name by which its frontend knows the model
 health: /health
 enable: add --enable-metrics
 stale: 30
@@ -23,9 +25,21 @@ fields:
   running:
     - sglang:num_running_reqs{priority=""}
     - sglang:num_running_reqs
+  # Split serving has queues of its own, which num_queue_reqs leaves out. prefill_bootstrap was once prefill_prealloc.
+  # A request goes to both ends at once, and waits at the decode server until its KV cache has arrived.
   waiting:
-    - sglang:num_queue_reqs{priority=""} + sglang:num_grammar_queue_reqs{priority=""}?
+    - from: >-
+        sglang:num_queue_reqs{priority=""} + sglang:num_grammar_queue_reqs{priority=""}?
+        + sglang:num_prefill_bootstrap_queue_reqs{priority=""}? + sglang:num_prefill_prealloc_queue_reqs{priority=""}?
+        + sglang:num_decode_prealloc_queue_reqs{priority=""}? + sglang:num_decode_transfer_queue_reqs{priority=""}?
+      at_decode_too: true
     - sglang:num_queue_reqs
+  waiting_deferred:
+    from: >-
+      sglang:num_grammar_queue_reqs{priority=""}? + sglang:num_decode_transfer_queue_reqs{priority=""}?
+      + sglang:num_prefill_bootstrap_queue_reqs{priority=""}? + sglang:num_prefill_prealloc_queue_reqs{priority=""}?
+    at_decode_too: true
+  waiting_for_kv: sglang:num_decode_prealloc_queue_reqs{priority="",engine_type!~"unified|prefill"}
   requests_per_second:
     - from: sglang:num_requests_total
       moves: finish
@@ -62,8 +76,9 @@ fields:
     - sglang:prefill_effective_tokens_total{mode=~".*_hit"}? / sglang:prefill_effective_tokens_total
     - sglang:realtime_tokens_total{mode="prefill_cache"}? / sglang:realtime_tokens_total{mode=~"prefill_compute|prefill_cache"}
     - sglang:cached_tokens_total / sglang:prompt_tokens_total
-    # Only old versions come this far. In later ones every decode report sets the gauge to 0.
+    # In versions that have these labels, every decode report sets the gauge to 0.
     - from: sglang:cache_hit_rate
+      unless: sglang:prompt_tokens_total{is_streaming!=""}? + sglang:cache_hit_rate{engine_type!=""}?
       gauge: true
       lifetime: true
       estimated: true
@@ -98,6 +113,10 @@ fields:
     from: sglang:http_responses_total{method="POST",status_code=~"429|503"}
     moves: finish
     zero_when: sglang:http_responses_total
+  client_errors_per_second:
+    from: sglang:http_responses_total{method="POST",status_code=~"4..",status_code!~"429|499"}
+    moves: finish
+    zero_when: sglang:http_responses_total
   requests_ended: sglang:num_requests_total
   preemptions_total:
     from: sglang:num_retracted_requests_total
@@ -124,6 +143,20 @@ fields:
   cpu_prefix_hit_ratio:
     - sglang:prefill_effective_tokens_total{mode=~"host_hit|storage_hit"} / sglang:prefill_effective_tokens_total
     - sglang:cached_tokens_total{cache_source=~"host|storage.*"} / sglang:prompt_tokens_total
+
+  kv_transfers: >-
+    sglang:num_prefill_inflight_queue_reqs{priority="",engine_type!="unified"}?
+    + sglang:num_decode_transfer_queue_reqs{priority="",engine_type!="unified"}?
+  kv_transfer_time: {from: "sglang:kv_transfer_latency_ms", scale: 0.001}
+  kv_transfer_bytes_per_second: {from: "sglang:kv_transfer_total_mb_sum", scale: 1048576}
+  kv_transfer_failures_per_second:
+    from: sglang:num_bootstrap_failed_reqs_total? + sglang:num_transfer_failed_reqs_total?
+    moves: finish
+    zero_when: sglang:num_running_reqs{engine_type=~"prefill|decode"}
+  model_flops: {from: "sglang:estimated_flops_per_gpu_total", estimated: true}
+  model_memory_bytes_per_second:
+    from: sglang:estimated_read_bytes_per_gpu_total + sglang:estimated_write_bytes_per_gpu_total?
+    estimated: true
 
   spec_drafts_per_second:
     from: sglang:spec_verify_calls_total
@@ -164,6 +197,10 @@ hints:
   spec_accepted_tokens_per_second: SGLang does not export it
   spec_drafts_per_second: start SGLang 0.5.13 or later with --speculative-algorithm
   lora_running: start SGLang with --enable-lora
+  waiting_for_kv: &split only a server started with --disaggregation-mode has it
+  kv_transfers: *split
+  model_flops: &mfu start SGLang with --enable-mfu-metrics
+  model_memory_bytes_per_second: *mfu
 
 advice:
   kv-exhausted: raise --mem-fraction-static, set --kv-cache-dtype fp8_e5m2, or lower --context-length or --max-running-requests

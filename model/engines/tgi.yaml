@@ -16,7 +16,7 @@ fields:
     moves: finish
     zero_when: &serving tgi_request_count? + tgi_queue_size?
   errors_per_second:
-    from: tgi_request_failure{err!="dropped"}
+    from: tgi_request_failure{err!~"dropped|validation|template"}
     moves: finish
     zero_when: *serving
   input_tokens_per_second:
@@ -54,7 +54,11 @@ fields:
     moves: finish
     zero_when: *serving
   rejected_per_second:
-    from: tgi_request_failure{err=~"validation|overloaded|template"}
+    from: tgi_request_failure{err="overloaded"}
+    moves: finish
+    zero_when: *serving
+  client_errors_per_second:
+    from: tgi_request_failure{err=~"validation|template"}
     moves: finish
     zero_when: *serving
   requests_ended:
@@ -63,7 +67,10 @@ fields:
   input_length: tgi_request_input_length
   output_length: tgi_request_generated_tokens
   request_max_tokens: tgi_request_max_new_tokens
-  concurrency_limit: max_concurrent_requests
+  admission_limit: max_concurrent_requests
+  concurrency_limit:
+    from: max_concurrent_requests
+    estimated: true # only an upper bound: TGI does not tell its --max-batch-size
   context_length: max_total_tokens
   kv_usage:
     from: tgi_batch_current_max_tokens / tgi_batch_max_total_tokens

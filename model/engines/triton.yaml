@@ -46,6 +46,12 @@ fields:
     - vllm:e2e_request_latency_seconds
     - from: nv_inference_request_duration_us / nv_inference_request_success
       scale: 1e-6
+      if: nv_trt_llm_request_metrics? + nv_trt_llm_kv_cache_block_metrics?
+    # The vLLM backend releases a request as it hands it over, which ends this duration. Without its series it cannot be told apart.
+    - from: nv_inference_request_duration_us / nv_inference_request_success
+      scale: 1e-6
+      estimated: true
+      unless: vllm:generation_tokens_total
   queue_time:
     from: nv_inference_queue_duration_us / nv_inference_request_success
     scale: 1e-6

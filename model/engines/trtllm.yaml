@@ -5,6 +5,9 @@ prefixes: [trtllm_, "trtllm:", ""]
 recognise:
   - trtllm_request_success_total{engine_type!=""}? + trtllm_num_requests_running{engine_type!=""}? + trtllm_time_to_first_token_seconds_count{engine_type!=""}?
 model: model_name
+parts: dp_rank # with attention data parallelism, each rank has a KV cache of its own
+about:
+  models: model # Dynamo adds the name by which its frontend knows the model
 path: /prometheus/metrics
 path_first: true # reading its /metrics empties a queue of records that are meant for others
 health: /health
@@ -27,7 +30,7 @@ fields:
     from: trtllm_request_success_total
     moves: finish
   errors_per_second:
-    from: trtllm_request_error_total
+    from: trtllm_request_error_total{http_code=~"5..|429|"}
     moves: finish
     zero_when: trtllm_generation_tokens_total
   input_tokens_per_second:
@@ -73,11 +76,15 @@ fields:
     moves: finish
     zero_when: trtllm_request_success_total
   finish_error_per_second:
-    from: trtllm_request_error_total{http_code=~"5.."}
+    from: trtllm_request_error_total{http_code=~"5..|",http_code!="503"}
     moves: finish
     zero_when: trtllm_generation_tokens_total
   rejected_per_second:
-    from: trtllm_request_error_total{http_code!~"5.."}
+    from: trtllm_request_error_total{http_code=~"429|503"}
+    moves: finish
+    zero_when: trtllm_generation_tokens_total
+  client_errors_per_second:
+    from: trtllm_request_error_total{http_code=~"4..",http_code!~"429|499"}
     moves: finish
     zero_when: trtllm_generation_tokens_total
   requests_ended:
@@ -94,6 +101,10 @@ fields:
     zero_when: trtllm_prompt_tokens_total
   kv_tokens_used: trtllm_kv_cache_used_blocks * trtllm_kv_cache_tokens_per_block
   kv_tokens_capacity: trtllm_kv_cache_max_blocks * trtllm_kv_cache_tokens_per_block
+  concurrency_limit: trtllm_max_num_active_requests
+  cpu_kv_usage: trtllm_kv_cache_host_utilization
+  kv_offload_store_bytes_per_second: {from: trtllm_kv_cache_offload_bytes_total, moves: finish}
+  kv_offload_load_bytes_per_second: {from: trtllm_kv_cache_onboard_bytes_total, moves: finish}
   spec_draft_tokens_per_second:
     from: trtllm_spec_decode_num_draft_tokens_total
     moves: finish
@@ -105,7 +116,9 @@ fields:
 hints:
   running: &iterations "set enable_iter_perf_stats: true in the file given to --extra_llm_api_options"
   waiting: *iterations
-  kv_*: *iterations
+  concurrency_limit: *iterations
+  kv_usage*: *iterations
+  kv_tokens_*: *iterations
 
 advice:
   kv-exhausted: raise --kv_cache_free_gpu_memory_fraction, or lower --max_seq_len or --max_batch_size

@@ -4,6 +4,8 @@ prefixes: ["vllm:", vllm_, "ray_vllm:", ray_vllm_, "aphrodite:"]
 recognise: vllm:num_requests_running? + vllm:num_requests_waiting? + vllm:generation_tokens_total?
 model: model_name
 parts: [engine, WorkerId]
+about:
+  models: model # Dynamo adds the name by which its frontend knows the model
 health: /health
 enable: drop --disable-log-stats
 
@@ -16,6 +18,8 @@ signals:
 fields:
   running: vllm:num_requests_running
   waiting: vllm:num_requests_waiting
+  waiting_deferred: vllm:num_requests_waiting_by_reason{reason="deferred"}
+  open_files: process_open_fds
   swapped: vllm:num_requests_swapped
   requests_per_second:
     - from: vllm:request_success_total
@@ -23,23 +27,26 @@ fields:
     - from: vllm:e2e_request_latency_seconds_count
       moves: finish
   errors_per_second:
-    from: vllm:request_success_total{finished_reason="error"}
+    from: vllm:request_success_total{finished_reason="error"}? + vllm:admission_rejections_total?
     moves: finish
   preemptions_per_second: vllm:num_preemptions_total
   input_tokens_per_second: vllm:prompt_tokens_total
   output_tokens_per_second: vllm:generation_tokens_total
-  # Not 1 / ITL: with speculation, one gap yields several tokens.
+  # Not 1 / ITL: with speculation, one gap yields several tokens. No gap comes before an answer's first token.
   stream_tokens_per_second:
-    - vllm:generation_tokens_total / vllm:inter_token_latency_seconds_sum
-    - vllm:generation_tokens_total / vllm:time_per_output_token_seconds_sum
+    - (vllm:generation_tokens_total - vllm:time_to_first_token_seconds_count?) / vllm:inter_token_latency_seconds_sum
+    - (vllm:generation_tokens_total - vllm:time_to_first_token_seconds_count?) / vllm:time_per_output_token_seconds_sum
   input_tokens_total: vllm:prompt_tokens_total
   output_tokens_total: vllm:generation_tokens_total
   kv_usage:
     - vllm:kv_cache_usage_perc
     - vllm:gpu_cache_usage_perc
+  # A preempted request finds its own blocks again, and is counted at every try to put it back in the batch.
   prefix_hit_ratio:
-    - vllm:prefix_cache_hits_total / vllm:prefix_cache_queries_total
-    - vllm:gpu_prefix_cache_hits_total / vllm:gpu_prefix_cache_queries_total
+    - from: vllm:prefix_cache_hits_total / vllm:prefix_cache_queries_total
+      estimated_while: vllm:num_preemptions_total
+    - from: vllm:gpu_prefix_cache_hits_total / vllm:gpu_prefix_cache_queries_total
+      estimated_while: vllm:num_preemptions_total
     - from: vllm:gpu_prefix_cache_hit_rate
       gauge: true
       lifetime: true
@@ -68,6 +75,16 @@ fields:
     moves: finish
   finish_error_per_second:
     from: vllm:request_success_total{finished_reason="error"}
+    moves: finish
+  rejected_per_second:
+    from: vllm:admission_rejections_total
+    moves: finish
+  client_errors_per_second:
+    from: http_requests_total{method="POST",status=~"4..",status!~"429|499"}
+    moves: finish
+    zero_when: http_requests_total
+  corrupted_per_second:
+    from: vllm:corrupted_requests_total
     moves: finish
   requests_ended:
     from: vllm:request_success_total
@@ -106,6 +123,28 @@ fields:
       gauge: true
       lifetime: true
     - vllm:external_prefix_cache_hits_total / vllm:external_prefix_cache_queries_total
+
+  kv_transfer_time: vllm:nixl_xfer_time_seconds
+  kv_transfer_bytes_per_second: vllm:nixl_bytes_transferred_sum
+  # Later versions count failed notifications in it too, so those are not added.
+  kv_transfer_failures_per_second: {from: "vllm:nixl_num_failed_transfers_total", moves: finish}
+  kv_transfer_expired_per_second: {from: "vllm:nixl_num_kv_expired_reqs_total", moves: finish}
+  kv_offload_store_bytes_per_second:
+    - vllm:kv_offload_store_bytes_total
+    - vllm:kv_offload_total_bytes_total{transfer_type="GPU_to_CPU"}
+  kv_offload_load_bytes_per_second:
+    - vllm:kv_offload_load_bytes_total
+    - vllm:kv_offload_total_bytes_total{transfer_type="CPU_to_GPU"}
+
+  # These are listed, and stay at 0, while they are turned off.
+  model_flops:
+    from: &flops vllm:estimated_flops_per_gpu_total
+    estimated: true
+    once_moved: *flops
+  model_memory_bytes_per_second:
+    from: vllm:estimated_read_bytes_per_gpu_total + vllm:estimated_write_bytes_per_gpu_total
+    estimated: true
+    once_moved: *flops
 
   # V0 adds its lifetime totals to its counters at every report, so only its gauges are used.
   spec_drafts_per_second: vllm:spec_decode_num_drafts_total
@@ -169,6 +208,12 @@ hints:
   swapped: only vLLM's V0 engine swaps; V1 preempts
   cpu_kv_usage: only vLLM's V0 engine reports how full its CPU cache is
   cpu_prefix_hit_ratio: start vLLM with a KV connector (--kv-transfer-config)
+  kv_transfer_*: vLLM exports it with the NixlConnector (--kv-transfer-config)
+  kv_offload_*: vLLM exports it with the OffloadingConnector (--kv-transfer-config)
+  model_flops: &mfu start vLLM with --enable-mfu-metrics
+  model_memory_bytes_per_second: *mfu
+  corrupted_per_second: start vLLM with VLLM_COMPUTE_NANS_IN_LOGITS=1
+  rejected_per_second: vLLM rejects requests only in versions that have --max-num-queued-reqs
 
 advice:
   kv-exhausted: raise --gpu-memory-utilization, set --kv-cache-dtype fp8, or lower --max-model-len or --max-num-seqs

@@ -15,6 +15,7 @@ var (
 		{key: "cancelled", title: "Cancelled", column: "finish_cancelled_per_second.total"},
 		{key: "failed", title: "Failed", column: "finish_error_per_second.total"},
 		{key: "rejected", title: "Rejected", column: "rejected_per_second.total"},
+		{key: "client_errors", title: "Clients' mistakes", column: "client_errors_per_second.total"},
 		{key: "preemptions", title: "Preemptions", column: "preemptions_per_second.total"},
 	}
 	tokens = []measure{

@@ -135,7 +135,10 @@ func (s *Summary) subjects() []subject {
 func (sub subject) name() string { return cmp.Or(sub.id, "fleet") }
 
 func (s *Summary) value(sub subject, m measure) (model.Value, model.Unit) {
-	column := s.catalog.MustColumn(m.column)
+	column, err := s.catalog.Column(m.column)
+	if err != nil { // a user's field of another kind has taken the name
+		return model.Value{}, model.Count
+	}
 	return sub.Value(column), column.Unit()
 }
 
