@@ -15,6 +15,7 @@ type plan struct {
 	channels *channelTable // whose keys it uses
 	sweeps   int           // of that table, when those keys were last known to hold
 	entities []*entityPlan
+	roles    planRoles
 	size     int                // in memory, beside what its layout counts for each series
 	feeds    map[int32][]*Field // the fields that each series feeds; made when first asked for
 }

@@ -51,7 +51,7 @@ func (s *Store) Add(sample Sample) {
 // planFor returns a layout's plan. Targets that share a layout share its plan.
 func (s *Store) planFor(t *target, l *Layout) *plan {
 	if l == t.counters.layout {
-		return t.plan
+		return t.plan.forTarget(t.Target)
 	}
 	p := l.plan.Load()
 	isCurrent := p != nil && p.channels == s.channels && p.sweeps == s.channels.sweeps // another store may have made it
@@ -59,7 +59,7 @@ func (s *Store) planFor(t *target, l *Layout) *plan {
 		p = newPlan(l, s.catalog, s.channels)
 		l.plan.Store(p)
 	}
-	return p
+	return p.forTarget(t.Target)
 }
 
 // whyUnrecognised says why a page that could be read is of no use.

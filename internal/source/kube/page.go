@@ -115,7 +115,7 @@ func (g page) labels() model.Labels {
 	if p.Spec.NodeName != "" {
 		labels["node"] = model.Printable(p.Spec.NodeName)
 	}
-	labels[roleLabel] = cmp.Or(labels[roleLabel], g.role)
+	labels[model.RoleLabel] = cmp.Or(labels[model.RoleLabel], g.role)
 	return model.NewLabels(labels)
 }
 

@@ -32,10 +32,8 @@ var roleLabels = []string{
 }
 
 const (
-	// roleLabel is the label of a target in which the platforms' labels are summed up.
-	roleLabel = "serving_role"
-	prefill   = "prefill"
-	decode    = "decode"
+	prefill = "prefill"
+	decode  = "decode"
 )
 
 func (p *pod) firstLabel(names []string) (value string) {
