@@ -48,18 +48,6 @@ func (p *planner) chooseForParts(field *Field, rec *recipe, series operands) (*r
 	return rec, series
 }
 
-// chooseForSlices looks for a recipe whose series name MIG slices, since those of the card's own recipe may not.
-func (p *planner) chooseForSlices(chosen chosenField, alternatives []*recipe) chosenField {
-	for _, rec := range alternatives {
-		_, series := p.choose(chosen.field, []*recipe{rec})
-		if !p.hasParts(chosen.series) && p.hasParts(series) {
-			chosen.recipe = rec
-			chosen.series = series
-		}
-	}
-	return chosen
-}
-
 // tryRecipe returns a recipe's series, and whether the page has all that it needs. A histogram is found by its _count.
 func (p *planner) tryRecipe(field *Field, rec *recipe) (found operands, ok bool) {
 	if p.has(rec.unless) {
@@ -95,9 +83,7 @@ func (p *planner) repeatsWouldCount(field *Field, rec *recipe) bool {
 	if field.Subject != OfGPU || rec.tally != noTally {
 		return false
 	}
-	addsUp := field.Combine == Sum || field.Combine == Alone
-	perSlice := field.perPart && p.split.engine.sliced
-	return addsUp || perSlice
+	return field.Combine == Sum || field.Combine == Alone
 }
 
 // withoutRepeatedSeries keeps the first series for each term, row and part.

@@ -21,6 +21,7 @@ type binding struct {
 	fallback   []operand
 	onceMoved  []operand
 	counter    *binding  // for a tracked rate: what stands in on a thinned page, where a tracker cannot follow
+	weights    []float64 // for a card whose groups are of its slices: each one's share of the card
 	ifNewest   []float64 // for a recipe with `newest`: the figure while each group is the newest
 }
 
@@ -52,16 +53,20 @@ func (p *planner) bindFields(c *Catalog) {
 			p.bindTrackedRate(chosenField{field: field, recipe: rec, series: series}, alternatives)
 			continue
 		}
-		p.bindWhole(field, rec, series)
-		if !field.perPart || rec.newTracker != nil {
-			continue
+		chosen := chosenField{field: field, recipe: rec, series: series}
+		switch {
+		case !field.perPart || rec.newTracker != nil:
+			p.bindWhole(field, rec, series)
+		case p.maySlice():
+			p.bindCard(chosen)
+			if ofSlices, found := p.chooseForSlices(field, alternatives); found {
+				perPart = append(perPart, ofSlices)
+			}
+		default:
+			p.bindWhole(field, rec, series)
+			chosen.recipe, chosen.series = p.chooseForParts(field, rec, series)
+			perPart = append(perPart, chosen)
 		}
-		chosen := chosenField{field: field}
-		chosen.recipe, chosen.series = p.chooseForParts(field, rec, series)
-		if sh.engine.sliced {
-			chosen = p.chooseForSlices(chosen, alternatives)
-		}
-		perPart = append(perPart, chosen)
 	}
 	sh.parts = p.partsOf(perPart)
 	if sh.parts == nil {
@@ -93,10 +98,6 @@ func (p *planner) bindTrackedRate(tracked chosenField, alternatives []*recipe) {
 	p.plan.shape.totals[field] = counter
 }
 
-func (p *planner) hasParts(series operands) bool {
-	return slices.ContainsFunc(series.left, func(o operand) bool { return p.partOf(o.position) != whole })
-}
-
 // partsOf lists the parts that some fields' series name. A lone part is the same as the whole, unless it is a MIG slice.
 func (p *planner) partsOf(fields []chosenField) []string {
 	parts := map[string]bool{}
@@ -107,7 +108,7 @@ func (p *planner) partsOf(fields []chosenField) []string {
 			}
 		}
 	}
-	if len(parts) == 1 && !p.split.engine.sliced {
+	if len(parts) == 1 && !p.maySlice() {
 		return nil
 	}
 	return slices.SortedFunc(maps.Keys(parts), compareNatural)

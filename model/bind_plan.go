@@ -69,8 +69,9 @@ type shape struct {
 	promised map[*Field]bool      // read as 0 until the server lists their series
 	rows     map[*Field][]string
 	parts    []string
-	podsOn   map[string][]string // by MIG slice
-	size     int                 // in memory
+	podsOn   map[string][]string // by slice
+	ofSlices map[*Field]cardFigure
+	size     int // in memory
 
 	// These are set only in the shape of a period.
 	present    presence

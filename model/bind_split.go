@@ -94,7 +94,10 @@ func splitPage(l *Layout, engine *Engine) *pageSplit {
 		mostEntities = mostInstancesAPage
 	}
 	// Markers with every label go first, so that one with fewer joins an entity and does not start another.
-	slices.SortStableFunc(markers, func(a, b int32) int { return cmp.Compare(p.missingLabels(a), p.missingLabels(b)) })
+	// So does a card's first partition, whose labels are the card's.
+	slices.SortStableFunc(markers, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(p.missingLabels(a), p.missingLabels(b)), cmp.Compare(p.partitionOf(a), p.partitionOf(b)))
+	})
 	for _, marker := range markers {
 		values := p.valuesOf(marker)
 		owners := p.owners(values)
@@ -155,6 +158,7 @@ func (p *pageSplit) valuesOf(position int32) []string {
 	for i, label := range p.labels {
 		values[i] = p.layout.series[position].label(label)
 	}
+	p.useCardIndex(values, position)
 	return values
 }
 

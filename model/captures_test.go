@@ -121,7 +121,7 @@ var capturedExporters = map[string][]string{
 	},
 	"dcgm-exporter/a100-mig-4-instances.prom": {
 		"gpu:473571f2-fb37-ef7e-50fe-9885b74a23cd parts=4 gpu_power_watts=112.252 gpu_memory_used_bytes=4623171584 " +
-			"gpu_utilization=~0.102123 gpu_tensor_flops=absent",
+			"gpu_utilization=~0.058356 gpu_tensor_flops=absent",
 		"gpu:473571f2-fb37-ef7e-50fe-9885b74a23cd>GPU_I_ID=8 gpu_graphics_activity=0.408493 gpu_memory_usage=0.901316",
 	},
 	"dcgm-exporter/a100-mig-no-instances.prom": {

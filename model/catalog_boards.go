@@ -36,6 +36,7 @@ func (l *engineLoader) board(name, n *yaml.Node) {
 	for key, peak := range peakKeys {
 		read[key] = func(n *yaml.Node) { peaks[peak.activity] = l.positive(n) * peak.scale }
 	}
+	read[migKey] = func(n *yaml.Node) { peaks[migKey] = l.positive(n) }
 	l.mapping(n, read)
 	l.catalog.boards[boardKey(name.Value)] = peaks
 }
@@ -44,3 +45,9 @@ func (l *engineLoader) board(name, n *yaml.Node) {
 func (c *Catalog) boardPeak(board string, field *Field) float64 {
 	return c.boards[boardKey(board)][field.ofActivity]
 }
+
+// migKey gives the size of a board's largest MIG profile: the 7 of 7g.80gb.
+const migKey = "mig"
+
+// boardMIGSize is 0 if that is not known.
+func (c *Catalog) boardMIGSize(board string) float64 { return c.boards[boardKey(board)][migKey] }

@@ -33,7 +33,9 @@ type Engine struct {
 	entityLabels []string // split a page into entities
 	partLabels   []string // split an entity into parts
 	mirrorLabels []string // series that differ only in these repeat one another
-	sliced       bool     // its parts are MIG slices
+	sliced       bool     // its parts are slices of a card
+
+	partitionLabel string // numbers those from 0, if each has an index of its own
 
 	// Each entry of these is a label of the markers, or series@label.
 	modelLabels []string          // alternatives that name the model

@@ -133,6 +133,11 @@ func (l *engineLoader) extend(e *Engine, root *yaml.Node) {
 			e.partLabels = append(e.partLabels, l.labelEntries(n)...)
 			e.sliced = true
 		},
+		"partitions": func(n *yaml.Node) {
+			e.partitionLabel = l.newLabel(n)
+			e.partLabels = append(e.partLabels, e.partitionLabel)
+			e.sliced = true
+		},
 
 		"fields":      eachPair(l.field),
 		"hints":       eachPair(l.hint),

@@ -112,6 +112,7 @@ func (l *engineLoader) recipeKeys(field *Field, rec *recipe) keyReaders {
 		"ceiling":     func(n *yaml.Node) { rec.ceiling = l.positive(n) },
 		"moves":       func(n *yaml.Node) { rec.atFinish = choice(l, n, "step", "finish") == "finish" },
 		"estimated":   func(n *yaml.Node) { rec.estimated = l.flag(n) },
+		"of_card":     func(n *yaml.Node) { rec.ofCard = l.flag(n) },
 		"gauge":       func(n *yaml.Node) { rec.isGauge = l.flag(n) },
 		"lifetime":    func(n *yaml.Node) { rec.lifetime = l.flag(n) },
 		"off_at_zero": func(n *yaml.Node) { rec.offAtZero = l.flag(n) },

@@ -22,6 +22,7 @@ type recipe struct {
 	estimated bool  // the figure is to be marked as an estimate
 	isGauge   bool  // the server has worked out the rate or ratio itself
 	lifetime  bool  // and has done so over its whole life
+	ofCard    bool  // the figure is the whole card's, though its series is labelled as a slice's
 	offAtZero bool  // a reading of 0 means that the feature is off
 	newest    bool  // only the series with the greatest value holds, and its row label is a list of names
 	tally     tally // the figure is a number of series, not their sum

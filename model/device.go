@@ -30,7 +30,8 @@ type Device struct {
 	Throttle []string // what holds its clocks down, in words
 	Slowed   []string // those of them that are a cause for worry
 
-	Parts []Part // MIG slices
+	Parts   []Part   // its slices: MIG instances, or AMD's partitions
+	Partial []string // the fields that cover only those, and leave out whatever of the card is in none
 	Figures
 	origins
 }
@@ -63,6 +64,7 @@ func (r *reader) describeDevice(d *device, figures Figures) Device {
 		Cause:    best.cause,
 		Sampled:  time.UnixMilli(best.moment.sampled),
 		JoinedBy: d.join,
+		Partial:  r.partialFields(d),
 		Figures:  figures,
 	}
 	if d.unlisted {

@@ -24,10 +24,10 @@ func (r *reader) deviceFigures(d *device, part string) Figures {
 	return f
 }
 
-// applyBoardPeaks estimates throughputs from activities. A card that is cut into MIG slices has no one peak.
+// applyBoardPeaks estimates throughputs from activities. The activities of slices give none.
 func (r *reader) applyBoardPeaks(f Figures, d *device) {
 	for slot, field := range r.asked.fields {
-		if field.ofActivity == "" || d.isSliced() {
+		if field.ofActivity == "" || d.figureOf(r.field(field.ofActivity)) != cardsOwn {
 			continue
 		}
 		peak := r.store.catalog.boardPeak(d.fact(nameFact), field)
@@ -42,27 +42,54 @@ func (d *device) isSliced() bool {
 	return slices.ContainsFunc(d.entities, func(e entityAt) bool { return e.shape.engine.sliced && len(e.shape.parts) > 0 })
 }
 
-// slicesHeldBy returns the MIG slices that an instance's pod holds. It is nil if that is none or all of them.
-func (d *device) slicesHeldBy(user *entityAt) []string {
+// figureOf says what a field covers, in the source that deviceFigures takes it from.
+func (d *device) figureOf(field *Field) cardFigure {
+	for _, e := range d.entities {
+		if e.shape.recipe(field) != nil {
+			return e.shape.ofSlices[field]
+		}
+	}
+	return cardsOwn
+}
+
+// partialFields names those of the question's fields that leave out whatever of the card is in no slice.
+func (r *reader) partialFields(d *device) (names []string) {
+	if !d.isSliced() {
+		return nil
+	}
+	for _, field := range r.asked.fields {
+		source := field
+		if field.Name == "gpu_memory_usage" {
+			source = r.field("gpu_memory_total_bytes")
+		}
+		if d.figureOf(source) == onlyItsSlices {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+// slicesHeldBy returns the slices that an instance's pod holds, and whether the card has no others.
+func (d *device) slicesHeldBy(user *entityAt) (held []string, areAll bool) {
 	isUsers := func(pod string) bool {
 		return slices.Contains(user.joinKeys(), joinKey{way: ByPod, within: anyNamespace, name: pod})
 	}
 	for _, e := range d.entities {
-		var held []string
 		for _, part := range e.shape.parts {
 			if slices.ContainsFunc(e.shape.podsOn[part], isUsers) {
 				held = append(held, part)
 			}
 		}
-		if len(held) > 0 && len(held) < len(e.shape.parts) {
-			return held
+		if len(held) > 0 {
+			return held, len(held) == len(e.shape.parts)
 		}
 	}
-	return nil
+	return nil, false
 }
 
-// sliceFigures narrows a card's figures to some of its slices. Its power cannot be divided among them, and is left out.
-func (r *reader) sliceFigures(d *device, card Figures, parts []string) Figures {
+// sliceFigures narrows a card's figures to some of its slices.
+// Its power and throughputs cannot be divided among them, and are left out unless it has no others.
+func (r *reader) sliceFigures(d *device, card Figures, parts []string, areAll bool) Figures {
 	var members []member
 	for _, part := range parts {
 		members = append(members, d.member(r.deviceFigures(d, part)))
@@ -70,7 +97,9 @@ func (r *reader) sliceFigures(d *device, card Figures, parts []string) Figures {
 	ofSlices := r.combine(members)
 	f := Figures{asked: r.asked, readings: slices.Clone(card.readings)}
 	for slot, field := range r.asked.fields {
-		if field.perPart || field.Unit == Watts {
+		isOfSlices := field.perPart && ofSlices.readings[slot].status != Absent
+		isIndivisible := field.perPart || field.Unit == Watts || field.ofActivity != ""
+		if isOfSlices || (isIndivisible && !areAll) {
 			f.readings[slot] = ofSlices.readings[slot]
 		}
 	}

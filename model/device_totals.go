@@ -170,8 +170,8 @@ func (r *reader) heldBy(instance *entity, own []*device, all deviceSet) deviceSe
 		figures := all.figures[d]
 		if d.isSliced() && figures.readings != nil {
 			i := slices.IndexFunc(d.users.instances, func(user *entityAt) bool { return user.entity == instance })
-			if parts := d.slicesHeldBy(d.users.instances[i]); parts != nil {
-				figures = r.sliceFigures(d, figures, parts)
+			if parts, areAll := d.slicesHeldBy(d.users.instances[i]); parts != nil {
+				figures = r.sliceFigures(d, figures, parts, areAll)
 			}
 		}
 		held.figures[d] = figures

@@ -43,7 +43,7 @@
 //	instance     one model on one server; never a GPU or a host
 //	device       one GPU or host, made of the entities that its sources have for it
 //	host         a machine, or a pod, container or process on one
-//	part         a data-parallel rank of an instance, or a MIG slice of a GPU
+//	part         a data-parallel rank of an instance, or a slice of a GPU: a MIG instance or an AMD partition
 //
 // What llmtop knows:
 //

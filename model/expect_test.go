@@ -127,6 +127,7 @@ func (r *rig) facts(snap model.Snapshot, in model.Instance) map[string]string {
 			maps.Copy(facts, map[string]string{
 				"health":    fmt.Sprint(d.Health),
 				"problems":  fmt.Sprint(d.Problems),
+				"partial":   strings.Join(d.Partial, ","),
 				"throttle":  fmt.Sprint(d.Throttle),
 				"uuid":      d.UUID,
 				"index":     fmt.Sprint(d.Index),

@@ -8,6 +8,9 @@ import (
 
 // gauge returns a binding's value: those of its groups, combined as its field says.
 func (p *pageValues) gauge(bound *binding) float64 {
+	if bound.weights != nil {
+		return p.weightedGauge(bound)
+	}
 	var sum, highest, count float64
 	newest := 0 // the group with the highest value
 	for i, group := range bound.groups {

@@ -105,7 +105,7 @@ type Instance struct {
 	site site
 }
 
-// Part is a data-parallel rank of an instance, or a MIG slice of a GPU.
+// Part is a data-parallel rank of an instance, or a slice of a GPU.
 type Part struct {
 	Name string
 	Figures

@@ -117,7 +117,7 @@ func (v *deviceView) facts(q *inquiry) []fact {
 		}
 	}
 	if v.kind.areCards() {
-		facts = append(facts, heatFacts(q)...)
+		facts = slices.Concat(facts, sliceFacts(q.device), heatFacts(q))
 	}
 	return facts
 }

@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -105,7 +106,7 @@ var gpuKind = deviceKind{
 			"gpu_thermal_margin_celsius", "gpu_sm_clock_hertz", "gpu_power_watts", "gpu_power_limit_watts",
 		)},
 		{title: "Xids", form: byXid, wide: true, stats: stats("gpu_xids", "gpu_xid_last")},
-		{title: "MIG slices", form: bySlice, wide: true, stats: stats(
+		{title: "Slices", form: bySlice, wide: true, stats: stats(
 			"gpu_utilization", "gpu_memory_used_bytes", "gpu_memory_total_bytes", "gpu_sm_activity", "gpu_sm_occupancy",
 			"gpu_tensor_activity", "gpu_dram_activity", "gpu_fp16_activity", "gpu_fp32_activity",
 		)},
@@ -141,6 +142,25 @@ func heatFacts(q *inquiry) (facts []fact) {
 	return facts
 }
 
+// sliceFacts says of a card that is cut into slices which of its figures cover only those.
+func sliceFacts(card *model.Device) []fact {
+	if len(card.Parts) == 0 {
+		return nil
+	}
+	var partial []string
+	if slices.Contains(card.Partial, "gpu_memory_usage") {
+		partial = append(partial, "memory")
+	}
+	if slices.Contains(card.Partial, "gpu_utilization") {
+		partial = append(partial, "utilisation")
+	}
+	words := line{heading("Slices  "), plain(strconv.Itoa(len(card.Parts)))}
+	if partial != nil {
+		words = append(words, muted("  "+strings.Join(partial, " and ")+": of the slices only, not of the whole card"))
+	}
+	return []fact{{parts: []part{{line: words}}}}
+}
+
 // byXid has a row for each code that was counted, or else for the last one, with its meaning.
 func byXid(q *inquiry, _ []stat) (s sheet) {
 	add := func(code int, count span) {
@@ -159,9 +179,9 @@ func byXid(q *inquiry, _ []stat) (s sheet) {
 	return s
 }
 
-var sliceLabels = strings.NewReplacer("GPU_I_ID=", "", ",GPU_I_PROFILE=", "  ")
+var sliceLabels = strings.NewReplacer("GPU_I_ID=", "", ",GPU_I_PROFILE=", "  ", "gpu_instance_id=", "", "gpu_partition_id=", "")
 
-// bySlice has a column for each stat, and a row for each MIG slice of one card.
+// bySlice has a column for each stat, and a row for each slice of one card.
 func bySlice(q *inquiry, shown []stat) (s sheet) {
 	if q.device == nil {
 		return s

@@ -4,7 +4,7 @@ subject: gpu
 prefixes: [gpu_, amd_gpu_]
 recognise: gpu_gfx_activity? + gpu_total_vram? + gpu_average_package_power? + gpu_package_power?
 instances: [hostname, serial_number, gpu_id]
-parts: gpu_partition_id
+partitions: gpu_partition_id
 about:
   uuid: [gpu_uuid, serial_number]
   index: gpu_id
@@ -18,6 +18,10 @@ fields:
   gpu_utilization:
     - from: gpu_gfx_activity{gpu_partition_id=~"|0|NA"}
       scale: 0.01
+      of_card: true
+    - from: gpu_gfx_busy_instantaneous
+      scale: 0.01
+      estimated: true # of one instant
     - from: gpu_usage
       scale: 0.01
   gpu_memory_used_bytes:
@@ -34,9 +38,11 @@ fields:
   gpu_dram_activity:
     from: gpu_umc_activity{gpu_partition_id=~"|0|NA"}
     scale: 0.01
+    of_card: true
   gpu_graphics_activity:
     from: gpu_gfx_activity{gpu_partition_id=~"|0|NA"}
     scale: 0.01
+    of_card: true
   gpu_sm_activity:
     from: gpu_prof_sm_active
     scale: 0.01

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"strings"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/output/jsonout"
@@ -84,6 +85,13 @@ func (e frameEncoder) gpu(fields jsonout.Fields, d *model.Device) {
 	e.String("health", string(d.Health)).Strings("problems", d.Problems)
 	e.Strings("throttle", d.Throttle)
 	e.parts(fields, d.Parts)
+	if len(d.Partial) > 0 {
+		keys := make([]string, len(d.Partial))
+		for i, name := range d.Partial {
+			keys[i] = strings.TrimPrefix(name, "gpu_")
+		}
+		e.Strings("partial", keys)
+	}
 }
 
 func (e frameEncoder) finding(f *model.Finding) {
