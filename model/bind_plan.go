@@ -61,6 +61,7 @@ type shape struct {
 	facts     map[fact][]string
 	labels    Labels // those that the engine file takes from the page
 	manyHosts bool   // its page lists entities of several machines
+	follows   bool   // it is a node whose ranks repeat those of its server's first node
 	simulated bool
 	tellsAge  bool // it has a start time or an uptime
 
@@ -136,6 +137,10 @@ func planEntity(series *entitySeries, c *Catalog, channels *channelTable) *entit
 	plan := &entityPlan{shape: sh, suffix: series.suffix(), signals: series.signals()}
 	plan.pageKey = pageKey(sh.engine.entityType, plan.suffix, sh.model)
 	sh.tellsAge = plan.has(started) || plan.has(uptime)
+	sh.follows = plan.has(ranked) && !plan.has(leader)
+	if sh.follows {
+		sh.role = string(workerRole)
+	}
 	for _, role := range roles {
 		if plan.has(role) {
 			sh.role = string(role)

@@ -119,11 +119,13 @@ const (
 	decodeRole  signal = "decode"  // present on one that only decodes
 	workerRole  signal = "worker"  // present on one that stands behind a router
 	routerRole  signal = "router"  // present on one that passes requests on
+	ranked      signal = "ranked"  // present on every node of a server that can span several
+	leader      signal = "leader"  // present on those of them whose requests no other node counts
 )
 
 var (
 	roles      = []signal{workerRole, decodeRole, prefillRole, routerRole} // where a page has several, the last counts
-	allSignals = append([]signal{started, uptime, awake, ready, failing}, roles...)
+	allSignals = append([]signal{started, uptime, awake, ready, failing, ranked, leader}, roles...)
 )
 
 // spellings lists the names under which a page may carry a series.

@@ -6,7 +6,7 @@ import (
 )
 
 // This file says who passes requests to whom: a gateway to routers, either of those to servers,
-// and a prefill server to a decode server. Every sum over instances asks it.
+// a prefill server to a decode server, and a server's first node to its others. Every sum over instances asks it.
 
 func (sh *shape) is(role signal) bool { return sh.role == string(role) }
 
@@ -165,40 +165,55 @@ func hostAndPort(address string) string {
 	return strings.Replace(strings.ToLower(address), "localhost", "127.0.0.1", 1)
 }
 
-// splitServing tells which prefill servers' figures of one field repeat those of a decode server.
+// splitServing tells whose figures of one field repeat another server's: a prefill server's, or a following node's.
 type splitServing struct {
 	field   *Field
 	members []member
 	exports func(member) bool
-	known   map[string]bool // a cache for repeats, by model
+	known   map[repeater]bool // a cache for repeats
 }
 
-// repeats is false for a prefill server whose decode servers all lack the field, so that it stands in for them.
+// repeater is all that decides whether a server's figure repeats another's.
+type repeater struct {
+	model    string
+	prefills bool
+	follows  bool
+	handsOn  bool // what the field counts goes on to a decode server
+}
+
+// repeats is false where all the servers that it would repeat lack the field, so that it stands in for them.
 func (s *splitServing) repeats(sh *shape) bool {
-	if !sh.is(prefillRole) || sh.isOwnWork(s.field) {
+	prefills := sh.is(prefillRole)
+	r := repeater{model: sh.model, prefills: prefills, follows: sh.follows, handsOn: prefills && !sh.isOwnWork(s.field)}
+	if !r.follows && !r.handsOn {
 		return false
 	}
-	repeats, known := s.known[sh.model]
+	repeats, known := s.known[r]
 	if known {
 		return repeats
 	}
-	repeats = slices.ContainsFunc(s.members, func(other member) bool { return s.exports(other) && sh.prefillsFor(other.shape) })
+	repeats = slices.ContainsFunc(s.members, func(other member) bool { return s.exports(other) && r.isCountedBy(other.shape) })
 	if s.known == nil {
-		s.known = map[string]bool{}
+		s.known = map[repeater]bool{}
 	}
-	s.known[sh.model] = repeats
+	s.known[r] = repeats
 	return repeats
+}
+
+func (r repeater) isCountedBy(other *shape) bool {
+	sameModel := r.model == "" || other.model == "" || strings.EqualFold(r.model, other.model)
+	if !sameModel || other.is(routerRole) {
+		return false
+	}
+	isItsLeader := r.follows && !other.follows && other.is(prefillRole) == r.prefills
+	decodesForIt := r.handsOn && !other.is(prefillRole)
+	return isItsLeader || decodesForIt
 }
 
 // isOwnWork reports whether a prefill server's figure is of something that no decode server counts.
 func (sh *shape) isOwnWork(field *Field) bool {
 	rec := sh.recipe(field)
 	return field.ownWork && (rec == nil || !rec.atDecodeToo)
-}
-
-func (sh *shape) prefillsFor(other *shape) bool {
-	sameModel := sh.model == "" || other.model == "" || strings.EqualFold(sh.model, other.model)
-	return sameModel && !other.is(prefillRole) && !other.is(routerRole)
 }
 
 // repeatsAmong returns the indexes of the members whose figure is also in another's. All of them must have the field.

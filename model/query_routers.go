@@ -61,7 +61,7 @@ func (t *trimmer) ofRouter(rt route, name string) reading {
 func (t *trimmer) isPartlyWatched(rt route) bool {
 	watched := 0
 	for _, i := range rt.behind {
-		if m := t.members[i]; m.layer() == serverLayer {
+		if m := t.members[i]; m.layer() == serverLayer && !m.follows {
 			watched += max(len(m.parts), 1)
 		}
 	}

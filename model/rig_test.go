@@ -61,6 +61,11 @@ func newRig(t testing.TB, hosts []string, files ...model.EngineFile) *rig {
 		if _, index, listed := strings.Cut(host, "_gpu"); listed { // as the user would say with --gpus
 			targets[i] = targets[i].WithGPUs([]string{index})
 		}
+		if _, role, labelled := strings.Cut(host, "_as"); labelled { // as a pod's labels would say
+			about := targets[i].About()
+			about.Labels = model.NewLabels(map[string]string{model.RoleLabel: role})
+			targets[i] = targets[i].WithAbout(about)
+		}
 	}
 	r.pool = scrape.NewPool(targets, scrape.Options{
 		Catalog: catalog, Interval: time.Second, Timeout: time.Minute, Transport: r, Now: func() time.Time { return r.now },

@@ -15,6 +15,12 @@ enable: add --enable-metrics
 stale: 30
 
 signals:
+  # Each node's page has only its own ranks. A data-parallel group has requests of its own, whatever its first tp_rank is.
+  ranked: sglang:num_running_reqs{tp_rank!=""}? + sglang:max_total_num_tokens{tp_rank!=""}?
+  leader:
+    - sglang:num_running_reqs{pp_rank=~"0|",tp_rank="0"}? + sglang:max_total_num_tokens{pp_rank=~"0|",tp_rank="0"}?
+    - sglang:num_running_reqs{pp_rank=~"0|",dp_rank!=""}
+    - sglang:generation_tokens_total
   worker: sglang:num_running_reqs{dynamo_component!=""}
   prefill: sglang:num_running_reqs{engine_type="prefill"}
   decode: sglang:num_running_reqs{engine_type="decode"}

@@ -75,6 +75,9 @@ type outcome struct {
 }
 
 func (s *server) extend(ctx context.Context, sample model.Sample) model.Sample {
+	if role := sample.Target.Labels.Get(model.RoleLabel); role == "prefill" || role == "decode" {
+		return sample
+	}
 	page := s.pages.of(sample.Layout)
 	for key, in := range s.instances {
 		in.collect()

@@ -31,11 +31,18 @@ type rig struct {
 }
 
 func newRig(t *testing.T, interval time.Duration, page string) *rig {
+	return newLabelledRig(t, interval, page, model.Labels{})
+}
+
+func newLabelledRig(t *testing.T, interval time.Duration, page string, labels model.Labels) *rig {
 	catalog, err := model.NewCatalog()
 	targets, targetErr := scrape.ParseTargets([]string{"http://stand-in/page"})
 	if err != nil || targetErr != nil {
 		t.Fatal(err, targetErr)
 	}
+	about := targets[0].About()
+	about.Labels = labels
+	targets[0] = targets[0].WithAbout(about)
 	r := &rig{t: t, catalog: catalog, store: model.NewStore(catalog, 1<<20), page: page, ttft: 450 * ms, status: http.StatusOK}
 	r.pool = scrape.NewPool(targets, scrape.Options{
 		Catalog: catalog, Interval: time.Second, Timeout: time.Second, Now: time.Now, Transport: r, Extend: Every(interval, catalog),
@@ -159,6 +166,17 @@ llamacpp:awake{router_model="c"} 1
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, time.Minute, page)
+			r.watch(3)
+			r.wantAsked(want...)
+		})
+	}
+}
+
+func TestAServerLabelledAsHalfOfSplitServingIsNotProbed(t *testing.T) {
+	for role, want := range map[string][]string{"prefill": nil, "decode": nil, "both": {"m"}} {
+		synctest.Test(t, func(t *testing.T) {
+			labels := model.NewLabels(map[string]string{model.RoleLabel: role})
+			r := newLabelledRig(t, time.Minute, `vllm:num_requests_running{model_name="m"} 0`+"\n", labels)
 			r.watch(3)
 			r.wantAsked(want...)
 		})
