@@ -102,6 +102,7 @@ func (s *Store) Interrupt(gap model.Stretch) []model.Episode {
 	changes := s.tracker.closeAll(gap.From)
 	s.announce(changes)
 	clear(s.patients)
+	clear(s.rounds.due)
 	s.examined = gap.To
 	return closedBy(changes)
 }

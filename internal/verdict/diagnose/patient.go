@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -26,18 +25,23 @@ type patient struct {
 	now     figures
 	peers   *peers
 
+	lifetimeOf func(id string) figures
+
 	restarts int
 	memories
 }
 
 // memories are of one process.
 type memories struct {
-	recent       readings  // one for each tick
-	past         readings  // one for each window
-	troubled     bool      // in this examination
-	fullest      []peak    // its largest batches: each later and smaller than the one before
-	quietSince   time.Time // it has had requests, and made no token, since then
-	tookNoPrompt bool      // its KV cache shows that no long prompt came in as the quiet began
+	recent       readings      // one for each tick
+	past         readings      // one for each window
+	life         *reading      // see lifetime
+	troubled     bool          // in this examination it shows a sign, or has a finding open
+	fullest      []peak        // its largest batches: each later and smaller than the one before
+	quietSince   time.Time     // it has had requests, and made no token, since then
+	tookNoPrompt bool          // its KV cache shows that no long prompt came in as the quiet began
+	halted       time.Time     // when it was last found stalled or down; zero once it has caught up
+	pace         time.Duration // the last gap between two readings, which is kept while it cannot be read
 	restarted    time.Time
 }
 
@@ -58,7 +62,7 @@ func (s *Store) admit(snap *model.Snapshot) []*patient {
 		in := &snap.Instances[i]
 		p := s.patients[in.ID]
 		if p == nil {
-			p = &patient{columns: &s.columns, restarts: in.Restarts}
+			p = &patient{columns: &s.columns, lifetimeOf: s.lifetimeOf, restarts: in.Restarts}
 			s.patients[in.ID] = p
 		}
 		p.Instance, p.at = in, snap.Time
@@ -92,9 +96,7 @@ func boardsByInstance(cards []model.Device) map[string]string {
 }
 
 func (p *patient) read() {
-	for m, column := range p.columns.of {
-		p.now[m] = number(p.Figures, column)
-	}
+	p.now = p.columns.read(p.Figures)
 	switch {
 	case p.Restarts > p.restarts:
 		p.memories = memories{restarted: p.Sampled} // a new process has no past
@@ -110,30 +112,16 @@ func (p *patient) read() {
 		return
 	}
 	p.recent = append(p.recent, reading{figures: p.now, sampled: p.Sampled})
+	p.recent[len(p.recent)-1].span = p.span()
+	p.pace = p.gap()
 	for len(p.recent) > 2 && p.Sampled.Sub(p.recent[1].sampled) >= recentMemory {
 		p.recent = slices.Delete(p.recent, 0, 1)
 	}
-	p.fullest = slices.DeleteFunc(p.fullest, func(o peak) bool { return o.running <= p.now[running] || p.at.Sub(o.at) > Memory })
+	p.fullest = slices.DeleteFunc(p.fullest, func(o peak) bool { return o.running <= p.now[running] })
 	if known(p.now[running]) {
 		p.fullest = append(p.fullest, peak{at: p.at, running: p.now[running]})
 	}
 	p.noteProgress()
-}
-
-// remember keeps one reading for each window of the clock, and marks it if the window had trouble.
-func (p *patient) remember() {
-	if len(p.recent) == 0 {
-		return
-	}
-	newest := p.recent[len(p.recent)-1]
-	startsWindow := len(p.past) == 0 || newest.sampled.Truncate(window).After(p.past[len(p.past)-1].sampled)
-	if startsWindow {
-		p.past = slices.DeleteFunc(p.past, func(r reading) bool { return p.at.Sub(r.sampled) > Memory })
-		p.past = append(p.past, newest)
-	}
-	if p.troubled || p.now[waiting] > p.now[running] {
-		p.past[len(p.past)-1].troubled = true
-	}
 }
 
 // last returns the readings that span so much time, or nil if it has not been watched for that long.
@@ -146,37 +134,24 @@ func (p *patient) last(span time.Duration) readings {
 	return nil
 }
 
-// calm returns the earlier readings in which it served requests with no sign of trouble.
-func (p *patient) calm() readings {
-	unfit := func(r reading) bool { return r.troubled || firstKnown(r.figures[output], 0) == 0 }
-	earlier := p.past[:sort.Search(len(p.past), func(i int) bool { return p.Sampled.Sub(p.past[i].sampled) <= window })]
-	if !slices.ContainsFunc(earlier, unfit) {
-		return earlier // as it mostly is, and then there is no need to copy
-	}
-	return slices.DeleteFunc(slices.Clone(earlier), unfit)
-}
-
-// usual is a figure's median while calm; NaN until there have been two such windows.
-func (p *patient) usual(m measure) float64 {
-	if calm := p.calm(); len(calm) > 1 {
-		return median(calm.values(m))
-	}
-	return math.NaN()
+// spans are those over which rules pool their counts. The longer is for a server with little traffic.
+func (p *patient) spans() [2]time.Duration {
+	return [2]time.Duration{window, max(3*window, 2*p.pace+Tick)}
 }
 
 // pooled returns the present reading and the earlier ones of a span, whose windows do not overlap it.
 func (p *patient) pooled(span time.Duration) (pooled readings) {
 	for _, r := range p.past {
-		if age := p.Sampled.Sub(r.sampled); age >= window-Tick && age < span-window+Tick {
+		if age := p.Sampled.Sub(r.sampled); age >= window-Tick && age+r.span < span+Tick {
 			pooled = append(pooled, r)
 		}
 	}
-	return append(pooled, reading{figures: p.now})
+	return append(pooled, p.recent[len(p.recent)-1])
 }
 
 // served is the requests a second that leave the queue.
 func (p *patient) served() float64 {
-	return firstKnown(p.now[started]/max(window, p.gap()).Seconds(), p.now[ended])
+	return firstKnown(p.now[started]/p.span().Seconds(), p.now[ended])
 }
 
 // gap is the time between its last two readings, to which a window stretches.
@@ -189,10 +164,29 @@ func (p *patient) gap() time.Duration {
 
 // arrivals is the requests a second that it receives: those served, and the growth of the queue.
 func (p *patient) arrivals() float64 {
-	rs := p.last(window)
+	rs := p.last(min(window, p.span()))
 	if rs == nil {
 		return math.NaN()
 	}
 	growth := (p.now[waiting] - rs[0].figures[waiting]) / p.Sampled.Sub(rs[0].sampled).Seconds()
 	return max(p.served()+firstKnown(growth, 0), 0)
+}
+
+// span is the time that its rates cover: less than a window at first, and more where scrapes are far apart.
+func (p *patient) span() time.Duration {
+	if p.now[output] > 0 && p.now[tokens] > 0 {
+		return time.Duration(p.now[tokens] / p.now[output] * float64(time.Second)).Round(time.Millisecond)
+	}
+	return max(window, p.gap())
+}
+
+// isCoarse reports whether its readings are too far apart for gauges to show what lasts. Counters still do.
+func (p *patient) isCoarse() bool { return p.pace > queueSpan }
+
+// overdue is how long the scrape that failed had been waited for. Where scrapes are far apart, the next would come too late.
+func (p *patient) overdue() time.Duration {
+	if !p.isCoarse() || p.State != model.Down {
+		return 0
+	}
+	return max(p.Since.Sub(p.Sampled)-p.pace, 0)
 }

@@ -11,12 +11,18 @@ type peers struct {
 	sorted  map[measure][]float64 // made when first asked for
 }
 
-// arrived stands for patient.arrivals among the measures.
-const arrived = measures
+// These stand among the measures for patient.arrivals, and for the time of its newest sample in Unix seconds.
+const (
+	arrived = measures + iota
+	sampledAt
+)
 
 func (p *patient) figure(m measure) float64 {
-	if m == arrived {
+	switch m {
+	case arrived:
 		return p.arrivals()
+	case sampledAt:
+		return float64(p.Sampled.Unix())
 	}
 	return p.now[m]
 }
@@ -64,4 +70,17 @@ func (g *peers) values(m measure) []float64 {
 }
 
 // explainedByPeers keeps the rules that see an instance alone quiet, so that those which compare it can fire first.
-func (p *patient) explainedByPeers() bool { return p.lopsided() || slowReplica(p, false) != nil }
+func (p *patient) explainedByPeers() bool {
+	return (p.peersHaveRoom() && p.awaitsPeers()) || p.lopsided() || slowReplica(p, false) != nil
+}
+
+// awaitsPeers reports whether its peers were last read before its queue showed. They may have one by now.
+func (p *patient) awaitsPeers() bool {
+	queued := p.whileQueued()
+	return p.isCoarse() && len(queued) == 1 && p.others(sampledAt) < p.figure(sampledAt)-Tick.Seconds()
+}
+
+// outrunsPeers reports whether most of the time that its figures cover is later than its peers' newest samples.
+func (p *patient) outrunsPeers() bool {
+	return p.isCoarse() && p.figure(sampledAt)-p.others(sampledAt) > p.pace.Seconds()/2
+}

@@ -21,14 +21,16 @@ var longestQueue = highest(columnOf[waiting])
 
 // queued reports whether requests have had to wait for a while, and not just for the next step or after a burst.
 func (p *patient) queued(open bool) bool {
+	if p.isCoarse() {
+		return p.queuedBetweenScrapes(open)
+	}
 	rs := p.last(queueSpan)
 	if rs == nil || p.now[waiting] == 0 {
 		return false
 	}
 	length := rs.mean(waiting)
-	noticeable := max(firstKnown(noticeableWait*p.served(), 0), 1)
 	if open {
-		return length >= noticeable/2
+		return length >= p.noticeableQueue()/2
 	}
 	if length < shortQueue {
 		rs = p.last(2 * queueSpan)
@@ -37,7 +39,40 @@ func (p *patient) queued(open bool) bool {
 		return false
 	}
 	draining := p.now[waiting] < drainedShare*rs.most(waiting)
-	return length >= noticeable && (!draining || p.last(recentMemory).all(hasQueue))
+	return length >= p.noticeableQueue() && (!draining || p.last(recentMemory).all(hasQueue))
+}
+
+// queuedBetweenScrapes asks the requests themselves. A gauge that is seldom read can catch a burst, and miss a queue.
+func (p *patient) queuedBetweenScrapes(open bool) bool {
+	rs := p.last(queueSpan)
+	if rs == nil || !hasQueue(&p.now) {
+		return false
+	}
+	isLong, wait := p.now[waiting] >= p.noticeableQueue(), p.meanWait()
+	switch {
+	case open:
+		return isLong || firstKnown(wait, noticeableWait) >= noticeableWait
+	case isLong && rs.all(hasQueue):
+		return firstKnown(wait, noticeableWait) >= noticeableWait/2
+	}
+	return p.now[waiting] >= shortQueue && wait >= 2*noticeableWait
+}
+
+func (p *patient) noticeableQueue() float64 { return max(firstKnown(noticeableWait*p.served(), 0), 1) }
+
+// meanWait is the seconds that the window's requests queued. TTFT tells it too, and sooner: vLLM records the queue time at the end.
+func (p *patient) meanWait() float64 {
+	byTTFT := p.now[ttft] - p.usual(ttft)
+	return firstKnown(max(byTTFT, p.now[queueTime]), byTTFT, p.now[queueTime])
+}
+
+// whileQueued returns the readings in which to look for a queue's cause. One from before the queue would hide it.
+func (p *patient) whileQueued() readings {
+	rs := p.last(queueSpan)
+	if p.isCoarse() && rs != nil && !hasQueue(&rs[0].figures) {
+		return rs[1:]
+	}
+	return rs
 }
 
 func hasQueue(f *figures) bool { return f[waiting] > 0 }

@@ -30,10 +30,17 @@ const (
 	gaps // between tokens, in the window
 	itl
 	itlMedian
+	queueTime
+	tokens // made in the window
+
+	// The rest are worked out from those, and have no column.
+	promptLoad // prompt tokens computed for each token made
 	measures
 )
 
-var columnOf = [measures]string{
+const measuresWithColumn = promptLoad
+
+var columnOf = [measuresWithColumn]string{
 	running:     "running",
 	waiting:     "waiting",
 	limit:       "concurrency_limit",
@@ -52,13 +59,16 @@ var columnOf = [measures]string{
 	gaps:        "itl.count",
 	itl:         "itl.mean",
 	itlMedian:   "itl.p50",
+	queueTime:   "queue_time.mean",
+	tokens:      "output_tokens_per_second.total",
 }
 
 // columns are what an examination asks for.
 type columns struct {
-	of  [measures]model.Column
-	gpu gpuColumns
-	all []model.Column
+	of       [measuresWithColumn]model.Column
+	lifetime lifetimeColumns
+	gpu      gpuColumns
+	all      []model.Column
 }
 
 func newColumns(catalog *model.Catalog) (c columns) {
@@ -70,7 +80,16 @@ func newColumns(catalog *model.Catalog) (c columns) {
 		c.of[m] = column(name)
 	}
 	c.gpu = newGPUColumns(column)
+	c.lifetime = newLifetimeColumns(catalog)
 	return c
+}
+
+func (c *columns) read(from model.Figures) (f figures) {
+	for m, column := range c.of {
+		f[m] = number(from, column)
+	}
+	f[promptLoad] = f[computed] / f[output]
+	return f
 }
 
 // figures are NaN where they are not known, which makes every comparison with them false.
@@ -80,7 +99,8 @@ type figures [measures]float64
 type reading struct {
 	figures
 	sampled  time.Time
-	troubled bool // some rule saw a sign in it, so it says nothing of what is usual
+	span     time.Duration // that its rates cover
+	troubled bool          // some rule saw a sign in it, so it says nothing of what is usual
 }
 
 func number(f model.Figures, c model.Column) float64 {
@@ -96,6 +116,14 @@ func known(v float64) bool { return !math.IsNaN(v) }
 func firstKnown(values ...float64) float64 {
 	if i := slices.IndexFunc(values, known); i >= 0 {
 		return values[i]
+	}
+	return math.NaN()
+}
+
+// lowestKnown returns NaN if none is.
+func lowestKnown(values ...float64) float64 {
+	if values = slices.DeleteFunc(values, math.IsNaN); len(values) > 0 {
+		return slices.Min(values)
 	}
 	return math.NaN()
 }
@@ -140,3 +168,10 @@ func (rs readings) mean(m measure) (mean float64) {
 
 func (rs readings) least(m measure) float64 { return slices.Min(rs.values(m)) }
 func (rs readings) most(m measure) float64  { return slices.Max(rs.values(m)) }
+
+func (rs readings) span() (sum time.Duration) {
+	for i := range rs {
+		sum += rs[i].span
+	}
+	return sum
+}

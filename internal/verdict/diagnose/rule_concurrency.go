@@ -10,16 +10,17 @@ import (
 )
 
 var concurrencyLimitRule = rule{
-	id:          findingid.ConcurrencyLimit,
-	severity:    warning,
-	firesAfter:  2 * time.Second,
-	clearsAfter: 10 * time.Second,
-	replaces:    []string{findingid.PrefillBound, findingid.Overloaded},
-	worstBy:     longestQueue,
-	detect:      concurrencyLimit,
+	id:              findingid.ConcurrencyLimit,
+	severity:        warning,
+	firesAfter:      2 * time.Second,
+	clearsAfter:     10 * time.Second,
+	replaces:        []string{findingid.PrefillBound, findingid.Overloaded},
+	misledByBacklog: true,
+	worstBy:         longestQueue,
+	detect:          concurrencyLimit,
 }
 
-func (p *patient) atKnownLimit() bool { return p.last(queueSpan).most(running) >= p.now[limit] }
+func (p *patient) atKnownLimit() bool { return p.whileQueued().most(running) >= p.now[limit] }
 
 // atCeiling reports whether the batch keeps to the largest that it has been. The gauge is read between
 // a request's end and the next one's start, so it often falls a little short.
@@ -27,14 +28,31 @@ func (p *patient) atCeiling() bool {
 	if len(p.fullest) == 0 {
 		return false
 	}
-	top, batches := p.fullest[0].running, p.last(queueSpan).values(running)
+	top, batches := p.fullest[0].running, p.whileQueued().values(running)
 	return top > 0 && median(batches) >= top-max(1, 0.05*top) && slices.Min(batches) >= top-max(2, 0.25*top)
 }
 
 // atUnknownLimit reports whether a server that exports no limit runs a flat batch, with no other cause for it.
-func (p *patient) atUnknownLimit() bool {
+func (p *patient) atUnknownLimit(open bool) bool {
 	hasKVToSpare := known(p.now[kv]) && !p.kvIsShort()
-	return !known(p.now[limit]) && hasKVToSpare && p.atCeiling() && !p.prefillTookOver()
+	if known(p.now[limit]) || !hasKVToSpare || p.prefillTookOver() {
+		return false
+	}
+	if open && p.isCoarse() { // one reading that falls short would end it
+		return true
+	}
+	return p.atCeiling() && p.isFlatBetweenScrapes()
+}
+
+// isFlatBetweenScrapes asks more of a queue that only one reading shows, whose batch is flat for want of another.
+func (p *patient) isFlatBetweenScrapes() bool {
+	if len(p.whileQueued()) > 1 {
+		return true
+	}
+	meanBatch := p.now[output] * p.now[itl]
+	notForPrompts := meanBatch >= 0.75*p.now[running] || p.now[promptLoad] <= 1.5*p.usual(promptLoad)
+	notForKV := p.now[kv] < 0.6 // a full cache dips when it preempts
+	return notForPrompts && notForKV && !p.peersHaveRoom()
 }
 
 func concurrencyLimit(p *patient, open bool) *model.Finding {
@@ -47,7 +65,7 @@ func concurrencyLimit(p *patient, open bool) *model.Finding {
 	case p.atKnownLimit():
 		f = p.queueFinding("At its concurrency limit")
 		f.Detail += ", all " + p.text(limit) + " slots busy"
-	case p.atUnknownLimit() && !mayBeStalling:
+	case p.atUnknownLimit(open) && !mayBeStalling:
 		f = p.queueFinding("Probably at its concurrency limit")
 		f.Detail += fmt.Sprintf(", running flat at %.0f, KV only %s", p.fullest[0].running, p.text(kv))
 		if p.prefillFillsSteps() && !known(p.usual(itl)) {

@@ -33,12 +33,11 @@ func failing(p *patient, open bool) *model.Finding {
 	if open {
 		leastShare /= 2
 	}
-	// The longer span finds errors on a server with little traffic.
-	for _, span := range []time.Duration{window, 3 * window} {
+	for _, span := range p.spans() {
 		rs := p.pooled(span)
 		// A 5xx answer can be a failed request too, so they do not add.
 		rate := max(firstKnown(rs.mean(failed), 0), firstKnown(rs.mean(httpFailed), 0))
-		count := rate * float64(len(rs)) * max(window, p.gap()).Seconds()
+		count := rate * rs.span().Seconds()
 		// Not every engine counts a rejected request as one that ended.
 		share := rate / max(firstKnown(rs.mean(ended), 0), rate)
 		if count < fewestErrors || share < leastShare {

@@ -10,12 +10,13 @@ import (
 )
 
 var imbalanceRule = rule{
-	id:          findingid.Imbalance,
-	severity:    warning,
-	clearsAfter: 10 * time.Second,
-	replaces:    queueCausesAnd(),
-	worstBy:     longestQueue,
-	detect:      imbalance,
+	id:              findingid.Imbalance,
+	severity:        warning,
+	clearsAfter:     10 * time.Second,
+	replaces:        queueCausesAnd(),
+	misledByBacklog: true,
+	worstBy:         longestQueue,
+	detect:          imbalance,
 }
 
 const (
@@ -23,10 +24,18 @@ const (
 	roomyPeerBatch  = 0.6 // of its own
 )
 
+func (p *patient) peersHaveRoom() bool {
+	return p.others(waiting) < 1 && p.others(running) <= roomyPeerBatch*p.now[running]
+}
+
+// isAloneInQueueing rules out a surge on all of them, which scrapes that are far apart show on one before another.
+func (p *patient) isAloneInQueueing() bool {
+	return !p.isCoarse() || (!p.awaitsPeers() && firstKnown(p.others(queueTime), 0) < noticeableWait)
+}
+
 // lopsided reports whether it is sent much more than its peers, which have room.
 func (p *patient) lopsided() bool {
-	peersHaveRoom := p.others(waiting) < 1 && p.others(running) <= roomyPeerBatch*p.now[running]
-	if !peersHaveRoom {
+	if !p.peersHaveRoom() {
 		return false
 	}
 	own, others := p.arrivals(), p.others(arrived)
@@ -34,7 +43,12 @@ func (p *patient) lopsided() bool {
 		return p.now[output] >= lopsidedTraffic*p.others(output)
 	}
 	// Random routing gives counts that differ by about the root of their sum.
-	beyondChance := (own-others)*window.Seconds() >= 2*math.Sqrt((own+others)*window.Seconds())
+	seconds := p.span().Seconds()
+	sigmas := 2.0
+	if len(p.whileQueued()) == 1 { // no second reading bears the queue out
+		sigmas = 3
+	}
+	beyondChance := (own-others)*seconds >= sigmas*math.Sqrt((own+others)*seconds)
 	return own >= lopsidedTraffic*others && beyondChance
 }
 
@@ -43,8 +57,9 @@ func imbalance(p *patient, open bool) *model.Finding {
 		return nil
 	}
 	// While its backlog drains it is no longer sent more, and the finding stays open.
-	stillBehind := open && firstKnown(p.others(waiting), 0) < 1
-	if !stillBehind && !p.lopsided() {
+	peersKeepUp := firstKnown(p.others(waiting), 0) < 1 || (p.isCoarse() && p.others(queueTime) < noticeableWait)
+	stillBehind := open && peersKeepUp
+	if !stillBehind && (!p.lopsided() || !p.isAloneInQueueing()) {
 		return nil
 	}
 	f := p.queueFinding("Gets more than its share")

@@ -8,19 +8,20 @@ import (
 )
 
 var kvExhaustedRule = rule{
-	id:          findingid.KVExhausted,
-	severity:    warning,
-	clearsAfter: 10 * time.Second,
-	replaces:    []string{findingid.ConcurrencyLimit, findingid.PrefillBound, findingid.Overloaded},
-	worstBy:     longestQueue,
-	detect:      kvExhausted,
+	id:              findingid.KVExhausted,
+	severity:        warning,
+	clearsAfter:     10 * time.Second,
+	replaces:        []string{findingid.ConcurrencyLimit, findingid.PrefillBound, findingid.Overloaded},
+	misledByBacklog: true,
+	worstBy:         longestQueue,
+	detect:          kvExhausted,
 }
 
 // A KV cache counts as full from here: what is left is seldom enough for the next prompt.
 const fullKV = 0.9
 
 func (p *patient) kvIsShort() bool {
-	rs := p.last(queueSpan)
+	rs := p.whileQueued()
 	isFull := rs.most(kv) >= fullKV && rs.mean(kv) >= 0.8
 	preempts := p.now[preemptions] > 0 && rs.most(kv) >= 0.7
 	freeTokens := p.now[kvCapacity] * (1 - rs.least(kv))
@@ -38,7 +39,7 @@ func kvExhausted(p *patient, open bool) *model.Finding {
 	}
 	f := p.queueFinding("KV cache full")
 	used := p.text(kv)
-	if most := p.last(queueSpan).most(kv); p.now[kv] < fullKV && most >= fullKV {
+	if most := p.whileQueued().most(kv); p.now[kv] < fullKV && most >= fullKV {
 		used = "up to " + model.Share.Format(most)
 	}
 	f.Detail += ", KV " + used

@@ -10,12 +10,13 @@ import (
 
 // overloadedRule is slow to fire, so that a rule which can name the queue's cause has time to.
 var overloadedRule = rule{
-	id:          findingid.Overloaded,
-	severity:    warning,
-	firesAfter:  8 * time.Second,
-	clearsAfter: 10 * time.Second,
-	worstBy:     longestQueue,
-	detect:      overloaded,
+	id:              findingid.Overloaded,
+	severity:        warning,
+	firesAfter:      8 * time.Second,
+	clearsAfter:     10 * time.Second,
+	misledByBacklog: true,
+	worstBy:         longestQueue,
+	detect:          overloaded,
 }
 
 func overloaded(p *patient, open bool) *model.Finding {

@@ -8,13 +8,14 @@ import (
 )
 
 var prefillBoundRule = rule{
-	id:          findingid.PrefillBound,
-	severity:    warning,
-	firesAfter:  2 * time.Second,
-	clearsAfter: 10 * time.Second,
-	replaces:    []string{findingid.Overloaded},
-	worstBy:     highest(columnOf[ttft]),
-	detect:      prefillBound,
+	id:              findingid.PrefillBound,
+	severity:        warning,
+	firesAfter:      2 * time.Second,
+	clearsAfter:     10 * time.Second,
+	replaces:        []string{findingid.Overloaded},
+	misledByBacklog: true,
+	worstBy:         highest(columnOf[ttft]),
+	detect:          prefillBound,
 }
 
 // Engines read prompts in chunks of at least this many tokens.
@@ -25,7 +26,12 @@ func (p *patient) prefillFillsSteps() bool { return p.now[computed]*p.now[itl] >
 
 // prefillTookOver reports whether tokens come much slower than usual, as the work has shifted to prompts.
 func (p *patient) prefillTookOver() bool {
-	return p.now[itl] >= 1.5*p.usual(itl) && p.now[computed]/p.now[output] >= 3*p.usual(computed)/p.usual(output)
+	slower, shift := p.now[itl]/p.usual(itl), p.now[promptLoad]/p.usual(promptLoad)
+	// Totals since the server started hold the fault's own prompts too, and so show less of a shift.
+	if !p.calm().isEnough() && slower >= 3 && p.prefillFillsSteps() {
+		return shift >= 1.5
+	}
+	return slower >= 1.5 && shift >= 3
 }
 
 // queuesForPrefill looks at a queue. Beside a batch that has been larger, with KV to spare,
@@ -48,8 +54,15 @@ func (p *patient) slowedByPrompts() bool {
 	}
 	usualITL, usualTTFT := p.usual(itl), p.usual(ttft)
 	slowed := func(f *figures) bool { return f[itl] >= 3*usualITL && f[ttft] >= 3*usualTTFT && f[started] >= 3 }
-	withQueue := slowed(&p.now) && p.last(queueSpan).all(hasQueue)
-	return withQueue || p.last(window+2*Tick).all(slowed)
+	if !slowed(&p.now) {
+		return false
+	}
+	if p.isCoarse() && p.now[itlMedian] >= 2*usualITL { // most steps between two scrapes were slow
+		return true
+	}
+	rs := p.last(queueSpan)
+	mostlyQueued := !p.isCoarse() && median(rs.values(waiting)) > 0 && p.meanWait() >= noticeableWait
+	return mostlyQueued || rs.all(hasQueue) || p.last(window+2*Tick).all(slowed)
 }
 
 func prefillBound(p *patient, open bool) *model.Finding {

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/verdict/findingid"
@@ -38,26 +39,48 @@ func cacheUseOf(rs readings) cacheUse {
 		// vLLM's hit counters run away while its KV cache is full.
 		trusted := firstKnown(f[kv], 0) < fullKV && firstKnown(f[preemptions], 0) == 0
 		if trusted && known(f[hits]) && f[input] > 0 {
-			hitTokens += f[hits] * f[input]
-			tokens += f[input]
-			requests += firstKnown(f[started], f[ended]*window.Seconds(), 1)
+			seconds := rs[i].span.Seconds()
+			hitTokens += f[hits] * f[input] * seconds
+			tokens += f[input] * seconds
+			requests += firstKnown(f[started], f[ended]*seconds, 1)
 		}
 	}
-	return cacheUse{ratio: hitTokens / tokens, requests: requests, meanPrompt: tokens * window.Seconds() / requests}
+	return cacheUse{ratio: hitTokens / tokens, requests: requests, meanPrompt: tokens / requests}
+}
+
+// usualCacheUse is of the calm before a time. It goes by the server's whole life until it has been seen calm for a minute:
+// those who come late see the fault first. Peers say nothing, since a router gives each its own prompts.
+func (p *patient) usualCacheUse(before time.Time) cacheUse {
+	calm := slices.DeleteFunc(slices.Clone(p.calm()), func(r reading) bool { return !r.sampled.Before(before) })
+	own := cacheUseOf(calm)
+	if calm.span() >= time.Minute {
+		return own
+	}
+	life := cacheUseOf(readings{*p.lifetime()})
+	if life.requests >= enoughRequests && life.ratio > firstKnown(own.ratio, 0) {
+		return life
+	}
+	return own
+}
+
+// mayHaveHitMore is a quick look that spares most instances the rest.
+func (p *patient) mayHaveHitMore() bool {
+	wasHigher := func(r reading) bool { return r.figures[hits]-p.now[hits] >= leastHitDrop }
+	return slices.ContainsFunc(p.past, wasHigher) || (p.calm().span() < time.Minute && wasHigher(*p.lifetime()))
 }
 
 func prefixCacheDrop(p *patient, open bool) *model.Finding {
 	if !known(p.now[hits]) || p.now[hits] > 1-leastHitDrop {
 		return nil
 	}
-	usual := cacheUseOf(p.calm())
-	hasFallenTo := func(ratio float64) bool { return usual.ratio-ratio >= leastHitDrop }
-	if !hasFallenTo(p.now[hits]) {
+	if !p.mayHaveHitMore() {
 		return nil
 	}
-	for _, span := range []time.Duration{window, 3 * window} {
-		now := cacheUseOf(p.pooled(span))
-		dropped := hasFallenTo(now.ratio) && (open || p.isRealDrop(now, usual))
+	for _, span := range p.spans() {
+		pooled := p.pooled(span)
+		now, usual := cacheUseOf(pooled), p.usualCacheUse(pooled[0].sampled)
+		hasFallen := usual.ratio-max(now.ratio, p.now[hits]) >= leastHitDrop
+		dropped := hasFallen && (open || p.isRealDrop(now, usual))
 		if !dropped {
 			continue
 		}

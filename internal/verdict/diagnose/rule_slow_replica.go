@@ -9,13 +9,14 @@ import (
 )
 
 var slowReplicaRule = rule{
-	id:          findingid.SlowReplica,
-	severity:    warning,
-	firesAfter:  4 * time.Second,
-	clearsAfter: 10 * time.Second,
-	replaces:    queueCausesAnd(findingid.Imbalance),
-	worstBy:     highest(columnOf[itl]),
-	detect:      slowReplica,
+	id:              findingid.SlowReplica,
+	severity:        warning,
+	firesAfter:      4 * time.Second,
+	clearsAfter:     10 * time.Second,
+	replaces:        queueCausesAnd(findingid.Imbalance),
+	misledByBacklog: true,
+	worstBy:         highest(columnOf[itl]),
+	detect:          slowReplica,
 }
 
 const (
@@ -32,7 +33,7 @@ func slowReplica(p *patient, open bool) *model.Finding {
 	if !p.isSlower(slower) {
 		return nil
 	}
-	if !open && (p.worksHarder() || p.hasLongerContexts()) {
+	if !open && (p.outrunsPeers() || p.worksHarder() || p.hasLongerContexts()) {
 		return nil
 	}
 	f := &model.Finding{
@@ -53,9 +54,9 @@ func (p *patient) isSlower(factor float64) bool {
 }
 
 // worksHarder reports whether more load explains its ITL. A slow replica's batch grows just
-// because it is slow, so a larger batch counts only if it also makes more tokens.
+// because it is slow, so a larger batch counts only if it also makes more tokens. Between two far scrapes, any batch may have been.
 func (p *patient) worksHarder() bool {
-	likeBatch := p.recent.most(running) <= 1.5*p.others(running)+8
+	likeBatch := !p.isCoarse() && p.recent.most(running) <= 1.5*p.others(running)+8
 	makesMoreTokens := !likeBatch && p.now[output] > 1.3*p.others(output)
 	readsMorePrompts := p.prefillFillsSteps() && p.now[computed] > 1.5*p.others(computed)
 	return makesMoreTokens || readsMorePrompts || p.prefillTookOver()
@@ -64,5 +65,8 @@ func (p *patient) worksHarder() bool {
 // hasLongerContexts reports whether each of its requests holds far more of the KV cache than its peers' do.
 func (p *patient) hasLongerContexts() bool {
 	own, others := p.recent.most(kv), p.others(kv)
+	if p.isCoarse() {
+		own = p.now[kv]
+	}
 	return own/max(p.now[running], 1) > 3*others/max(p.others(running), 1) && own > others+0.1
 }

@@ -18,6 +18,8 @@ type rule struct {
 	worstBy     badness        // picks the reading that an episode keeps; nil keeps the first
 	ageEvidence string         // the evidence that gives its age in seconds, if any
 
+	misledByBacklog bool // it does not fire while the instance works off what piled up in a hang or an outage
+
 	// detect looks at one instance. It asks less of a finding that is open, so that none flickers.
 	// It is nil for the rules about cards and the user's own checks.
 	detect func(p *patient, open bool) *model.Finding
@@ -60,19 +62,30 @@ func (r *rule) sign(f *model.Finding, instance string, seen time.Time) sign {
 
 // signs applies the built-in rules to an instance.
 func (p *patient) signs(t *tracker) (signs []sign) {
-	apply := func(rules []*rule, seen time.Time) {
-		for _, r := range rules {
-			open := t.isOpen(key{id: r.id, instance: p.ID})
-			if f := r.detect(p, open); f != nil {
-				signs = append(signs, r.sign(f, p.ID, seen))
-			}
+	isOpen := func(id string) bool { return t.isOpen(key{id: id, instance: p.ID}) }
+	apply := func(r *rule, seen time.Time, held time.Duration) (shows bool) {
+		f := r.detect(p, isOpen(r.id))
+		if f != nil {
+			s := r.sign(f, p.ID, seen)
+			s.held = held
+			signs = append(signs, s)
 		}
+		return f != nil
 	}
-	apply(stateRules, p.at)
-	ofState := len(signs)
-	if len(p.recent) > 0 {
-		apply(loadRules, p.Sampled)
+	for _, r := range stateRules {
+		apply(r, p.at, p.overdue())
 	}
-	p.troubled = len(signs) > ofState
+	p.noteCatchingUp()
+	if len(p.recent) == 0 {
+		return signs
+	}
+	p.troubled = p.isCatchingUp()
+	for _, r := range loadRules {
+		if r.misledByBacklog && p.isCatchingUp() && !isOpen(r.id) {
+			continue
+		}
+		shows := apply(r, p.Sampled, max(p.gap()-window, 0))
+		p.troubled = p.troubled || shows || isOpen(r.id)
+	}
 	return signs
 }

@@ -73,6 +73,7 @@ type Store struct {
 	tracker    tracker
 	nextEvent  int
 	roll       roll
+	rounds     rounds
 	told       map[key]model.Instance // whose finding each open one was as it fired
 }
 
@@ -85,6 +86,7 @@ func New(store *model.Store, catalog *model.Catalog, o Options) *Store {
 		columns:  newColumns(catalog),
 		patients: map[string]*patient{},
 		roll:     roll{users: map[string]bool{}, own: map[string]bool{}},
+		rounds:   rounds{due: map[string]time.Time{}},
 		told:     map[key]model.Instance{},
 		tracker:  tracker{watches: map[key]*watch{}},
 	}
@@ -108,11 +110,17 @@ func (s *Store) SetChecks(checks Checks) {
 func (s *Store) Add(sample model.Sample) { s.Observe(sample) }
 
 // Observe takes in a sample, and returns what came of it. The first sample of each tick sets off an examination.
+// Where scrapes are far apart, so does the last.
 func (s *Store) Observe(sample model.Sample) Observation {
 	s.Store.Add(sample)
 	o := Observation{Sample: sample}
 	at := time.UnixMilli(sample.End.UnixMilli())
-	if startsTick := at.Truncate(Tick).After(s.examined); startsTick && !sample.Saved {
+	startsTick := at.Truncate(Tick).After(s.examined)
+	if startsTick {
+		s.rounds.startTick(at)
+	}
+	endsRound := s.rounds.note(sample) && !at.Before(s.examined)
+	if (startsTick || endsRound) && !sample.Saved {
 		o.Examination = s.examine(at, sample.Interval)
 	}
 	if s.roll.note(sample) {
@@ -158,6 +166,7 @@ func (s *Store) examine(at time.Time, interval time.Duration) *Examination {
 	s.simulated = s.simulated || snap.Simulated
 	s.announce(updates)
 	for _, p := range patients {
+		p.noteHalts(&s.tracker)
 		p.remember()
 	}
 	maps.DeleteFunc(s.patients, func(_ string, p *patient) bool { return !p.at.Equal(at) })

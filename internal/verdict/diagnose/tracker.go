@@ -14,6 +14,9 @@ type sign struct {
 	model.Finding
 	rule *rule
 	seen time.Time // of the sample that shows it, so that one sample cannot last by itself
+
+	// held is how long that one sample shows it to have lasted, as one does where scrapes are far apart.
+	held time.Duration
 }
 
 // key tells findings apart. Information that turns into a warning is a new one, so that it is sent as an alert.
@@ -102,7 +105,7 @@ func (w *watch) stands(at time.Time) bool {
 	if w.course != nil {
 		return isSeen || at.Sub(w.last) < w.rule.clearsAfter-jitter
 	}
-	return isSeen && w.seen.Sub(w.first) >= w.rule.firesAfter-jitter
+	return isSeen && w.held+w.seen.Sub(w.first) >= w.rule.firesAfter-jitter
 }
 
 // note adds the latest reading to the episode. It is news if the finding has just fired, or is more severe than ever.
