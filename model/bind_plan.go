@@ -18,6 +18,11 @@ type plan struct {
 	roles    planRoles
 	size     int                // in memory, beside what its layout counts for each series
 	feeds    map[int32][]*Field // the fields that each series feeds; made when first asked for
+
+	tooMany           bool // the page lists more entities than the limit
+	instances         int
+	instancesBySuffix map[string]int
+	running           []int32 // the series that say whether requests are running
 }
 
 // entityPlan is the part of a plan for one entity. Its series are given by their positions in the layout.
@@ -41,6 +46,21 @@ func (p *entityPlan) isOutputTokens(position int32) bool {
 // withoutSeries is what is left of it for an entity whose page is no longer kept.
 func (p *entityPlan) withoutSeries() *entityPlan {
 	return &entityPlan{suffix: p.suffix, pageKey: p.pageKey, shape: p.shape}
+}
+
+// seriesOf returns the series that add up to a gauge.
+func (p *entityPlan) seriesOf(field *Field) (positions []int32) {
+	for _, b := range p.bindings {
+		if b.field != field {
+			continue
+		}
+		for _, group := range b.groups {
+			for _, o := range group.left {
+				positions = append(positions, o.position)
+			}
+		}
+	}
+	return positions
 }
 
 func (p *entityPlan) has(s signal) bool { return len(p.signals[s]) > 0 }
@@ -87,12 +107,12 @@ func (sh *shape) fact(name fact) string { return cmp.Or(sh.facts[name]...) }
 
 // enginesOf returns the engines of a page. It can have several, such as a server and its GPUs, but only one for each entity type,
 // besides those that share their pages.
-func (c *Catalog) enginesOf(l *Layout) (engines []*Engine) {
+func (c *Catalog) enginesOf(l *Layout) (engines []naming) {
 	claimed := map[entityType]bool{}
-	for _, engine := range c.engines {
-		if !claimed[engine.entityType] && engine.recognises(l) {
-			claimed[engine.entityType] = !engine.sharesPage
-			engines = append(engines, engine)
+	for _, n := range c.namingsOf(l) {
+		if !claimed[n.engine.entityType] {
+			claimed[n.engine.entityType] = !n.engine.sharesPage
+			engines = append(engines, n)
 		}
 	}
 	return engines
@@ -100,13 +120,23 @@ func (c *Catalog) enginesOf(l *Layout) (engines []*Engine) {
 
 // newPlan binds a layout.
 func newPlan(l *Layout, c *Catalog, channels *channelTable) *plan {
-	p := &plan{channels: channels, sweeps: channels.sweeps}
+	p := &plan{channels: channels, sweeps: channels.sweeps, instancesBySuffix: map[string]int{}}
 	channels.beginPage()
-	for _, engine := range c.enginesOf(l) {
-		p.entities = append(p.entities, planEntities(splitPage(l, engine), c, channels)...)
+	for _, n := range c.enginesOf(l) {
+		split := splitPage(n)
+		if split.tooMany {
+			p.tooMany = true
+			continue
+		}
+		p.entities = append(p.entities, planEntities(split, c, channels)...)
 	}
 	for _, e := range p.entities {
 		p.size += bytesPerPlan + e.shape.size
+		if e.entityType() == instanceEntity {
+			p.instances++
+			p.instancesBySuffix[e.suffix]++
+			p.running = append(p.running, e.seriesOf(c.byName["running"])...)
+		}
 	}
 	return p
 }

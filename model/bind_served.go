@@ -15,12 +15,13 @@ type Served struct {
 
 // Served lists the instances of a page that take requests from clients.
 func (c *Catalog) Served(l *Layout) (served []Served) {
-	i := slices.IndexFunc(c.engines, func(e *Engine) bool { return e.entityType == instanceEntity && e.recognises(l) })
-	if i < 0 {
+	engines := c.enginesOf(l)
+	i := slices.IndexFunc(engines, func(n naming) bool { return n.engine.entityType == instanceEntity })
+	if isRelay := len(c.divided(l).origins) > 1; isRelay || i < 0 {
 		return nil
 	}
 	channels := newChannelTable()
-	for _, series := range splitPage(l, c.engines[i]).entities {
+	for _, series := range splitPage(engines[i]).entities {
 		plan := planEntity(series, c, channels)
 		if plan.takesRequests() {
 			served = append(served, Served{Key: plan.pageKey, Model: plan.shape.model, Labels: series.identifyingLabels(), plan: plan})

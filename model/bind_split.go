@@ -9,18 +9,17 @@ import (
 	"github.com/llmtop/llmtop/internal/text/expression"
 )
 
-// These keep a page of junk labels from becoming a fleet.
-const mostInstancesAPage, mostDevicesAPage = 256, 4096
+// This keeps a page of junk labels from becoming a fleet. It counts those of one engine and one origin.
+const mostEntitiesAPage = 4096
 
 // A series without the entity labels goes to every entity. This limits such copies on one page.
 const mostBorrowed = 200_000
 
-func (e *Engine) recognises(l *Layout) bool { return len(e.markers(l)) > 0 }
-
 // markers returns the series by which the engine recognises a page. Their labels say which entities the page lists.
-func (e *Engine) markers(l *Layout) []int32 {
+func (n naming) markers() []int32 {
+	l := n.layout
 	find := func(term expression.Term) (selected []int32) {
-		for _, name := range e.spellings(term.Name) {
+		for _, name := range n.spellings(term.Name) {
 			for _, position := range l.byName[name] {
 				if selects(term, l.series[position]) {
 					selected = append(selected, position)
@@ -29,7 +28,7 @@ func (e *Engine) markers(l *Layout) []int32 {
 		}
 		return selected
 	}
-	for _, expr := range e.recognise {
+	for _, expr := range n.engine.recognise {
 		if found, _ := findTerms(expr.Left, find); len(found) > 0 {
 			return found
 		}
@@ -62,36 +61,34 @@ func findTerms(terms []expression.Term, find func(expression.Term) []int32) (pos
 
 // pageSplit is a page, divided among its entities as its engine file says.
 type pageSplit struct {
-	layout     *Layout
-	engine     *Engine
+	naming
 	prefix     string   // the page's spelling of the engine's prefix
 	modelLabel string   // the markers' label that names the model, if they have one
 	labels     []string // tell entities apart: the engine's entity labels, then modelLabel
 
-	entities []*entitySeries
-	byValues map[string]*entitySeries // by the values of labels, joined
-	divided  map[string]bool          // the names whose series have been handed out
-	borrowed int
+	entities     []*entitySeries
+	byValues     map[string]*entitySeries // by the values of labels, joined
+	byFirstValue map[string][]*entitySeries
+	tooMany      bool            // there are more entities than the limit
+	divided      map[string]bool // the names whose series have been handed out
+	borrowed     int
 }
 
 // splitPage finds the entities on a page that the engine recognises.
-func splitPage(l *Layout, engine *Engine) *pageSplit {
-	markers := engine.markers(l)
+func splitPage(n naming) *pageSplit {
+	l, engine := n.layout, n.engine
+	markers := n.markers()
 	p := &pageSplit{
-		layout:     l,
-		engine:     engine,
-		prefix:     engine.prefixOf(l.series[markers[0]].Name),
-		modelLabel: engine.modelLabelOf(l, markers),
-		labels:     slices.Clone(engine.entityLabels),
-		byValues:   map[string]*entitySeries{},
-		divided:    map[string]bool{},
+		naming:       n,
+		byFirstValue: map[string][]*entitySeries{},
+		prefix:       n.prefixOf(l.series[markers[0]].Name),
+		modelLabel:   engine.modelLabelOf(l, markers),
+		labels:       slices.Clone(engine.entityLabels),
+		byValues:     map[string]*entitySeries{},
+		divided:      map[string]bool{},
 	}
 	if p.modelLabel != "" {
 		p.labels = append(p.labels, p.modelLabel)
-	}
-	mostEntities := mostDevicesAPage
-	if engine.entityType == instanceEntity {
-		mostEntities = mostInstancesAPage
 	}
 	// Markers with every label go first, so that one with fewer joins an entity and does not start another.
 	// So does a card's first partition, whose labels are the card's.
@@ -104,26 +101,32 @@ func splitPage(l *Layout, engine *Engine) *pageSplit {
 		switch {
 		case len(owners) == 1:
 			owners[0].markers = append(owners[0].markers, marker)
-		case len(owners) == 0 && len(p.entities) < mostEntities:
+		case len(owners) == 0 && len(p.entities) == mostEntitiesAPage:
+			p.tooMany = true
+			return p
+		case len(owners) == 0:
 			e := &entitySeries{split: p, values: values, markers: []int32{marker}, byName: map[string][]ownedSeries{}}
 			p.entities = append(p.entities, e)
 			p.byValues[strings.Join(values, rowSeparator)] = e
+			if len(values) > 0 {
+				p.byFirstValue[values[0]] = append(p.byFirstValue[values[0]], e)
+			}
 		}
 	}
 	return p
 }
 
-// prefixOf returns the spelling of the engine's prefix that a series has, or else the usual one.
-func (e *Engine) prefixOf(seriesName string) string {
-	if len(e.prefixes) == 0 {
+// prefixOf returns what stands for the engine's prefix in the name of a marker.
+func (n naming) prefixOf(marker string) string {
+	if len(n.engine.prefixes) == 0 {
 		return ""
 	}
-	for _, prefix := range e.prefixes {
-		if strings.HasPrefix(seriesName, prefix) {
-			return prefix
+	for _, prefix := range n.engine.prefixes {
+		if whole := n.added + plainName(prefix); strings.HasPrefix(plainName(marker), whole) {
+			return strings.Clone(marker[:min(len(whole), len(marker))])
 		}
 	}
-	return e.prefixes[0]
+	return n.engine.prefixes[0]
 }
 
 // modelLabelOf returns the first of the engine's model labels that some marker has.
@@ -145,7 +148,11 @@ func (p *pageSplit) owners(values []string) (owners []*entitySeries) {
 		return nil
 	}
 	fits := func(ofSeries, ofEntity string) bool { return ofSeries == "" || ofSeries == ofEntity }
-	for _, e := range p.entities {
+	candidates := p.entities
+	if values[0] != "" {
+		candidates = p.byFirstValue[values[0]]
+	}
+	for _, e := range candidates {
 		if slices.EqualFunc(values, e.values, fits) {
 			owners = append(owners, e)
 		}
@@ -178,7 +185,7 @@ func (p *pageSplit) divide(name string) {
 		return
 	}
 	p.divided[name] = true
-	for _, spelling := range p.engine.spellings(name) {
+	for _, spelling := range p.spellings(name) {
 		hasEarlierSpelling := map[*entitySeries]bool{}
 		for _, e := range p.entities {
 			if len(e.byName[name]) > 0 {

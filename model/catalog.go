@@ -29,6 +29,8 @@ type Catalog struct {
 	engines []*Engine
 	boards  map[string]boardPeaks // by boardKey
 
+	markerNames map[string]bool // the plain names of every engine's markers, without _total
+
 	// WithLabels sets these.
 	labels     []string
 	openLabels bool
@@ -75,6 +77,7 @@ func NewCatalog(files ...EngineFile) (*Catalog, error) {
 	if err := c.addProbeRecipes(); err != nil {
 		return nil, err
 	}
+	c.indexNames()
 	return c, nil
 }
 
@@ -163,10 +166,8 @@ func (c *Catalog) Engines() []*Engine { return slices.Clone(c.engines) }
 
 // Recognise returns the engine whose series a page has, or nil.
 func (c *Catalog) Recognise(l *Layout) *Engine {
-	for _, e := range c.engines {
-		if e.recognises(l) {
-			return e
-		}
+	if namings := c.namingsOf(l); len(namings) > 0 {
+		return namings[0].engine
 	}
 	return nil
 }
@@ -210,6 +211,7 @@ func (c *Catalog) SeriesNames() []string {
 		for _, name := range e.seriesNames() {
 			for _, spelling := range e.spellings(name) {
 				names[spelling] = true
+				names[strings.ReplaceAll(spelling, ":", "_")] = true
 			}
 		}
 	}

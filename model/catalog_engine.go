@@ -46,6 +46,9 @@ type Engine struct {
 	recipes    map[*Field][]*recipe               // alternatives, best first
 	hints      map[*Field]string                  // what would turn a missing field on
 	jsonLabels map[string]string                  // by path in a JSON document: the label that keeps its string
+
+	names      map[string]bool // of the series that its file uses
+	labelsRead map[string]bool // the labels that its file names, in small letters
 }
 
 func newEngine(name string) *Engine {
@@ -61,6 +64,7 @@ func newEngine(name string) *Engine {
 		recipes:    map[*Field][]*recipe{},
 		hints:      map[*Field]string{},
 		jsonLabels: map[string]string{},
+		labelsRead: map[string]bool{},
 	}
 }
 
@@ -89,6 +93,12 @@ func (t entityType) subject() Subject {
 
 // Subject says which fields the engine gives: a server's, or an exporter's of GPUs or hosts.
 func (e *Engine) Subject() Subject { return e.entityType.subject() }
+
+// readsLabel reports whether a label means something to the engine. An exporter's pod labels say who uses a device.
+func (e *Engine) readsLabel(name string) bool {
+	namesAUser := slices.Contains(e.factLabels[podFact], name) || slices.Contains(e.factLabels[namespaceFact], name)
+	return e.labelsRead[strings.ToLower(name)] || (namesAUser && e.entityType != instanceEntity)
+}
 
 // fact is something that labels say of an entity, by which it is named and joined. Engine files give them under `about:`.
 type fact string

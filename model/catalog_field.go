@@ -109,6 +109,7 @@ type Field struct {
 	meanOf     []string // it is the sum of these other fields, averaged over the window
 	ofActivity string   // it is this other field times the board's peak
 	formula    *formula
+	isAge      bool // it is the time since the newest figures were taken
 }
 
 // formula works a field out from two columns.
@@ -141,7 +142,7 @@ func (f *Field) needs() []string {
 
 // isDerived reports whether the field comes from other fields, so that engine files cannot name it.
 func (f *Field) isDerived() bool {
-	overTime := f.peakOf != "" || f.meanOf != nil
+	overTime := f.peakOf != "" || f.meanOf != nil || f.isAge
 	return overTime || f.seriesOf != "" || f.needs() != nil
 }
 

@@ -19,6 +19,7 @@ import (
 type engineLoader struct {
 	catalog *Catalog
 	file    string
+	labels  []string // that the file has named so far
 	err     error
 }
 
@@ -144,6 +145,9 @@ func (l *engineLoader) extend(e *Engine, root *yaml.Node) {
 		"advice":      eachPair(l.advice),
 		"json_labels": eachPair(l.jsonLabel),
 	})
+	for _, label := range l.labels {
+		e.labelsRead[strings.ToLower(label)] = true
+	}
 }
 
 // signals reads each signal's alternatives. They go before any that the engine already has.
@@ -198,6 +202,9 @@ func (l *engineLoader) expression(n *yaml.Node) expression.Expression {
 	if err != nil {
 		l.fail(n, "%v", err)
 	}
+	for _, term := range slices.Concat(expr.Left, expr.Right) {
+		l.labels = append(l.labels, term.Labels()...)
+	}
 	return expr
 }
 
@@ -227,6 +234,8 @@ func (l *engineLoader) newLabel(n *yaml.Node) string {
 func (l *engineLoader) labelEntries(n *yaml.Node) (all []string) {
 	for _, item := range items(n) {
 		all = append(all, l.text(item))
+		_, label := splitLabelEntry(item.Value)
+		l.labels = append(l.labels, label)
 		if !labelOnAPage.MatchString(item.Value) {
 			l.fail(item, "%q is not the name of a label; write it as the page does, and several as [a, b]", item.Value)
 		}

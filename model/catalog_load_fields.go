@@ -151,6 +151,7 @@ func (l *engineLoader) rowLabels(field *Field, n *yaml.Node) []string {
 		read[dimension] = func(n *yaml.Node) { labels[i] = l.text(n) }
 	}
 	l.mapping(n, read)
+	l.labels = append(l.labels, labels...)
 	return labels
 }
 

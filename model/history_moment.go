@@ -1,10 +1,14 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // moment is where an entity stood at some time.
 type moment struct {
 	condition
+	at      int64
 	sampled int64 // the end of its newest good sample
 	newest  int   // the segment that holds that sample, or noSegment
 }
@@ -21,6 +25,16 @@ const (
 	longestSlow = 120e3
 )
 
+// overrun is the whole intervals that a good scrape took, in milliseconds.
+func (s Sample) overrun() int64 {
+	const longest = 20 * time.Second // one that took longer says nothing of the next
+	isOneGoodScrape := s.State == Up && s.Scrapes <= 1 && !s.Start.IsZero()
+	if !isOneGoodScrape || s.Interval <= 0 {
+		return 0
+	}
+	return min(s.End.Sub(s.Start).Truncate(s.Interval), longest).Milliseconds()
+}
+
 // moment returns where the entity stood at a time, unless it had no segment by then.
 func (h *history) moment(at int64) (moment, bool) {
 	next := h.firstAfter(at)
@@ -28,11 +42,11 @@ func (h *history) moment(at int64) (moment, bool) {
 		return moment{}, false
 	}
 	seg := h.segment(next - 1)
-	m := moment{condition: *seg.condition, sampled: seg.sampled, newest: noSegment}
+	m := moment{condition: *seg.condition, at: at, sampled: seg.sampled, newest: noSegment}
 	if seg.shape != nil {
 		m.newest = h.segmentOfSample(seg.sampled, next)
 	}
-	overdue := at - (seg.end + intervalsUntilSlow*seg.interval)
+	overdue := at - (seg.end + intervalsUntilSlow*(seg.interval+seg.overrun))
 	if overdue <= 0 || !seg.expectsNextSample() || h.hasMergedSamplesAt(next, at) {
 		return m, true
 	}
@@ -74,5 +88,5 @@ func (h *history) hasMergedSamplesAt(i int, at int64) bool {
 		return false
 	}
 	seg, width := h.segment(i), h.width(i)
-	return width > 0 && seg.covered > 0 && seg.end-at <= width
+	return width > 0 && (seg.covered > 0 || seg.onlyRepeats()) && seg.end-at <= width
 }

@@ -13,7 +13,10 @@ type condition struct {
 	since    int64 // when the state began
 	restarts int
 	interval int64  // between scrapes
+	overrun  int64  // the whole intervals that its newest good scrape took, by which the next is expected to be late too
 	saved    bool   // it comes from a saved page
+	showsAge bool   // its page is refreshed less often than it is scraped
+	lag      int64  // then, how old the newest figures were when they were first seen
 	shape    *shape // of the newest good sample; nil before the first
 }
 
@@ -123,6 +126,9 @@ func mergeCells[C cell[C]](earlier, later []C) []C {
 	}
 	return packed(append(added, earlier...))
 }
+
+// onlyRepeats reports whether its page answered, but had no new figures.
+func (seg *segment) onlyRepeats() bool { return seg.state == Up && seg.sampled < seg.start }
 
 func (seg *segment) gauge(key uint32) (gaugeCell, bool) {
 	for _, c := range seg.gauges {

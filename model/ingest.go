@@ -8,11 +8,12 @@ import (
 const (
 	ambiguousCause = "counters jump back and forth, so several processes answer this URL; give llmtop each replica's own address"
 	asleepCause    = "the engine is asleep; llmtop does not wake it"
+	crowdedCause   = "the page lists more models, workers or devices than the limit of 4,096; look on the server for a label with endless values"
 	loadingCause   = "the server says that it is not ready yet"
 )
 
-// Add takes in a sample. One that is older than its target's newest is ignored.
-func (s *Store) Add(sample Sample) {
+// addToTarget takes in the sample of one server or exporter.
+func (s *Store) addToTarget(sample Sample) {
 	t := s.targetFor(sample.Target)
 	end := sample.End.UnixMilli()
 	isRepeat := end == t.newest && t.pages > 0 && sample.State != Removed
@@ -29,12 +30,15 @@ func (s *Store) Add(sample Sample) {
 	hasPage := sample.State == Up && (!t.DevicesOnly || len(sample.Values) > 0)
 	if hasPage {
 		p := s.planFor(t, sample.Layout)
-		t.raw.add(sample, s.rawBudget(t))
-		if len(p.entities) > 0 {
-			s.addPage(t, p, sample)
-			s.sweepIfDue()
+		if p.tooMany {
+			s.addWithoutPage(t, sample.withoutPage(Down, crowdedCause))
 			return
 		}
+		if len(p.entities) > 0 {
+			s.addFigures(t, p, sample)
+			return
+		}
+		t.raw.add(sample, s.rawBudget(t))
 	}
 	switch {
 	case sample.State == Up && sample.Cause == "" && t.listedOnlyGPUs():
@@ -45,6 +49,26 @@ func (s *Store) Add(sample Sample) {
 		s.addWithoutPage(t, sample)
 	default:
 		s.addWithoutPage(t, sample)
+	}
+}
+
+// addFigures takes in a page of a known engine, whose figures may or may not be new.
+func (s *Store) addFigures(t *target, p *plan, sample Sample) {
+	timing := t.timingOf(sample, p)
+	verdict := t.refresher.judge(timing)
+	t.showsAge = t.refresher.isSlow(verdict)
+	switch verdict {
+	case repeatedFigures:
+		s.addRepeat(t, sample)
+	case staleFigures:
+		s.addStale(t, sample, timing)
+	default:
+		t.raw.add(sample, s.rawBudget(t))
+		s.addPage(t, p, sample, verdict)
+		s.sweepIfDue()
+	}
+	if verdict != staleFigures {
+		t.answeredAt = sample.End.UnixMilli()
 	}
 }
 
@@ -60,14 +84,6 @@ func (s *Store) planFor(t *target, l *Layout) *plan {
 		l.plan.Store(p)
 	}
 	return p.forTarget(t.Target)
-}
-
-// whyUnrecognised says why a page that could be read is of no use.
-func (c *Catalog) whyUnrecognised(sample Sample) string {
-	if len(sample.Values) == 0 {
-		return "the page holds no series; " + c.HowToEnable()
-	}
-	return "the page has no series of an engine that llmtop knows; " + c.HowToEnable()
 }
 
 // addWithoutPage gives a sample's state and cause to the entities of its target.
@@ -132,7 +148,12 @@ func (s *Store) addSegment(e *entity, seg segment, sample Sample, state State, c
 		since:    e.condition.since,
 		restarts: e.continuity.restarts,
 		interval: sample.Interval.Milliseconds(),
+		overrun:  sample.overrun(),
 		saved:    sample.Saved,
+	}
+	if e.target.showsAge {
+		now.showsAge = true
+		now.lag = e.target.refresher.lag / 1e3 * 1e3
 	}
 	if e.plan != nil {
 		now.shape = e.plan.shape

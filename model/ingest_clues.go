@@ -9,6 +9,7 @@ type processClues struct {
 	elapsed         float64 // since the page before
 
 	progress     float64 // the sum of its witness counters
+	isReadable   bool    // some of them have a value
 	fell         bool    // its token counter, or at least half of the others, is lower than it was
 	remaining    float64 // of the counters that fell, their new sum over their old one
 	vanished     bool    // its counters have all left the page
@@ -43,6 +44,7 @@ func (p *pageValues) clues(plan *entityPlan) processClues {
 			continue
 		}
 		c.progress += value
+		c.isReadable = true
 		if value-increase > 0 {
 			used++
 		}
@@ -52,7 +54,7 @@ func (p *pageValues) clues(plan *entityPlan) processClues {
 			newSum += value
 			c.fell = c.fell || plan.isOutputTokens(position)
 		}
-		isLeap := increase > mostTokensPerSecond*c.elapsed && increase > mostShareOfLife*value
+		isLeap := !p.untimed && increase > mostTokensPerSecond*c.elapsed && increase > mostShareOfLife*value
 		if isLeap && plan.isOutputTokens(position) {
 			c.leapt = true
 		}
@@ -108,6 +110,7 @@ func (c processClues) isOtherProcess(before processClues) bool {
 
 // isFall reports whether the counters of the page before are no longer those of this one.
 func (c processClues) isFall(before processClues) bool {
-	vanishedWithProcess := c.vanished && !sameStart(c.started, before.started)
+	wereRelabelled := c.progress >= before.progress && before.progress > 0 // they run on under other labels
+	vanishedWithProcess := c.vanished && !wereRelabelled && !sameStart(c.started, before.started)
 	return c.fell || vanishedWithProcess || c.isOtherProcess(before)
 }

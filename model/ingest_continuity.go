@@ -42,6 +42,9 @@ const (
 
 // judge takes the clues of the next page.
 func (c *continuity) judge(now processClues) verdict {
+	if !now.isReadable && !now.vanished { // a page of NaNs is no fall, and so the next one is no leap
+		now.progress = c.previous.progress
+	}
 	pagesSinceJump := pagesToWatch - c.pagesLeftToWatch
 	c.ageJumps(now.afterFailure)
 	v := c.compareWithPrevious(now, pagesSinceJump)
@@ -120,8 +123,13 @@ func (c *continuity) noteFall(now processClues, pagesSinceJump int) {
 	}
 	c.earlierStarts = append(lastOf(c.earlierStarts, pagesToWatch), c.previous.began())
 	c.beforeFall, c.afterFall = c.previous, now
-	c.falls++
 	c.pagesLeftToWatch = pagesToWatch
+	wentAwayFirst := now.afterFailure && !c.isAmbiguous // so this fall is no sign of a balancer
+	if wentAwayFirst {
+		c.restartsBeforeJumps = c.restarts
+	} else {
+		c.falls++
+	}
 }
 
 func (c *continuity) fallShowsBalancer(now processClues, pagesSinceJump int) bool {

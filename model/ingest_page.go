@@ -22,6 +22,7 @@ type pageValues struct {
 	end     int64 // of the scrape
 	changed int64 // when any value on the target's page last changed
 	elapsed int64 // since the entity's values were last taken
+	untimed bool  // nothing says over how long the counters rose
 }
 
 // increase is what one series gained. A series that fell, or could not be read, gained nothing.
@@ -71,9 +72,10 @@ func (p *pageValues) reportedState(plan *entityPlan) (State, string) {
 }
 
 // addPage takes in a sample whose page lists some entities.
-func (s *Store) addPage(t *target, p *plan, sample Sample) {
+func (s *Store) addPage(t *target, p *plan, sample Sample, figures freshness) {
 	before := pageBefore{layout: t.counters.layout, values: t.counters.last, failed: t.failed}
 	page := t.counters.advance(sample, t.plan, &s.builder.increases)
+	page.untimed = figures == newButUntimed
 	if sample.Scrapes > 1 {
 		page.thinned = new(sample)
 	}
@@ -81,7 +83,8 @@ func (s *Store) addPage(t *target, p *plan, sample Sample) {
 	t.failed = false
 	t.pages++
 	t.pageBytes = sample.Bytes
-	if t.pages > 1 || sample.Saved {
+	hasRates := t.pages > 2 || (t.pages == 2 && !page.untimed)
+	if hasRates || sample.Saved {
 		t.settled = true
 	}
 	s.setRemoved(t, false)
@@ -126,9 +129,8 @@ func (s *Store) addToEntity(e *entity, plan *entityPlan, page *pageValues, sampl
 		s.addState(e, sample, state, cause)
 		return
 	}
-	valuesTaken := page.end - sample.Transfer.Milliseconds()
-	page.elapsed = max(valuesTaken-e.valuesTaken, 1)
-	e.valuesTaken = valuesTaken
+	page.elapsed = max(e.target.refresher.clock-e.valuesTaken, 1)
+	e.valuesTaken = e.target.refresher.clock
 
 	clues := page.clues(plan)
 	clues.afterFailure = before.failed
@@ -138,8 +140,8 @@ func (s *Store) addToEntity(e *entity, plan *entityPlan, page *pageValues, sampl
 	verdict := e.continuity.judge(clues)
 	e.recordRestarts(verdict, page.end)
 
-	silence := sample.Start.UnixMilli() - e.sampled
-	followsOn := verdict == steady && wasListed && silence <= longestBridge(e.condition.interval)
+	isBridged := sample.Start.UnixMilli()-e.target.answeredAt <= longestBridge(e.condition.interval)
+	followsOn := verdict == steady && wasListed && isBridged && !page.untimed
 	var seg segment
 	if followsOn {
 		seg = s.builder.build(plan, page, e)

@@ -53,6 +53,8 @@ func (o origins) Live(field *Field) bool {
 // originIn explains a field for one of the shapes.
 func (o origins) originIn(sh *shape, field *Field) Origin {
 	switch {
+	case field.isAge:
+		return Origin{Note: "it is given only while a page is refreshed less often than it is scraped"}
 	case field.peakOf != "":
 		return o.derived("the highest reading of "+field.peakOf, field.peakOf)
 	case field.meanOf != nil:

@@ -70,10 +70,10 @@ func TestJunkLabelsStayWithinBounds(t *testing.T) {
 	r.servePage("b", models.String())
 	r.scrapeAt(origin)
 	snap := r.snapshot()
-	if rows := snap.Instances[0].Rows(r.catalog.MustColumn("http_responses").Field); len(rows) != 65 || len(snap.Instances) != 257 {
+	if rows := snap.Instances[0].Rows(r.catalog.MustColumn("http_responses").Field); len(rows) != 65 || len(snap.Instances) != 2 {
 		t.Errorf("%d rows and %d instances", len(rows), len(snap.Instances))
 	}
-	r.want("a http_responses=30000 http_responses[(other),(other),(other)]=29936")
+	r.want("a http_responses=30000 http_responses[(other),(other),(other)]=29936", "b state=down cause~4,096")
 }
 
 func TestHistogramAndHeatmapHoldEveryObservation(t *testing.T) {

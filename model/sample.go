@@ -67,6 +67,8 @@ type Sample struct {
 	// Means and Peaks hold each gauge's mean and peak over all of them.
 	Scrapes      int
 	Means, Peaks []float64
+
+	isRelayed bool // it is one origin's share of a relay's page
 }
 
 // unknown stands for a number that is missing or cannot be used.

@@ -80,8 +80,10 @@ type Layout struct {
 	series     []Series
 	byIdentity map[uint64]int32 // positions in series
 	byName     map[string][]int32
-	size       int
+	byPlainName map[string][]string // the names of byName, under their plain names
+	size int
 	plan       atomic.Pointer[plan] // the latest that was made for it
+	relay atomic.Pointer[relayPage]
 }
 
 // NewLayout indexes series. Where one occurs twice, only the first is used.
@@ -94,6 +96,11 @@ func NewLayout(series []Series) *Layout {
 			l.byIdentity[id] = int32(i)
 			l.byName[s.Name] = append(l.byName[s.Name], int32(i))
 		}
+	}
+	l.byPlainName = make(map[string][]string, len(l.byName))
+	for _, name := range sortedKeys(l.byName) {
+		plain := plainName(name)
+		l.byPlainName[plain] = append(l.byPlainName[plain], name)
 	}
 	return l
 }

@@ -16,6 +16,7 @@ type Store struct {
 
 	targets        []*target
 	targetByID     map[string]*target
+	relays         map[string]*relay // by id
 	entityByID     map[string]*entity
 	removed        []*target // those whose past is still kept, the longest gone first
 	removedBytes   int
@@ -31,6 +32,7 @@ type Store struct {
 	eventsDropped int
 	charts        chartCache
 	builder       segmentBuilder
+	shares        shares
 }
 
 // target is what the store knows of a Target.
@@ -40,9 +42,12 @@ type target struct {
 	byPageKey map[string]*entity
 	plan      *plan // of its newest good sample
 	counters  counters
+	refresher refresher
 	raw       rawHistory
 
 	newest          int64 // the end of its newest sample
+	answeredAt      int64 // the end of the newest that had a page
+	showsAge        bool  // that page is refreshed less often than it is scraped
 	exporterEventAt int64 // when it last had an event as an exporter
 	comings         comings
 	pages           int // good samples so far
@@ -64,6 +69,7 @@ func NewStore(catalog *Catalog, budget int) *Store {
 		budget:     budget,
 		channels:   newChannelTable(),
 		targetByID: map[string]*target{},
+		relays:     map[string]*relay{},
 		entityByID: map[string]*entity{},
 	}
 }

@@ -13,7 +13,7 @@ type entity struct {
 	condition  *condition // that of its newest segment
 
 	sampled      int64 // the end of its newest good sample
-	valuesTaken  int64 // when the server took that sample's values, which is earlier for a page that was slow to arrive
+	valuesTaken  int64 // when the server took that sample's values, by its target's refresher's clock
 	continuity   continuity
 	trackers     map[*recipe]tracker
 	outageBegan  int64
@@ -123,14 +123,12 @@ func (s *Store) entityFor(t *target, p *entityPlan) *entity {
 // newEntityID returns the shortest id that tells an entity from the others on its page.
 // A model that has the page to itself gets the target's plain id, and keeps it when others join.
 func (t *target) newEntityID(p *entityPlan) string {
-	isRival := func(other *entityPlan) bool { return other != p && other.entityType() == instanceEntity }
-	sharesSuffix := func(other *entityPlan) bool { return isRival(other) && other.suffix == p.suffix }
 	switch {
 	case p.entityType() != instanceEntity:
 		return t.ID + "#" + p.pageKey
-	case p.pageKey == "", p.suffix == "" && !slices.ContainsFunc(t.plan.entities, isRival):
+	case p.pageKey == "", p.suffix == "" && t.plan.instances == 1:
 		return t.ID
-	case p.suffix != "" && !slices.ContainsFunc(t.plan.entities, sharesSuffix):
+	case p.suffix != "" && t.plan.instancesBySuffix[p.suffix] == 1:
 		return t.ID + "#" + p.suffix
 	}
 	return t.ID + "#" + p.pageKey

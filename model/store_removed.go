@@ -92,6 +92,7 @@ func (s *Store) dropPage(t *target) {
 	s.removedPages.delete(t)
 	t.plan = nil
 	t.counters = counters{}
+	t.refresher = refresher{}
 	t.raw = rawHistory{}
 	for _, e := range t.entities {
 		e.dropSeries()

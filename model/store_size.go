@@ -17,8 +17,25 @@ const (
 
 // Entities returns how many instances and devices a page lists. A store keeps a history for each.
 func (c *Catalog) Entities(l *Layout) (count int) {
-	for _, engine := range c.enginesOf(l) {
-		count += len(splitPage(l, engine).entities)
+	origins := c.divided(l).worthFollowing(nil)
+	if len(origins) == 0 {
+		return c.entitiesOf(l)
+	}
+	counts := map[*Layout]int{}
+	for _, o := range origins {
+		if counts[o.layout] == 0 {
+			counts[o.layout] = max(c.entitiesOf(o.layout), 1)
+		}
+		count += counts[o.layout]
+	}
+	return count
+}
+
+func (c *Catalog) entitiesOf(l *Layout) (count int) {
+	for _, n := range c.enginesOf(l) {
+		if split := splitPage(n); !split.tooMany {
+			count += len(split.entities)
+		}
 	}
 	return count
 }
@@ -36,10 +53,14 @@ func sizeOf(series []Series) (size int) {
 
 // Size is about how many bytes of memory the layout takes, with what a store has worked out from it.
 func (l *Layout) Size() int {
+	size := l.size
 	if p := l.plan.Load(); p != nil {
-		return l.size + p.size
+		size += p.size
 	}
-	return l.size
+	if page := l.relay.Load(); page != nil {
+		size += page.size
+	}
+	return size
 }
 
 func (sh *shape) measure() int {

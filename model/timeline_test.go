@@ -19,6 +19,7 @@ import (
 //
 //	case NAME                   starts a test
 //	serve HOST[/PATH] [STATUS]  answers with the indented lines that follow
+//	refresh PERIOD [HEADSTART]  has the pages of later serve commands change only so often; @taken is then their timestamp
 //	refuse HOST                 refuses connections
 //	scrape N [SPACING]          scrapes every host N times, each a second after the last
 //	wait DURATION               lets time pass
@@ -65,6 +66,7 @@ func runTimeline(t *testing.T, script string, files ...model.EngineFile) {
 	}
 	r := newRig(t, hosts, files...)
 	checks := 0
+	var period, headStart time.Duration
 	for _, match := range command.FindAllStringSubmatch(script+"\n", -1) {
 		words := strings.Fields(match[1])
 		switch words[0] {
@@ -72,7 +74,14 @@ func runTimeline(t *testing.T, script string, files ...model.EngineFile) {
 			since := r.now
 			page := strings.ReplaceAll("\n"+shorthand.ReplaceAllStringFunc(match[2], expandHistogram), "\n  ", "\n")
 			status := int(number(wordOr(words, 2, "200")))
-			r.serve(words[1], status, func() string { return grown(page, r.now.Sub(since)) })
+			every, ahead := period, headStart
+			r.serve(words[1], status, func() string {
+				age := (r.now.Sub(since) + ahead).Truncate(every)
+				taken := strconv.FormatInt(since.Add(age-ahead).UnixMilli(), 10)
+				return strings.ReplaceAll(grown(page, age), "@taken", taken)
+			})
+		case "refresh":
+			period, headStart = duration(words[1]), duration(wordOr(words, 2, "0s"))
 		case "refuse":
 			r.refuse(words[1])
 		case "scrape":

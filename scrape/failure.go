@@ -46,6 +46,9 @@ var (
 	errRedirectLoop = down("too many redirects; give the URL of the metrics page itself")
 
 	errHTML        = noMetrics("it answers with an HTML page, not metrics; check the port and path, and any login proxy on the way")
+	errXML         = noMetrics("it answers with XML, not metrics; check the port and path")
+	errSavedXML    = noMetrics("the file is XML, not metrics; save the page itself, as with curl -o FILE URL")
+	errSavedHTML   = noMetrics("the file is HTML, not metrics; save the page itself, as with curl -o FILE URL")
 	errNoise       = noMetrics("its answer is neither Prometheus text nor JSON; check the port and path")
 	errSavedNoise  = noMetrics("the file is neither Prometheus text nor JSON; save the page as UTF-8")
 	errUnknownJSON = noMetrics("it answers with JSON of no engine that llmtop knows; " +

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -99,7 +100,8 @@ func (f *fetcher) fetch(ctx context.Context, u *url.URL, into *page, limit int) 
 		return errTooLarge
 	}
 	var body io.Reader = response.Body
-	compressed := response.Header.Get("Content-Encoding") == "gzip"
+	coding := strings.ToLower(response.Header.Get("Content-Encoding"))
+	compressed := coding == "gzip" || coding == "x-gzip"
 	if compressed {
 		body, err = gzip.NewReader(body)
 		if err != nil {

@@ -128,6 +128,7 @@ func (s *scraper) readLlama(ctx context.Context, metrics *url.URL, props *llamaP
 
 // addSlots adds the slots' series to a page, if it is llama.cpp's.
 func (s *scraper) addSlots(ctx context.Context, metrics *url.URL, p *page) (err error) {
+	p.unquote()
 	if s.bare || lineValue(p.bytes, "llamacpp:requests_processing") == "" {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -19,7 +20,9 @@ func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err
 	start := bytes.TrimLeft(text, whitespace)
 	switch {
 	case bytes.HasPrefix(start, []byte("<")):
-		return nil, false, errHTML
+		return nil, false, markupFailure(start, p.saved)
+	case bytes.HasPrefix(start, []byte(`"`)):
+		return unquoted(start), false, nil
 	case !looksLikeJSON(start):
 		return text, false, nil
 	case isProm2JSON(start):
@@ -31,6 +34,37 @@ func asText(p *page, catalog *model.Catalog) (text []byte, wasDocument bool, err
 		text = appendLine(text, "llmtop_document", 1, model.Label{Name: "path", Value: p.path})
 	}
 	return text, true, err
+}
+
+// markupFailure names the kind of a page that starts with a tag.
+func markupFailure(start []byte, isSaved bool) error {
+	head := bytes.ToLower(start[:min(len(start), 1024)])
+	isXML := bytes.HasPrefix(head, []byte("<?xml")) && !bytes.Contains(head, []byte("<html"))
+	switch {
+	case isXML && isSaved:
+		return errSavedXML
+	case isXML:
+		return errXML
+	case isSaved:
+		return errSavedHTML
+	}
+	return errHTML
+}
+
+// unquoted opens a page that was sent as one JSON string, as some builds of llama.cpp do. Anything else stays as it is.
+func unquoted(page []byte) []byte {
+	var text string
+	if !bytes.HasPrefix(page, []byte(`"`)) || json.Unmarshal(page, &text) != nil {
+		return page
+	}
+	return []byte(text)
+}
+
+// unquote opens a page in place, so that series can be added to it.
+func (p *page) unquote() {
+	if text := unquoted(p.bytes); len(text) < len(p.bytes) {
+		p.bytes = p.bytes[:copy(p.bytes, text)]
+	}
 }
 
 // inUTF8 saves the copy of a page that cannot start with a byte order mark.

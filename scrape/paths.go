@@ -41,10 +41,13 @@ func (s *scraper) findPage(ctx context.Context, p *page) error {
 		return s.fetch(ctx, search.found, p, mostPageBytes)
 	}
 	if s.target.searchPath && !search.triedFirst {
-		if found, err := s.tryPaths(ctx, p, true); found || err != nil {
+		found, err := s.tryPaths(ctx, p, true)
+		// A proxy may answer so on every path but /metrics. The paths are tried again until some page is recognised.
+		isUnavailable := hasStatus(err, http.StatusServiceUnavailable) && !search.queueAtMetrics
+		if found || (err != nil && !isUnavailable) {
 			return err
 		}
-		search.triedFirst = !search.queueAtMetrics
+		search.triedFirst = !search.queueAtMetrics && !isUnavailable
 	}
 	if search.queueAtMetrics {
 		return errQueue

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -52,6 +53,7 @@ func TestSavedPagesAsPeopleSaveThem(t *testing.T) {
 		"PowerShell":         inUTF16("\ufeff"+crlf, binary.LittleEndian),
 		"UTF-16BE":           inUTF16("\ufeff"+page, binary.BigEndian),
 		"gzip":               zipped(page),
+		"a JSON string":      strconv.Quote(page),
 		"curl -i":            header + page,
 		"curl -iL, HTTP/2":   "HTTP/2 307 \nlocation: /metrics/\n\nHTTP/2 200 \nserver: x\n\n" + page,
 		"curl -i of gzip":    header + zipped(page),
@@ -71,6 +73,7 @@ func TestSavedPagesThatAreOfNoUse(t *testing.T) {
 		"HTTP/1.1 401 Unauthorized\r\n\r\n{}":        "the file holds the answer HTTP 401",
 		whole[:len(whole)-9]:                         "damaged or cut short",
 		zipped(strings.Repeat("#", mostPageBytes+1)): "64 MiB",
+		`<?xml version="1.0"?><a/>`:                  "the file is XML",
 		"<html></html>":                              "HTML",
 		inUTF16(goodPage, binary.LittleEndian):       "save the page as UTF-8",
 	} {

@@ -36,6 +36,7 @@ type serverFacts struct {
 	pathSearch
 	info     []byte                  // the series of the engine's info document; nil until it has been asked for
 	isLlama  bool                    // /props has answered as llama.cpp's
+	isAsleep bool                    // and said so when it last answered
 	notLlama bool                    // it is known to be another engine, so /props is not asked
 	llamas   map[string]*llamaServer // by model behind a router, else ""
 }
@@ -202,18 +203,21 @@ func (s *scraper) identifyLlama(ctx context.Context) (*llamaProps, error) {
 	props, err := s.askProps(probe, s.target.url)
 	if err == nil {
 		s.server.isLlama = true
+		s.server.isAsleep = props.asleep()
 		return props, nil
 	}
-	llamaFails := s.server.isLlama && !hasStatus(err, http.StatusBadRequest, http.StatusNotFound)
-	if isUnreached(err) || llamaFails {
+	// The fault may be a proxy's, on this path alone. If it is the server's, /metrics shows it too.
+	wasLlama := s.server.isLlama && !hasStatus(err, http.StatusBadRequest, http.StatusNotFound)
+	leaveAlone := wasLlama && (s.server.isAsleep || neterr.IsTimeout(err))
+	if isUnreached(err) || leaveAlone {
 		return nil, err
 	}
 	if s.target.url.Query().Has("model") && hasStatus(err, http.StatusBadRequest) {
 		return nil, errNotLoaded
 	}
 	mayBeLoading := hasStatus(err, http.StatusServiceUnavailable) || neterr.IsTimeout(err)
-	s.server.notLlama = !mayBeLoading
-	s.server.isLlama = false
+	s.server.notLlama = !mayBeLoading && !wasLlama
+	s.server.isLlama = wasLlama
 	return nil, nil
 }
 

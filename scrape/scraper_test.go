@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -114,6 +115,42 @@ func TestBadAnswers(t *testing.T) {
 				t.Errorf("%s: %s; want down: %s", sample.State, sample.Cause, c.cause)
 			}
 		})
+	}
+}
+
+func TestContentCodingsIgnoreCase(t *testing.T) {
+	for _, coding := range []string{"gzip", "GZIP", "X-Gzip"} {
+		answer := raw("HTTP/1.0 200 OK\r\nContent-Encoding: " + coding + "\r\n\r\n" + zipped(goodPage))
+		if sample := scrapeOnce(t, testPool(t, Options{}, serve(t, routes{"/metrics": answer}))); len(sample.Values) != 3 {
+			t.Errorf("%s: %+v", coding, sample)
+		}
+	}
+}
+
+func TestAHealthyPageIsUpWhateverOtherPathsAnswer(t *testing.T) {
+	const llamaPage = "llamacpp:requests_processing 1\nllamacpp:n_decode_total 5\n"
+	others := map[string]http.HandlerFunc{"a reset": raw(""), "HTML": text("<html>"), "a loop": http.RedirectHandler("/x", 302).ServeHTTP}
+	for _, status := range []int{400, 401, 403, 429, 500, 502, 503, 504} {
+		others[fmt.Sprint(status)] = func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "loading", status) }
+	}
+	for name, other := range others {
+		for _, page := range []string{goodPage, llamaPage, strconv.Quote(llamaPage)} {
+			var propsAnswer atomic.Bool
+			propsAnswer.Store(page != goodPage)
+			props := func(w http.ResponseWriter, r *http.Request) {
+				if propsAnswer.Swap(false) {
+					text(`{"total_slots":4}`)(w, r)
+				} else {
+					other(w, r)
+				}
+			}
+			p := testPool(t, Options{}, serve(t, routes{"/metrics": text(page), "/props": props, "/": other}))
+			for i := range 3 {
+				if sample := scrapeOnce(t, p); sample.State != model.Up || sample.Skipped > 0 {
+					t.Errorf("%.10s with %s, scrape %d: %s: %s", page, name, i, sample.State, sample.Cause)
+				}
+			}
+		}
 	}
 }
 

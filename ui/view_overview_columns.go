@@ -13,6 +13,7 @@ var automaticColumns = []automaticColumn{
 	{name: "model", rank: 6},
 	{name: "role", rank: 1},
 	{name: "engine", rank: 13},
+	{name: "age_seconds", rank: 4},
 	{name: "running", rank: 0},
 	{name: "waiting", rank: 1},
 	{name: "backends_unhealthy", rank: 4},

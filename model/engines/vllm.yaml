@@ -3,7 +3,7 @@ title: vLLM
 prefixes: ["vllm:", vllm_, "ray_vllm:", ray_vllm_, "aphrodite:"]
 recognise: vllm:num_requests_running? + vllm:num_requests_waiting? + vllm:generation_tokens_total?
 model: model_name
-parts: [engine, WorkerId]
+parts: engine
 about:
   models: model # Dynamo adds the name by which its frontend knows the model
 health: /health

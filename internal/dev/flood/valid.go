@@ -35,6 +35,7 @@ var churning = []flood{
 	churn("churn-paths", lines(100, `http_requests_total{handler="/%s",method="GET",status="2xx"} %d`)),
 	churn("churn-adapters", lines(64, `vllm:lora_requests_info{running_lora_adapters="%s",waiting_lora_adapters="w%[1]s"} %d`)),
 	churn("churn-reasons", lines(64, `vllm:request_success_total{finished_reason="%s"} %d`)),
+	churn("churn-origins", lines(256, `vllm:num_requests_running{instance="%s:8000"} %d`)),
 	churn("churn-bounds", bounds),
 	churn("churn-uuids", gpus(256, ofScrape, ofNothing)),
 	churn("churn-pods", gpus(256, ofNothing, ofScrape)),

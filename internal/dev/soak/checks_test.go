@@ -61,6 +61,7 @@ func TestEachCheckCanPassAndFail(t *testing.T) {
 		"no readings":     {good: level("", []float64{1, 1, 1, 1}), bad: level("", []float64{0, 0, 0, 0})},
 		"a negative":      {good: sound.noneNegative(), bad: negative.noneNegative()},
 		"a spike":         {good: sound.noSpikes(), bad: spiking.noSpikes()},
+		"a balancer":      {good: sound.noneAmbiguous(), bad: framesOf(ending{state: "ambiguous"}).noneAmbiguous()},
 		"no trouble":      {good: sound.troublesShowed(), bad: untroubled.troublesShowed()},
 		"no recovery":     {good: sound.allRecovered(2, end), bad: stillDown.allRecovered(2, end)},
 		"a lost sample":   {good: recorded(samples, 0), bad: recorded(samples[1:], 0)},

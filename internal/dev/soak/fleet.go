@@ -19,30 +19,57 @@ const (
 	// The first servers, one of each of the simulator's kinds, are left alone. They show what figures are normal.
 	calmServers = 12
 	calmPrefix  = "calm-"
+
+	longestPeace = 60 // seconds between one server's troubles
 )
 
 // server is a simulated server on a port of its own. Only its troubles' goroutine changes it.
 type server struct {
 	index   int
-	address string
+	port    port
 	random  *rand.Rand
 	process http.Handler // what it answers when it is well
 
-	listening *http.Server
 	answering atomic.Pointer[http.Handler]
+}
+
+// port is where a server is reached.
+type port interface {
+	open(http.Handler)
+	close() // and every connection with it
+}
+
+type tcpPort struct {
+	address   string
+	listening *http.Server
+}
+
+func (p *tcpPort) open(h http.Handler) {
+	listener := rig.Must(net.Listen("tcp", p.address))
+	server := &http.Server{Handler: h}
+	go func() { _ = server.Serve(listener) }() // it ends when it is closed
+	p.listening = server
+}
+
+func (p *tcpPort) close() { rig.Check(p.listening.Close()) }
+
+func newServer(index int, seed uint64, p port) *server {
+	s := &server{index: index, port: p, random: rand.New(rand.NewPCG(seed, uint64(index)))}
+	s.boot()
+	return s
 }
 
 // startFleet returns the servers as named targets.
 func startFleet(count int, seed uint64, troublesEnd time.Time) (targets []string) {
 	for i := range count {
-		s := &server{index: i, address: reservePort(), random: rand.New(rand.NewPCG(seed, uint64(i)))}
-		s.boot()
+		address := reservePort()
+		s := newServer(i, seed, &tcpPort{address: address})
 		name := fmt.Sprint(calmPrefix, i)
 		if i >= calmServers {
 			name = fmt.Sprint("troubled-", i)
-			go s.suffer(troublesEnd)
+			go s.suffer(troublesEnd, longestPeace)
 		}
-		targets = append(targets, name+"="+s.address)
+		targets = append(targets, name+"="+address)
 	}
 	return targets
 }
@@ -69,16 +96,11 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	(*s.answering.Load()).ServeHTTP(w, r)
 }
 
-func (s *server) listen() {
-	listener := rig.Must(net.Listen("tcp", s.address))
-	server := &http.Server{Handler: s}
-	go func() { _ = server.Serve(listener) }() // it ends when it is closed
-	s.listening = server
-}
+func (s *server) listen() { s.port.open(s) }
 
 // refuse closes the port and every connection for a while.
 func (s *server) refuse(spell time.Duration) {
-	rig.Check(s.listening.Close())
+	s.port.close()
 	time.Sleep(spell)
 }
 
@@ -87,11 +109,11 @@ func (s *server) between(least, most float64) time.Duration {
 	return time.Duration((least + s.random.Float64()*(most-least)) * float64(time.Second))
 }
 
-func (s *server) suffer(end time.Time) {
-	time.Sleep(s.between(3, 60))
+func (s *server) suffer(end time.Time, peace float64) {
+	time.Sleep(s.between(3, peace))
 	for time.Until(end) > longestTrouble {
 		troubles[s.random.IntN(len(troubles))](s)
 		s.answer(s.process)
-		time.Sleep(s.between(5, 60))
+		time.Sleep(s.between(5, peace))
 	}
 }

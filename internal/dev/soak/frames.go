@@ -137,6 +137,11 @@ func (f *frames) troublesShowed() verdict {
 	return judge(restarts > 0 && !missing, "%d instances, %d restarts; rows by state: %v", len(f.restarts), restarts, f.states)
 }
 
+// noneAmbiguous holds because each of the soak's addresses has one server.
+func (f *frames) noneAmbiguous() verdict {
+	return judge(f.count > 0 && f.states["ambiguous"] == 0, "%d rows are ambiguous", f.states["ambiguous"])
+}
+
 func (f *frames) allRecovered(targets int, troublesEnd time.Time) verdict {
 	stuck := maps.Clone(f.lastUp)
 	maps.DeleteFunc(stuck, func(_ string, at time.Time) bool { return at.After(troublesEnd) })

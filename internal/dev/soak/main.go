@@ -63,7 +63,8 @@ func soak(w *rig.Workshop) (passed bool) {
 	time.Sleep(calm)
 
 	verdicts := append(batch.finish(), screen.finish()...)
-	verdicts = append(verdicts, live.noneNegative(), live.noSpikes(), live.troublesShowed(), live.allRecovered(*instances, troublesEnd))
+	verdicts = append(verdicts, live.noneNegative(), live.noSpikes(), live.noneAmbiguous())
+	verdicts = append(verdicts, live.troublesShowed(), live.allRecovered(*instances, troublesEnd))
 	verdicts = append(verdicts, recordingIsWhole(recording, live), replayAgrees(w, recording, live))
 	passed = true
 	for _, v := range verdicts {

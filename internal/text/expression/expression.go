@@ -44,6 +44,17 @@ func (t Term) Matches(labelValue func(name string) string) bool {
 	return true
 }
 
+// Labels lists the labels that the term tests or reads.
+func (t Term) Labels() (names []string) {
+	for _, m := range t.matchers {
+		names = append(names, m.label)
+	}
+	if t.Label != "" {
+		names = append(names, t.Label)
+	}
+	return names
+}
+
 // WithSuffix returns the term for another series of its family, such as a histogram's _count.
 func (t Term) WithSuffix(suffix string) Term {
 	t.Name += suffix
