@@ -3,6 +3,9 @@ package model
 // addedFields came after users could write engine files, so a user's file may define one of these names. Its field then
 // takes the place of the built-in one. Code that names one of them must allow for that: see Field.Custom.
 var addedFields = []Field{
+	{Name: "age_seconds", Title: "Age of the figures", Header: "AGE", Kind: Gauge, Unit: Seconds, Combine: Max, isAge: true, ownWork: true,
+		Help: "Time since the figures were taken, for a page that is refreshed less often than it is scraped, as a relay's is."},
+
 	{Name: "waiting_deferred", Title: "Waiting, deferred", Header: "DEFER", Kind: Gauge, Unit: Count, perPart: true, ownWork: true,
 		Help: "Of the waiting requests, those that more room would not start: they wait for a KV transfer, a LoRA slot or a grammar."},
 	{Name: "waiting_for_kv", Title: "Waiting for KV", Header: "KVWAIT", Kind: Gauge, Unit: Count, perPart: true, ownWork: true,

@@ -164,8 +164,6 @@ var instanceFields = []Field{
 		Help: "The most tokens that one request can hold."},
 	{Name: "batch_size", Title: "Batch size", Header: "BATCH", Kind: Ratio, Unit: Count,
 		Help: "Mean requests in one pass of a tensor model."},
-	{Name: "age_seconds", Title: "Age of the figures", Header: "AGE", Kind: Gauge, Unit: Seconds, Combine: Max, isAge: true, ownWork: true,
-		Help: "Time since the figures were taken, for a page that is refreshed less often than it is scraped, as a relay's is."},
 }
 
 var httpRows = []string{"method", "path", "status"}

@@ -13,6 +13,7 @@
 //
 //	sample    what comes in: one target's series at one time
 //	catalog   read once: the fields, the engine files that give them, and the columns
+//	relay     once for each new layout: divides a page of many servers, each of which is then a target
 //	bind      once for each new layout: which series give which field of which entity
 //	ingest    at every sample: increases, restarts, and one segment for each entity
 //	history   segments, merged into coarser ones as they age
@@ -38,6 +39,7 @@
 //	target       one address that gives samples
 //	source       a target, seen as one of those that report a device
 //	page         all the series that a target gives at one scrape
+//	relay        a target whose page holds those of several others, its origins
 //	layout       a page's series without their values; a position is an index into it
 //	entity       anything on a page that has a history of its own: an instance or a device's entry
 //	instance     one model on one server; never a GPU or a host
@@ -54,6 +56,7 @@
 //	engine       what one engine file describes: a server or an exporter
 //	recipe       one way in which an engine's series give a field
 //	marker       a series by which an engine is recognised, and whose labels name the entities
+//	naming       how one page spells an engine's series
 //	signal       a series about the server itself, such as its start time
 //	fact         a label's value by which an entity is named and joined, such as a UUID
 //

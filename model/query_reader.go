@@ -105,7 +105,7 @@ func (r *reader) figures(e *entity, now moment, part string) Figures {
 	if part == whole && e.isInstance() {
 		r.applyFormulas(figures, OfInstance)
 		r.applyMeans(figures, h, now.newest)
-		if now.showsAge && !r.isPeriod() {
+		if now.showsAge && !r.isPeriod() && r.field("age_seconds").isAge {
 			r.set(figures, "age_seconds", exactly(seconds(now.at-now.sampled+now.lag)))
 		}
 	}

@@ -36,9 +36,10 @@ func overLimit(cause string) *failure {
 
 var (
 	errTooLarge      = overLimit("the page is over the limit of 64 MiB; check that this URL serves metrics")
-	errTooManySeries = overLimit("the page is over the limit of 200,000 series; look on the server for a label with endless values")
-	errTooDeep       = overLimit("the JSON is nested past the limit of 64 levels; check that this URL serves metrics")
-	errTooManyLarge  = down("its page passed 256 KiB while others were being read up to the limit of 64 MiB; " +
+	errTooManySeries = overLimit("the page is over the limit of 200,000 series; " +
+		"look on the server for a label with endless values, or narrow what a relay gives")
+	errTooDeep      = overLimit("the JSON is nested past the limit of 64 levels; check that this URL serves metrics")
+	errTooManyLarge = down("its page passed 256 KiB while others were being read up to the limit of 64 MiB; " +
 		"if this lasts, check that each URL serves metrics")
 
 	errCutShort     = down("the page was cut short; the server or a proxy closed the connection early")

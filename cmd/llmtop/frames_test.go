@@ -22,6 +22,7 @@ type instance struct {
 	Restarts                        int
 	Running, Waiting                float64
 	ModelMemory                     float64  `json:"model_memory_bytes"`
+	OutputTotal                     float64  `json:"output_tokens_total"`
 	OutputRate                      *float64 `json:"output_tokens_per_second"`
 }
 

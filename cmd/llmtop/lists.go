@@ -61,10 +61,24 @@ func fieldsCommand() *cobra.Command {
 	return cmd
 }
 
+const enginesHelp = `Show which fields each engine gives, your own included.
+
+To add a server that llmtop does not know, list its series with "llmtop raw TARGET",
+and map them to fields in an engine file, ~/.config/llmtop/engines/NAME.yaml:
+
+  name: myserver
+  recognise: myserver_active_requests
+  fields:
+    running: myserver_active_requests
+    output_tokens_per_second: myserver_tokens_total{kind="output"}
+
+"llmtop fields TARGET" then shows what it makes of them. docs/engine-files.md has every key.`
+
 func enginesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "engines",
 		Short: "Show which fields each engine gives, your own included",
+		Long:  enginesHelp,
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			catalog, err := loadCatalog()
