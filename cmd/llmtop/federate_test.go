@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/llmtop/llmtop/internal/dev/tinymodel"
 )
@@ -23,6 +24,7 @@ func TestRealFederationGivesTheFiguresOfDirectScraping(t *testing.T) {
 	}
 	prometheus := prometheusScraping(t, urls)
 	prometheus.start()
+	prometheus.running.await("a scrape of each server", func() bool { return len(prometheus.query("up == 1", time.Now())) == 2 })
 	flags := []string{"--json", "--no-local", "--interval", "250ms"}
 	direct := start(t, llmtop(t, append(flags, urls...)...))
 	federated := start(t, llmtop(t, append(flags, "all="+prometheus.url+"/federate?match[]="+url.QueryEscape(`{job="llm"}`))...))
