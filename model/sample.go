@@ -68,7 +68,7 @@ type Sample struct {
 	Scrapes      int
 	Means, Peaks []float64
 
-	isRelayed bool // it is one origin's share of a relay's page
+	isRelayed bool // it is one origin's share of a relay's page, which the store made
 }
 
 // unknown stands for a number that is missing or cannot be used.

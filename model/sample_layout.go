@@ -77,13 +77,13 @@ func (s Series) identity(without ...string) uint64 {
 
 // Layout lists the series of a page, in order. It never changes, so samples and targets share one.
 type Layout struct {
-	series     []Series
-	byIdentity map[uint64]int32 // positions in series
-	byName     map[string][]int32
+	series      []Series
+	byIdentity  map[uint64]int32 // positions in series
+	byName      map[string][]int32
 	byPlainName map[string][]string // the names of byName, under their plain names
-	size int
-	plan       atomic.Pointer[plan] // the latest that was made for it
-	relay atomic.Pointer[relayPage]
+	size        int
+	plan        atomic.Pointer[plan] // the latest that was made for it
+	relay       atomic.Pointer[relayPage]
 }
 
 // NewLayout indexes series. Where one occurs twice, only the first is used.

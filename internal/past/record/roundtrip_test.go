@@ -70,8 +70,10 @@ func TestTheModelHasNoFieldThatIsNotRecorded(t *testing.T) {
 		reflect.TypeFor[model.Finding](): 9,
 		reflect.TypeFor[model.Episode](): 4,
 	} {
-		if kind.NumField() != recorded {
-			t.Errorf("%v has %d fields and %d are recorded; add the new one at the end of its record", kind, kind.NumField(), recorded)
+		// Unexported fields are the model's own working state, which it derives again on replay.
+		exported := slices.DeleteFunc(slices.Collect(kind.Fields()), func(f reflect.StructField) bool { return !f.IsExported() })
+		if len(exported) != recorded {
+			t.Errorf("%v has %d fields and %d are recorded; add the new one at the end of its record", kind, len(exported), recorded)
 		}
 	}
 }
