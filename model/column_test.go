@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -50,17 +51,31 @@ func TestOrder(t *testing.T) {
 func TestFilter(t *testing.T) {
 	catalog, instances := smallFleet(t)
 	for text, want := range map[string]string{
-		"":                  "n10 n2 n3 n1",
-		"qwen":              "n10 n3",
-		"down":              "n1",
-		"waiting>0":         "n10 n3",
-		"waiting <= 5":      "n10 n2",
-		"waiting=0":         "n2",
-		"waiting!=0":        "n10 n3",
-		"waiting>=1.5k":     "n3",
-		"kv_usage>90%":      "n10",
-		"qwen,engine!=vllm": "n3",
-		"ttft.p95>500ms":    "",
+		"":                           "n10 n2 n3 n1",
+		"qwen":                       "n10 n3",
+		"down":                       "n1",
+		"waiting>0":                  "n10 n3",
+		"waiting <= 5":               "n10 n2",
+		"waiting=0":                  "n2",
+		"waiting!=0":                 "n10 n3",
+		"waiting>=1.5k":              "n3",
+		"kv_usage>90%":               "n10",
+		"qwen,engine!=vllm":          "n3",
+		"ttft.p95>500ms":             "",
+		`engine="vllm"`:              "n10 n2",
+		`name='n1*' and waiting > 0`: "n10",
+		"name=N? && state=up":        "n2 n3",
+		"state=down|slow":            "n1",
+		`name=~"n[23]"`:              "n2 n3",
+		`name!~n1.*`:                 "n2 n3",
+		"name!=n1*":                  "n2 n3",
+		`"qwen" AND q*n`:             "n10 n3",
+		"kv_usage > 90 %":            "n10",
+		"waiting>0,waiting<=5":       "n10",
+		"engine=vllm,10":             "n10",
+		"waiting>0&&waiting<=5":      "n10",
+		"name!=r&d":                  "n10 n2 n3 n1",
+		"or":                         "",
 	} {
 		filter, err := catalog.Filter(text)
 		if got := names(filter.Apply(instances)); err != nil || got != want {
@@ -68,13 +83,67 @@ func TestFilter(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"wating>0":      `did you mean "waiting"`,
-		"waiting>lots":  "not a number",
-		"model>3":       "is text",
-		"running.p50>1": "not a distribution",
-		"ttft.p101>1":   "from .p0 to .p100",
+		"wating>0":               `did you mean "waiting"`,
+		"waiting>lots":           "not a number",
+		"model>3":                "is text",
+		"running.p50>1":          "not a distribution",
+		"ttft.p101>1":            "from .p0 to .p100",
+		"kv_usage > 30":          "write kv_usage>30%",
+		"kv_usage<30":            "write kv_usage<30%",
+		"kv_usage>100%":          "kv_usage>=100%",
+		"ttft.within1s<99":       "write ttft.within1s<99%",
+		"waiting>50%":            "not a share",
+		"ttft.p95>2k":            "is a time",
+		"waiting<0":              "never below 0",
+		"waiting>inf":            "finite",
+		"waiting>1,000":          "1500",
+		"waiting=>5":             "write waiting>=5",
+		"waiting=~5":             "is a figure",
+		"state=dwon":             `did you mean "down"`,
+		"state=down|slwo":        `did you mean "slow"`,
+		"state=x*":               "it can be up, ",
+		"engine=vlm":             `did you mean "vllm"`,
+		"role=prefil":            `did you mean "prefill"`,
+		"finding=stall":          `did you mean "stalled"`,
+		`model="m`:               "no closing quote",
+		"model=~(":               "no regular expression",
+		"model= waiting>0":       "lacks a value",
+		"waiting>5 or running>5": `no "or"`,
+		"not state=up":           "state!=up",
+		"waiting>5 and":          "nothing follows",
+		"(waiting>5)":            "no brackets",
+		`waiting{model="m"}>5`:   "model=qwen waiting>5",
+		">5":                     "put a field",
+		"state=down state=slow":  "state=down|slow",
+		"waiting>5 waiting<=5":   "cannot both hold",
 	} {
 		if _, err := catalog.Filter(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestObjectivesAreReadOrRefused(t *testing.T) {
+	catalog := builtinCatalog(t).WithLabels(nil, true)
+	for _, text := range []string{"ttft=500ms@99%,itl=50ms", "ttft = 500 ms @ 99 % and itl=50ms", `ttft="0.5"@0.99 itl='50ms',`} {
+		all, err := catalog.Objectives(text)
+		if got := fmt.Sprint(all); err != nil || got != "[TTFT <= 500ms ITL <= 50ms]" || all[0].Goal != 0.99 {
+			t.Errorf("%q gives %s (%v)", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"ttft<500ms":     `did you mean "ttft=500ms"`,
+		"ttft <= 1s@99%": `did you mean "ttft=1s@99%"`,
+		"ttft.p99=500ms": `did you mean "ttft=500ms@99%"`,
+		"ttft=1s@99.9":   "write ttft=1s@99.9%",
+		"ttft=50%":       "is a time",
+		"tttf=1s":        `did you mean "ttft"`,
+		"pool=1s":        "no field",
+		"label=1s":       "no field",
+		"model=1s":       "use a distribution",
+		"kv_usage=90%":   "not a distribution",
+	} {
+		if _, err := catalog.Objectives(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
 		}
 	}

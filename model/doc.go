@@ -85,6 +85,7 @@
 //	slot         a field's index among those that a question needs
 //	reading      one field's figure, with what it takes to combine it with others
 //	member       an instance or a device, as one of several whose readings are combined
+//	silence      a time in which an instance was stalled or unreachable, so that no histogram has its requests
 //	Status       whether a Value has a number: absent, empty or known
 //
 // A few released names differ from this. [Snapshot].Step is a resolution, and [TargetStatus] holds a State.

@@ -11,6 +11,7 @@ import (
 func FuzzColumns(f *testing.F) {
 	for _, seed := range []string{
 		"ttft.p99.9", "-gpu_utilization.worst", "label.pool", "itl.within50ms",
+		`model="q*|l?" and state!~'d.*' && ttft>2 s`,
 		"qwen waiting >= 1.5k, engine!=vllm", "ttft=500ms@99%, input_length=2k",
 	} {
 		f.Add(seed)

@@ -35,7 +35,8 @@ type Question struct {
 	Columns     []Column // only their fields are computed; nil is every field
 	GroupBy     Column   // a text or a label; the zero value makes no groups
 	Objectives  []Objective
-	Detail      bool // also each instance's parts, and the rows of fields that have them
+	Silences    []Silence // whose requests count against the objectives
+	Detail      bool      // also each instance's parts, and the rows of fields that have them
 }
 
 // Snapshot answers a Question. It shares nothing with the store that can change.
@@ -61,6 +62,7 @@ type Fleet struct {
 	Available  int // instances that have figures: up, slow or ambiguous
 	Pending    int // instances that are pending or starting
 	Objectives []Attainment
+	LeftOut    Omissions // whose requests its latencies lack
 	Figures
 }
 

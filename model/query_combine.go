@@ -78,6 +78,7 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 	isOfWindow := func(rd *reading) bool { return !rd.lifetime }
 	total := reading{status: Empty, lifetime: !slices.ContainsFunc(readings, isOfWindow)}
 	for _, rd := range readings {
+		total.counted = total.counted || rd.counted
 		if rd.status == Known || !rd.lifetime {
 			total.increase += rd.increase
 			total.increaseEstimated = total.increaseEstimated || rd.increaseEstimated

@@ -55,6 +55,7 @@ type reading struct {
 	lifetime          bool
 	atMost            bool
 	increaseEstimated bool
+	counted           bool // its observations were looked for, so that a count of 0 means none
 
 	number      float64
 	increase    float64 // for a rate: what its counter gained
@@ -123,7 +124,9 @@ func (f Figures) Value(c Column) Value {
 		v.Number += rd.worstOffset
 	case observations:
 		v.Number = rd.denominator
-		v.Status = Known
+		if rd.counted {
+			v.Status = Known
+		}
 	}
 	v.Lifetime = rd.lifetime
 	switch {

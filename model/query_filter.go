@@ -1,7 +1,7 @@
 package model
 
 import (
-	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,64 +10,24 @@ import (
 // Filter picks instances. Its zero value picks all.
 type Filter struct {
 	text    string
-	words   []string
+	words   []word
 	clauses []clause
+}
+
+// word is looked for anywhere in an entry's Words.
+type word struct {
+	text    string         // in lower case
+	pattern *regexp.Regexp // if it has a wildcard
 }
 
 // clause is one comparison.
 type clause struct {
+	written  term
 	column   Column
 	operator string
-	text     string  // for a text column
-	number   float64 // for a figure
-}
-
-var (
-	spacedOperator = regexp.MustCompile(`\s*(<=|>=|!=|==|=|<|>)\s*`)
-	comparison     = regexp.MustCompile(`^([\w./-]*)(<=|>=|!=|==|=|<|>)(.*)$`)
-)
-
-// Filter reads terms that must all hold, separated by spaces or commas. A word is looked
-// for in the name, id, model, engine, state and labels; a comparison is like waiting>0,
-// ttft.p95>=500ms, kv_usage>90% or engine=vllm.
-func (c *Catalog) Filter(text string) (Filter, error) {
-	f := Filter{text: text}
-	tight := spacedOperator.ReplaceAllString(text, "$1")
-	for _, term := range strings.Fields(strings.ReplaceAll(tight, ",", " ")) {
-		if !comparison.MatchString(term) {
-			f.words = append(f.words, strings.ToLower(term))
-			continue
-		}
-		cl, err := c.parseClause(term)
-		if err != nil {
-			return Filter{}, err
-		}
-		f.clauses = append(f.clauses, cl)
-	}
-	return f, nil
-}
-
-func (c *Catalog) parseClause(term string) (clause, error) {
-	match := comparison.FindStringSubmatch(term)
-	name, operator, value := match[1], match[2], match[3]
-	if operator == "==" {
-		operator = "="
-	}
-	column, err := c.Column(name)
-	if err != nil {
-		return clause{}, err
-	}
-	if column.Field == nil {
-		if operator != "=" && operator != "!=" {
-			return clause{}, fmt.Errorf("%s: %s is text; compare it with = or !=", term, column.name)
-		}
-		return clause{column: column, operator: operator, text: value}, nil
-	}
-	number, err := parseQuantity(value, column.Unit())
-	if err != nil {
-		return clause{}, fmt.Errorf("%s: %w", term, err)
-	}
-	return clause{column: column, operator: operator, number: number}, nil
+	text     string         // for a text column
+	pattern  *regexp.Regexp // if that has a wildcard, or is a regular expression
+	number   float64        // for a figure
 }
 
 // String returns the filter as it was written.
@@ -110,42 +70,94 @@ func (in *Instance) Words() string {
 	return strings.Join(words, " ")
 }
 
-// Passes reports whether a row of a table meets every term.
-func (f Filter) Passes(entry Entry) bool {
-	for _, word := range f.words {
-		if !strings.Contains(strings.ToLower(entry.Words()), word) {
-			return false
+// Passes reports whether a row of a table meets every term. A figure that is not known meets none, whatever the operator.
+func (f Filter) Passes(entry Entry) bool { return f.Fit(entry) == Fits }
+
+// Fit says how near an entry comes to passing a filter.
+type Fit uint8
+
+// The fits, from the furthest to the nearest.
+const (
+	Fails       Fit = iota
+	NearlyFits      // a figure is within a tenth of its limit
+	LacksFigure     // it meets every term that can be tried, and some figure is not known
+	Fits
+)
+
+// Fit returns that of the term which the entry is furthest from meeting.
+func (f Filter) Fit(entry Entry) Fit {
+	for _, w := range f.words {
+		if !w.isIn(entry.Words()) {
+			return Fails
 		}
 	}
+	fit := Fits
 	for _, cl := range f.clauses {
-		if !cl.holds(entry) {
-			return false
-		}
+		fit = min(fit, cl.fit(entry))
 	}
-	return true
+	return fit
 }
 
-// holds is false for a figure that is not known, whatever the operator.
-func (cl clause) holds(entry Entry) bool {
+func (w word) isIn(text string) bool {
+	if w.pattern != nil {
+		return w.pattern.MatchString(text)
+	}
+	return strings.Contains(strings.ToLower(text), w.text)
+}
+
+func (cl clause) fit(entry Entry) Fit {
 	if cl.column.Field == nil {
-		isEqual := strings.EqualFold(entry.Text(cl.column), cl.text)
-		return isEqual == (cl.operator == "=")
+		if cl.acceptsText(entry.Text(cl.column)) {
+			return Fits
+		}
+		return Fails
 	}
+	const near = 0.1
 	v := entry.Value(cl.column)
-	if v.Status != Known {
-		return false
+	switch {
+	case v.Status != Known:
+		return LacksFigure
+	case cl.acceptsNumber(v.Number):
+		return Fits
+	case math.Abs(v.Number-cl.number) < near*cl.number:
+		return NearlyFits
 	}
+	return Fails
+}
+
+func (cl clause) acceptsText(text string) bool {
+	matches := strings.EqualFold(text, cl.text)
+	if cl.pattern != nil {
+		matches = cl.pattern.MatchString(text)
+	}
+	return matches == (cl.operator == "=")
+}
+
+func (cl clause) acceptsNumber(number float64) bool {
 	switch cl.operator {
 	case "<":
-		return v.Number < cl.number
+		return number < cl.number
 	case "<=":
-		return v.Number <= cl.number
+		return number <= cl.number
 	case ">":
-		return v.Number > cl.number
+		return number > cl.number
 	case ">=":
-		return v.Number >= cl.number
+		return number >= cl.number
 	case "!=":
-		return v.Number != cl.number
+		return number != cl.number
 	}
-	return v.Number == cl.number
+	return number == cl.number
+}
+
+// Inequality returns the first figure that the filter bounds, and at which end the figures that pass lie.
+func (f Filter) Inequality() (Column, Extreme) {
+	for _, cl := range f.clauses {
+		switch cl.operator {
+		case "<", "<=":
+			return cl.column, Lowest
+		case ">", ">=":
+			return cl.column, Highest
+		}
+	}
+	return Column{}, 0
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -15,37 +16,66 @@ type Objective struct {
 	Goal   float64
 }
 
-// Attainment is how well a scope meets an objective.
-type Attainment struct {
-	Objective
-	Now, OverRange    Value   // the share attained in the window, and over the range
-	Count, RangeCount float64 // the observations behind each
-}
+var (
+	spacedSign        = regexp.MustCompile(` ?(<=|[=<>@]) ?| (%|(?:ms|s|m)\b)`)
+	percentileAsLimit = regexp.MustCompile(`^(\w+)(?:\.p([\d.]+))?(?:<=|=|<|:)([^@=]+)(@.*)?$`)
+)
 
-// Objectives reads a list such as ttft=500ms@99%,itl=50ms.
+// Objectives reads a list such as ttft=500ms@99%,itl=50ms. Spaces or "and" can stand for the comma.
 func (c *Catalog) Objectives(text string) ([]Objective, error) {
+	text = strings.NewReplacer(`"`, "", "'", "").Replace(strings.Join(strings.Fields(text), " "))
 	var all []Objective
-	for term := range strings.SplitSeq(strings.Join(strings.Fields(text), ""), ",") {
-		if term == "" {
+	for term := range strings.FieldsSeq(strings.ReplaceAll(spacedSign.ReplaceAllString(text, "$1$2"), ",", " ")) {
+		if strings.EqualFold(term, "and") {
 			continue
 		}
-		name, rest, hasLimit := strings.Cut(term, "=")
-		limit, goal, _ := strings.Cut(rest, "@")
-		if !hasLimit || strings.ContainsAny(name, ".<>") {
-			return nil, fmt.Errorf("%q is no objective; write a distribution, its limit and the share that must meet it, "+
-				"as in ttft=500ms@99%%", term)
-		}
-		within, err := c.Column(name + ".within" + limit)
+		o, err := c.objective(term)
 		if err != nil {
 			return nil, err
 		}
-		share, err := parseQuantity(cmp.Or(goal, "95%"), Share)
-		if err != nil || share <= 0 || share > 1 {
-			return nil, fmt.Errorf("%s: the share after @ must be above 0%% and at most 100%%, as in @99%% or @99.9%%", term)
-		}
-		all = append(all, Objective{Within: within, Limit: within.limit, Goal: share})
+		all = append(all, o)
 	}
 	return all, nil
+}
+
+func (c *Catalog) objective(term string) (Objective, error) {
+	name, rest, hasLimit := strings.Cut(term, "=")
+	limit, goal, _ := strings.Cut(rest, "@")
+	if !hasLimit || strings.ContainsAny(name, ".<>") {
+		return Objective{}, fmt.Errorf("%q is no objective%s; write a distribution, its limit and the share that must meet it, "+
+			"as in ttft=500ms@99%%", term, nearestObjective(term))
+	}
+	if c.byName[name] == nil {
+		return Objective{}, fmt.Errorf("no field is called %q%s; use a distribution such as ttft, itl or e2e", name, c.suggestField(name))
+	}
+	within, err := c.Column(name + ".within" + limit)
+	if err == nil {
+		err = vetUnit(limit, name, within.Field.Unit)
+	}
+	if err != nil {
+		return Objective{}, err
+	}
+	share, err := parseQuantity(cmp.Or(goal, "95%"), Share)
+	switch {
+	case err == nil && share > 1 && share <= 100 && isNumber(goal):
+		return Objective{}, fmt.Errorf("%s: the share after @ is from 0 to 1; write %s%%", term, term)
+	case err != nil || share <= 0 || share > 1:
+		return Objective{}, fmt.Errorf("%s: the share after @ must be above 0%% and at most 100%%, as in @99%% or @99.9%%", term)
+	}
+	return Objective{Within: within, Limit: within.limit, Goal: share}, nil
+}
+
+// nearestObjective reads ttft.p99<500ms, which is how people say it, as ttft=500ms@99%.
+func nearestObjective(term string) string {
+	match := percentileAsLimit.FindStringSubmatch(term)
+	if match == nil {
+		return ""
+	}
+	name, percent, limit, goal := match[1], match[2], match[3], match[4]
+	if percent != "" {
+		goal = "@" + percent + "%"
+	}
+	return fmt.Sprintf(" (did you mean %q?)", name+"="+limit+goal)
 }
 
 // String writes the objective for people: TTFT <= 500ms.
@@ -72,49 +102,7 @@ func (v Value) FormatAttained() string {
 	return text
 }
 
-// Attained reads an objective from figures whose question asked for its field.
+// Attained reads an objective from figures whose question asked for its field. It counts only the requests that got an answer.
 func (o Objective) Attained(f Figures) (share Value, count float64) {
 	return f.Value(o.Within), f.Value(Column{Field: o.Within.Field, statistic: observations}).Number
-}
-
-// addObjectives asks two more questions, for the window and for the range. Only the objectives' fields are read for them.
-func (s *Store) addObjectives(snap *Snapshot, q Question) {
-	objectives := q.Objectives
-	q.Objectives = nil
-	q.Detail = false
-	q.Columns = nil
-	for _, o := range objectives {
-		q.Columns = append(q.Columns, o.Within)
-	}
-	ofWindow := s.Snapshot(q)
-	if q.From.IsZero() && !ofWindow.Saved {
-		q.From = q.At.Add(-cmp.Or(q.Range, DefaultRange))
-	}
-	ofRange := s.Snapshot(q)
-
-	// The range also has the instances that have left, so its lists are matched by id and not by index.
-	instancesOfRange, groupsOfRange := map[string]Figures{}, map[string]Figures{}
-	for _, in := range ofRange.Instances {
-		instancesOfRange[in.ID] = in.Figures
-	}
-	for _, g := range ofRange.Groups {
-		groupsOfRange[g.Value] = g.Figures
-	}
-	snap.Fleet.Objectives = attainments(objectives, ofWindow.Fleet.Figures, ofRange.Fleet.Figures)
-	for i, in := range ofWindow.Instances {
-		snap.Instances[i].Objectives = attainments(objectives, in.Figures, instancesOfRange[in.ID])
-	}
-	for i, g := range ofWindow.Groups {
-		snap.Groups[i].Objectives = attainments(objectives, g.Figures, groupsOfRange[g.Value])
-	}
-}
-
-func attainments(objectives []Objective, ofWindow, ofRange Figures) (all []Attainment) {
-	for _, o := range objectives {
-		a := Attainment{Objective: o}
-		a.Now, a.Count = o.Attained(ofWindow)
-		a.OverRange, a.RangeCount = o.Attained(ofRange)
-		all = append(all, a)
-	}
-	return all
 }

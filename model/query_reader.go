@@ -183,6 +183,7 @@ func (r *reader) readIncreases(readings []reading, e *entity, now moment, part s
 			continue
 		}
 		rd := &readings[slot]
+		rd.counted = covered[lookback] > 0 || lookback == overLifetime
 		r.divide(rd, field, covered[lookback])
 		for i := range rd.rows {
 			r.divide(&rd.rows[i].reading, field, covered[lookback])

@@ -30,6 +30,7 @@ func (s *Store) Snapshot(q Question) Snapshot {
 	}
 
 	s.addTargets(&snap, q.Scope, at)
+	s.addOmissions(&snap, q)
 	if len(q.Objectives) > 0 {
 		s.addObjectives(&snap, q)
 	}

@@ -170,6 +170,7 @@ func (v *latencyView) drawList(f *frame, box canvas.Canvas) {
 		s.rows = append(s.rows, row)
 	}
 	s.draw(f, box, v.cursor.top)
+	noteOmissions(f, box)
 	inside := box.Inset(1, 1)
 	f.palette.scrollbar(box, v.cursor.top, inside.Height(), len(s.rows))
 	f.palette.highlight(inside.Row(v.cursor.index - v.cursor.top))

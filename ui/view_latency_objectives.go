@@ -22,7 +22,9 @@ func objectiveSheet(f *frame) sheet {
 	for i, o := range f.objectives {
 		row := sheetRow{label: plain(o.String()), cells: []span{muted(model.FormatGoal(o.Goal))}}
 		if answered := i < len(attainments); answered {
-			row.cells = append(row.cells, attained(attainments[i].Now, o.Goal), attained(attainments[i].OverRange, o.Goal))
+			a := attainments[i]
+			row.label = objectiveLabel(a)
+			row.cells = append(row.cells, attained(a.Now, a.Outcome), attained(a.OverRange, a.RangeOutcome))
 			if f.atFleet() {
 				row.cells = append(row.cells, plain(fmt.Sprint(countMissing(f.snapshot.Instances, i))))
 			}
@@ -35,23 +37,30 @@ func objectiveSheet(f *frame) sheet {
 // countMissing counts the instances that miss one of the objectives in the window.
 func countMissing(instances []model.Instance, objective int) (count int) {
 	for i := range instances {
-		if a := instances[i].Objectives[objective]; misses(a.Now, a.Goal) {
+		if instances[i].Objectives[objective].Outcome == model.Missed {
 			count++
 		}
 	}
 	return count
 }
 
-func misses(share model.Value, goal float64) bool {
-	return share.Status == model.Known && share.Number < goal
+func objectiveLabel(a model.Attainment) span {
+	if a.Held > 0 {
+		return plain(a.String() + ", ~" + model.Count.Format(a.Held) + " held")
+	}
+	return plain(a.String())
 }
 
-func attained(share model.Value, goal float64) span {
+func attained(share model.Value, outcome model.Outcome) span {
 	switch {
+	case share.Status == model.Absent:
+		return muted("n/a")
 	case share.Status != model.Known:
 		return muted(share.Format(model.Share))
-	case misses(share, goal):
+	case outcome == model.Missed:
 		return styled(themes.Warning, "▲"+share.FormatAttained())
+	case outcome == model.Undecided: // the share is of only some of the requests
+		return muted("unknown")
 	}
 	return styled(themes.Good, share.FormatAttained())
 }

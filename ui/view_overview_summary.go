@@ -137,7 +137,7 @@ func gpuLines(q *inquiry) []summaryLine {
 func (s *summary) draw(f *frame, screen canvas.Canvas) {
 	c := s.band.of(screen)
 	if !s.boxed {
-		drawSummaryLines(f, c, slices.Concat(s.load, s.latency))
+		s.drawLines(f, c)
 		return
 	}
 	split := c.Width()
@@ -150,10 +150,27 @@ func (s *summary) draw(f *frame, screen canvas.Canvas) {
 	drawLatencyBox(f, c.Sub(split, 0, c.Width()-split, c.Height()), s.latency)
 }
 
+// drawLines gives the end of the first line of latencies to a note on whose requests they lack, if there is one.
+func (s *summary) drawLines(f *frame, c canvas.Canvas) {
+	const statisticsBesideNote = 3
+	lines := slices.Concat(s.load, s.latency)
+	if len(s.latency) == 0 || len(f.snapshot.Fleet.LeftOut) == 0 {
+		drawSummaryLines(f, c, lines)
+		return
+	}
+	y := len(s.load)
+	noted := &lines[y]
+	noted.stats = noted.stats[:min(len(noted.stats), statisticsBesideNote)]
+	drawSummaryLines(f, c, lines)
+	x := noted.drawStats(f, c.Row(y), statStarts(lines, c.Width())) + columnGap
+	f.palette.write(c, x, y, omissionNote(f, c.Width()-x))
+}
+
 // drawLatencyBox draws the lines as a table, with the headings in the border.
 func drawLatencyBox(f *frame, box canvas.Canvas, lines []summaryLine) {
 	const left = 2
 	f.palette.box(box, line{strong("Latency")})
+	noteOmissions(f, box)
 	for i, l := range lines {
 		y := i + 1
 		f.palette.write(box, left, y, line{heading(l.title)})

@@ -29,7 +29,7 @@ func checkCommand(config *configuration) *cobra.Command {
 		Use:   "check [TARGET...]",
 		Short: "Watch for a while, print the findings, and exit as a monitoring plugin does",
 		Long: "Prints every finding that fired while it watched.\n\n" +
-			"Exits with 0 (fine), 1 (warning), 2 (critical) or 3 (unknown, or wrong usage).",
+			"Exits with 0 (fine), 1 (warning), 2 (critical) or 3 (something could not be judged, or wrong usage).",
 		Example: `  llmtop check gpu1:8000 gpu2:8000
   llmtop check --duration 2m --slo ttft=500ms@99% k8s://prod`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runCheck(cmd, &flags, args) },
@@ -63,8 +63,10 @@ func runCheck(cmd *cobra.Command, flags *checkCommandFlags, args []string) error
 		HistorySize: model.DefaultHistorySize,
 	})
 	sources.Attach(m.Pool)
-	ctx, stop := context.WithTimeout(cmd.Context(), flags.duration.value)
+	// Not a deadline: a dial would time out on that before the context says that it has ended, and the server would read as down.
+	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
+	defer time.AfterFunc(flags.duration.value, stop).Stop()
 	if sources.AllSaved() {
 		m.ScrapeEach(ctx, m.Add)
 	} else {
@@ -72,7 +74,7 @@ func runCheck(cmd *cobra.Command, flags *checkCommandFlags, args []string) error
 	}
 	snap := m.Snapshot(model.Question{At: m.Now(), Range: flags.duration.value, Objectives: checks.Objectives, Detail: flags.json})
 	interrupted := cmd.Context().Err() != nil
-	verdict, err := check.Write(os.Stdout, snap, interrupted)
+	verdict, err := check.Write(os.Stdout, m, snap, interrupted)
 	if err == nil && verdict != batch.Fine {
 		return exitStatus(verdict)
 	}

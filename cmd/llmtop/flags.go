@@ -108,7 +108,7 @@ func (f *watchFlags) view(cmd *cobra.Command, catalog *model.Catalog) (view, err
 	if v.checks, err = f.checks.options(catalog); err != nil {
 		return v, err
 	}
-	v.question.Objectives = v.checks.Objectives
+	v.question.Objectives, v.Rules = v.checks.Objectives, v.checks.Alerts
 	return v, f.readColumns(&v)
 }
 

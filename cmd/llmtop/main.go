@@ -54,10 +54,15 @@ func exitStatusOf(cmd *cobra.Command, err error, config *configuration) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	say(secret.Text(config.locate(err).Error(), secret.Known{Addresses: os.Args[1:]}))
+	cause := secret.Text(config.locate(err).Error(), secret.Known{Addresses: os.Args[1:]})
 	if cmd.Name() == "check" {
+		asJSON, _ := cmd.Flags().GetBool("json")
+		if batch.WriteFailure(os.Stdout, cause, asJSON) != nil {
+			say(cause)
+		}
 		return int(batch.Unknown)
 	}
+	say(cause)
 	if _, failed := errors.AsType[jobError](err); failed {
 		return exitFailed
 	}

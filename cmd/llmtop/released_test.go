@@ -3,12 +3,14 @@ package main
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/spf13/pflag"
 )
@@ -89,17 +91,36 @@ func keyPaths(path string, value any) (paths []string) {
 	return paths
 }
 
+// recordCancellations returns a recording of a server that counts them. The released ones are of vLLM V1, which cannot.
+func recordCancellations(t *testing.T) (path string) {
+	t.Helper()
+	var scrapes atomic.Int64
+	server := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, "vllm:num_requests_running 1\nvllm:request_success_total{finished_reason=\"abort\"} %d\n", scrapes.Add(1))
+	})
+	path = filepath.Join(t.TempDir(), "cancelling.llmtop")
+	withEnoughTime(t, func(interval time.Duration) bool {
+		_ = os.Remove(path)
+		p := run(t, 0, "--json", "-n", "3", "-d", interval.String(), "--no-local", "--record", path, server)
+		return !strings.Contains(p.stdout.String(), `"finish_cancelled_per_second":null`)
+	})
+	return path
+}
+
 func TestReleasedJSONKeysKeepTheirTypes(t *testing.T) {
 	t.Parallel()
 	example, simulated := inRepository(t, exampleRecording), inRepository(t, fleetRecording)
 	server := serve(t, generating(new(atomic.Int64), vllm(1, 0)))
+	cancelling := recordCancellations(t)
 	for name, runs := range map[string][][]string{
 		"frame-keys.txt": {
+			{"replay", cancelling, "--from", "-1ms", "--group-by", "model"},
 			{"replay", example, "-d", "10s", "--slo", "ttft=1s"},
 			{"replay", simulated, "--from", "-1s", "--group-by", "model"},
 		},
 		"report-keys.txt": {
 			{"report", example, "--slo", "ttft=1s"},
+			{"report", cancelling, "--against", cancelling, "--group-by", "model"},
 			{"report", simulated, "--against", example, "--group-by", "model"},
 		},
 		"probe-keys.txt": {{"probe", server, "--requests", "2"}},

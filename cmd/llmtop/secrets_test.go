@@ -94,7 +94,7 @@ func TestRecordingsAndAlertsHoldNoSecretAndNoPrompt(t *testing.T) {
 	recording := filepath.Join(t.TempDir(), "secrets.llmtop")
 	hook, alerts := webhook(t)
 	args := []string{"--json", "--record", recording, "-d", "50ms", "--no-local", "--header", "X-Key: " + theSecret}
-	args = append(args, "--alert", "state!=none", "--webhook", hook)
+	args = append(args, "--alert", "name!=none", "--webhook", hook)
 	for _, url := range []string{server, server + "/api/ps", server + "/other", serve(t, echoRequest), serve(t, echoInHeader)} {
 		args = append(args, withSecrets(url))
 	}

@@ -71,7 +71,8 @@ fields:
     moves: finish
     zero_when: vllm:request_success_total
   finish_cancelled_per_second:
-    from: vllm:request_success_total{finished_reason="abort"}
+    from: &aborted vllm:request_success_total{finished_reason="abort"}
+    once_moved: *aborted # V1 lists it at 0 however many clients hang up
     moves: finish
   finish_error_per_second:
     from: vllm:request_success_total{finished_reason="error"}

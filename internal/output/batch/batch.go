@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/output/jsonout"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -29,6 +30,7 @@ type Options struct {
 	Columns  []model.Column // empty: the format's own
 	Sort     *model.Order   // nil: as the targets were given
 	Filter   model.Filter
+	Rules    []diagnose.Alert // only to warn of those that cannot fire
 	Location *time.Location
 	Warn     func(string) // may be nil
 }
@@ -40,7 +42,9 @@ type Writer struct {
 	devices      bool // the table has GPUs and hosts under it
 	encoder      jsonout.Encoder
 	frames       int
-	whenExported []model.Column // join the table once some instance has them
+	whenExported []model.Column         // join the table once some instance has them
+	moreMembers  func(*jsonout.Encoder) // of a JSON frame; may be nil
+	tooBrief     bool                   // its only frame comes before the rules could find anything
 }
 
 const (
@@ -88,6 +92,9 @@ func (w *Writer) Complete(q model.Question) model.Question {
 		return q
 	}
 	q.Columns = slices.Concat(w.Columns, w.whenExported, w.Filter.Columns(), w.named(summaryColumns))
+	for _, rule := range w.Rules {
+		q.Columns = append(q.Columns, rule.Columns()...)
+	}
 	if w.devices {
 		q.Columns = append(q.Columns, w.named(gpuColumns+" gpu_healthy "+hostColumns)...)
 	}
@@ -111,6 +118,9 @@ func (w *Writer) Write(snap model.Snapshot) error {
 		w.jsonFrame(snap)
 	case CSV:
 		w.csvFrame(snap)
+		if w.tooBrief && w.Warn != nil {
+			w.Warn(tooBriefNote)
+		}
 	default:
 		w.tableFrame(snap)
 	}
@@ -118,7 +128,7 @@ func (w *Writer) Write(snap model.Snapshot) error {
 	return w.out.Flush()
 }
 
-// warnOfTypos tells of names that were taken for labels, which no instance turns out to have.
+// warnOfTypos tells of names that were taken for labels, which no instance turns out to have, and of rules that cannot fire.
 func (w *Writer) warnOfTypos(snap model.Snapshot) {
 	columns := slices.Concat(w.Columns, w.Filter.Columns())
 	if w.Sort != nil {
@@ -131,6 +141,11 @@ func (w *Writer) warnOfTypos(snap model.Snapshot) {
 	for _, c := range columns {
 		if typo := w.Catalog.Typo(c, snap.Instances); typo != "" {
 			w.Warn(typo)
+		}
+	}
+	for _, rule := range w.Rules {
+		if lack := rule.Lacks(w.Catalog, &snap); lack != "" {
+			w.Warn("the rule '" + rule.String() + "' cannot fire: " + lack)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/output/jsonout"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
@@ -44,38 +45,83 @@ func (c *Check) Note(change diagnose.Change) {
 }
 
 // Write takes a snapshot of every field from the end of the spell.
-func (c *Check) Write(out io.Writer, snap model.Snapshot, interrupted bool) (Verdict, error) {
-	snap.SetFindings(slices.Concat(snap.Findings, c.cleared, diagnose.Unconfirmed(&snap)), true)
-	verdict, headline := judge(&snap, interrupted)
+func (c *Check) Write(out io.Writer, source Source, snap model.Snapshot, interrupted bool) (Verdict, error) {
+	snap.SetFindings(slices.Concat(snap.Findings, c.cleared, c.unconfirmed(&snap)), true)
+	doubts := c.findUnjudged(source, &snap)
+	verdict, headline := judge(&snap, doubts, interrupted)
+	if verdict == Fine {
+		headline += c.caveats(&snap)
+	}
 	w := NewWriter(out, Options{Format: JSON, Catalog: c.Catalog})
 	if c.JSON {
+		w.moreMembers = func(e *jsonout.Encoder) { encodeVerdict(e, verdict, headline, doubts) }
 		return verdict, w.Write(snap)
 	}
-	if verdict == Fine {
-		headline += c.caveats()
-	}
-	// To a monitoring system, | starts the figures.
-	text := strings.NewReplacer("|", "/").Replace
-	w.write(fmt.Sprintf("LLMTOP %s: %s%s\n", verdict, text(headline), w.performanceData(snap.Fleet)))
+	w.write(fmt.Sprintf("LLMTOP %s: %s%s\n", verdict, pluginText(headline), w.performanceData(snap.Fleet)))
 	for _, alike := range byAdvice(snap.Findings) {
 		for _, f := range alike {
-			w.write(text(findingLine(f, snap.Time) + "\n"))
+			w.write(pluginText(findingLine(f, snap.Time) + "\n"))
 		}
-		w.write(text("  " + alike[0].Advice + "\n"))
+		w.write(pluginText("  " + alike[0].Advice + "\n"))
 	}
-	w.write(objectiveLines(snap.Fleet.Objectives))
+	for _, u := range doubts {
+		w.write(pluginText("not judged: " + u.String() + "\n"))
+	}
+	w.write(pluginText(leftOutLine(snap.Fleet) + objectiveLines(snap.Fleet.Objectives)))
 	return verdict, w.out.Flush()
 }
 
+// To a monitoring system, | starts the figures.
+var pluginText = strings.NewReplacer("|", "/").Replace
+
+// WriteFailure tells why a check could not run, where a monitoring system reads: on the same output as a verdict.
+func WriteFailure(out io.Writer, cause string, asJSON bool) error {
+	text := fmt.Appendf(nil, "LLMTOP %s: %s\n", Unknown, pluginText(cause))
+	if asJSON {
+		e := new(jsonout.Encoder)
+		text = e.Line(func() { encodeVerdict(e.Count("schema", jsonout.Schema), Unknown, cause, nil) })
+	}
+	_, err := out.Write(text)
+	return err
+}
+
+func encodeVerdict(e *jsonout.Encoder, verdict Verdict, headline string, doubts []unjudged) {
+	e.Object("check", func() {
+		e.String("verdict", strings.ToLower(verdict.String())).String("summary", headline)
+		jsonout.Objects(e, "not_judged", doubts, func(u *unjudged) { e.String("subject", u.subject).String("why", u.why) })
+	})
+}
+
+// unconfirmed returns what shows at the end of the spell, and would have fired had there been another few examinations.
+func (c *Check) unconfirmed(snap *model.Snapshot) []model.Finding {
+	all := diagnose.Unconfirmed(snap)
+	if snap.Saved {
+		return all
+	}
+	all = append(all, diagnose.UnconfirmedMiss(snap)...)
+	for _, rule := range c.Rules {
+		if rule.FiresAtOnce() {
+			all = append(all, rule.Unconfirmed(snap)...)
+		}
+	}
+	return all
+}
+
+const mostFindingsNeed = 15 * time.Second
+
 // caveats names what could not have been found in the time.
-func (c *Check) caveats() (text string) {
-	const mostFindingsNeed = 15 * time.Second
+func (c *Check) caveats(snap *model.Snapshot) (text string) {
 	if c.Span < mostFindingsNeed {
 		text = "; most findings need a --duration of " + model.FormatSpan(mostFindingsNeed)
 	}
 	for _, rule := range c.Rules {
 		if rule.Outlasts(c.Span) {
 			text += fmt.Sprintf("; '%s' needs a longer --duration", rule)
+		}
+	}
+	for _, a := range snap.Fleet.Objectives {
+		if a.Outcome == model.Missed {
+			text += fmt.Sprintf("; %s is missed, by too few requests to rule out chance", a.Objective)
 		}
 	}
 	return text
@@ -94,15 +140,12 @@ func byAdvice(findings []model.Finding) (groups [][]model.Finding) {
 	return groups
 }
 
-func judge(snap *model.Snapshot, interrupted bool) (Verdict, string) {
+func judge(snap *model.Snapshot, doubts []unjudged, interrupted bool) (Verdict, string) {
 	var worst model.Finding
 	if len(snap.Findings) > 0 {
 		worst = snap.Findings[0]
 	}
-	headline := cmp.Or(worst.Instance, "fleet") + ": " + worst.Summary()
-	if more := len(snap.Findings) - 1; more > 0 {
-		headline += fmt.Sprintf(" (+%d more)", more)
-	}
+	headline := cmp.Or(worst.Instance, "fleet") + ": " + worst.Summary() + andMore(len(snap.Findings)-1)
 	switch {
 	case worst.Severity == model.SeverityCritical:
 		return Critical, headline
@@ -114,6 +157,8 @@ func judge(snap *model.Snapshot, interrupted bool) (Verdict, string) {
 		return Warning, headline
 	case interrupted:
 		return Unknown, "stopped before the time was up"
+	case len(doubts) > 0:
+		return Unknown, "could not judge " + doubts[0].String() + andMore(len(doubts)-1)
 	}
 	return Fine, fmt.Sprintf("%d of %d instances up, no finding of concern", snap.Fleet.States[model.Up], snap.Fleet.Instances)
 }

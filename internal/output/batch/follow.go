@@ -15,6 +15,7 @@ type Source interface {
 	Now() time.Time
 	Interval() time.Duration
 	Settled() bool
+	Span() (from, to time.Time)
 	Snapshot(model.Question) model.Snapshot
 }
 
@@ -37,6 +38,7 @@ func (w *Writer) Follow(ctx context.Context, source Source, s Schedule) error {
 	for ctx.Err() == nil {
 		q.At = source.Now()
 		snap = source.Snapshot(q)
+		w.tooBrief = s.Frames == 1 && isTooBrief(source, &snap)
 		anyMetrics = anyMetrics || gaveMetrics(&snap)
 		if err := w.Write(snap); err != nil {
 			return fmt.Errorf("cannot write the output: %w", err)
@@ -53,6 +55,13 @@ func (w *Writer) Follow(ctx context.Context, source Source, s Schedule) error {
 		return nil
 	}
 	return noMetrics(&snap)
+}
+
+const tooBriefNote = "too brief to diagnose; for findings, add -w 15s or use llmtop check"
+
+func isTooBrief(source Source, snap *model.Snapshot) bool {
+	from, to := source.Span()
+	return !snap.Saved && snap.Fleet.Available > 0 && to.Sub(from) < mostFindingsNeed
 }
 
 func gaveMetrics(snap *model.Snapshot) bool {

@@ -32,6 +32,12 @@ func (w *Writer) jsonFrame(snap model.Snapshot) {
 		jsonout.Objects(e.Encoder, "gpus", snap.GPUs, func(d *model.Device) { e.gpu(gpuFields, d) })
 		jsonout.Objects(e.Encoder, "hosts", snap.Hosts, func(d *model.Device) { e.String("kind", d.Kind).Device(hostFields, d) })
 		jsonout.Objects(e.Encoder, "findings", snap.Findings, e.finding)
+		if w.tooBrief {
+			e.Bool("too_brief_to_diagnose", true)
+		}
+		if w.moreMembers != nil {
+			w.moreMembers(e.Encoder)
+		}
 	})
 	_, _ = w.out.Write(line) // Flush returns the error too
 }
@@ -39,6 +45,7 @@ func (w *Writer) jsonFrame(snap model.Snapshot) {
 func (e frameEncoder) fleet(fields jsonout.Fields, f *model.Fleet) {
 	e.Count("instances", f.Instances).Count("up", f.States[model.Up]).Count("available", f.Available).Count("pending", f.Pending)
 	e.Figures(fields, f.Figures)
+	e.LeftOut(f.LeftOut)
 	e.Objectives(f.Objectives)
 }
 

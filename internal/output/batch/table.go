@@ -47,7 +47,7 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 			w.write(findingLine(f, snap.Time) + "\n")
 		}
 	}
-	w.write(objectiveLines(snap.Fleet.Objectives))
+	w.write(leftOutLine(snap.Fleet) + objectiveLines(snap.Fleet.Objectives))
 	// Devices get tables of their own when there is no server to show; otherwise only their troubles are told.
 	if snap.Fleet.Instances == 0 {
 		w.deviceTable(snap.GPUs, model.OfGPU, gpuColumns)
@@ -62,6 +62,9 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 		if t.Cause != "" && (t.DevicesOnly || w.isExporter(t)) {
 			w.write(fmt.Sprintf("%s: %s: %s\n", t.ID, t.State, t.Cause))
 		}
+	}
+	if w.tooBrief {
+		w.write(tooBriefNote + "\n")
 	}
 }
 
@@ -155,10 +158,18 @@ func findingLine(f model.Finding, now time.Time) string {
 	return fmt.Sprintf("%s: %s: %s, began %s ago: %s", cmp.Or(f.Instance, "fleet"), f.Severity, f.ID, age, f.Summary())
 }
 
+// leftOutLine is needed only where other instances' latencies could pass for the whole fleet's.
+func leftOutLine(fleet model.Fleet) string {
+	if len(fleet.LeftOut) == 0 || fleet.Available == 0 {
+		return ""
+	}
+	return "latencies leave out the requests of " + fleet.LeftOut.String() + "\n"
+}
+
 func objectiveLines(all []model.Attainment) (text string) {
 	for _, a := range all {
-		text += fmt.Sprintf("objective %s for %s: %s now, %s over the range\n",
-			a.Objective, model.FormatGoal(a.Goal), grid.Attained(a.Now), grid.Attained(a.OverRange))
+		text += fmt.Sprintf("objective %s for %s: %s now, %s over the range; %s\n",
+			a.Objective, model.FormatGoal(a.Goal), grid.Attained(a.Now), grid.Attained(a.OverRange), a.Summary())
 	}
 	return text
 }

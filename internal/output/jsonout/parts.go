@@ -27,8 +27,36 @@ func (e *Encoder) Objectives(all []model.Attainment) {
 	}
 	Objects(e, "objectives", all, func(a *model.Attainment) {
 		e.String("field", a.Within.Field.Name).Number("limit", a.Limit).Number("goal", a.Goal)
-		e.Value("share", a.Now).Number("count", a.Count).Value("range_share", a.OverRange).Number("range_count", a.RangeCount)
+		e.Value("share", a.Now).observed("count", a.Count, a.Now)
+		e.Value("range_share", a.OverRange).observed("range_count", a.RangeCount, a.OverRange)
+		e.outcome("met", a.Outcome).outcome("range_met", a.RangeOutcome).Given("unknown_because", a.Doubt)
+		e.Number("held", a.Held).Number("range_held", a.RangeHeld)
 		e.Bool("estimated", a.Now.Mark == model.Estimate || a.OverRange.Mark == model.Estimate)
+	})
+}
+
+// observed writes the count behind a share, which is unknown if nothing exports it.
+func (e *Encoder) observed(key string, count float64, share model.Value) *Encoder {
+	if share.Status == model.Absent {
+		return e.Null(key)
+	}
+	return e.Number(key, count)
+}
+
+func (e *Encoder) outcome(key string, o model.Outcome) *Encoder {
+	if o == model.Undecided {
+		return e.Null(key)
+	}
+	return e.Bool(key, o == model.Met)
+}
+
+// LeftOut names the instances whose requests the latencies lack. It writes nothing if there are none.
+func (e *Encoder) LeftOut(all model.Omissions) {
+	if len(all) == 0 {
+		return
+	}
+	Objects(e, "latency_leaves_out", all, func(o *model.Omission) {
+		e.String("instance", o.ID).String("why", o.Why).Bool("over", o.Over)
 	})
 }
 

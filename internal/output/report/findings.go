@@ -43,26 +43,38 @@ func (s *Summary) length(e model.Episode) string {
 
 func (s *Summary) objectiveSection() section {
 	sec := section{Title: "Objectives", Header: []string{"Instance", "Objective", "Result", "Goal", "Within it", "Count"}, Texts: 3}
+	holds := func(a model.Attainment) bool { return a.Held > 0 }
+	anyHeld := slices.ContainsFunc(s.fleet.objectives, holds)
+	if anyHeld {
+		sec.Header = append(sec.Header, "Unanswered")
+		sec.Note = "Unanswered is an estimate of the requests that a stalled or unreachable replica held. They count as misses."
+	}
 	for _, sub := range s.subjects() {
-		for _, a := range s.attainments(sub) {
-			result := "missed"
-			if a.Now.Status != model.Known {
-				result = "no data"
-			} else if a.Now.Number >= a.Goal {
-				result = "met"
+		for _, a := range sub.objectives {
+			count := countCell(a.Count)
+			if a.Now.Status == model.Absent {
+				count = grid.NotExported
 			}
-			sec.Rows = append(sec.Rows, []string{
-				sub.name(), a.String(), result, model.FormatGoal(a.Goal), grid.Attained(a.Now), countCell(a.Count),
-			})
+			row := []string{sub.name(), a.String(), resultCell(a), model.FormatGoal(a.Goal), grid.Attained(a.Now), count}
+			if anyHeld {
+				row = append(row, heldCell(a.Held))
+			}
+			sec.Rows = append(sec.Rows, row)
 		}
 	}
 	return sec
 }
 
-func (s *Summary) attainments(sub subject) (all []model.Attainment) {
-	for _, o := range s.Objectives {
-		share, count := o.Attained(sub.Figures)
-		all = append(all, model.Attainment{Objective: o, Now: share, OverRange: share, Count: count, RangeCount: count})
+func resultCell(a model.Attainment) string {
+	if a.Outcome == model.Undecided {
+		return a.Summary()
 	}
-	return all
+	return a.Outcome.String()
+}
+
+func heldCell(held float64) string {
+	if held == 0 {
+		return "0"
+	}
+	return "~" + countCell(held)
 }

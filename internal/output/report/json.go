@@ -98,7 +98,8 @@ func (e encoder) subject(sub subject) {
 		}
 	})
 	estimated = append(estimated, e.distributions(sub)...)
-	e.Objectives(e.s.attainments(sub))
+	e.LeftOut(sub.leftOut)
+	e.Objectives(sub.objectives)
 	e.Strings("estimated", estimated)
 }
 

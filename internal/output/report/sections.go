@@ -233,6 +233,9 @@ func (s *Summary) latencySection() section {
 		Title: "Latency", Note: "Under the load and with the lengths of the table above.", Texts: 3,
 		Header: []string{"Instance", "Latency", "Measured at", "Count", "Mean", "p50", "p90", "p95", "p99"},
 	}
+	if len(s.fleet.leftOut) > 0 {
+		sec.Note += " It leaves out the unanswered requests of " + s.fleet.leftOut.String() + "."
+	}
 	for _, sub := range s.subjects() {
 		for _, f := range s.latencies(sub) {
 			row := []string{sub.name(), f.Title, string(f.Where)}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/past"
+	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -40,9 +41,11 @@ type subject struct {
 	state             model.State // up if it gave figures at any time
 	cause             string
 	model.Figures
-	restarts int
-	peaks    map[string]peak
-	days     []day
+	objectives []model.Attainment
+	leftOut    model.Omissions
+	restarts   int
+	peaks      map[string]peak
+	days       []day
 }
 
 type peak struct {
@@ -60,11 +63,16 @@ func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) 
 	s := &Summary{Period: p, catalog: catalog, percentiles: percentiles}
 	s.Events, s.Episodes = slices.Clone(p.Events), slices.Clone(p.Episodes)
 	s.restarts = model.CountRestarts(s.Events)
-	snap := p.Store.Snapshot(model.Question{From: p.From, At: p.To, Percentiles: percentiles, Detail: true, GroupBy: p.GroupBy})
+	snap := p.Store.Snapshot(model.Question{
+		From: p.From, At: p.To, Percentiles: percentiles, Detail: true, GroupBy: p.GroupBy,
+		Objectives: p.Objectives, Silences: diagnose.Silences(p.Episodes, p.To),
+	})
 	s.simulated, s.gpus, s.count = snap.Simulated, snap.GPUs, len(snap.Instances)
-	s.fleet = s.subject(subject{Figures: snap.Fleet.Figures})
+	s.fleet = s.subject(subject{Figures: snap.Fleet.Figures, objectives: snap.Fleet.Objectives, leftOut: snap.Fleet.LeftOut})
 	for _, g := range snap.Groups {
-		s.groups = append(s.groups, s.subject(subject{id: g.Key + "=" + g.Value, members: g.IDs, Figures: g.Figures}))
+		s.groups = append(s.groups, s.subject(subject{
+			id: g.Key + "=" + g.Value, members: g.IDs, Figures: g.Figures, objectives: g.Objectives, leftOut: g.LeftOut,
+		}))
 	}
 	hidden := map[string]bool{}
 	for _, in := range snap.Instances {
@@ -74,7 +82,7 @@ func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) 
 		hidden[in.ID] = false
 		s.instances = append(s.instances, s.subject(subject{
 			id: in.ID, engine: in.Engine, model: in.Model, models: in.Models,
-			members: []string{in.ID}, state: in.State, cause: in.Cause, Figures: in.Figures,
+			members: []string{in.ID}, state: in.State, cause: in.Cause, Figures: in.Figures, objectives: in.Objectives,
 		}))
 	}
 	s.Events = slices.DeleteFunc(s.Events, func(e model.Event) bool { return hidden[e.Instance] })

@@ -50,7 +50,7 @@ func (t checkTexts) parse(catalog *model.Catalog) (checks diagnose.Checks, probl
 		checks.Objectives = append(checks.Objectives, objectives...)
 	}
 	for text := range strings.FieldsFuncSeq(t.alerts, isNewline) {
-		if alert, err := diagnose.ParseAlert(catalog, text); err != nil {
+		if alert, err := diagnose.ParseRecordedAlert(catalog, text); err != nil {
 			tell(text, err)
 		} else {
 			checks.Alerts = append(checks.Alerts, alert)

@@ -102,6 +102,7 @@ func (p *Player) Snapshot(q model.Question) model.Snapshot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.stretchFor(q, "")
+	q.Silences = s.silencesAt(q.At)
 	snap := s.store.Snapshot(q)
 	first, _ := p.source.Span()
 	for i := range snap.Instances {

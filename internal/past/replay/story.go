@@ -155,6 +155,12 @@ func (s *story) findingsAt(at time.Time, found []model.Finding) (all []model.Fin
 	return all
 }
 
+// silencesAt returns those that only the recording knows in full.
+func (s *story) silencesAt(at time.Time) []model.Silence {
+	isJudgedAnew := func(e model.Episode) bool { return !s.standsIn(e) }
+	return diagnose.Silences(slices.DeleteFunc(slices.Clone(s.recordedBy(at)), isJudgedAnew), at)
+}
+
 // episodes returns those that were open at some time of a range, in the order in which they fired.
 // The rules have been given the samples up to fed.
 func (s *story) episodes(from, to, fed time.Time) (all []model.Episode) {

@@ -1,9 +1,13 @@
 package diagnose
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,56 +24,69 @@ type Alert struct {
 	rule    *rule
 }
 
-// A rule of the user's clears after as long as it must hold, and this at most.
-const slowestAlertClearing = 10 * time.Second
-
-var (
-	alertParts   = regexp.MustCompile(`(?s)^(?:(fleet)(?:\s*:\s*|\s+))?(.*?)(?:\s+for(?:\s+(.*))?)?$`)
-	errAlertForm = errors.New("write a comparison and how long it must hold, as in 'ttft.p95 > 2s for 1m'")
+const (
+	// A rule of the user's clears once it has been false for this long.
+	alertClearing = 10 * time.Second
+	// One that hovers at its threshold must be false for this long, and for this many scrapes, so that it does not flap.
+	waveringClearing = time.Minute
+	waveringScrapes  = 5
+	// One that fires again within so many of those times hovers too.
+	relapseMemory = 3
 )
 
+var alertParts = regexp.MustCompile(`(?is)^(?:(fleet)(?:\s*:\s*|\s+\b))?(.*?)(\s+for(?:\s+([^"']*))?)?$`)
+
 // ParseAlert reads a rule such as "ttft.p95 > 2s for 1m", or "fleet: waiting > 100" for the fleet's totals.
+// It refuses one that could never fire.
 func ParseAlert(catalog *model.Catalog, text string) (Alert, error) {
+	return parseAlert(text, catalog.Condition)
+}
+
+// ParseRecordedAlert also takes the rules that only earlier releases accepted, so that their recordings keep their findings.
+func ParseRecordedAlert(catalog *model.Catalog, text string) (Alert, error) {
+	return parseAlert(text, func(comparisons string, _ bool) (model.Filter, error) {
+		filter, err := catalog.UnvettedFilter(comparisons)
+		if err == nil && !filter.OnlyCompares() {
+			err = errors.New("it is no list of comparisons")
+		}
+		return filter, err
+	})
+}
+
+func parseAlert(text string, readCondition func(comparisons string, ofFleet bool) (model.Filter, error)) (Alert, error) {
 	text = strings.Join(strings.Fields(text), " ")
 	parts := alertParts.FindStringSubmatch(text)
-	scope, comparisons, holdText := parts[1], parts[2], parts[3]
-	filter, err := catalog.Filter(comparisons)
+	ofFleet, comparisons, hasHold, holdText := parts[1] != "", parts[2], parts[3] != "", parts[4]
+	filter, err := readCondition(comparisons, ofFleet)
 	if err != nil {
 		return Alert{}, err
 	}
-	// A stray word would be looked for in instances' names, and the rule would never fire.
-	if !filter.OnlyCompares() {
-		return Alert{}, errAlertForm
-	}
 	var hold time.Duration
-	if holdText != "" || strings.HasSuffix(text, " for") {
+	if hasHold {
 		if hold, err = quantity.ParseDuration(holdText); err != nil {
-			return Alert{}, fmt.Errorf("%q is no duration; write one such as 30s or 5m", holdText)
+			return Alert{}, fmt.Errorf("%q is no duration; end the rule with one such as 30s or 5m", holdText)
 		}
 	}
-	a := Alert{text: model.Printable(text), filter: filter, ofFleet: scope != ""}
+	a := Alert{text: model.Printable(text), filter: filter, ofFleet: ofFleet}
 	a.rule = &rule{
 		id:          findingid.OfAlert(a.text),
 		severity:    warning,
 		firesAfter:  hold,
-		clearsAfter: min(hold, slowestAlertClearing),
-		worstBy:     furthestPastLimit(comparisons),
+		clearsAfter: alertClearing,
+		worstBy:     furthestPastLimit(filter),
 	}
 	return a, nil
 }
 
-var inequality = regexp.MustCompile(`([\w./-]+) ?([<>])`)
-
 // furthestPastLimit goes by a rule's first inequality. It is nil for a rule that has none.
-func furthestPastLimit(comparisons string) badness {
-	match := inequality.FindStringSubmatch(comparisons)
-	switch {
-	case match == nil:
-		return nil
-	case match[2] == "<":
-		return lowest(match[1])
+func furthestPastLimit(filter model.Filter) badness {
+	switch column, end := filter.Inequality(); end {
+	case model.Lowest:
+		return lowest(column.Name())
+	case model.Highest:
+		return highest(column.Name())
 	}
-	return highest(match[1])
+	return nil
 }
 
 // String is the rule as it was written.
@@ -78,24 +95,156 @@ func (a Alert) String() string { return a.text }
 // Outlasts reports whether the rule must hold for too long to fire within a span.
 func (a Alert) Outlasts(span time.Duration) bool { return a.rule.firesAfter >= span }
 
-func (a Alert) signs(snap *model.Snapshot) (signs []sign) {
-	subjects := snap.Instances
-	if a.ofFleet {
-		subjects = []model.Instance{{State: model.Up, Figures: snap.Fleet.Figures}}
+// FiresAtOnce reports whether the rule has no time for which it must hold.
+func (a Alert) FiresAtOnce() bool { return a.rule.firesAfter == 0 }
+
+// Unconfirmed tells where the rule holds in a snapshot, and has not fired.
+func (a Alert) Unconfirmed(snap *model.Snapshot) (findings []model.Finding) {
+	for instance, subject := range a.subjects(snap) {
+		hasFired := func(f model.Finding) bool { return f.ID == a.rule.id && f.Instance == instance }
+		if a.filter.Passes(subject) && !slices.ContainsFunc(snap.Findings, hasFired) {
+			f := a.finding(subject)
+			f.Since = snap.Time
+			findings = append(findings, a.rule.sign(f, instance, snap.Time).Finding)
+		}
 	}
-	for _, in := range a.filter.Apply(subjects) {
-		signs = append(signs, a.rule.sign(a.finding(&in), in.ID, snap.Time))
+	return findings
+}
+
+// subjects yields what the rule applies to, by the id of its instance.
+func (a Alert) subjects(snap *model.Snapshot) iter.Seq2[string, model.Entry] {
+	return func(yield func(string, model.Entry) bool) {
+		if a.ofFleet {
+			yield("", totalsOf(snap))
+			return
+		}
+		for i := range snap.Instances {
+			if !yield(snap.Instances[i].ID, &snap.Instances[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Columns lists what the rule compares.
+func (a Alert) Columns() []model.Column { return a.filter.Columns() }
+
+// Lacks says why the rule cannot fire on a fleet: it compares a field or a label that none of it has. Otherwise it is empty.
+// The snapshot must have the rule's columns.
+func (a Alert) Lacks(catalog *model.Catalog, snap *model.Snapshot) string {
+	if snap.Fleet.Available == 0 {
+		return ""
+	}
+	for _, column := range a.Columns() {
+		exports := func(in model.Instance) bool { return in.Value(column).Status != model.Absent }
+		isExported := slices.ContainsFunc(snap.Instances, exports) || (a.ofFleet && snap.Fleet.Value(column).Status != model.Absent)
+		if column.Field != nil && !isExported {
+			return "no instance exports " + column.Name()
+		}
+		if typo := catalog.Typo(column, snap.Instances); typo != "" {
+			return typo
+		}
+	}
+	return ""
+}
+
+// wavering is what a rule has done since it fired. It outlives the finding for a while.
+type wavering struct {
+	lastTrue time.Time
+	isFalse  bool
+	relapsed bool // it has been false, and then true again
+}
+
+func (w *wavering) note(holds bool, at time.Time) {
+	if holds {
+		w.lastTrue, w.relapsed = at, w.relapsed || w.isFalse
+	}
+	w.isFalse = !holds
+}
+
+func (s *Store) waveringTime() time.Duration {
+	return max(waveringClearing, waveringScrapes*s.interval)
+}
+
+func (s *Store) forgetWavering(at time.Time) {
+	maps.DeleteFunc(s.wavering, func(_ key, w *wavering) bool { return at.Sub(w.lastTrue) > relapseMemory*s.waveringTime() })
+}
+
+func (s *Store) alertSigns(a Alert, view *ownView) (signs []sign) {
+	for instance, subject := range a.subjects(&view.Snapshot) {
+		k := key{id: a.rule.id, instance: instance}
+		fit := a.filter.Fit(subject)
+		lingers := s.lingers(k, fit, a.isBlind(instance, fit, view), view.Time)
+		switch {
+		case fit == model.Fits:
+			signs = append(signs, a.rule.sign(a.finding(subject), instance, view.Time))
+		case lingers:
+			signs = append(signs, s.tracker.repeated(k, view.Time))
+		}
 	}
 	return signs
 }
 
-func (a Alert) finding(in *model.Instance) *model.Finding {
+// isBlind reports whether the rule may be false only because some requests get no answer.
+func (a Alert) isBlind(instance string, fit model.Fit, view *ownView) bool {
+	isLatency := func(c model.Column) bool { return c.Field != nil && c.Field.Kind == model.Distribution }
+	lacksRequests := a.ofFleet && slices.ContainsFunc(a.Columns(), isLatency)
+	return view.isBlind(instance) && (fit == model.LacksFigure || lacksRequests)
+}
+
+// lingers notes how a rule stands, and reports whether it is open and too soon to start clearing.
+func (s *Store) lingers(k key, fit model.Fit, isBlind bool, at time.Time) bool {
+	w, isOpen := s.wavering[k], s.tracker.isOpen(k)
+	if w == nil && !isOpen {
+		return false
+	}
+	if w == nil {
+		w = &wavering{lastTrue: s.tracker.watches[k].last}
+		s.wavering[k] = w
+	}
+	w.note(fit == model.Fits || (isOpen && isBlind), at)
+	hovers := w.relapsed || fit == model.NearlyFits
+	return isOpen && (!w.isFalse || (hovers && at.Sub(w.lastTrue) <= s.waveringTime()-alertClearing))
+}
+
+// totals is the fleet as a rule sees it.
+type totals struct {
+	*model.Instance
+	servesNothing bool
+}
+
+func totalsOf(snap *model.Snapshot) totals {
+	awaitsFirstScrape := func(in model.Instance) bool { return in.State == model.Starting && in.Cause == "" }
+	noneAnswers := snap.Fleet.Instances > 0 && snap.Fleet.Available == 0
+	return totals{
+		Instance:      &model.Instance{State: model.Up, Figures: snap.Fleet.Figures},
+		servesNothing: noneAnswers && !slices.ContainsFunc(snap.Instances, awaitsFirstScrape),
+	}
+}
+
+// Value takes a sum over no servers as 0, so that a rule on a low throughput fires when all of them are down.
+func (t totals) Value(c model.Column) model.Value {
+	isSum := c.IsOf(model.OfInstance) && (c.Field.Combine == model.Sum || c.Name() == c.Field.Name+".count")
+	if t.servesNothing && isSum {
+		return model.Value{Status: model.Known}
+	}
+	return t.Instance.Value(c)
+}
+
+func (t totals) Text(c model.Column) string {
+	if t.servesNothing && c.IsOf(model.OfInstance) {
+		return cmp.Or(t.Value(c).Format(c.Unit()), "-") + " (no instance answers)"
+	}
+	return t.Instance.Text(c)
+}
+
+func (a Alert) finding(subject model.Entry) *model.Finding {
 	f := &model.Finding{Title: a.text, Advice: "This is a rule of your own."}
 	var figures []string
 	for _, column := range a.filter.Columns() {
-		figures = append(figures, column.Name()+" is "+column.Text(in))
+		figures = append(figures, column.Name()+" is "+subject.Text(column))
 		if column.Field != nil {
-			add(f, column.Name(), in.Value(column).Number, column.Unit())
+			add(f, column.Name(), subject.Value(column).Number, column.Unit())
 		}
 	}
 	f.Detail = strings.Join(figures, ", ")

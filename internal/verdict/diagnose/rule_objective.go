@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,44 +35,65 @@ func lowestShare(f model.Finding) float64 {
 	return -least
 }
 
-func (s *Store) objectiveSigns(snap *model.Snapshot) (signs []sign) {
-	check := func(instance string, figures model.Figures) {
-		open := s.tracker.isOpen(key{id: findingid.SLOMissed, instance: instance})
-		if f := objectivesMissed(s.options.Objectives, figures, open); f != nil {
-			signs = append(signs, sloMissedRule.sign(f, instance, snap.Time))
+func (s *Store) objectiveSigns(view *ownView) (signs []sign) {
+	check := func(instance string, attainments []model.Attainment) {
+		k := key{id: findingid.SLOMissed, instance: instance}
+		open := s.tracker.isOpen(k)
+		f := objectivesMissed(attainments, open)
+		switch {
+		case f != nil:
+			signs = append(signs, sloMissedRule.sign(f, instance, view.Time))
+		case open && len(attainments) > 0 && view.isBlind(instance):
+			signs = append(signs, s.tracker.repeated(k, view.Time))
 		}
 	}
-	for i := range snap.Instances {
-		check(snap.Instances[i].ID, snap.Instances[i].Figures)
+	for i := range view.Instances {
+		check(view.Instances[i].ID, view.Instances[i].Objectives)
 	}
-	// The fleet's miss is told only where no instance has enough requests to show it.
-	if len(signs) == 0 && len(snap.Instances) > 1 {
-		check("", snap.Fleet.Figures)
+	// The fleet's miss fires only where no instance has enough requests to show it. Once open, it stays until it is over.
+	isOpen := s.tracker.isOpen(key{id: findingid.SLOMissed})
+	if isOpen || (len(signs) == 0 && len(view.Instances) > 1) {
+		check("", view.Fleet.Objectives)
 	}
 	return signs
 }
 
-func objectivesMissed(objectives []model.Objective, figures model.Figures, open bool) *model.Finding {
+// UnconfirmedMiss tells of objectives that the fleet misses at the end of a check, too briefly for a finding to have fired.
+func UnconfirmedMiss(snap *model.Snapshot) []model.Finding {
+	f := objectivesMissed(snap.Fleet.Objectives, false)
+	if f == nil || slices.ContainsFunc(snap.Findings, func(f model.Finding) bool { return f.ID == findingid.SLOMissed }) {
+		return nil
+	}
+	f.Since = snap.Time
+	return []model.Finding{sloMissedRule.sign(f, "", snap.Time).Finding}
+}
+
+func objectivesMissed(attainments []model.Attainment, open bool) *model.Finding {
 	f := model.Finding{
 		Title:  "Objective missed",
 		Advice: "Another finding may name the cause; if there is none, the objective asks for more than this load allows.",
 	}
 	var details []string
-	for _, o := range objectives {
-		share, count := o.Attained(figures)
-		if share.Status != model.Known || share.Lifetime {
+	for _, a := range attainments {
+		o, share, count := a.Objective, a.Now, a.Count+a.Held
+		if a.Outcome != model.Missed || share.Lifetime {
 			continue
 		}
 		misses, allowed := count*(1-share.Number), count*(1-o.Goal)
 		if !open {
 			allowed = max(allowed+missSigmas*math.Sqrt(allowed*o.Goal), fewestMisses-0.5)
 		}
-		if misses > allowed {
-			details = append(details, fmt.Sprintf("%s for %s of %s (goal %s)",
-				o, share.FormatAttained(), model.Count.Format(count), model.FormatGoal(o.Goal)))
-			add(&f, o.Within.Name(), share.Number, model.Share)
-			add(&f, o.Within.Field.Name+".count", count, model.Count)
+		if misses <= allowed {
+			continue
 		}
+		detail := fmt.Sprintf("%s for %s of %s (goal %s)", o, share.FormatAttained(), model.Count.Format(count), model.FormatGoal(o.Goal))
+		add(&f, o.Within.Name(), share.Number, model.Share)
+		add(&f, o.Within.Field.Name+".count", a.Count, model.Count)
+		if a.Held > 0 {
+			detail += ", about " + model.Count.Format(a.Held) + " of them unanswered"
+			add(&f, o.Within.Field.Name+".held", a.Held, model.Count)
+		}
+		details = append(details, detail)
 	}
 	if len(details) == 0 {
 		return nil

@@ -68,9 +68,12 @@ type Store struct {
 	columns    columns
 	ownColumns []model.Column // that the user's checks need
 	examined   time.Time
+	interval   time.Duration // of the sample that set off that examination
 	simulated  bool
 	patients   map[string]*patient
 	tracker    tracker
+	tallies    map[key]*tally
+	wavering   map[key]*wavering
 	nextEvent  int
 	roll       roll
 	rounds     rounds
@@ -85,6 +88,8 @@ func New(store *model.Store, catalog *model.Catalog, o Options) *Store {
 		catalog:  catalog,
 		columns:  newColumns(catalog),
 		patients: map[string]*patient{},
+		tallies:  map[key]*tally{},
+		wavering: map[key]*wavering{},
 		roll:     roll{users: map[string]bool{}, own: map[string]bool{}},
 		rounds:   rounds{due: map[string]time.Time{}},
 		told:     map[key]model.Instance{},
@@ -146,6 +151,7 @@ func (s *Store) dismiss(at time.Time, e *Examination) *Examination {
 
 // Snapshot answers a question, with the findings of that time.
 func (s *Store) Snapshot(q model.Question) model.Snapshot {
+	q.Silences = s.silencesFor(q)
 	snap := s.Store.Snapshot(q)
 	if q.From.IsZero() && q.At.Sub(s.examined) < longestSilence {
 		snap.SetFindings(s.tracker.findingsAt(q.At), len(q.Scope) == 0)
@@ -158,7 +164,7 @@ func (s *Store) examine(at time.Time, interval time.Duration) *Examination {
 	if at.Sub(s.examined) > max(longestSilence, 3*interval) {
 		closed = s.Interrupt(model.Stretch{From: s.examined.Add(time.Millisecond), To: at})
 	}
-	s.examined = at
+	s.examined, s.interval = at, interval
 
 	snap := s.Store.Snapshot(model.Question{At: at, Window: window, RateWindow: window, Columns: s.columns.all})
 	patients := s.admit(&snap)
@@ -186,15 +192,8 @@ func (s *Store) signs(snap *model.Snapshot, patients []*patient) (signs []sign) 
 	}
 	signs = append(signs, exporterSigns(snap, s.patients)...)
 	signs = append(signs, s.columns.gpu.signs(snap)...)
-	if len(s.ownColumns) == 0 {
-		return signs
-	}
-	// The user's checks use the windows that screens have by default.
-	own := s.Store.Snapshot(model.Question{At: snap.Time, Columns: s.ownColumns})
-	for _, alert := range s.options.Alerts {
-		signs = append(signs, alert.signs(&own)...)
-	}
-	return append(signs, s.objectiveSigns(&own)...)
+	s.noteHeld(signs, snap.Time)
+	return append(signs, s.ownSigns(snap.Time)...)
 }
 
 func (s *Store) announce(changes []Change) {

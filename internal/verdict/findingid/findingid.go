@@ -23,6 +23,14 @@ const (
 	SLOMissed        = "slo-missed"
 )
 
+// All lists them.
+func All() []string {
+	return []string{
+		Down, Unreadable, Restarted, Stalled, Errors, SlowReplica, Imbalance, PrefixCacheDrop, KVExhausted,
+		ConcurrencyLimit, PrefillBound, Overloaded, GPUThrottled, GPUFault, SLOMissed,
+	}
+}
+
 const alertPrefix = "alert:"
 
 // OfAlert is the id of a rule of the user's.
@@ -31,8 +39,11 @@ func OfAlert(rule string) string { return alertPrefix + rule }
 // AlertRule is the reverse of OfAlert.
 func AlertRule(id string) (rule string, isAlert bool) { return strings.CutPrefix(id, alertPrefix) }
 
+// IsAlert reports whether an id is that of a rule of the user's.
+func IsAlert(id string) bool { return strings.HasPrefix(id, alertPrefix) }
+
 // IsEffect reports whether a finding is a missed objective or a rule of the user's. Those tell of an effect, not of its cause.
-func IsEffect(id string) bool { return id == SLOMissed || strings.HasPrefix(id, alertPrefix) }
+func IsEffect(id string) bool { return id == SLOMissed || IsAlert(id) }
 
 // RepeatsState reports whether a finding says only what its instance's state says.
 func RepeatsState(id string) bool { return id == Down || id == Unreadable }
