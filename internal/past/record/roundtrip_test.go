@@ -15,7 +15,7 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-var update = flag.Bool("update", false, "write testdata/format1.llmtop if it is missing")
+var update = flag.Bool("update", false, "write the recordings in testdata that are missing")
 
 // everyField has samples that between them use all that the format can hold.
 func everyField() []model.Sample {
