@@ -15,6 +15,8 @@ var addedFields = []Field{
 	{Name: "client_errors_per_second", Title: "Clients' mistakes/s", Header: "4XX/s", Kind: Rate, Unit: PerSecond, Where: AtHTTP,
 		isFailure: true,
 		Help:      "Requests refused for a fault of their own, such as a bad parameter or key; they are not among the errors."},
+	{Name: "unfinished_per_second", Title: "Unfinished/s", Header: "UNFIN/s", Kind: Rate, Unit: PerSecond, isFailure: true,
+		Help: "Requests that ended badly, where a server counts its own errors together with clients' mistakes or their hanging up."},
 	{Name: "corrupted_per_second", Title: "Corrupted answers/s", Header: "NAN/s", Kind: Rate, Unit: PerSecond,
 		Help: "Requests for which the model computed NaN, so that their answers are nonsense."},
 	{Name: "open_files", Title: "Open files", Header: "FILES", Kind: Gauge, Unit: Count, Combine: Alone, Where: AtHTTP,

@@ -50,6 +50,9 @@ func (o origins) Live(field *Field) bool {
 	return rec != nil && !rec.atFinish && !rec.readsGauges(field)
 }
 
+// HasParts reports whether a question that asks for detail would list parts of it.
+func (o origins) HasParts() bool { return len(o) > 0 && len(o[0].parts) > 0 }
+
 // originIn explains a field for one of the shapes.
 func (o origins) originIn(sh *shape, field *Field) Origin {
 	switch {

@@ -19,6 +19,10 @@ fields:
     moves: finish
     estimated: true # a client's own mistakes are in it
     zero_when: *requests
+  unfinished_per_second:
+    from: *failures
+    moves: finish
+    zero_when: *requests
   requests_ended:
     from: *requests
     by: {reason: error_type}

@@ -86,7 +86,7 @@ hints:
   spec_*: start llama.cpp, build 10282 or later, with --model-draft
 
 advice:
-  kv-exhausted: raise --ctx-size, or set --cache-type-k and --cache-type-v to q8_0
+  kv-exhausted: raise --ctx-size; --cache-type-k q8_0 and --cache-type-v q8_0 save the memory for that
   concurrency-limit: raise --parallel, and --ctx-size with it
   prefill-bound: lower --batch-size for a smoother ITL
-  prefix-cache-drop: try --cache-reuse
+  prefix-cache-drop: try --cache-reuse 256, or raise --cache-ram

@@ -16,10 +16,6 @@ fields:
   requests_per_second:
     from: lmdeploy:request_success_total + lmdeploy:num_requests_failed?
     moves: finish
-  errors_per_second:
-    from: lmdeploy:num_requests_failed
-    moves: finish
-    estimated: true # requests that were cancelled are in it
   input_tokens_per_second: lmdeploy:prompt_tokens_total
   output_tokens_per_second: lmdeploy:generation_tokens_total
   stream_tokens_per_second: (lmdeploy:generation_tokens_total - lmdeploy:time_to_first_token_seconds_count?) / lmdeploy:iter_token_latency_sum
@@ -41,10 +37,9 @@ fields:
   decode_time: lmdeploy:request_decode_time_seconds
   inference_time: lmdeploy:request_inference_time_seconds
 
-  finish_error_per_second:
+  unfinished_per_second:
     from: lmdeploy:num_requests_failed
     moves: finish
-    estimated: true # requests that were cancelled are in it
   requests_ended: lmdeploy:request_success_total + lmdeploy:num_requests_failed?
   open_files: process_open_fds
   input_length: lmdeploy:request_prompt_tokens
@@ -71,8 +66,12 @@ fields:
     from: lmdeploy:spec_decode_num_accepted_tokens_per_pos_total / lmdeploy:spec_decode_num_drafts_total
     by: {position: position}
 
+hints:
+  errors_per_second: &mixed LMDeploy counts errors and clients that hung up together; see unfinished_per_second
+  finish_error_per_second: *mixed
+
 advice:
-  kv-exhausted: raise --cache-max-entry-count, set --quant-policy 8, or lower --session-len
+  kv-exhausted: raise --cache-max-entry-count, or set --quant-policy 8
   concurrency-limit: raise --max-batch-size
   prefill-bound: lower --max-prefill-token-num for a smoother ITL
-  prefix-cache-drop: check that --enable-prefix-caching is on
+  prefix-cache-drop: raise --cache-max-entry-count if prefixes are being evicted

@@ -209,7 +209,7 @@ hints:
   model_memory_bytes_per_second: *mfu
 
 advice:
-  kv-exhausted: raise --mem-fraction-static, set --kv-cache-dtype fp8_e5m2, or lower --context-length or --max-running-requests
+  kv-exhausted: raise --mem-fraction-static, or set --kv-cache-dtype fp8_e5m2; a higher --schedule-conservativeness only stops the preemptions
   concurrency-limit: raise --max-running-requests
-  prefill-bound: lower --chunked-prefill-size for a smoother ITL, or raise it for a shorter TTFT
-  prefix-cache-drop: check that --disable-radix-cache is not set, and try --schedule-policy lpm
+  prefill-bound: set --enable-mixed-chunk and lower --chunked-prefill-size for a smoother ITL, or raise that for a shorter TTFT
+  prefix-cache-drop: try --schedule-policy lpm, or raise --mem-fraction-static if prefixes are being evicted

@@ -79,6 +79,6 @@ fields:
   spec_accepted_tokens_per_second: tgi_request_skipped_tokens_sum
 
 advice:
-  kv-exhausted: raise --cuda-memory-fraction or --max-batch-total-tokens, or lower --max-total-tokens
-  concurrency-limit: raise --max-batch-size
+  kv-exhausted: set --kv-cache-dtype fp8_e5m2, or drop --max-batch-total-tokens and --cuda-memory-fraction, whose defaults take all the memory
+  concurrency-limit: raise or drop --max-batch-size
   prefill-bound: lower --max-batch-prefill-tokens for a smoother ITL

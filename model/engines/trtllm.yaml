@@ -121,6 +121,6 @@ hints:
   kv_tokens_*: *iterations
 
 advice:
-  kv-exhausted: raise --kv_cache_free_gpu_memory_fraction, or lower --max_seq_len or --max_batch_size
+  kv-exhausted: raise --kv_cache_free_gpu_memory_fraction
   concurrency-limit: raise --max_batch_size
   prefill-bound: lower --max_num_tokens, with chunked prefill on, for a smoother ITL

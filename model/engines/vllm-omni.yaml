@@ -78,4 +78,4 @@ fields:
   open_files: process_open_fds
 
 advice:
-  kv-exhausted: raise gpu_memory_utilization, or lower max_num_seqs, in the config of the stage that is full
+  kv-exhausted: raise gpu_memory_utilization in the config of the stage that is full

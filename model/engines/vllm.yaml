@@ -217,7 +217,7 @@ hints:
   rejected_per_second: vLLM rejects requests only in versions that have --max-num-queued-reqs
 
 advice:
-  kv-exhausted: raise --gpu-memory-utilization, set --kv-cache-dtype fp8, or lower --max-model-len or --max-num-seqs
+  kv-exhausted: raise --gpu-memory-utilization, or set --kv-cache-dtype fp8; a lower --max-num-seqs only stops the preemptions
   concurrency-limit: raise --max-num-seqs
   prefill-bound: lower --max-num-batched-tokens for a smoother ITL, or raise it for a shorter TTFT
-  prefix-cache-drop: check that --enable-prefix-caching is on
+  prefix-cache-drop: raise --gpu-memory-utilization if prefixes are being evicted

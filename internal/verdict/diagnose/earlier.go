@@ -93,7 +93,7 @@ func (s *Store) Outlook(f model.Finding, watched, interval time.Duration) Outloo
 // maySoonShow covers the rules that hold their sign back while a long prompt would look the same.
 func (p *patient) maySoonShow(id string) bool {
 	hasNotAnswered := p.State == model.Slow || (p.State == model.Starting && p.Cause == "")
-	return hasNotAnswered || (id == findingid.Stalled && !p.quietSince.IsZero())
+	return hasNotAnswered || (id == findingid.Stalled && p.mayBeStalling())
 }
 
 // Interrupt ends every finding and forgets every instance's past, because nothing was recorded for a time.

@@ -25,7 +25,7 @@ type patient struct {
 	now     figures
 	peers   *peers
 
-	lifetimeOf func(id string) figures
+	lifetimeOf func(id string, at time.Time) figures
 
 	restarts int
 	memories
@@ -33,16 +33,17 @@ type patient struct {
 
 // memories are of one process.
 type memories struct {
-	recent       readings      // one for each tick
-	past         readings      // one for each window
-	life         *reading      // see lifetime
-	troubled     bool          // in this examination it shows a sign, or has a finding open
-	fullest      []peak        // its largest batches: each later and smaller than the one before
-	quietSince   time.Time     // it has had requests, and made no token, since then
-	tookNoPrompt bool          // its KV cache shows that no long prompt came in as the quiet began
-	halted       time.Time     // when it was last found stalled or down; zero once it has caught up
-	pace         time.Duration // the last gap between two readings, which is kept while it cannot be read
-	restarted    time.Time
+	recent    readings // one for each tick
+	past      readings // one for each window
+	life      *reading // see lifetime
+	troubled  bool     // in this examination it shows a sign, or has a finding open
+	fullest   []peak   // its largest batches: each later and smaller than the one before
+	quiet     quiet
+	unseen    unseen
+	parts     []part
+	halted    time.Time     // when it was last found stalled or down; zero once it has caught up
+	pace      time.Duration // the last gap between two readings, which is kept while it cannot be read
+	restarted time.Time
 }
 
 type peak struct {
@@ -77,6 +78,7 @@ func (s *Store) admit(snap *model.Snapshot) []*patient {
 		}
 		patients[i] = p
 	}
+	s.readParts(patients, snap.Time)
 	return patients
 }
 
@@ -105,7 +107,8 @@ func (p *patient) read() {
 	}
 	p.restarts = p.Restarts
 	if !p.State.HasFigures() || p.State == model.Ambiguous {
-		p.recent, p.quietSince = nil, time.Time{}
+		p.recent, p.parts = nil, nil
+		p.quiet, p.unseen = quiet{}, unseen{}
 		return
 	}
 	if n := len(p.recent); n > 0 && !p.Sampled.After(p.recent[n-1].sampled) {
@@ -121,6 +124,7 @@ func (p *patient) read() {
 	if known(p.now[running]) {
 		p.fullest = append(p.fullest, peak{at: p.at, running: p.now[running]})
 	}
+	p.noteUnseen()
 	p.noteProgress()
 }
 

@@ -25,10 +25,10 @@ func (p *patient) queued(open bool) bool {
 		return p.queuedBetweenScrapes(open)
 	}
 	rs := p.last(queueSpan)
-	if rs == nil || p.now[waiting] == 0 {
+	if rs == nil || p.now[queue] == 0 {
 		return false
 	}
-	length := rs.mean(waiting)
+	length := rs.mean(queue)
 	if open {
 		return length >= p.noticeableQueue()/2
 	}
@@ -38,7 +38,7 @@ func (p *patient) queued(open bool) bool {
 	if !rs.all(hasQueue) {
 		return false
 	}
-	draining := p.now[waiting] < drainedShare*rs.most(waiting)
+	draining := p.now[queue] < drainedShare*rs.most(queue)
 	return length >= p.noticeableQueue() && (!draining || p.last(recentMemory).all(hasQueue))
 }
 
@@ -48,14 +48,14 @@ func (p *patient) queuedBetweenScrapes(open bool) bool {
 	if rs == nil || !hasQueue(&p.now) {
 		return false
 	}
-	isLong, wait := p.now[waiting] >= p.noticeableQueue(), p.meanWait()
+	isLong, wait := p.now[queue] >= p.noticeableQueue(), p.meanWait()
 	switch {
 	case open:
 		return isLong || firstKnown(wait, noticeableWait) >= noticeableWait
 	case isLong && rs.all(hasQueue):
 		return firstKnown(wait, noticeableWait) >= noticeableWait/2
 	}
-	return p.now[waiting] >= shortQueue && wait >= 2*noticeableWait
+	return p.now[queue] >= shortQueue && wait >= 2*noticeableWait
 }
 
 func (p *patient) noticeableQueue() float64 { return max(firstKnown(noticeableWait*p.served(), 0), 1) }
@@ -75,7 +75,7 @@ func (p *patient) whileQueued() readings {
 	return rs
 }
 
-func hasQueue(f *figures) bool { return f[waiting] > 0 }
+func hasQueue(f *figures) bool { return f[queue] > 0 }
 
 // queueIsItsOwn reports whether it has a queue that a comparison with its peers does not explain.
 func (p *patient) queueIsItsOwn(open bool) bool {
@@ -89,5 +89,6 @@ func (p *patient) queueFinding(title string) *model.Finding {
 		f.Since = p.recent[i].sampled
 	}
 	p.cite(f, running, waiting, ttft)
+	p.citeRejections(f, p.rejections(true))
 	return f
 }

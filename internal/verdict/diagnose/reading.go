@@ -32,9 +32,17 @@ const (
 	itlMedian
 	queueTime
 	tokens // made in the window
+	deferred
+	transfers
+	rejected
+	unfinished
+	httpEnded
+	files
 
 	// The rest are worked out from those, and have no column.
 	promptLoad // prompt tokens computed for each token made
+	queue      // the waiting requests that more room would start
+	spareFiles // open files beyond one for each request that the engine has
 	measures
 )
 
@@ -61,12 +69,19 @@ var columnOf = [measuresWithColumn]string{
 	itlMedian:   "itl.p50",
 	queueTime:   "queue_time.mean",
 	tokens:      "output_tokens_per_second.total",
+	deferred:    "waiting_deferred",
+	transfers:   "kv_transfers",
+	rejected:    "rejected_per_second",
+	unfinished:  "unfinished_per_second",
+	httpEnded:   "http_requests_per_second",
+	files:       "open_files",
 }
 
 // columns are what an examination asks for.
 type columns struct {
 	of       [measuresWithColumn]model.Column
 	lifetime lifetimeColumns
+	ofParts  partColumns
 	gpu      gpuColumns
 	all      []model.Column
 }
@@ -77,10 +92,14 @@ func newColumns(catalog *model.Catalog) (c columns) {
 		return c.all[len(c.all)-1]
 	}
 	for m, name := range columnOf {
-		c.of[m] = column(name)
+		// A user's engine file may have given a newer field's name another meaning.
+		if found, err := catalog.Column(name); err == nil && !found.Field.Custom {
+			c.of[m] = column(name)
+		}
 	}
 	c.gpu = newGPUColumns(column)
 	c.lifetime = newLifetimeColumns(catalog)
+	c.ofParts = newPartColumns(catalog)
 	return c
 }
 
@@ -88,12 +107,20 @@ func (c *columns) read(from model.Figures) (f figures) {
 	for m, column := range c.of {
 		f[m] = number(from, column)
 	}
+	if from.Estimated(c.of[limit].Field) { // it is only an upper bound
+		f[limit] = math.NaN()
+	}
 	f[promptLoad] = f[computed] / f[output]
+	f[queue] = max(f[waiting]-firstKnown(f[deferred], 0), 0)
+	f[spareFiles] = f[files] - f.requests()
 	return f
 }
 
 // figures are NaN where they are not known, which makes every comparison with them false.
 type figures [measures]float64
+
+// requests are those that the engine has.
+func (f *figures) requests() float64 { return firstKnown(f[running], 0) + firstKnown(f[waiting], 0) }
 
 // reading is an instance's figures as of one sample.
 type reading struct {
@@ -104,6 +131,9 @@ type reading struct {
 }
 
 func number(f model.Figures, c model.Column) float64 {
+	if c.Field == nil {
+		return math.NaN()
+	}
 	if v := f.Value(c); v.Status == model.Known && !v.Lifetime {
 		return v.Number
 	}

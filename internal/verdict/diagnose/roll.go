@@ -18,3 +18,5 @@ func (r roll) note(sample model.Sample) (emptied bool) {
 	delete(list, sample.Target.ID)
 	return len(r.users) == 0
 }
+
+func (r roll) has(id string) bool { return r.users[id] || r.own[id] }

@@ -25,7 +25,7 @@ const (
 )
 
 func (p *patient) peersHaveRoom() bool {
-	return p.others(waiting) < 1 && p.others(running) <= roomyPeerBatch*p.now[running]
+	return p.others(queue) < 1 && p.others(running) <= roomyPeerBatch*p.now[running]
 }
 
 // isAloneInQueueing rules out a surge on all of them, which scrapes that are far apart show on one before another.
@@ -57,7 +57,7 @@ func imbalance(p *patient, open bool) *model.Finding {
 		return nil
 	}
 	// While its backlog drains it is no longer sent more, and the finding stays open.
-	peersKeepUp := firstKnown(p.others(waiting), 0) < 1 || (p.isCoarse() && p.others(queueTime) < noticeableWait)
+	peersKeepUp := firstKnown(p.others(queue), 0) < 1 || (p.isCoarse() && p.others(queueTime) < noticeableWait)
 	stillBehind := open && peersKeepUp
 	if !stillBehind && (!p.lopsided() || !p.isAloneInQueueing()) {
 		return nil

@@ -26,8 +26,14 @@ func (p *patient) kvIsShort() bool {
 	preempts := p.now[preemptions] > 0 && rs.most(kv) >= 0.7
 	freeTokens := p.now[kvCapacity] * (1 - rs.least(kv))
 	meanPrompt := p.now[input] / p.served()
-	noPromptFits := rs.least(kv) >= 0.5 && p.served() > 0 && freeTokens < meanPrompt
+	noPromptFits := rs.least(kv) >= 0.5 && p.served() > 0 && freeTokens < meanPrompt && p.kvCapacityIsCredible(meanPrompt)
 	return isFull || preempts || noPromptFits
+}
+
+// kvCapacityIsCredible checks one that was worked out from blocks, which is far too low for a hybrid model: the prompts must fit in it.
+func (p *patient) kvCapacityIsCredible(meanPrompt float64) bool {
+	isGuessed := p.Estimated(p.columns.of[kvCapacity].Field)
+	return !isGuessed || p.now[running]*meanPrompt <= 1.5*p.now[kvCapacity]*p.now[kv]
 }
 
 func kvExhausted(p *patient, open bool) *model.Finding {

@@ -18,6 +18,8 @@ var prefillBoundRule = rule{
 	detect:          prefillBound,
 }
 
+const prefillTitle = "Busy with prompts"
+
 // Engines read prompts in chunks of at least this many tokens.
 const smallestChunk = 200
 
@@ -26,6 +28,9 @@ func (p *patient) prefillFillsSteps() bool { return p.now[computed]*p.now[itl] >
 
 // prefillTookOver reports whether tokens come much slower than usual, as the work has shifted to prompts.
 func (p *patient) prefillTookOver() bool {
+	if p.now[computed] < p.usual(computed) { // it does less of everything, as after a hang
+		return false
+	}
 	slower, shift := p.now[itl]/p.usual(itl), p.now[promptLoad]/p.usual(promptLoad)
 	// Totals since the server started hold the fault's own prompts too, and so show less of a shift.
 	if !p.calm().isEnough() && slower >= 3 && p.prefillFillsSteps() {
@@ -61,20 +66,60 @@ func (p *patient) slowedByPrompts() bool {
 		return true
 	}
 	rs := p.last(queueSpan)
-	mostlyQueued := !p.isCoarse() && median(rs.values(waiting)) > 0 && p.meanWait() >= noticeableWait
+	mostlyQueued := !p.isCoarse() && median(rs.values(queue)) > 0 && p.meanWait() >= noticeableWait
 	return mostlyQueued || rs.all(hasQueue) || p.last(window+2*Tick).all(slowed)
 }
 
+// tokenGap is the seconds between two tokens of one stream.
+func (f *figures) tokenGap() float64 {
+	if f[output] > 0 {
+		return firstKnown(f[itl], f[running]/f[output])
+	}
+	return f[itl]
+}
+
+// starvesStreams covers a few very long prompts. vLLM and llama.cpp count them only once they are read,
+// but meanwhile the KV cache fills far faster than the streams beside them could fill it.
+func (p *patient) starvesStreams(open bool) bool {
+	const (
+		noticeableGap, starvingGap = 0.2, 1.0
+		smallKVCache               = 10_000 // tokens
+	)
+	if p.now[running] < 2 || firstKnown(p.now.tokenGap(), 0) < noticeableGap {
+		return false
+	}
+	tooLong := starvingGap
+	if known(p.now[itl]) {
+		tooLong = lowestKnown(starvingGap, 5*p.usual(itl))
+	}
+	starved := func(f *figures) bool { return f.tokenGap() >= tooLong }
+	rs := p.last(window + 2*Tick)
+	if rs == nil || !starved(&p.now) {
+		return false
+	}
+	if p.isCoarse() { // the first is from before the span
+		starved = func(f *figures) bool { return f[running] >= 2 }
+	}
+	var filled float64
+	for i := 1; i < len(rs); i++ {
+		filled += max(rs[i].figures[kv]-rs[i-1].figures[kv], 0) * firstKnown(p.now[kvCapacity], smallKVCache)
+	}
+	made := rs[1:].mean(output) * p.Sampled.Sub(rs[0].sampled).Seconds()
+	readsPrompts := filled >= max(4*made, smallestChunk) || p.prefillFillsSteps()
+	return readsPrompts && (open || rs.all(starved))
+}
+
 func prefillBound(p *patient, open bool) *model.Finding {
-	const title = "Busy with prompts"
 	var f *model.Finding
 	switch queued := p.queued(open); {
 	case queued && p.queuesForPrefill(open):
-		f = p.queueFinding(title)
+		f = p.queueFinding(prefillTitle)
 		f.Detail += ", "
 	case !queued && p.slowedByPrompts():
-		f = &model.Finding{Title: title}
+		f = &model.Finding{Title: prefillTitle}
 		p.cite(f, running, ttft)
+	case !queued && p.starvesStreams(open):
+		return p.starvation()
 	default:
 		return nil
 	}
@@ -82,6 +127,19 @@ func prefillBound(p *patient, open bool) *model.Finding {
 		return nil
 	}
 	f.Detail += p.text(computed) + " prompt tokens/s computed, ITL " + p.text(itl)
+	return p.withPrefillEvidence(f)
+}
+
+func (p *patient) starvation() *model.Finding {
+	f := &model.Finding{
+		Title:  prefillTitle,
+		Detail: "long prompts hold up the other streams, whose tokens are " + model.Seconds.Format(p.now.tokenGap()) + " apart",
+	}
+	p.cite(f, running)
+	return p.withPrefillEvidence(f)
+}
+
+func (p *patient) withPrefillEvidence(f *model.Finding) *model.Finding {
 	if usual := p.usual(itl); known(usual) {
 		f.Detail += " (usually " + model.Seconds.Format(usual) + ")"
 	}

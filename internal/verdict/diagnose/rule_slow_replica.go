@@ -59,7 +59,7 @@ func (p *patient) worksHarder() bool {
 	likeBatch := !p.isCoarse() && p.recent.most(running) <= 1.5*p.others(running)+8
 	makesMoreTokens := !likeBatch && p.now[output] > 1.3*p.others(output)
 	readsMorePrompts := p.prefillFillsSteps() && p.now[computed] > 1.5*p.others(computed)
-	return makesMoreTokens || readsMorePrompts || p.prefillTookOver()
+	return makesMoreTokens || readsMorePrompts || p.prefillTookOver() || p.starvesStreams(true)
 }
 
 // hasLongerContexts reports whether each of its requests holds far more of the KV cache than its peers' do.

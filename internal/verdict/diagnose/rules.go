@@ -45,12 +45,13 @@ var (
 		&concurrencyLimitRule,
 		&prefillBoundRule,
 		&overloadedRule,
+		&deferredRule,
 	}
 )
 
 // queueCausesAnd lists the findings that explain a queue, and some more.
 func queueCausesAnd(more ...string) []string {
-	return append(more, findingid.KVExhausted, findingid.ConcurrencyLimit, findingid.PrefillBound, findingid.Overloaded)
+	return append(more, findingid.KVExhausted, findingid.ConcurrencyLimit, findingid.PrefillBound, findingid.Overloaded, findingid.Deferred)
 }
 
 // sign gives a finding the rule's id and severity. Seen is the time of the sample that shows it.

@@ -21,7 +21,10 @@ const (
 // After this long, a router is taken to send an unreachable replica's requests to its peers. A stalled one passes health checks.
 const longestInRotation = 5 * time.Minute
 
-func isSilence(id string) bool { return id == findingid.Down || id == findingid.Stalled }
+// isSilence leaves out a stall that is only information: no client is waiting for it.
+func isSilence(f *model.Finding) bool {
+	return (f.ID == findingid.Down || f.ID == findingid.Stalled) && f.Severity != model.SeverityInfo
+}
 
 // tally counts the requests that come during one silence.
 type tally struct {
@@ -41,7 +44,7 @@ func (s *Store) noteHeld(signs []sign, at time.Time) {
 	maps.DeleteFunc(s.tallies, func(k key, _ *tally) bool { return s.tracker.watches[k] == nil })
 	silent := map[string]bool{}
 	for i := range signs {
-		if isSilence(signs[i].ID) {
+		if isSilence(&signs[i].Finding) {
 			silent[signs[i].Instance] = true
 		}
 	}
@@ -52,7 +55,7 @@ func (s *Store) noteHeld(signs []sign, at time.Time) {
 	for i := range signs {
 		f := &signs[i].Finding
 		p := s.patients[f.Instance]
-		if !isSilence(f.ID) || p == nil {
+		if !isSilence(f) || p == nil {
 			continue
 		}
 		t := s.tallies[keyOf(*f)]
@@ -116,7 +119,7 @@ func (t *tally) advance(id string, p *patient, peers workload, at time.Time) {
 // Silences picks them from some episodes, as they stood at a time.
 func Silences(episodes []model.Episode, at time.Time) (all []model.Silence) {
 	for _, e := range episodes {
-		if isSilence(e.ID) && !e.Fired.After(at) {
+		if isSilence(&e.Finding) && !e.Fired.After(at) {
 			all = append(all, silenceOf(e.Finding, e.IsOpenAt(at)))
 		}
 	}
@@ -138,7 +141,7 @@ func silenceOf(f model.Finding, open bool) model.Silence {
 // silencesFor returns those that a question's window and range can reach. Any that it has already, from a recording, fill in the rest.
 func (s *Store) silencesFor(q model.Question) (all []model.Silence) {
 	take := func(c *course) {
-		if c == nil || !isSilence(c.ID) {
+		if c == nil || !isSilence(&c.Finding) {
 			return
 		}
 		for _, f := range c.appendReading(nil, q.At) {

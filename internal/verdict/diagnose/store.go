@@ -77,6 +77,7 @@ type Store struct {
 	nextEvent  int
 	roll       roll
 	rounds     rounds
+	arrears    arrears
 	told       map[key]model.Instance // whose finding each open one was as it fired
 }
 
@@ -125,7 +126,9 @@ func (s *Store) Observe(sample model.Sample) Observation {
 		s.rounds.startTick(at)
 	}
 	endsRound := s.rounds.note(sample) && !at.Before(s.examined)
-	if (startsTick || endsRound) && !sample.Saved {
+	s.arrears.note(sample, !s.roll.has(sample.Target.ID), s.examined)
+	endsArrears := s.arrears.isDue && !at.Before(s.examined)
+	if (startsTick || endsRound || endsArrears) && !sample.Saved {
 		o.Examination = s.examine(at, sample.Interval)
 	}
 	if s.roll.note(sample) {
@@ -165,8 +168,11 @@ func (s *Store) examine(at time.Time, interval time.Duration) *Examination {
 		closed = s.Interrupt(model.Stretch{From: s.examined.Add(time.Millisecond), To: at})
 	}
 	s.examined, s.interval = at, interval
+	if s.arrears.isDue {
+		s.catchUp(at)
+	}
 
-	snap := s.Store.Snapshot(model.Question{At: at, Window: window, RateWindow: window, Columns: s.columns.all})
+	snap := s.look(at)
 	patients := s.admit(&snap)
 	updates := s.tracker.update(s.signs(&snap, patients), at)
 	s.simulated = s.simulated || snap.Simulated
@@ -184,6 +190,10 @@ func (s *Store) examine(at time.Time, interval time.Duration) *Examination {
 		Waiting:    number(snap.Fleet.Figures, s.columns.of[waiting]),
 		OutputRate: number(snap.Fleet.Figures, s.columns.of[output]),
 	}
+}
+
+func (s *Store) look(at time.Time) model.Snapshot {
+	return s.Store.Snapshot(model.Question{At: at, Window: window, RateWindow: window, Columns: s.columns.all})
 }
 
 func (s *Store) signs(snap *model.Snapshot, patients []*patient) (signs []sign) {

@@ -35,6 +35,7 @@ type watch struct {
 	sign                  // the latest, with the Since of the first
 	first, last time.Time // when it was seen
 	course      *course   // nil until it fires
+	stood       bool      // it would have fired, had its samples come in time
 }
 
 // tracker turns signs into episodes that neither flicker nor repeat one another.
@@ -45,7 +46,7 @@ type tracker struct {
 
 func (t *tracker) isOpen(k key) bool {
 	w := t.watches[k]
-	return w != nil && w.course != nil
+	return w != nil && (w.course != nil || w.stood)
 }
 
 // update takes the signs of one examination, and returns what fired, grew more severe or cleared.

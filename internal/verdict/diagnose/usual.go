@@ -32,7 +32,7 @@ func (p *patient) remember() {
 			p.life = nil
 		}
 	}
-	if p.troubled || p.now[waiting] > p.now[running] || p.now[queueTime] >= noticeableWait {
+	if p.troubled || p.now[queue] > p.now[running] || p.now[queueTime] >= noticeableWait {
 		p.past[len(p.past)-1].troubled = true
 	}
 }
@@ -66,7 +66,7 @@ func (rs readings) isEnough() bool { return len(rs) >= 3 }
 // asked for, so that a fault does not seep into them. What they cannot tell is NaN.
 func (p *patient) lifetime() *reading {
 	if p.life == nil {
-		p.life = &reading{figures: p.lifetimeOf(p.ID), sampled: p.Sampled, span: time.Second}
+		p.life = &reading{figures: p.lifetimeOf(p.ID, p.at), sampled: p.Sampled, span: time.Second}
 	}
 	return p.life
 }
@@ -95,13 +95,12 @@ func newLifetimeColumns(catalog *model.Catalog) lifetimeColumns {
 }
 
 // lifetimeOf returns an instance's figures as if its whole life were one second: its rates are totals.
-func (s *Store) lifetimeOf(id string) (f figures) {
+func (s *Store) lifetimeOf(id string, at time.Time) (f figures) {
 	for m := range f {
 		f[m] = math.NaN()
 	}
 	c := s.columns.lifetime
-	// A scope of one id would have the store keep that target's raw pages, in place of those that a screen shows.
-	snap := s.Store.Snapshot(model.Question{At: s.examined, Window: model.AllTime, Scope: []string{id, ""}, Columns: c.all})
+	snap := s.Store.Snapshot(model.Question{At: at, Window: model.AllTime, Scope: scopeOf(id), Columns: c.all})
 	if len(snap.Instances) == 0 {
 		return f
 	}
@@ -124,3 +123,6 @@ func (s *Store) lifetimeOf(id string) (f figures) {
 	f[promptLoad] = f[input] * (1 - firstKnown(f[hits], 0)) / f[output]
 	return f
 }
+
+// scopeOf never gives a scope of one id. That would have the store keep its raw pages, in place of those that a screen shows.
+func scopeOf(ids ...string) []string { return append(ids, "") }

@@ -18,6 +18,7 @@ const (
 	ConcurrencyLimit = "concurrency-limit"
 	PrefillBound     = "prefill-bound"
 	Overloaded       = "overloaded"
+	Deferred         = "deferred"
 	GPUThrottled     = "gpu-throttled"
 	GPUFault         = "gpu-fault"
 	SLOMissed        = "slo-missed"
