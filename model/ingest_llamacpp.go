@@ -93,13 +93,25 @@ type llamaPassTokens struct{ running float64 }
 
 func (t *llamaPassTokens) read(page pageValues, series []operand) float64 {
 	var passes float64
+	var hasAnswered, onlyReads bool
 	before := t.running
 	for _, o := range series {
-		if o.term.Name != "llamacpp:requests_processing" {
+		value := page.values[o.position]
+		switch o.term.Name {
+		case "llamacpp:requests_processing":
+			if !isUnknown(value) {
+				t.running = value
+			}
+		case "llamacpp:tokens_predicted_total":
+			hasAnswered = value > 0
+		case "llamacpp:prompt_tokens_total": // it moves at an answer's first token
+			onlyReads = value == 0 || page.increase(o.position) > 0
+		default:
 			passes += o.term.Sign * page.increase(o.position)
-		} else if !isUnknown(page.values[o.position]) {
-			t.running = page.values[o.position]
 		}
+	}
+	if onlyReads && !hasAnswered { // a server of embeddings makes passes too, and never generates
+		return 0
 	}
 	if before == 0 || t.running == 0 {
 		// An idle server makes no passes, so its 0 is left out of the mean.

@@ -25,7 +25,7 @@ fields:
   output_tokens_per_second:
     - from: llamacpp:slot_task + llamacpp:slot_busy + llamacpp:slot_decoded_tokens + llamacpp:tokens_predicted_total + llamacpp:n_decode_total?
       tracker: llamacpp-slots
-    - from: llamacpp:n_decode_total + llamacpp:requests_processing
+    - from: llamacpp:n_decode_total + llamacpp:requests_processing + llamacpp:tokens_predicted_total? + llamacpp:prompt_tokens_total?
       tracker: llamacpp-steps
       estimated: true
     - from: llamacpp:tokens_predicted_total
