@@ -68,6 +68,9 @@ func (p *planner) tryRecipe(field *Field, rec *recipe) (found operands, ok bool)
 	if p.repeatsWouldCount(field, rec) {
 		found.left = p.withoutRepeatedSeries(field, rec, found.left)
 	}
+	if rec.among != nil {
+		found.left = p.onlyAmong(found.left, p.findSum(rec.among))
+	}
 	hasRight := len(found.right) > 0
 	if rec.hasRightSide() && !hasRight {
 		return found, false
@@ -75,6 +78,30 @@ func (p *planner) tryRecipe(field *Field, rec *recipe) (found operands, ok bool)
 	// A ratio is 0 while its optional numerator is missing, as cache hits are before the first one.
 	isZeroRatio := field.Kind == Ratio && hasRight && allOptional(left)
 	return found, len(found.left) > 0 || isZeroRatio
+}
+
+// onlyAmong keeps the series whose labels all recur on one of the others.
+// If none does, the page labels the two kinds differently, which says nothing against any series.
+func (p *planner) onlyAmong(all []operand, others []int32) []operand {
+	if len(all) == 0 {
+		return nil
+	}
+	labels := p.at(all[0].position).Labels
+	valuesOf := func(position int32) (values string) {
+		for _, l := range labels {
+			values += p.at(position).label(l.Name) + rowSeparator
+		}
+		return values
+	}
+	recurs := map[string]bool{}
+	for _, position := range others {
+		recurs[valuesOf(position)] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(all), func(o operand) bool { return !recurs[valuesOf(o.position)] })
+	if len(kept) == 0 {
+		return all
+	}
+	return kept
 }
 
 // repeatsWouldCount reports whether a GPU's figure would be wrong if its exporter repeated a series.

@@ -128,6 +128,7 @@ func (l *engineLoader) recipeKeys(field *Field, rec *recipe) keyReaders {
 		"prefer":      func(n *yaml.Node) { l.prefer(rec, n) },
 		"percentiles": func(n *yaml.Node) { l.percentiles(field, rec, n) },
 		"less":        func(n *yaml.Node) { rec.less = l.positive(n) },
+		"among":       func(n *yaml.Node) { rec.among = new(l.expression(n)) },
 		"parts":       func(n *yaml.Node) { rec.partsFrom = new(l.expression(n)) },
 
 		"at_decode_too":   func(n *yaml.Node) { rec.atDecodeToo = l.flag(n) },

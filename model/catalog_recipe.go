@@ -34,6 +34,7 @@ type recipe struct {
 	onceMoved *expression.Expression // the figure is unknown while this is 0
 
 	estimatedWhile *expression.Expression // the figure is an estimate in any window in which this counter rose
+	among          *expression.Expression // only the series whose labels recur on one of these hold
 	partsFrom      *expression.Expression // gives the parts their figures, where the whole is not their sum
 
 	rowLabels    []string // one for each of the field's By
@@ -90,7 +91,8 @@ func (rec *recipe) seriesNames(field *Field) []string {
 			names = append(names, base+"_bucket", base+"_sum", base+"_count")
 		}
 	}
-	for _, expr := range []*expression.Expression{rec.zeroWhen, rec.unless, rec.onlyIf, rec.onceMoved, rec.fallback, rec.estimatedWhile} {
+	others := []*expression.Expression{rec.zeroWhen, rec.unless, rec.onlyIf, rec.onceMoved, rec.fallback, rec.estimatedWhile, rec.among}
+	for _, expr := range others {
 		if expr != nil {
 			names = append(names, namesIn(*expr)...)
 		}
