@@ -28,7 +28,7 @@ func (p *planner) choose(field *Field, alternatives []*recipe) (*recipe, operand
 		if p.has(rec.fallback) {
 			return rec, operands{}
 		}
-		if p.has(rec.zeroWhen) {
+		if p.has(rec.zeroWhen) && !p.plan.shape.follows { // what a later node lacks, its first node counts
 			p.plan.shape.promised[field] = true
 			return rec, operands{}
 		}

@@ -33,6 +33,15 @@ func TestOutputToAPipeIsAPlainTable(t *testing.T) {
 	}
 }
 
+func TestThePlainTableTellsARouterFromItsServers(t *testing.T) {
+	t.Parallel()
+	cmd := llmtop(t, "--once", "-")
+	cmd.Stdin = strings.NewReader("smg_worker_health{worker=\"http://a:1\"} 0\n")
+	p := start(t, cmd)
+	p.requireExit(0)
+	wantWords(t, strings.Join(strings.Fields(p.stdout.String()), " "), "MODEL ROLE STATE", "router up", "UNHEALTHY")
+}
+
 func TestColumnsSortAndFilter(t *testing.T) {
 	t.Parallel()
 	for flags, want := range map[string][]string{

@@ -39,7 +39,7 @@ type Options struct {
 type Writer struct {
 	Options
 	out          *bufio.Writer
-	devices      bool // the table has GPUs and hosts under it
+	ownColumns   bool // the user has named none, so the table may grow, and has GPUs and hosts under it
 	encoder      jsonout.Encoder
 	frames       int
 	whenExported []model.Column         // join the table once some instance has them
@@ -56,7 +56,7 @@ const (
 	gpuColumns  = "gpu_utilization gpu_memory_used_bytes gpu_memory_total_bytes gpu_temperature_celsius gpu_power_watts gpu_sm_clock_hertz"
 	hostColumns = "host_cpu_cores_used host_cpu_cores host_memory_rss_bytes host_memory_total_bytes " +
 		"host_receive_bits_per_second host_transmit_bits_per_second host_tcp_connections"
-	optionalColumns = "model_memory_bytes model_gpu_memory_bytes gpu_utilization probe_ttft_last probe_itl_last"
+	optionalColumns = "model_memory_bytes model_gpu_memory_bytes gpu_utilization probe_ttft_last probe_itl_last backends_unhealthy"
 	summaryColumns  = "running waiting requests_per_second input_tokens_per_second output_tokens_per_second ttft.p95 itl.p95 kv_usage"
 )
 
@@ -70,7 +70,7 @@ func NewWriter(out io.Writer, o Options) *Writer {
 		w.Columns = slices.DeleteFunc(slices.Clone(o.Columns), func(c model.Column) bool { return c.Name() == "id" || c.Name() == "state" })
 	case len(o.Columns) == 0:
 		w.Columns, w.whenExported = w.named(tableColumns), w.named(optionalColumns)
-		w.devices = true
+		w.ownColumns = true
 	case !slices.ContainsFunc(o.Columns, func(c model.Column) bool { return c.Name() == "name" || c.Name() == "id" }):
 		w.Columns = append(w.named("name"), o.Columns...)
 	}
@@ -95,7 +95,7 @@ func (w *Writer) Complete(q model.Question) model.Question {
 	for _, rule := range w.Rules {
 		q.Columns = append(q.Columns, rule.Columns()...)
 	}
-	if w.devices {
+	if w.ownColumns {
 		q.Columns = append(q.Columns, w.named(gpuColumns+" gpu_healthy "+hostColumns)...)
 	}
 	if w.Sort != nil {

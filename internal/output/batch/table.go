@@ -24,10 +24,8 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 	if snap.Fleet.Instances > 1 {
 		w.write(w.summary(snap.Fleet) + "\n")
 	}
-	for _, c := range w.whenExported {
-		if snap.Fleet.Value(c).Status != model.Absent && !slices.Contains(w.Columns, c) {
-			w.Columns = append(w.Columns, c)
-		}
+	if w.ownColumns {
+		w.addColumns(snap)
 	}
 	if len(snap.Groups) > 0 {
 		w.groupTable(snap.Groups)
@@ -65,6 +63,20 @@ func (w *Writer) tableFrame(snap model.Snapshot) {
 	}
 	if w.tooBrief {
 		w.write(tooBriefNote + "\n")
+	}
+}
+
+// addColumns widens the table by what only some fleets have. A role says why the rows do not add up to the fleet.
+func (w *Writer) addColumns(snap model.Snapshot) {
+	for _, c := range w.whenExported {
+		if snap.Fleet.Value(c).Status != model.Absent && !slices.Contains(w.Columns, c) {
+			w.Columns = append(w.Columns, c)
+		}
+	}
+	role := w.Catalog.MustColumn("role")
+	hasRole := func(in model.Instance) bool { return in.Role != "" }
+	if !slices.Contains(w.Columns, role) && slices.ContainsFunc(snap.Instances, hasRole) {
+		w.Columns = slices.Insert(w.Columns, slices.Index(w.Columns, w.Catalog.MustColumn("state")), role)
 	}
 }
 
