@@ -96,7 +96,7 @@ func builtinFile(name string) (EngineFile, error) {
 	return EngineFile{Name: name + ".yaml", Text: text}, nil
 }
 
-// addProbeRecipes extends every inference engine, the user's too, with the series that llmtop's probe adds to a page.
+// addProbeRecipes extends every engine that can be probed, the user's too, with the series that llmtop's probe adds to a page.
 func (c *Catalog) addProbeRecipes() error {
 	file, err := builtinFile("probe")
 	if err != nil {
@@ -108,7 +108,7 @@ func (c *Catalog) addProbeRecipes() error {
 	}
 	l := &engineLoader{catalog: c, file: file.Name}
 	for _, e := range c.engines {
-		if e.entityType == instanceEntity {
+		if e.entityType == instanceEntity && !e.noProbes {
 			l.extend(e, root)
 		}
 	}

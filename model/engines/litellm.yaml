@@ -81,4 +81,6 @@ fields:
   open_files: process_open_fds
 
 hints:
-  backend*: LiteLLM lists a deployment once it has sent it a request
+  backends: &listed LiteLLM lists a deployment once it has sent it a request
+  backends_*healthy: *listed
+  backend_*_per_second: *listed
