@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"time"
 )
@@ -25,18 +26,23 @@ type Attainment struct {
 	Count, RangeCount     float64 // the observations behind each; 0 if the share is Absent, which makes them unknown
 	Held, RangeHeld       float64 // an estimate of the requests that silent instances never answered, which each share counts as misses
 	Outcome, RangeOutcome Outcome
+	NotExportedBy         int    // the servers that are up and have no such histogram, where others do
 	Doubt                 string // why Outcome is Undecided
 }
 
 // Summary tells the outcome in words, with what it rests on.
 func (a Attainment) Summary() string {
-	switch {
-	case a.Outcome == Undecided:
+	if a.Outcome == Undecided {
 		return "unknown: " + a.Doubt
-	case a.Held > 0:
-		return a.Outcome.String() + ", counting about " + Count.Format(a.Held) + " unanswered"
 	}
-	return a.Outcome.String()
+	text := a.Outcome.String()
+	if a.Held > 0 {
+		text += ", counting about " + Count.Format(a.Held) + " unanswered"
+	}
+	if a.NotExportedBy > 0 {
+		text += fmt.Sprintf(" (not exported by %d of the instances)", a.NotExportedBy)
+	}
+	return text
 }
 
 // addObjectives asks two more questions, for the window and for the range. Only the objectives' fields are read for them.
@@ -115,7 +121,10 @@ func (s *Store) Judge(snap *Snapshot, q Question) {
 				}
 			}
 			in.Objectives = append(in.Objectives, o.judge(in.Figures, u))
-			if u.held > 0 || u.silent != nil {
+			if in.State == Up && in.Role == "" && in.Value(o.Within).Status == Absent {
+				u.notExportedBy = 1
+			}
+			if u.held > 0 || u.silent != nil || u.notExportedBy > 0 {
 				byInstance[in.ID] = u
 				ofFleet.add(u)
 			}
@@ -134,12 +143,14 @@ func (s *Store) Judge(snap *Snapshot, q Question) {
 
 // unseen is what the histograms of a scope lack.
 type unseen struct {
-	held   float64
-	silent Omissions
+	held          float64
+	silent        Omissions
+	notExportedBy int
 }
 
 func (u *unseen) add(other unseen) {
 	u.held += other.held
+	u.notExportedBy += other.notExportedBy
 	u.silent = append(u.silent, other.silent...)
 }
 
@@ -147,7 +158,7 @@ func (o Objective) judge(f Figures, u unseen) Attainment {
 	share, count := o.Attained(f)
 	a := Attainment{Objective: o, Held: u.held}
 	if share.Status == Known || share.Status == Empty {
-		a.Count = count
+		a.Count, a.NotExportedBy = count, u.notExportedBy
 	}
 	if u.held > 0 {
 		answered := a.Count / (a.Count + u.held)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -160,4 +161,27 @@ func (f Filter) Inequality() (Column, Extreme) {
 		}
 	}
 	return Column{}, 0
+}
+
+// Unmatched tells of the first comparison such as model=qwen that none of the instances meets, with what they have instead.
+// It is empty if there is none. States and findings come and go, and are not looked at.
+func (f Filter) Unmatched(instances []Instance) string {
+	for _, cl := range f.clauses {
+		isLasting := cl.column.Field == nil && cl.column.name != "state" && cl.column.name != findingColumn
+		meets := func(in Instance) bool { return cl.fit(&in) == Fits }
+		if !isLasting || cl.operator != "=" || slices.ContainsFunc(instances, meets) {
+			continue
+		}
+		var texts []string
+		for i := range instances {
+			texts = append(texts, instances[i].Text(cl.column))
+		}
+		hint := Suggest(cl.text, texts)
+		contains := func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(cl.text)) }
+		if slices.ContainsFunc(texts, contains) {
+			hint = fmt.Sprintf(" (did you mean %q?)", "*"+cl.text+"*")
+		}
+		return "no instance has " + Printable(cl.written.String()) + hint
+	}
+	return ""
 }

@@ -14,7 +14,7 @@ const (
 )
 
 var (
-	comparisonTerm = regexp.MustCompile(`^([\w./-]*)\s*(` + operators + `)\s*(` + quotedText + `|(?:&?[^\s,&])*)`)
+	comparisonTerm = regexp.MustCompile(`^([\w./:-]*)\s*(` + operators + `)\s*(` + quotedText + `|(?:&?[^\s,&])*)`)
 	wordTerm       = regexp.MustCompile(`^(?:` + quotedText + `|[^\s,]+)`)
 	isQuoted       = regexp.MustCompile(`^(?:` + quotedText + `)$`).MatchString
 	moreDigits     = regexp.MustCompile(`^,\d{1,3}(?:[\s,]|$)`) // of 1,000 or 0,9
@@ -133,9 +133,12 @@ func (f *Filter) addClause(c *Catalog, t term) error {
 	if t.name == "" {
 		return fmt.Errorf("%s compares nothing; put a field before it, as in waiting>5", t)
 	}
+	if strings.Contains(t.name, ":") {
+		return fmt.Errorf("%s is no field; compare fields, which `llmtop fields` lists, and not an engine's own series", t.name)
+	}
 	column, err := c.Column(t.name)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w%s", err, habitHint(t.name))
 	}
 	cl := clause{written: t, column: column, operator: strings.Replace(t.operator, "==", "=", 1)}
 	if cl.text, err = unquoted(t.value); err != nil {
@@ -151,6 +154,17 @@ func (f *Filter) addClause(c *Catalog, t term) error {
 	}
 	f.clauses = append(f.clauses, cl)
 	return nil
+}
+
+// habitHint is for names that people bring from PromQL, or from speech.
+func habitHint(name string) string {
+	if name == "up" {
+		return "; for up == 0, write state=down"
+	}
+	if _, isPercentile := parsePercentile(name); isPercentile {
+		return "; join a percentile to its field, as in ttft." + name
+	}
+	return ""
 }
 
 func (cl *clause) readText() (err error) {

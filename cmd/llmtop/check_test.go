@@ -36,6 +36,7 @@ func TestCheckExitsAsAMonitoringPluginDoes(t *testing.T) {
 			words: "need a --duration of 15s; 'running>5 for 1m' needs a longer --duration | ",
 		},
 		"a long rule that holds":  {args: []string{healthy, "--alert", "running>=5 for 1m"}, code: 3, words: "it holds now"},
+		"a rule for others":       {args: []string{healthy, "--alert", "engine=tgi swapped>0"}, code: 0, words: "no instance has engine=tgi"},
 		"a rule on nothing":       {args: []string{healthy, "--alert", "swapped>0"}, code: 3, words: "no instance exports swapped"},
 		"an objective on nothing": {args: []string{healthy, "--slo", "decode_step=1s"}, code: 3, words: "could not judge objective STEP <= 1s"},
 		"a missed objective":      {args: []string{healthy, "--slo", "ttft=100ms"}, code: 1, words: "Objective missed"},

@@ -94,7 +94,7 @@ func recordUntilStopped(ctx context.Context, m *monitor.Monitor, alerts *alertin
 	if duration > 0 {
 		time.AfterFunc(duration, stop)
 	}
-	go warnOf(ctx, m.Trouble)
+	go warnOf(ctx, m.Trouble, m.RuleTrouble)
 	ended := m.Start(ctx)
 	go m.ClearLeftovers(ctx, alerts.leftovers, alerts.Send)
 	select {

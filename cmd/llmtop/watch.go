@@ -113,7 +113,11 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 		go warnOf(ctx, w.alerts.Trouble, m.Trouble, m.Recording.Trouble)
 		err = w.printFrames(ctx, m)
 	} else {
-		warnings := []ui.Warning{{About: "alerts", Text: w.alerts.Trouble}, {About: "llmtop", Text: m.Trouble}}
+		warnings := []ui.Warning{
+			{About: "alerts", Text: w.alerts.Trouble},
+			{About: "llmtop", Text: m.Trouble},
+			{About: "alerts", Text: m.RuleTrouble},
+		}
 		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording, Warnings: warnings})
 	}
 	stop()

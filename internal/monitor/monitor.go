@@ -91,6 +91,13 @@ func (m *Monitor) GaveMetrics() bool {
 	return m.gaveMetrics
 }
 
+// RuleTrouble tells of the user's rules that cannot fire on this fleet.
+func (m *Monitor) RuleTrouble() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.store.RuleTrouble()
+}
+
 // Span is how far back the history reaches, and now.
 func (m *Monitor) Span() (from, to time.Time) {
 	m.mu.Lock()

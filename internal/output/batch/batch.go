@@ -143,10 +143,8 @@ func (w *Writer) warnOfTypos(snap model.Snapshot) {
 			w.Warn(typo)
 		}
 	}
-	for _, rule := range w.Rules {
-		if lack := rule.Lacks(w.Catalog, &snap); lack != "" {
-			w.Warn("the rule '" + rule.String() + "' cannot fire: " + lack)
-		}
+	for _, warning := range diagnose.InertRules(w.Rules, w.Catalog, &snap) {
+		w.Warn(warning)
 	}
 }
 

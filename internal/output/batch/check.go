@@ -75,8 +75,9 @@ func (c *Check) Write(out io.Writer, source Source, snap model.Snapshot, interru
 var pluginText = strings.NewReplacer("|", "/").Replace
 
 // WriteFailure tells why a check could not run, where a monitoring system reads: on the same output as a verdict.
+// A | stays, since the cause may give a spelling to copy.
 func WriteFailure(out io.Writer, cause string, asJSON bool) error {
-	text := fmt.Appendf(nil, "LLMTOP %s: %s\n", Unknown, pluginText(cause))
+	text := fmt.Appendf(nil, "LLMTOP %s: %s\n", Unknown, cause)
 	if asJSON {
 		e := new(jsonout.Encoder)
 		text = e.Line(func() { encodeVerdict(e.Count("schema", jsonout.Schema), Unknown, cause, nil) })
@@ -118,6 +119,9 @@ func (c *Check) caveats(snap *model.Snapshot) (text string) {
 		if rule.Outlasts(c.Span) {
 			text += fmt.Sprintf("; '%s' needs a longer --duration", rule)
 		}
+	}
+	for _, warning := range diagnose.InertRules(c.Rules, c.Catalog, snap) {
+		text += "; " + warning
 	}
 	for _, a := range snap.Fleet.Objectives {
 		if a.Outcome == model.Missed {

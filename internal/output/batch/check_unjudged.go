@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -133,11 +132,11 @@ func unjudgedObjectives(snap *model.Snapshot) (all []unjudged) {
 
 func (c *Check) unjudgedRules(snap *model.Snapshot) (all []unjudged) {
 	for _, rule := range c.Rules {
-		tooLong := ""
+		why, isForOthers := rule.Inert(c.Catalog, snap)
 		if rule.Outlasts(c.Span) && len(rule.Unconfirmed(snap)) > 0 {
-			tooLong = "it holds now, and needs a longer --duration to fire"
+			why = "it holds now, and needs a longer --duration to fire"
 		}
-		if why := cmp.Or(rule.Lacks(c.Catalog, snap), tooLong); why != "" {
+		if why != "" && !isForOthers {
 			all = append(all, unjudged{subject: "rule '" + rule.String() + "'", why: why})
 		}
 	}

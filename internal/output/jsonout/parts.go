@@ -30,7 +30,7 @@ func (e *Encoder) Objectives(all []model.Attainment) {
 		e.Value("share", a.Now).observed("count", a.Count, a.Now)
 		e.Value("range_share", a.OverRange).observed("range_count", a.RangeCount, a.OverRange)
 		e.outcome("met", a.Outcome).outcome("range_met", a.RangeOutcome).Given("unknown_because", a.Doubt)
-		e.Number("held", a.Held).Number("range_held", a.RangeHeld)
+		e.Number("held", a.Held).Number("range_held", a.RangeHeld).Count("not_exported_by", a.NotExportedBy)
 		e.Bool("estimated", a.Now.Mark == model.Estimate || a.OverRange.Mark == model.Estimate)
 	})
 }

@@ -66,7 +66,7 @@ func (s *Summary) objectiveSection() section {
 }
 
 func resultCell(a model.Attainment) string {
-	if a.Outcome == model.Undecided {
+	if a.Outcome == model.Undecided || (a.NotExportedBy > 0 && a.Held == 0) {
 		return a.Summary()
 	}
 	return a.Outcome.String()

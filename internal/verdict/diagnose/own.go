@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/verdict/findingid"
@@ -34,12 +35,16 @@ func (s *Store) ownSigns(at time.Time) (signs []sign) {
 		view.isHolding = view.isHolding || (silence.Open && silence.Until.Equal(at))
 	}
 
+	s.inertRules = InertRules(s.options.Alerts, s.catalog, &view.Snapshot)
 	s.forgetWavering(at)
 	for _, alert := range s.options.Alerts {
 		signs = append(signs, s.alertSigns(alert, &view)...)
 	}
 	return append(signs, s.objectiveSigns(&view)...)
 }
+
+// RuleTrouble tells of the rules that could not have fired at the last examination. It is empty if there are none.
+func (s *Store) RuleTrouble() string { return strings.Join(s.inertRules, "; ") }
 
 // isBlind reports whether an instance's requests, or with no id much of the fleet's, are missing from the figures.
 // A finding must not clear then: a hang makes the latencies look better.

@@ -268,3 +268,32 @@ func TestRulesThatCannotFireAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleThatCannotFireOnThisFleetIsToldOf(t *testing.T) {
+	for rule, want := range map[string]string{
+		"name=r0 waiting>5": "",
+		"state=down":        "",
+		"name=r waiting>5":  `no instance has name=r (did you mean "*r*"?)`,
+		"swapped>0":         "no instance exports swapped",
+		"label.cluster=a":   `no instance has the label "cluster"`,
+		"engine=tgi itl>1s": "no instance has engine=tgi",
+	} {
+		r := watchReplicas(t, 1, "", rule, steadily(serving))
+		r.until(10)
+		if _, got, _ := strings.Cut(r.RuleTrouble(), "cannot fire: "); got != want {
+			t.Errorf("%s: got %q, want %q", rule, got, want)
+		}
+	}
+}
+
+func TestAnObjectiveSaysHowManyServersDoNotExportIt(t *testing.T) {
+	r := watchReplicas(t, 1, "ttft=1s", "", steadily(serving))
+	r.until(10)
+	other := r.sample(0, serving)
+	other.Target.ID, other.Values = "other", []float64{1}
+	other.Layout = model.NewLayout([]model.Series{{Name: "llamacpp:requests_processing"}})
+	r.Add(other)
+	if got := r.until(11).Fleet.Objectives[0].Summary(); got != "met (not exported by 1 of the instances)" {
+		t.Errorf("got %q", got)
+	}
+}

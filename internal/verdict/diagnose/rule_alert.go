@@ -129,24 +129,43 @@ func (a Alert) subjects(snap *model.Snapshot) iter.Seq2[string, model.Entry] {
 // Columns lists what the rule compares.
 func (a Alert) Columns() []model.Column { return a.filter.Columns() }
 
-// Lacks says why the rule cannot fire on a fleet: it compares a field or a label that none of it has. Otherwise it is empty.
-// The snapshot must have the rule's columns.
-func (a Alert) Lacks(catalog *model.Catalog, snap *model.Snapshot) string {
-	if snap.Fleet.Available == 0 {
-		return ""
+// Inert says why a rule cannot fire on a fleet, if that is so. The snapshot must have the rule's columns.
+// A rule that is for other instances than these is no fault: one config can serve several fleets.
+func (a Alert) Inert(catalog *model.Catalog, snap *model.Snapshot) (why string, isForOthers bool) {
+	if snap.Fleet.Available == 0 || slices.ContainsFunc(snap.Instances, awaitsFirstScrape) {
+		return "", false
+	}
+	for _, column := range a.Columns() {
+		if typo := catalog.Typo(column, snap.Instances); typo != "" {
+			return typo, false
+		}
+	}
+	// One that has never answered may be the one that it is for.
+	isUnknown := func(in model.Instance) bool { return in.Engine == "" }
+	if unmatched := a.filter.Unmatched(snap.Instances); unmatched != "" && !slices.ContainsFunc(snap.Instances, isUnknown) {
+		return unmatched, true
 	}
 	for _, column := range a.Columns() {
 		exports := func(in model.Instance) bool { return in.Value(column).Status != model.Absent }
 		isExported := slices.ContainsFunc(snap.Instances, exports) || (a.ofFleet && snap.Fleet.Value(column).Status != model.Absent)
 		if column.Field != nil && !isExported {
-			return "no instance exports " + column.Name()
-		}
-		if typo := catalog.Typo(column, snap.Instances); typo != "" {
-			return typo
+			return "no instance exports " + column.Name(), false
 		}
 	}
-	return ""
+	return "", false
 }
+
+// InertRules tells of each rule that cannot fire on a fleet.
+func InertRules(rules []Alert, catalog *model.Catalog, snap *model.Snapshot) (warnings []string) {
+	for _, rule := range rules {
+		if why, _ := rule.Inert(catalog, snap); why != "" {
+			warnings = append(warnings, fmt.Sprintf("the rule '%s' cannot fire: %s", rule, why))
+		}
+	}
+	return warnings
+}
+
+func awaitsFirstScrape(in model.Instance) bool { return in.State == model.Starting && in.Cause == "" }
 
 // wavering is what a rule has done since it fired. It outlives the finding for a while.
 type wavering struct {
@@ -214,7 +233,6 @@ type totals struct {
 }
 
 func totalsOf(snap *model.Snapshot) totals {
-	awaitsFirstScrape := func(in model.Instance) bool { return in.State == model.Starting && in.Cause == "" }
 	noneAnswers := snap.Fleet.Instances > 0 && snap.Fleet.Available == 0
 	return totals{
 		Instance:      &model.Instance{State: model.Up, Figures: snap.Fleet.Figures},

@@ -74,6 +74,7 @@ type Store struct {
 	tracker    tracker
 	tallies    map[key]*tally
 	wavering   map[key]*wavering
+	inertRules []string
 	nextEvent  int
 	roll       roll
 	rounds     rounds
