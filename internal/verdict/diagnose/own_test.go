@@ -297,3 +297,24 @@ func TestAnObjectiveSaysHowManyServersDoNotExportIt(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestNoRuleFiresOnAFleetThatHasNotBeenReadYet(t *testing.T) {
+	for _, rule := range []string{"state!=up", "engine!=vllm", "fleet: running < 6", "fleet: output_tokens_per_second < 300"} {
+		r := watchReplicas(t, 1, "", rule, steadily(serving))
+		late := func(state model.State) model.Sample {
+			s := r.sample(0, serving)
+			s.Target.ID = "late"
+			if state == model.Starting {
+				s.State, s.Layout, s.Values = state, nil, nil
+			}
+			return s
+		}
+		r.Add(late(model.Starting))
+		for r.until(2); r.now < 20; r.until(r.now) {
+			r.Add(late(model.Up))
+		}
+		if len(r.messages) > 0 {
+			t.Errorf("%s: it sent %q", rule, r.messages)
+		}
+	}
+}

@@ -119,7 +119,11 @@ func (a Alert) subjects(snap *model.Snapshot) iter.Seq2[string, model.Entry] {
 			return
 		}
 		for i := range snap.Instances {
-			if !yield(snap.Instances[i].ID, &snap.Instances[i]) {
+			in := &snap.Instances[i]
+			if awaitsFirstScrape(*in) {
+				continue // or state!=up would fire at every start
+			}
+			if !yield(in.ID, in) {
 				return
 			}
 		}
@@ -190,6 +194,9 @@ func (s *Store) forgetWavering(at time.Time) {
 }
 
 func (s *Store) alertSigns(a Alert, view *ownView) (signs []sign) {
+	if a.ofFleet && s.hasPartialTotals(view.Time) {
+		return nil
+	}
 	for instance, subject := range a.subjects(&view.Snapshot) {
 		k := key{id: a.rule.id, instance: instance}
 		fit := a.filter.Fit(subject)
@@ -202,6 +209,11 @@ func (s *Store) alertSigns(a Alert, view *ownView) (signs []sign) {
 		}
 	}
 	return signs
+}
+
+// hasPartialTotals reports whether llmtop has only just started, and some instances have no rates yet.
+func (s *Store) hasPartialTotals(at time.Time) bool {
+	return at.Sub(s.Oldest()) < max(window, 3*s.interval) && !s.Settled()
 }
 
 // isBlind reports whether the rule may be false only because some requests get no answer.
