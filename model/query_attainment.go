@@ -205,7 +205,7 @@ func (s *Store) heldSince(from time.Time, silences []Silence, o Objective, q Que
 }
 
 // answeredLate is how many of the requests held in a silence came through after it, and so are misses in the histogram already.
-// They are those that ended in the next minute, beyond what arrived in that minute.
+// They are those that ended in the next minute, beyond what arrived in that minute; and at least those that waited too long to be new.
 func (s *Store) answeredLate(silence Silence, o Objective, q Question) float64 {
 	end := min(silence.Until.Add(time.Minute).UnixMilli(), q.At.UnixMilli())
 	e := s.entityByID[silence.Instance]
@@ -217,7 +217,9 @@ func (s *Store) answeredLate(silence Silence, o Objective, q Question) float64 {
 		return 0
 	}
 	ended := s.catalog.MustColumn("requests_per_second.total")
-	r := s.newReader(Question{From: time.UnixMilli(lastSilent.sampled), Percentiles: q.Percentiles, Columns: []Column{o.Within, ended}})
+	ttft := s.catalog.MustColumn("ttft")
+	columns := []Column{o.Within, ended, ttft}
+	r := s.newReader(Question{From: time.UnixMilli(lastSilent.sampled), Percentiles: q.Percentiles, Columns: columns})
 	now, ok := r.moment(e, end)
 	if !ok || !now.hasFigures() {
 		return 0
@@ -227,6 +229,12 @@ func (s *Store) answeredLate(silence Silence, o Objective, q Question) float64 {
 	if share.Status != Known {
 		return 0
 	}
-	arrived := silence.Held / silence.Until.Sub(silence.From).Seconds() * seconds(now.sampled-silence.Until.UnixMilli())
-	return min(max(figures.Value(ended).Number-arrived, 0), count*(1-share.Number))
+	sinceThen := seconds(now.sampled - silence.Until.UnixMilli())
+	arrived := silence.Held / silence.Until.Sub(silence.From).Seconds() * sinceThen
+	late := max(figures.Value(ended).Number-arrived, 0)
+	mayBeNew := Objective{Within: Column{Field: ttft.Field, statistic: within, limit: sinceThen}}
+	if newShare, firstTokens := mayBeNew.Attained(figures); newShare.Status == Known && sinceThen > 0 {
+		late = max(late, firstTokens*(1-newShare.Number))
+	}
+	return min(late, count*(1-share.Number))
 }

@@ -127,6 +127,25 @@ func TestAHungReplicaMissesItsObjectiveInReplayAndInReports(t *testing.T) {
 	}
 }
 
+func TestReplayAndReportHoldTheSameRequestsOfAnIdleHang(t *testing.T) {
+	t.Parallel()
+	type summary struct {
+		Fleet struct {
+			Objectives []struct {
+				Held float64 `json:"range_held"`
+			}
+		}
+	}
+	// From 12:11:12, b was sent 121 requests. It answered 101 of them after 12:13:20, and the client gave up on 20.
+	source := pastCase(t, "three-hangs")
+	for _, args := range [][]string{{"replay", "--from", "12:13:50", "-n", "1"}, {"report", "--from", "12:10:00"}} {
+		p := run(t, 0, append(args, source, "--utc", "--json", "--slo", "ttft=1s")...)
+		if held := decode[summary](p, p.stdout.lines()[0]).Fleet.Objectives[0].Held; held < 15 || held > 35 {
+			t.Errorf("%s takes %v requests as unanswered", args[0], held)
+		}
+	}
+}
+
 func TestOneFrameSaysThatItIsTooBriefToDiagnose(t *testing.T) {
 	t.Parallel()
 	server := serve(t, vllm(5, 0))

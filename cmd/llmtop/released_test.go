@@ -96,7 +96,7 @@ func recordCancellations(t *testing.T) (path string) {
 	t.Helper()
 	var scrapes atomic.Int64
 	server := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, "vllm:num_requests_running 1\nvllm:request_success_total{finished_reason=\"abort\"} %d\n", scrapes.Add(1))
+		_, _ = fmt.Fprintf(w, "vllm:num_requests_running 1\nvllm:request_success_total{finished_reason=\"abort\"} %d\n", scrapes.Add(1))
 	})
 	path = filepath.Join(t.TempDir(), "cancelling.llmtop")
 	withEnoughTime(t, func(interval time.Duration) bool {

@@ -36,11 +36,12 @@ func (e *Encoder) Objectives(all []model.Attainment) {
 }
 
 // observed writes the count behind a share, which is unknown if nothing exports it.
-func (e *Encoder) observed(key string, count float64, share model.Value) *Encoder {
+func (e *Encoder) observed(key string, count float64, share model.Value) {
 	if share.Status == model.Absent {
-		return e.Null(key)
+		e.Null(key)
+		return
 	}
-	return e.Number(key, count)
+	e.Number(key, count)
 }
 
 func (e *Encoder) outcome(key string, o model.Outcome) *Encoder {

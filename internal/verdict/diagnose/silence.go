@@ -116,6 +116,16 @@ func (t *tally) advance(id string, p *patient, peers workload, at time.Time) {
 	t.counted = at
 }
 
+// withLatestTally lets an episode count all that it held, though its worst reading came earlier.
+func withLatestTally(worst, latest []model.Evidence) []model.Evidence {
+	isTally := func(e model.Evidence) bool { return e.Name == heldRequests || e.Name == heldSeconds }
+	i := slices.IndexFunc(latest, isTally)
+	if i < 0 {
+		return worst
+	}
+	return append(slices.DeleteFunc(slices.Clone(worst), isTally), latest[i:]...) // noteHeld adds it last
+}
+
 // Silences picks them from some episodes, as they stood at a time.
 func Silences(episodes []model.Episode, at time.Time) (all []model.Silence) {
 	for _, e := range episodes {

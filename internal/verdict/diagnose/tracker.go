@@ -118,6 +118,8 @@ func (w *watch) note(at time.Time, mostVersions int) (isNews bool) {
 	isNews = w.Severity.Rank() > worst.Severity.Rank()
 	if w.rule.isWorse(w.Finding, *worst) {
 		*worst = w.Finding
+	} else if isSilence(worst) {
+		worst.Evidence = withLatestTally(worst.Evidence, w.Evidence)
 	}
 	w.course.add(version{at: at, Finding: w.Finding}, mostVersions)
 	return isNews
