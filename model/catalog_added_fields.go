@@ -22,6 +22,11 @@ var addedFields = []Field{
 	{Name: "open_files", Title: "Open files", Header: "FILES", Kind: Gauge, Unit: Count, Combine: Alone, Where: AtHTTP,
 		Help: "Files and sockets that the server's process holds; each open request adds about one, even while the engine hangs."},
 
+	{Name: "probe_silence_seconds", Title: "Probe: silence", Header: "P.WAIT", Kind: Gauge, Unit: Seconds, Combine: Max, Where: AtClient,
+		Help: "How long the probe has been waiting for the next part of an answer, across any that timed out; 0 if none is awaited."},
+	{Name: "probe_faults", Title: "Probes failed in a row", Header: "P.ROW", Kind: Gauge, Unit: Count, Combine: Max, Where: AtClient,
+		Help: "The latest probes that ended in a server error or a broken connection; one that is refused or times out is not counted."},
+
 	{Name: "kv_transfers", Title: "KV transfers under way", Header: "XFERS", Kind: Gauge, Unit: Count, ownWork: true,
 		Help: "Requests whose KV cache is on its way from a prefill server to a decode server; each end counts its own."},
 	{Name: "kv_transfer_time", Title: "KV transfer time", Header: "XFER", Kind: Distribution, Unit: Seconds, ownWork: true,

@@ -68,7 +68,7 @@ var deviceFields = []Field{
 		Help: "Tokens/s out over the power of the GPUs that made them."},
 
 	{Name: "gpu_healthy", Title: "Healthy cards", Header: "OK", Unit: Count,
-		Help: "Cards with no failed check, call for recovery, hang, fatal Xid, new double-bit error or failed remapping."},
+		Help: "Cards with no failed check, call for recovery, hang, recent fatal Xid, new double-bit error or failed remapping."},
 	{Name: "gpu_lost", Title: "Lost cards", Header: "LOST", Unit: Count,
 		Help: "Cards that the driver cannot reach, or that a source has stopped listing."},
 	{Name: "gpu_health_check", Title: "Health check", Header: "CHECK", Unit: Count, Combine: Max,

@@ -85,7 +85,7 @@ func (r *reader) describeDevice(d *device, figures Figures) Device {
 	}
 	if d.isGPU() && d.countsInTotals() && r.wants("gpu_healthy") {
 		mask := r.number(figures, "gpu_throttle_mask")
-		out.Health, out.Problems = r.health(figures)
+		out.Health, out.Problems = r.health(figures, d)
 		out.Throttle = throttleWords(mask, allThrottles)
 		out.Slowed = throttleWords(mask, worryingThrottles)
 	}

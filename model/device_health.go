@@ -41,7 +41,7 @@ func (r *reader) applyHealth(f Figures, d *device) {
 		return
 	}
 	r.set(f, "gpu_count", exactly(1))
-	xids := r.xidsOf(f)
+	xids := r.xidsOf(f, d)
 	if d.unlisted || xids.fellOffBus() {
 		r.set(f, "gpu_lost", exactly(1))
 	} else if isUnknown(r.number(f, "gpu_lost")) {
@@ -58,7 +58,7 @@ func (r *reader) applyHealth(f Figures, d *device) {
 		r.set(f, "gpu_ecc_uncorrectable", exactly(doubleBit))
 	}
 	if r.wants("gpu_healthy") {
-		health, _ := r.health(f)
+		health, _ := r.health(f, d)
 		r.set(f, "gpu_healthy", exactly(oneIf(health == Healthy || health == Warning)))
 	}
 }
@@ -74,19 +74,26 @@ type xidCount struct {
 	code  int
 	fatal bool
 	count float64
+	isOld bool // it is fatal, but the card works
 }
 
-func (r *reader) xidsOf(f Figures) (xids gpuXids) {
+// xidOfRow reads a row of gpu_xids.
+func xidOfRow(name string, count float64) (x xidCount, isFault bool) {
+	codeLabel, fatalLabel, _ := strings.Cut(name, rowSeparator)
+	code, err := strconv.Atoi(codeLabel)
+	x = xidCount{code: code, fatal: xid.IsFatal(code) || strings.HasPrefix(fatalLabel, "true"), count: count}
+	return x, err == nil && code > 0 && code != xid.RecoveryChanged && count > 0
+}
+
+func (r *reader) xidsOf(f Figures, d *device) (xids gpuXids) {
 	byCode := f.reading(r.field("gpu_xids"))
 	for _, row := range byCode.rows {
-		codeLabel, fatalLabel, _ := strings.Cut(row.name, rowSeparator)
-		code, err := strconv.Atoi(codeLabel)
-		isFault := err == nil && code > 0 && code != xid.RecoveryChanged
-		if isFault && row.number > 0 {
-			fatal := xid.IsFatal(code) || strings.HasPrefix(fatalLabel, "true")
-			xids.counts = append(xids.counts, xidCount{code: code, fatal: fatal, count: row.number})
+		if x, isFault := xidOfRow(row.name, row.number); isFault {
+			xids.counts = append(xids.counts, x)
 		}
 	}
+	// Counts that are estimates are of the last minutes only.
+	hasFreshFatal := byCode.estimated && slices.ContainsFunc(xids.counts, func(x xidCount) bool { return x.fatal })
 	last := r.number(f, "gpu_xid_last")
 	xids.known = byCode.status == Known || last == 0
 	if last > 0 {
@@ -99,6 +106,10 @@ func (r *reader) xidsOf(f Figures) (xids gpuXids) {
 			xids.estimated = true
 		}
 	}
+	for i := range xids.counts {
+		x := &xids.counts[i]
+		x.isOld = x.fatal && !hasFreshFatal && r.hasOutlived(d.cardRecord(), x.code)
+	}
 	return xids
 }
 
@@ -106,7 +117,9 @@ func (x gpuXids) has(code int) bool {
 	return slices.ContainsFunc(x.counts, func(c xidCount) bool { return c.code == code })
 }
 
-func (x gpuXids) fellOffBus() bool { return x.has(xid.OffBus) }
+func (x gpuXids) fellOffBus() bool {
+	return slices.ContainsFunc(x.counts, func(c xidCount) bool { return c.code == xid.OffBus && !c.isOld })
+}
 
 func (x gpuXids) count(which func(xidCount) bool) reading {
 	rd := reading{status: Known, estimated: x.estimated}
@@ -127,7 +140,7 @@ func describeXid(code int) string { return fmt.Sprintf("Xid %d: %s", code, xid.M
 const healthCheckWarns, healthCheckFails = 10, 20
 
 // health returns a GPU's health, and its problems in words. They are checked worst first, so the first gives the health.
-func (r *reader) health(f Figures) (health Health, problems []string) {
+func (r *reader) health(f Figures, d *device) (health Health, problems []string) {
 	number := func(name string) float64 { return r.number(f, name) }
 	note := func(its Health, problem string) {
 		health = cmp.Or(health, its)
@@ -138,7 +151,7 @@ func (r *reader) health(f Figures) (health Health, problems []string) {
 			note(its, problem)
 		}
 	}
-	xids := r.xidsOf(f)
+	xids := r.xidsOf(f, d)
 	if xids.fellOffBus() {
 		note(Lost, describeXid(xid.OffBus))
 	} else if number("gpu_lost") > 0 {
@@ -146,7 +159,7 @@ func (r *reader) health(f Figures) (health Health, problems []string) {
 	}
 	noteIf(number("gpu_driver_hung") > 0, Failed, "driver hang: nvidia-smi does not answer")
 	for _, x := range xids.counts {
-		if x.fatal && x.code != xid.OffBus {
+		if x.fatal && !x.isOld && x.code != xid.OffBus {
 			note(Failed, describeXid(x.code))
 		}
 	}
@@ -163,6 +176,12 @@ func (r *reader) health(f Figures) (health Health, problems []string) {
 	}
 	isTooHot := number("gpu_temperature_celsius") >= number("gpu_slowdown_celsius")
 	noteIf(isTooHot, Warning, "at its slowdown temperature; check the cooling")
+	for _, x := range xids.counts {
+		if x.isOld {
+			meaning, _, _ := strings.Cut(xid.Meaning(x.code), "; ")
+			note(Warning, fmt.Sprintf("an earlier Xid %d (%s), but it works now", x.code, meaning))
+		}
+	}
 	return cmp.Or(health, Healthy), problems
 }
 

@@ -18,6 +18,8 @@ type condition struct {
 	showsAge bool   // its page is refreshed less often than it is scraped
 	lag      int64  // then, how old the newest figures were when they were first seen
 	shape    *shape // of the newest good sample; nil before the first
+
+	card *cardRecord // nil unless it is a GPU
 }
 
 // segment is what happened to an entity in a stretch of time: one scrape, or many merged.

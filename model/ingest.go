@@ -158,6 +158,9 @@ func (s *Store) addSegment(e *entity, seg segment, sample Sample, state State, c
 	if e.plan != nil {
 		now.shape = e.plan.shape
 	}
+	if e.card != nil {
+		now.card = e.card.record
+	}
 	if state != e.condition.state {
 		now.since = seg.end
 	}

@@ -153,6 +153,9 @@ func (s *Store) addToEntity(e *entity, plan *entityPlan, page *pageValues, sampl
 	if page.caughtUp != nil && verdict == steady {
 		s.addCaughtUp(&seg, e, *page)
 	}
+	if e.entityType == gpuEntity {
+		s.noteCard(e, &seg, page.end)
+	}
 	e.sampled = page.end
 	if verdict == ambiguous {
 		s.addSegment(e, seg, sample, Ambiguous, ambiguousCause)

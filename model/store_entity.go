@@ -16,6 +16,7 @@ type entity struct {
 	valuesTaken  int64 // when the server took that sample's values, by its target's refresher's clock
 	continuity   continuity
 	trackers     map[*recipe]tracker
+	card         *cardWatch // nil unless it is a GPU
 	outageBegan  int64
 	restartTimes []int64
 

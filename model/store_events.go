@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -105,7 +106,7 @@ func (s *Store) noteNewState(c change) {
 	isNewOnPage := c.now.state == Up && c.target.pages > 1 && c.was.state != Starting
 	switch {
 	case c.isInstance() && c.now.state == Removed:
-		s.Note(c.eventSaying(Left, "", "is no longer among the targets"))
+		s.Note(c.eventSaying(Left, "", cmp.Or(c.now.cause, "is no longer among the targets")))
 	case c.isInstance() && (c.was.state == Removed || isLateTarget):
 		s.Note(c.event(Joined))
 	case c.now.state == gone:

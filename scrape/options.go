@@ -68,6 +68,12 @@ func (t Target) Pending(cause string) Target {
 	return t
 }
 
+// Gone returns the target as one that has left for a cause. Its samples say so, and no snapshot shows it.
+func (t Target) Gone(cause string) Target {
+	t.pending, t.isGone = cause, true
+	return t
+}
+
 // address is the same for targets that would fetch the same page.
 func (t Target) address() string {
 	switch {

@@ -23,6 +23,18 @@ var ErrDenied = errors.New("denied")
 // Failure is an error with which a finder, a source or a transport sets a target's state and cause.
 func Failure(state model.State, cause string) error { return &failure{state: state, cause: cause} }
 
+// Despite marks a finder's error as one in spite of which the update's list holds. It returns nil for nil.
+func Despite(err error) error {
+	if err == nil {
+		return nil
+	}
+	return despite{err}
+}
+
+type despite struct{ error }
+
+func (d despite) Unwrap() error { return d.error }
+
 // Feed gives samples of targets that something else scrapes, until ctx ends.
 type Feed func(ctx context.Context, interval func() time.Duration, deliver func(model.Sample))
 
@@ -76,7 +88,8 @@ func (r *roster) update(ctx context.Context, f *finder, targets []Target, err er
 		err = fmt.Errorf("it finds %d targets, which is over the limit of 20,000; narrow it", len(targets))
 	}
 	status := finderStatus(targets, err)
-	if err == nil || status.state == model.Pending { // a finder that is pending has found nothing, and has not failed
+	_, listHolds := errors.AsType[despite](err)
+	if err == nil || listHolds || status.state == model.Pending { // a finder that is pending has found nothing, and has not failed
 		f.found = targets
 		r.reconcile(ctx)
 	}

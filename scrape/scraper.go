@@ -112,8 +112,8 @@ func (s *scraper) lacksInfo() bool {
 func (s *scraper) failed(ctx context.Context, err error) *failure {
 	timeout := s.pool.options.Timeout
 	f := explain(err, timeout)
-	if neterr.IsTimeout(err) && s.healthy(ctx) {
-		cause := "its metrics timed out after " + model.FormatSpan(timeout) + " but its health check answers, so it is busy; raise --timeout"
+	if neterr.IsTimeout(err) && s.isBusy(ctx) {
+		cause := "its metrics timed out after " + model.FormatSpan(timeout) + " but it answers on another path, so it is busy; raise --timeout"
 		f = &failure{state: model.Slow, cause: cause}
 	}
 	pageMoved := f.status == http.StatusNotFound && s.server.found != nil
@@ -149,6 +149,9 @@ func hasStatus(err error, statuses ...int) bool { return slices.Contains(statuse
 
 // read fetches the target's page, with whatever its engine keeps elsewhere.
 func (s *scraper) read(ctx context.Context, p *page) error {
+	if s.target.isGone {
+		return Failure(model.Removed, s.target.pending)
+	}
 	if s.target.pending != "" {
 		return Failure(model.Pending, s.target.pending)
 	}
@@ -234,17 +237,4 @@ func (s *scraper) readInfo(ctx context.Context) []byte {
 		return none
 	}
 	return text
-}
-
-// healthy reports whether the engine's health path answers.
-func (s *scraper) healthy(ctx context.Context) bool {
-	const patience = 2 * time.Second
-	if s.engine == nil || s.engine.Health == "" || s.target.url == nil {
-		return false
-	}
-	ctx, cancel := context.WithTimeout(ctx, min(s.pool.options.Timeout, patience))
-	defer cancel()
-	p := new(page)
-	defer p.release()
-	return s.fetch(ctx, sibling(s.target.url, s.engine.Health), p, mostPropsBytes) == nil
 }

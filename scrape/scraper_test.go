@@ -175,31 +175,6 @@ func TestABodyThatOnlyTheConnectionEndsIsNeverTakenCutShort(t *testing.T) {
 	}
 }
 
-func TestATimeoutIsSlowOnlyWhileTheHealthPathAnswers(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		hangs := map[string]bool{} // by path
-		server := roundTripper(func(r *http.Request) (*http.Response, error) {
-			if hangs[r.URL.Path] {
-				<-r.Context().Done()
-				return nil, r.Context().Err()
-			}
-			recorder := httptest.NewRecorder()
-			text(goodPage)(recorder, r)
-			return recorder.Result(), nil
-		})
-		p := testPool(t, Options{Transport: server}, "gpu1.invalid:8000")
-		scrapeOnce(t, p)
-		hangs["/metrics"] = true
-		if sample := scrapeOnce(t, p); sample.State != model.Slow {
-			t.Errorf("with health: %s: %s", sample.State, sample.Cause)
-		}
-		hangs["/health"] = true
-		if sample := scrapeOnce(t, p); sample.State != model.Down || !strings.Contains(sample.Cause, "timed out") {
-			t.Errorf("without: %s: %s", sample.State, sample.Cause)
-		}
-	})
-}
-
 func TestCredentialsFollowARedirectOnlyOnTheSameHostAndPort(t *testing.T) {
 	seen := make(chan string, 1)
 	record := func(w http.ResponseWriter, r *http.Request) {

@@ -36,7 +36,8 @@ type Target struct {
 	access     *Access
 	transport  http.RoundTripper
 	serverName string
-	pending    string // why it is not scraped yet
+	pending    string // why it is not scraped
+	isGone     bool   // and it never will be
 }
 
 // Source makes a target of a function that writes a page about this machine's GPUs or processes.

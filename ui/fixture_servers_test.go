@@ -87,6 +87,9 @@ func cards(host string, count, sick int) server {
 			gauge("CLOCKS_EVENT_REASONS", 4)
 			gauge("ECC_DBE_VOL_TOTAL", 0)
 			gauge("XID_ERRORS", xid)
+			if i == sick { // a count of the last minutes, without which a card that gives readings would pass for recovered
+				add("DCGM_EXP_XID_ERRORS_COUNT", 1, append(slices.Clone(card), labels("xid", "79")...)...)
+			}
 		}
 	}}
 }

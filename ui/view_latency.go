@@ -38,6 +38,8 @@ var probeLoad = []stat{
 	{column: "probe_ttft_last", label: "last TTFT"},
 	{column: "probe_itl_last", label: "ITL"},
 	{column: "probe_e2e_last", label: "E2E"},
+	{column: "probe_silence_seconds", label: "silent"},
+	{column: "probe_faults", label: "faults in a row"},
 }
 
 // narrowStatistics keeps the tail, which matters more than the steps on the way to it.

@@ -131,3 +131,32 @@ func TestAReportHasTheFindingsOfItsReplayAtTheirWorst(t *testing.T) {
 	}
 	wantWords(t, run(t, 0, "report", source).stdout.String(), "Down: timed out", "Objective missed: TTFT <= 1s")
 }
+
+func TestServersThatDoNotComeBackAreFindings(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string][]string{
+		"loading-for-an-hour": {"04:28:00 not-ready a"},
+		"crash-loop": {
+			"12:11:27 crash-loop default/crashloop:38787",
+			"12:11:27 not-ready default/oomreload:36313", // the first release did not record why it restarted
+			"12:11:27 not-ready default/unready:39959",
+			"12:12:04 unreadable k8s://default?selector=app=chat&via=direct",
+		},
+	} {
+		var got []string
+		for _, f := range reportOf(t, pastCase(t, name)).Findings {
+			got = append(got, f.name())
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("%s has %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestAnAPIServersOutageIsOneEvent(t *testing.T) {
+	t.Parallel()
+	text := run(t, 0, "report", pastCase(t, "crash-loop")).stdout.String()
+	if strings.Contains(text, "up again") || strings.Count(text, "down: cannot reach the Kubernetes API server") != 1 {
+		t.Error(text)
+	}
+}

@@ -18,7 +18,7 @@ func (l *stateLog) note(sample model.Sample) {
 	id := sample.Target.ID
 	was := cmp.Or(l.states[id], model.Up)
 	l.states[id] = sample.State
-	if sample.State == model.Removed {
+	if sample.State == model.Removed && sample.Cause == "" {
 		delete(l.states, id)
 	}
 	fails := sample.Cause != ""

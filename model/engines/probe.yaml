@@ -9,6 +9,8 @@ fields:
   probe_input_tokens: llmtop_probe_last_input_tokens
   probe_output_tokens: llmtop_probe_last_output_tokens
   probe_failures: {from: llmtop_probe_failures_total, by: {reason: reason}}
+  probe_faults: llmtop_probe_faults_in_a_row
+  probe_silence_seconds: llmtop_probe_silence_seconds
 
 hints:
   probe_*: llmtop times requests of its own only if asked, as with --probe 10s

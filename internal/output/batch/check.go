@@ -11,6 +11,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/output/jsonout"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -155,7 +156,7 @@ func judge(snap *model.Snapshot, doubts []unjudged, interrupted bool) (Verdict, 
 		return Critical, headline
 	case snap.Saved:
 		return Unknown, "a saved page has no past to judge; name the server"
-	case !gaveMetrics(snap):
+	case !gaveMetrics(snap) && !slices.ContainsFunc(snap.Findings, isIntermittent):
 		return Unknown, noMetrics(snap).Error()
 	case worst.Severity == model.SeverityWarning:
 		return Warning, headline
@@ -166,6 +167,9 @@ func judge(snap *model.Snapshot, doubts []unjudged, interrupted bool) (Verdict, 
 	}
 	return Fine, fmt.Sprintf("%d of %d instances up, no finding of concern", snap.Fleet.States[model.Up], snap.Fleet.Instances)
 }
+
+// isIntermittent tells of a server whose verdict must not depend on how its last scrape happened to go.
+func isIntermittent(f model.Finding) bool { return f.ID == findingid.Intermittent }
 
 func (w *Writer) performanceData(fleet model.Fleet) string {
 	text := fmt.Sprintf(" | instances=%d up=%d", fleet.Instances, fleet.States[model.Up])

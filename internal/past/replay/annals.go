@@ -25,7 +25,8 @@ func (p *Player) known() *annals {
 		return p.annals
 	}
 	recorded := p.source.Events()
-	a := &annals{events: slices.Clone(recorded), byInstance: map[string][]model.Event{}, byTarget: map[string][]model.Event{}}
+	events := p.withoutFalseRecoveries(slices.Clone(recorded))
+	a := &annals{events: events, byInstance: map[string][]model.Event{}, byTarget: map[string][]model.Event{}}
 	a.index(p.source) // looking across a pause needs the recorded events
 	p.annals = a
 

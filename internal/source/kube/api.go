@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/text/neterr"
+	"github.com/llmtop/llmtop/internal/text/podcause"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -129,7 +130,7 @@ func (a *api) unreachable(err error) error {
 	if neterr.Classify(err).Kind == neterr.Untrusted {
 		remedy = "check the certificate authority in the kubeconfig"
 	}
-	return fmt.Errorf("cannot reach the Kubernetes API server %s: %s; %s", a.server.Host, model.Printable(err.Error()), remedy)
+	return fmt.Errorf("%s %s: %s; %s", podcause.NoAPIServer, a.server.Host, model.Printable(err.Error()), remedy)
 }
 
 func (a *api) silent() error {

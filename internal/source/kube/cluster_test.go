@@ -157,6 +157,8 @@ type found struct {
 	updated bool
 	targets []scrape.Target
 	err     error
+
+	failuresInARow int
 }
 
 func noDial(context.Context, string, string) (net.Conn, error) {
@@ -185,7 +187,11 @@ func (c *cluster) find(text string) *found {
 		defer f.mu.Unlock()
 		f.updated = true
 		f.err = err
+		f.failuresInARow++
 		if err == nil {
+			f.failuresInARow = 0
+		}
+		if err == nil || targets != nil {
 			f.targets = targets
 		}
 	})

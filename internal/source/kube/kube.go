@@ -89,11 +89,9 @@ func (f *finder) run(ctx context.Context, update func([]scrape.Target, error)) {
 					continue
 				}
 				hasListed = true
-				update(targets, nil)
+				err = scrape.Despite(err)
 			}
-			if err != nil {
-				update(targets, err)
-			}
+			update(targets, err)
 		}
 	}
 }

@@ -32,7 +32,7 @@ func TestPodsComeAndGo(t *testing.T) {
 	c.send("ADDED", podJSON("c", "lmsysorg/sglang", "", `{"phase":"Pending"}`))
 	c.send("DELETED", engine("a"))
 	f.awaitIDs("llm/b:8000 llm/c:30000")
-	c.send("MODIFIED", podJSON("b", "vllm", "gpu1", `{"phase":"Failed"}`))
+	c.send("MODIFIED", podJSON("b", "vllm", "gpu1", `{"phase":"Succeeded"}`))
 	c.send("BOOKMARK", `{"metadata":{"resourceVersion":"42"}}`)
 	c.events <- ""
 	f.awaitIDs("llm/c:30000")
@@ -81,6 +81,7 @@ func TestOutageIsReportedAndOutlived(t *testing.T) {
 	if err := f.awaitError("HTTP 503"); strings.Contains(err.Error(), "\x1b") || errors.Is(err, scrape.ErrDenied) {
 		t.Errorf("got %q", err)
 	}
+	f.await("three retries with no recovery between them", func() bool { return f.failuresInARow >= 3 })
 	c.change(func() {
 		c.refuse = nil
 		c.pods = []string{engine("b")}

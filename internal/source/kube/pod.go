@@ -3,12 +3,12 @@ package kube
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/podcause"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -16,6 +16,8 @@ import (
 type pod struct {
 	Metadata struct {
 		Name, Namespace, ResourceVersion, DeletionTimestamp string
+
+		CreationTimestamp time.Time
 
 		Labels      map[string]string
 		Annotations struct {
@@ -31,7 +33,9 @@ type pod struct {
 		InitContainers, Containers []container
 	}
 	Status struct {
-		Phase, PodIP string
+		Phase, PodIP, Reason, Message string
+
+		StartTime time.Time
 
 		Conditions                               []condition
 		InitContainerStatuses, ContainerStatuses []containerStatus
@@ -68,11 +72,13 @@ type condition struct {
 }
 
 type containerStatus struct {
-	Name  string
-	Ready bool
-	State struct {
-		Waiting, Terminated *struct{ Reason, Message string }
-		Running             *struct{ StartedAt time.Time }
+	Name             string
+	Ready            bool
+	RestartCount     int
+	State, LastState struct {
+		Waiting    *struct{ Reason, Message string }
+		Running    *struct{ StartedAt time.Time }
+		Terminated *ending
 	}
 }
 
@@ -92,17 +98,30 @@ func (p *pod) unmet(kind string) (condition, bool) {
 	return p.Status.Conditions[i], true
 }
 
-// obstacle says why a container cannot be scraped yet, and what to do. It is empty if it can be.
 func (p *pod) obstacle(name string) string {
-	cause := p.whyNotRunning(name)
-	if own, _ := p.statusOf(name); cause == "" && p.neverReady(own) {
-		cause = "the pod is running but not ready, as while it loads its model"
-	}
-	if cause == "" {
+	own, _ := p.statusOf(name)
+	cause := podcause.Cause{Words: p.whyNotRunning(name)}
+	switch {
+	case cause.Words != "":
+		if p.Status.Phase == "Pending" {
+			cause.Since = p.Metadata.CreationTimestamp
+		}
+	case !p.neverReady(own):
 		return ""
+	case own.crashes() != "":
+		cause.Words = "container " + name + " " + own.crashes() + ", and is not ready again"
+	default:
+		cause.Words = "the pod is running but not ready, as while it loads its model"
 	}
-	remedy := fmt.Sprintf("see kubectl describe pod -n %s %s", p.Metadata.Namespace, p.Metadata.Name)
-	return model.Printable(cause) + "; " + model.Printable(remedy)
+	if own.State.Running != nil {
+		cause.Since = own.State.Running.StartedAt
+	}
+	return p.tell(cause)
+}
+
+func (p *pod) tell(cause podcause.Cause) string {
+	cause.Words = model.Printable(cause.Words)
+	return cause.Of(model.Printable(p.Metadata.Namespace), model.Printable(p.Metadata.Name))
 }
 
 // whyNotRunning is empty for a container that runs.
@@ -149,11 +168,17 @@ func (p *pod) initializing() string {
 }
 
 func (s containerStatus) stopped() string {
-	state := cmp.Or(s.State.Waiting, s.State.Terminated)
-	if state == nil {
+	name := "container " + s.Name
+	waiting := s.State.Waiting
+	switch {
+	case s.State.Terminated != nil:
+		return name + " " + s.crashes()
+	case waiting == nil:
 		return ""
+	case waiting.Reason == "CrashLoopBackOff" && s.crashes() != "": // its message only names the pod again
+		return name + " " + s.crashes() + ", and is in " + waiting.Reason
 	}
-	return explained("container "+s.Name+": "+cmp.Or(state.Reason, "not running"), state.Message)
+	return explained(name+": "+cmp.Or(waiting.Reason, "not running"), waiting.Message)
 }
 
 // neverReady tells a server that is still starting from one that fails its probe under load, which is worth watching.
@@ -174,5 +199,5 @@ func explained(reason, message string) string {
 	if message == "" {
 		return reason
 	}
-	return reason + " (" + strings.TrimSuffix(message, ".") + ")"
+	return reason + " (" + strings.TrimRight(message, ". ") + ")"
 }

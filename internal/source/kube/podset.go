@@ -52,6 +52,16 @@ func (s *podSet) remove(w *watch, p *pod) {
 	}
 }
 
+// expire removes a pod, unless it has changed or another has taken its name.
+func (s *podSet) expire(w *watch, p *pod) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pods[w][p.key()] == p {
+		delete(s.pods[w], p.key())
+		signal(s.changed)
+	}
+}
+
 // fail sets the failure, or with nil clears it.
 func (s *podSet) fail(err error) {
 	s.mu.Lock()

@@ -44,13 +44,15 @@ type route struct {
 
 	proxiedSince atomic.Pointer[time.Time] // nil unless the proxy is what last worked
 	terminating  atomic.Bool
+	crash        atomic.Pointer[crash] // nil unless its container has restarted
+	answered     atomic.Int64          // when it last did, in Unix nanoseconds
 }
 
 // RoundTrip removes a terminating pod that has stopped serving, which is no outage.
 func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := r.send(request)
 	if !r.terminating.Load() {
-		return response, err
+		return response, r.explain(err)
 	}
 	if err != nil {
 		return nil, errLeft
@@ -61,6 +63,23 @@ func (r *route) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, errLeft
 	}
 	return response, nil
+}
+
+// explain puts a failure down to the container's crash, if the pod has not answered since.
+func (r *route) explain(err error) error {
+	now := time.Now()
+	if err == nil {
+		r.answered.Store(now.UnixNano())
+		return nil
+	}
+	c := r.crash.Load()
+	if c == nil || r.answered.Load() > c.restarted.UnixNano() || now.Sub(c.restarted) > steadyRun {
+		return err
+	}
+	if neterr.IsRefused(err) || strings.Contains(err.Error(), "connection refused") { // the proxy can only say so
+		return scrape.Failure(model.Down, c.cause)
+	}
+	return err
 }
 
 func (r *route) send(request *http.Request) (*http.Response, error) {

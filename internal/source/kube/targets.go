@@ -37,6 +37,10 @@ func (f *finder) targets(ctx context.Context, pods, exporters map[string]*pod) [
 			exporters[key] = p
 			continue
 		}
+		if p.hasEnded() {
+			targets = append(targets, f.failedTarget(p))
+			continue
+		}
 		for _, page := range f.pages(p) {
 			page.role = roles.of(p)
 			if t, isListed := f.target(ctx, page); isListed {
@@ -83,7 +87,14 @@ func (f *finder) target(ctx context.Context, page page) (scrape.Target, bool) {
 	case obstacle != "":
 		return f.pending(page, port, obstacle), !p.isTerminating()
 	}
-	return page.target(port).Through(f.route(p, port)), true
+	r := f.route(p, port)
+	r.crash.Store(p.recentCrash(page.container))
+	return page.target(port).Through(r), true
+}
+
+func (f *finder) failedTarget(p *pod) scrape.Target {
+	main := f.pages(p)[0]
+	return f.pending(main, main.ports[0], "").Gone(p.failure(main.container))
 }
 
 // stuckTarget lists a pod with no page of its own only while it cannot run, since a server waits for all of its workers.
@@ -104,7 +115,7 @@ func (f *finder) pending(page page, port int, cause string) scrape.Target {
 func (f *finder) exporterTarget(p *pod) (scrape.Target, bool) {
 	s := p.servers()[0]
 	s.engine = launch.Exporter
-	if p.obstacle(s.Name) != "" {
+	if p.hasEnded() || p.obstacle(s.Name) != "" {
 		return scrape.Target{}, false
 	}
 	port := s.ports(p.Metadata.Annotations.Port)[0]

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -119,7 +120,7 @@ func (w *watch) apply(e event) error {
 	w.version = p.Metadata.ResourceVersion
 	switch {
 	case e.Type == "BOOKMARK":
-	case e.Type != "DELETED" && w.keeps(p):
+	case e.Type != "DELETED" && w.keeps(p, time.Now()):
 		w.into.put(w, p)
 	default:
 		w.into.remove(w, p)
@@ -127,7 +128,18 @@ func (w *watch) apply(e event) error {
 	return nil
 }
 
-func (w *watch) keeps(p *pod) bool { return !p.hasEnded() && w.wanted(p) }
+// keeps also sees to it that a failed pod is dropped once that is no news. Noticed stands in if it does not say when it failed.
+func (w *watch) keeps(p *pod, noticed time.Time) bool {
+	if !p.hasEnded() {
+		return w.wanted(p)
+	}
+	left := min(time.Until(cmp.Or(p.endedAt(), noticed).Add(failureIsNews)), failureIsNews)
+	if !p.hasFailed() || left <= 0 || !w.wanted(p) {
+		return false
+	}
+	time.AfterFunc(left, func() { w.into.expire(w, p) })
+	return true
+}
 
 type podPage struct {
 	Metadata struct{ ResourceVersion, Continue string }
@@ -143,7 +155,7 @@ func (w *watch) list(ctx context.Context) error {
 			return err
 		}
 		for _, p := range page.Items {
-			if p != nil && w.keeps(p) {
+			if p != nil && w.keeps(p, time.Time{}) {
 				pods[p.key()] = p
 			}
 		}

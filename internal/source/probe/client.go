@@ -29,6 +29,8 @@ type Client struct {
 	Timeout   time.Duration // for one request
 
 	form atomic.Pointer[form] // the one that the server has accepted
+
+	heard atomic.Pointer[time.Time] // when the latest event of an answer came
 }
 
 // form is one way to ask for a completion.
@@ -98,7 +100,11 @@ func (c *Client) attempt(ctx context.Context, f form) (Timing, *failure) {
 		return Timing{}, statusFailure(response.StatusCode)
 	}
 	c.form.Store(&f)
-	timing, err := timeAnswer(response.Body, func() time.Duration { return time.Since(sent) })
+	timing, err := timeAnswer(response.Body, func() time.Duration {
+		now := time.Now()
+		c.heard.Store(&now)
+		return now.Sub(sent)
+	})
 	if err != nil {
 		return Timing{}, explain(ctx, err, c.Timeout)
 	}

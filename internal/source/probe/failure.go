@@ -34,6 +34,12 @@ type failure struct {
 
 func (f *failure) Error() string { return f.cause }
 
+// isFault reports whether the server has broken down, and has not just declined a request that does not suit it.
+func (f *failure) isFault() bool {
+	isServerError := f.status >= http.StatusInternalServerError && f.status != http.StatusNotImplemented
+	return isServerError || f.reason == unreachable || f == errInStream || f == errCutShort
+}
+
 func streamFailure(cause string) *failure { return &failure{reason: badStream, cause: cause} }
 
 var (

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -67,6 +68,8 @@ type instance struct {
 	client   *Client // the request in flight has it to itself
 	lastSent time.Time
 	pending  chan outcome // nil unless a request is in flight
+
+	unanswered time.Time // since when it has heard nothing, though it has asked; zero if it awaits nothing
 }
 
 type outcome struct {
@@ -94,12 +97,14 @@ func (s *server) extend(ctx context.Context, sample model.Sample) model.Sample {
 		in := s.instanceFor(served, sample)
 		// Scrapes are not evenly spaced, so the one nearest to the due time takes it.
 		isDue := sample.End.Sub(in.lastSent) >= s.interval-sample.Interval/2
-		if isDue && in.pending == nil && served.Awake(sample) {
+		hasTimedOut := !in.unanswered.IsZero() // only another probe can tell whether the silence goes on
+		if (isDue || hasTimedOut) && in.pending == nil && served.Awake(sample) {
 			if in.tally.latest == nil {
 				in.client = s.newClient(served) // after a failure or a restart, the model and the form must be found again
 			}
 			in.send(ctx, sample.End)
 		}
+		in.tally.silence = in.silence()
 		in.tally.each(func(_ model.Series, value float64) { s.values = append(s.values, value) })
 	}
 	if sample.Times != nil {
@@ -118,6 +123,7 @@ func (s *server) instanceFor(served model.Served, sample model.Sample) *instance
 		s.instances[served.Key] = in
 	} else if process.Replaces(in.process) {
 		in.tally = tally{} // the model takes all of a new process's counters to have begun at 0
+		in.unanswered = time.Time{}
 	}
 	in.process = process
 	return in
@@ -133,12 +139,29 @@ func (s *server) newClient(served model.Served) *Client {
 
 // collect takes in the outcome of the request in flight, if it has ended.
 func (in *instance) collect() {
+	if in.pending == nil {
+		return
+	}
+	if heard := in.client.heard.Load(); heard != nil && !in.unanswered.IsZero() && heard.After(in.unanswered) {
+		in.unanswered = *heard
+	}
 	select {
 	case o := <-in.pending:
 		in.tally.add(o.timing, o.failed)
 		in.pending = nil
+		if o.failed == nil || o.failed.reason != timedOut {
+			in.unanswered = time.Time{}
+		}
 	default:
 	}
+}
+
+// silence is in whole seconds, so that a recording has nothing to write for a server that answers at once.
+func (in *instance) silence() time.Duration {
+	if in.unanswered.IsZero() {
+		return 0
+	}
+	return time.Since(in.unanswered).Truncate(time.Second)
 }
 
 // send starts a request, whose outcome collect takes in.
@@ -147,6 +170,7 @@ func (in *instance) send(ctx context.Context, now time.Time) {
 	done := make(chan outcome, 1)
 	in.lastSent = now
 	in.pending = done
+	in.unanswered = cmp.Or(in.unanswered, time.Now())
 	go func() {
 		client.findModel(ctx)
 		timing, failed := client.measure(ctx)

@@ -62,9 +62,10 @@ func (r *rig) RoundTrip(request *http.Request) (*http.Response, error) {
 	defer r.mu.Unlock()
 	r.asked = append(r.asked, strings.TrimSpace(document.Model+" "+request.URL.RawQuery))
 	body, answer := io.Pipe()
+	ttft := r.ttft
 	go func() {
 		defer func() { _ = answer.Close() }()
-		for _, p := range []piece{{at: r.ttft, text: word}, {at: 950 * ms, text: word + stop + usage + done}} {
+		for _, p := range []piece{{at: ttft, text: word}, {at: 950 * ms, text: word + stop + usage + done}} {
 			select {
 			case <-time.After(p.at):
 				_, _ = io.WriteString(answer, p.text)
@@ -148,6 +149,38 @@ func TestASlowProbeNeitherOverlapsNorHoldsUpScrapes(t *testing.T) {
 		r.watch(62)
 		r.want(r.instances()[0], map[string]string{"probe_failures": "1"})
 	})
+}
+
+func TestSilenceRunsAcrossTimeoutsUntilAnAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, time.Hour, twoModels)
+		r.ttft = time.Hour
+		r.watch(31)
+		r.want(r.instances()[0], map[string]string{"probe_silence_seconds": "30.0s"})
+		r.watch(150)
+		r.want(r.instances()[0], map[string]string{"probe_silence_seconds": "180s", "probe_faults": "0"})
+		r.mu.Lock()
+		r.ttft = 450 * ms
+		r.mu.Unlock()
+		r.watch(66)
+		if in := r.instances()[0]; in.Value(r.catalog.MustColumn("probe_silence_seconds")).Number > 1 {
+			t.Error("it is still silent after an answer")
+		}
+	})
+}
+
+func TestOnlyAServersOwnFailuresAreFaults(t *testing.T) {
+	for status, want := range map[int]string{500: "3", 503: "3", 401: "0", 404: "0", 429: "0", 501: "0"} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, 5*time.Second, twoModels)
+			r.status = status
+			r.watch(14)
+			r.want(r.instances()[0], map[string]string{"probe_faults": want})
+			r.status = http.StatusOK
+			r.watch(6)
+			r.want(r.instances()[0], map[string]string{"probe_faults": "0"})
+		})
+	}
 }
 
 func TestOnlyAModelThatIsServingIsProbed(t *testing.T) {

@@ -3,6 +3,7 @@ package probe
 import (
 	"math"
 	"strconv"
+	"time"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -33,9 +34,19 @@ type tally struct {
 	}
 	failures map[reason]float64
 	latest   *Timing // nil before the first, and after a failure
+	faults   float64 // in a row
+	silence  time.Duration
 }
 
 func (t *tally) add(timing Timing, failed *failure) {
+	switch {
+	case failed == nil:
+		t.faults = 0
+	case failed.isFault():
+		t.faults++
+	case failed.reason != timedOut:
+		t.faults = 0
+	}
 	if failed != nil {
 		t.latest = nil
 		if t.failures == nil {
@@ -83,6 +94,8 @@ func (t *tally) each(visit func(series model.Series, value float64)) {
 	}
 	emit("last_input_tokens", "gauge", input)
 	emit("last_output_tokens", "gauge", output)
+	emit("faults_in_a_row", "gauge", t.faults)
+	emit("silence_seconds", "gauge", t.silence.Seconds())
 	for _, r := range reasons {
 		emit("failures_total", "counter", t.failures[r], model.Label{Name: "reason", Value: string(r)})
 	}

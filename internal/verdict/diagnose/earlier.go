@@ -93,7 +93,9 @@ func (s *Store) Outlook(f model.Finding, watched, interval time.Duration) Outloo
 // maySoonShow covers the rules that hold their sign back while a long prompt would look the same.
 func (p *patient) maySoonShow(id string) bool {
 	hasNotAnswered := p.State == model.Slow || (p.State == model.Starting && p.Cause == "")
-	return hasNotAnswered || (id == findingid.Stalled && p.mayBeStalling())
+	// A new run does not know that a server had served before, or why it ended.
+	isStillOut := (id == findingid.NotReady || id == findingid.CrashLoop || id == findingid.OOMKilled) && p.isOut()
+	return hasNotAnswered || isStillOut || (id == findingid.Stalled && p.mayBeStalling())
 }
 
 // Interrupt ends every finding and forgets every instance's past, because nothing was recorded for a time.
@@ -104,6 +106,8 @@ func (s *Store) Interrupt(gap model.Stretch) []model.Episode {
 	clear(s.patients)
 	clear(s.rounds.due)
 	s.examined = gap.To
+	clear(s.scrapeLogs)
+	clear(s.departures)
 	return closedBy(changes)
 }
 

@@ -83,6 +83,7 @@ type columns struct {
 	lifetime lifetimeColumns
 	ofParts  partColumns
 	gpu      gpuColumns
+	probe    probeColumns
 	all      []model.Column
 }
 
@@ -98,6 +99,7 @@ func newColumns(catalog *model.Catalog) (c columns) {
 		}
 	}
 	c.gpu = newGPUColumns(column)
+	c.probe = newProbeColumns(catalog, column)
 	c.lifetime = newLifetimeColumns(catalog)
 	c.ofParts = newPartColumns(catalog)
 	return c

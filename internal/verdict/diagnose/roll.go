@@ -11,7 +11,8 @@ func (r roll) note(sample model.Sample) (emptied bool) {
 	if sample.Target.DevicesOnly {
 		list = r.own
 	}
-	if sample.State != model.Removed {
+	// One that has left for a cause goes on giving samples, for as long as that is news.
+	if sample.State != model.Removed || sample.Cause != "" {
 		list[sample.Target.ID] = true
 		return false
 	}

@@ -12,7 +12,7 @@ var stalledRule = rule{
 	id:          findingid.Stalled,
 	severity:    critical,
 	clearsAfter: 8 * time.Second,
-	replaces:    queueCausesAnd(findingid.SlowReplica, findingid.Imbalance),
+	replaces:    queueCausesAnd(findingid.SlowReplica, findingid.Imbalance, findingid.ProbeFails),
 	worstBy:     highest("no_progress_seconds"),
 	ageEvidence: "no_progress_seconds",
 	detect:      stalled,

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/text/podcause"
 	"github.com/llmtop/llmtop/internal/verdict/findingid"
 	"github.com/llmtop/llmtop/model"
 )
@@ -86,18 +87,53 @@ func restarted(p *patient, _ bool) *model.Finding {
 	return f
 }
 
-// Unconfirmed tells of the instances that cannot be read at the end of a check, too briefly for a finding to have fired.
 func Unconfirmed(snap *model.Snapshot) (findings []model.Finding) {
+	var signs []sign
 	for i := range snap.Instances {
 		p := &patient{Instance: &snap.Instances[i], at: snap.Time}
 		for _, r := range stateRules {
-			told := slices.ContainsFunc(snap.Findings, func(f model.Finding) bool { return f.ID == r.id && f.Instance == p.ID })
-			if f := r.detect(p, false); f != nil && !told {
-				findings = append(findings, r.sign(f, p.ID, snap.Time).Finding)
+			if f := r.detect(p, false); f != nil {
+				signs = append(signs, r.sign(f, p.ID, snap.Time))
 			}
 		}
 	}
+	told := map[key]bool{}
+	for _, f := range snap.Findings {
+		told[key{id: f.ID, instance: f.Instance}] = true
+		noteReplaced(told, f)
+	}
+	for _, s := range signs {
+		noteReplaced(told, s.Finding)
+	}
+	for _, s := range withoutAPIOutage(signs, snap) {
+		if !told[keyOf(s.Finding)] {
+			findings = append(findings, s.Finding)
+		}
+	}
 	return findings
+}
+
+// noteReplaced marks the findings that one about an instance's state explains.
+func noteReplaced(marks map[key]bool, f model.Finding) {
+	for _, r := range slices.Concat(stateRules, []*rule{&intermittentRule}) {
+		if r.id != f.ID {
+			continue
+		}
+		for _, id := range r.replaces {
+			marks[key{id: id, instance: f.Instance}] = true
+		}
+	}
+}
+
+// withoutAPIOutage leaves it to the finder to tell that pods cannot be reached through an API server. They may be serving.
+func withoutAPIOutage(signs []sign, snap *model.Snapshot) []sign {
+	isFinderCutOff := func(t model.TargetStatus) bool {
+		return t.DevicesOnly && t.Port == 0 && strings.HasPrefix(t.Cause, podcause.NoAPIServer)
+	}
+	if len(signs) == 0 || !slices.ContainsFunc(snap.Targets, isFinderCutOff) {
+		return signs
+	}
+	return slices.DeleteFunc(signs, func(s sign) bool { return s.ID == findingid.Down && strings.HasPrefix(s.Detail, podcause.NoAPIServer) })
 }
 
 // exporterSigns tells of the targets that serve no instance and cannot be read.

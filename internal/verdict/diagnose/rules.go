@@ -21,7 +21,7 @@ type rule struct {
 	misledByBacklog bool // it does not fire while the instance works off what piled up in a hang or an outage
 
 	// detect looks at one instance. It asks less of a finding that is open, so that none flickers.
-	// It is nil for the rules about cards and the user's own checks.
+	// It is nil for the rules about cards and targets, and for the user's own checks.
 	detect func(p *patient, open bool) *model.Finding
 }
 
@@ -32,12 +32,13 @@ const (
 
 var (
 	// stateRules apply to an instance in any state.
-	stateRules = []*rule{&downRule, &unreadableRule, &restartedRule}
+	stateRules = []*rule{&downRule, &unreadableRule, &restartedRule, &crashLoopRule, &oomKilledRule, &notReadyRule}
 
 	// loadRules apply while an instance has figures.
 	loadRules = []*rule{
 		&stalledRule,
 		&errorsRule,
+		&probeFailsRule,
 		&slowReplicaRule,
 		&imbalanceRule,
 		&prefixCacheDropRule,

@@ -71,6 +71,8 @@ type Store struct {
 	interval   time.Duration // of the sample that set off that examination
 	simulated  bool
 	patients   map[string]*patient
+	scrapeLogs scrapeLogs
+	departures departures
 	tracker    tracker
 	tallies    map[key]*tally
 	wavering   map[key]*wavering
@@ -97,6 +99,7 @@ func New(store *model.Store, catalog *model.Catalog, o Options) *Store {
 		told:     map[key]model.Instance{},
 		tracker:  tracker{watches: map[key]*watch{}},
 	}
+	s.scrapeLogs, s.departures = scrapeLogs{}, departures{}
 	s.SetChecks(o.Checks)
 	return s
 }
@@ -120,6 +123,8 @@ func (s *Store) Add(sample model.Sample) { s.Observe(sample) }
 // Where scrapes are far apart, so does the last.
 func (s *Store) Observe(sample model.Sample) Observation {
 	s.Store.Add(sample)
+	s.scrapeLogs.note(sample)
+	s.departures.note(sample)
 	o := Observation{Sample: sample}
 	at := time.UnixMilli(sample.End.UnixMilli())
 	startsTick := at.Truncate(Tick).After(s.examined)
@@ -141,6 +146,7 @@ func (s *Store) Observe(sample model.Sample) Observation {
 
 // dismiss clears findings at once, because after the last target has left no sample may come to set off another tick.
 func (s *Store) dismiss(at time.Time, e *Examination) *Examination {
+	clear(s.departures)
 	changes := s.tracker.closeWhere(at, func(k key) bool { return !s.roll.own[k.instance] })
 	if len(changes) == 0 {
 		return e
@@ -201,6 +207,9 @@ func (s *Store) signs(snap *model.Snapshot, patients []*patient) (signs []sign) 
 	for _, p := range patients {
 		signs = append(signs, p.signs(&s.tracker)...)
 	}
+	signs = withoutAPIOutage(signs, snap)
+	signs = append(signs, s.scrapeLogs.signs(snap, &s.tracker)...)
+	signs = append(signs, s.departures.signs(snap.Time, s.patients)...)
 	signs = append(signs, exporterSigns(snap, s.patients)...)
 	signs = append(signs, s.columns.gpu.signs(snap)...)
 	s.noteHeld(signs, snap.Time)

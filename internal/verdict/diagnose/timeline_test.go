@@ -84,6 +84,12 @@ func TestTimelines(t *testing.T) {
 			func(s int) string { return vllm(20+s%7*5, 30, 100*s, 0.5+float64(during(s, 40, 200, 1))*0.49) },
 			"+overloaded@14 +kv-exhausted@44 -overloaded@44",
 		},
+		"probes that fail": {
+			page: func(s int) string {
+				return vllm(0, 0, 500, 0) + fmt.Sprint(" llmtop_probe_faults_in_a_row ", during(s, 20, 100, s/10-1))
+			},
+			want: "+probe-fails@34 -probe-fails@102",
+		},
 		"a restart": {func(s int) string { return vllm(2, 0, 100*((s+470)%500), 0.1) }, "+restarted@32 -restarted@92"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -77,7 +78,9 @@ func (t *tracker) update(signs []sign, at time.Time) (changes []Change) {
 func (t *tracker) see(s sign, at time.Time) {
 	k := keyOf(s.Finding)
 	w := t.watches[k]
-	if w == nil {
+	// Ticks can all fall on the failed scrapes of a server that answers in between.
+	hasAnswered := w != nil && w.course == nil && s.ID == findingid.Down && s.Since.After(w.last)
+	if w == nil || hasAnswered {
 		s.Since = cmp.Or(s.Since, at)
 		t.watches[k] = &watch{key: k, sign: s, first: s.seen, last: at}
 		return

@@ -8,6 +8,12 @@ import "strings"
 const (
 	Down             = "down"
 	Unreadable       = "unreadable"
+	Intermittent     = "intermittent"
+	NotReady         = "not-ready"
+	CrashLoop        = "crash-loop"
+	OOMKilled        = "oom-killed"
+	Evicted          = "evicted"
+	ProbeFails       = "probe-fails"
 	Restarted        = "restarted"
 	Stalled          = "stalled"
 	Errors           = "errors"
@@ -29,6 +35,7 @@ func All() []string {
 	return []string{
 		Down, Unreadable, Restarted, Stalled, Errors, SlowReplica, Imbalance, PrefixCacheDrop, KVExhausted,
 		ConcurrencyLimit, PrefillBound, Overloaded, GPUThrottled, GPUFault, SLOMissed,
+		Intermittent, NotReady, CrashLoop, OOMKilled, Evicted, ProbeFails,
 	}
 }
 
