@@ -110,3 +110,27 @@ func TestTheStartingOrderAndFilterReachTheDevicesThatTheyAreAbout(t *testing.T) 
 		}
 	}
 }
+
+func TestAPartitionedCardIsOneCardWithItsSlices(t *testing.T) {
+	mig := server{name: "n1:9400", host: "n1", size: 1, bare: true, more: func(add adder, _ func(string, float64), _ float64) {
+		slice := labels("gpu", "0", "UUID", "GPU-a", "modelName", "NVIDIA A100-SXM4-40GB", "GPU_I_PROFILE", "1g.5gb", "GPU_I_ID", "7")
+		add("DCGM_FI_DEV_FB_USED", 4400, slices.Clone(slice)...)
+		add("DCGM_FI_DEV_FB_FREE", 464, slices.Clone(slice)...)
+		add("DCGM_FI_PROF_GR_ENGINE_ACTIVE", 1, slices.Clone(slice)...)
+	}}
+	amd := server{name: "n1:5000", host: "n1", size: 1, bare: true, more: func(add adder, _ func(string, float64), _ float64) {
+		for _, id := range []string{"0", "1"} {
+			add("gpu_total_vram", 96<<10, labels("gpu_id", id, "gpu_partition_id", id)...)
+			add("gpu_used_vram", 24<<10, labels("gpu_id", id, "gpu_partition_id", id)...)
+		}
+	}}
+	for _, size := range [][2]int{{80, 24}, {160, 45}} {
+		d := start(t, watching(t, 5*time.Second, mig), size[0], size[1])
+		d.keys("4")
+		d.want("Slices  1  memory: of the slices only", "~14%", "7  1g.5gb", "~4.8GiB")
+		d = start(t, watching(t, 5*time.Second, amd), size[0], size[1])
+		d.keys("4")
+		d.want("Slices  2", "~192GiB", "96.0GiB")
+		d.wantNo("of the slices only")
+	}
+}
