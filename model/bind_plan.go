@@ -32,6 +32,7 @@ type entityPlan struct {
 	shape    *shape
 	bindings []binding
 	signals  map[signal][]int32
+	capacity *capacityInputs // nil if it has none
 
 	counters     []int32 // every series whose increase is used
 	witnesses    []int32 // the counters whose fall points to a restart
@@ -183,6 +184,7 @@ func planEntity(series *entitySeries, c *Catalog, channels *channelTable) *entit
 
 	p := planner{entitySeries: series, channels: channels, plan: plan, isWitness: map[int32]bool{}}
 	p.bindFields(c)
+	plan.capacity = plan.capacityInputs(channels)
 	if sh.engine.sliced {
 		sh.podsOn = series.podsByPart(sh.parts)
 	}

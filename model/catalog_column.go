@@ -64,6 +64,11 @@ var textColumns = []textColumn{
 		of:   func(in *Instance) string { return cmp.Or(in.Finding, &Finding{}).ID },
 	},
 	{
+		name: "limited_by",
+		help: "What it would run out of first: kv, batch or compute.",
+		of:   func(in *Instance) string { return in.LimitedBy() },
+	},
+	{
 		name: "role",
 		help: "Router, worker, prefill or decode, where serving is split.",
 		of:   func(in *Instance) string { return in.Role },

@@ -109,6 +109,7 @@ type Field struct {
 	meanOf     []string // it is the sum of these other fields, averaged over the window
 	ofActivity string   // it is this other field times the board's peak
 	formula    *formula
+	ofCapacity capacityFigure
 	isAge      bool // it is the time since the newest figures were taken
 }
 
@@ -136,9 +137,16 @@ func (f *Field) needs() []string {
 		return []string{f.formula.left, f.formula.right}
 	case f.ofActivity != "":
 		return []string{f.ofActivity}
+	case f.ofCapacity == arrivalsFigure:
+		return []string{"running", "requests_per_second", "rejected_per_second"}
+	case f.ofCapacity != 0:
+		return []string{"running", "requests_per_second", "rejected_per_second", "output_tokens_per_second"}
 	}
 	return gpuFieldNeeds[f.Name]
 }
+
+// CanPassOne reports whether a share can be above 100%.
+func (f *Field) CanPassOne() bool { return f.ofCapacity == loadFigure }
 
 // isDerived reports whether the field comes from other fields, so that engine files cannot name it.
 func (f *Field) isDerived() bool {

@@ -104,7 +104,11 @@ func (set deviceSet) members() (members []member) {
 // total combines some instances and devices. The efficiency of GPUs needs the figures of the instances that use them.
 func (r *reader) total(instances []member, devices deviceSet, figuresOf map[*entity]Figures) Figures {
 	members := append(instances, devices.members()...)
-	total := r.combine(r.weighByPresence(members))
+	members = r.weighByPresence(members)
+	total := r.combine(members)
+	if r.asked.hasCapacity {
+		r.combineCapacity(&total, members)
+	}
 	if r.wants("gpu_tokens_per_joule") {
 		r.applyEfficiency(total, devices, figuresOf)
 	}

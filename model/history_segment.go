@@ -36,6 +36,8 @@ type segment struct {
 
 	// inGap is what was counted since a restart, or during a long silence. It is in no window, only in the totals of a period.
 	inGap *segment
+
+	capacity *learned // at its end; nil for what has none
 }
 
 // gaugeCell holds a gauge's values. A cell with no samples marks a counter that could not be read.
@@ -141,6 +143,27 @@ func (seg *segment) gauge(key uint32) (gaugeCell, bool) {
 	return gaugeCell{}, false
 }
 
+// last returns a gauge's value at the end, or unknown.
+func (seg *segment) last(key uint32) float64 {
+	if c, ok := seg.gauge(key); ok {
+		return c.last
+	}
+	return unknown
+}
+
+// sum returns a channel's increase, which is unknown for noKey.
+func (seg *segment) sum(key uint32) sumCell {
+	if key == noKey {
+		return sumCell{sum: unknown}
+	}
+	for _, c := range seg.sums {
+		if c.key == key {
+			return c
+		}
+	}
+	return sumCell{}
+}
+
 // absorb extends the segment by the one after it.
 func (seg *segment) absorb(later *segment) {
 	if later.sampled > seg.sampled {
@@ -148,6 +171,7 @@ func (seg *segment) absorb(later *segment) {
 		for i := range seg.gauges {
 			seg.gauges[i].last = unknown
 		}
+		seg.capacity = later.capacity
 	}
 	seg.condition = later.condition
 	seg.end = later.end
@@ -172,5 +196,13 @@ func (seg *segment) size() int {
 	gauges := cap(seg.gauges) * int(unsafe.Sizeof(gaugeCell{}))
 	sums := cap(seg.sums) * int(unsafe.Sizeof(sumCell{}))
 	buckets := cap(seg.buckets) * int(unsafe.Sizeof(bucketCell{}))
-	return own + gauges + sums + buckets + seg.inGap.size()
+	return own + gauges + sums + buckets + seg.inGap.size() + seg.shareOfCapacity()
+}
+
+// shareOfCapacity is its share of the bytes of an estimate, which the segments between two refreshes have in common.
+func (seg *segment) shareOfCapacity() int {
+	if seg.capacity == nil || seg.capacity.Unknown != "" {
+		return 0
+	}
+	return bytesPerLearned * int(min(seg.covered, capacityRefresh)) / capacityRefresh
 }

@@ -156,6 +156,7 @@ func (s *Store) addToEntity(e *entity, plan *entityPlan, page *pageValues, sampl
 	if e.entityType == gpuEntity {
 		s.noteCard(e, &seg, page.end)
 	}
+	s.learnCapacity(e, &seg, page.end, verdict)
 	e.sampled = page.end
 	if verdict == ambiguous {
 		s.addSegment(e, seg, sample, Ambiguous, ambiguousCause)

@@ -104,7 +104,7 @@ func (s *Store) Chart(q ChartQuestion) Chart {
 	a := newAxis(q, entitiesRead)
 	r.widenTo(a.step)
 
-	cacheKey := fmt.Sprint(q.Scope, q.Columns, a.step, r.window, r.rateWindow, q.Percentiles)
+	cacheKey := fmt.Sprint(q.Scope, q.Columns, a.step, r.window, r.rateWindow, q.Percentiles, q.Objectives)
 	points := s.charts.points(cacheKey, a, func(at int64) []float64 {
 		return r.point(q.Scope, instances, at).numbers(q.Columns)
 	})

@@ -40,6 +40,7 @@ type Value struct {
 type Figures struct {
 	asked    *selection
 	readings []reading // by slot of asked
+	capacity *learned
 }
 
 // Row is one line of a field that has rows.

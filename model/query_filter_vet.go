@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/llmtop/llmtop/internal/stats/capacity"
 	"github.com/llmtop/llmtop/internal/verdict/findingid"
 )
 
@@ -110,6 +111,8 @@ func (c *Catalog) valuesOf(column Column, moreStates []State) (values []string) 
 		}
 	case "role":
 		values = []string{string(routerRole), string(workerRole), string(prefillRole), string(decodeRole)}
+	case "limited_by":
+		values = []string{string(capacity.ByKV), string(capacity.ByBatch), string(capacity.ByCompute)}
 	case findingColumn:
 		values = findingid.All()
 	}
@@ -145,10 +148,13 @@ func (cl clause) vetNumber() error {
 	if err := vetUnit(cl.text, cl.column.name, cl.column.Unit()); err != nil {
 		return err
 	}
-	isShare := cl.column.Unit() == Share
+	isShare := cl.column.Unit() == Share && !cl.column.Field.CanPassOne()
+	const mostLoad = 10
 	switch {
 	case math.IsInf(cl.number, 0):
 		return errors.New("every figure is finite; write a number")
+	case cl.column.Field.CanPassOne() && cl.number >= mostLoad && isNumber(cl.text):
+		return fmt.Errorf("%s is 1 at full capacity; write %s%%", cl.column.name, cl.written)
 	case isShare && cl.number > 1 && cl.number <= 100 && isNumber(cl.text):
 		return fmt.Errorf("%s is a share from 0 to 1; write %s%%", cl.column.name, cl.written)
 	case isShare && cl.number > 1:

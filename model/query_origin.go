@@ -58,6 +58,8 @@ func (o origins) originIn(sh *shape, field *Field) Origin {
 	switch {
 	case field.isAge:
 		return Origin{Note: "it is given only while a page is refreshed less often than it is scraped"}
+	case field.ofCapacity != 0:
+		return o.ofCapacity(sh, field)
 	case field.peakOf != "":
 		return o.derived("the highest reading of "+field.peakOf, field.peakOf)
 	case field.meanOf != nil:
@@ -72,6 +74,21 @@ func (o origins) originIn(sh *shape, field *Field) Origin {
 		return o.fromOtherReadings(field, sh.catalog)
 	}
 	return sh.originOfSeries(field)
+}
+
+func (o origins) ofCapacity(sh *shape, field *Field) Origin {
+	const fromTraffic = "estimated from its traffic; `llmtop capacity` says how"
+	switch {
+	case field.ofCapacity == arrivalsFigure && !sh.is(routerRole):
+		return o.derived("requests that ended or were rejected, and the growth of running + waiting", "requests_per_second", "running")
+	case sh.is(routerRole) || sh.is(prefillRole) || sh.follows:
+		return Origin{Note: "only a server that generates the tokens has it"}
+	case field.ofCapacity == objectiveFigure:
+		return o.derived(fromTraffic+"; it needs --slo", "running", "output_tokens_per_second", "requests_per_second")
+	case field.ofCapacity == requestsFigure:
+		return o.derived(fromTraffic, "running", "output_tokens_per_second", "requests_per_second")
+	}
+	return o.derived(fromTraffic, "running", "output_tokens_per_second")
 }
 
 // derived explains a field that needs all of some other columns.
@@ -147,6 +164,12 @@ func (c *Catalog) Gives(e *Engine, field *Field) (given, estimated bool) {
 		return false, false
 	case field.Name == "gpu_lost":
 		return true, false
+	case field.ofCapacity == arrivalsFigure:
+		given = givesColumn("running") && givesColumn("requests_per_second") && e.signals[routerRole] == nil
+	case field.ofCapacity != 0:
+		countsRequests := field.ofCapacity < requestsFigure || givesColumn("requests_per_second")
+		given = givesColumn("running") && givesColumn("output_tokens_per_second") && countsRequests && e.signals[routerRole] == nil
+		estimated = true
 	case field.peakOf != "":
 		return c.Gives(e, c.byName[field.peakOf])
 	case field.meanOf != nil:

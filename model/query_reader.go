@@ -27,6 +27,8 @@ type reader struct {
 	wanted wantedKeys
 	detail bool
 
+	objectives []Objective
+
 	window, rateWindow int64
 	gaugeWindow        int64 // gauges are averaged over this; 0 takes their latest values
 	rangeLength        int64
@@ -50,6 +52,7 @@ func (s *Store) newReader(q Question) *reader {
 		asked:       asked,
 		wanted:      asked.wantedKeys(s.channels),
 		detail:      q.Detail,
+		objectives:  q.Objectives,
 		window:      cmp.Or(max(q.Window, 0), DefaultWindow).Milliseconds(),
 		rateWindow:  cmp.Or(q.RateWindow, DefaultRateWindow).Milliseconds(),
 		rangeLength: cmp.Or(q.Range, DefaultRange).Milliseconds(),
@@ -105,6 +108,7 @@ func (r *reader) figures(e *entity, now moment, part string) Figures {
 	if part == whole && e.isInstance() {
 		r.applyFormulas(figures, OfInstance)
 		r.applyMeans(figures, h, now.newest)
+		r.applyCapacity(&figures, h, now)
 		if now.showsAge && !r.isPeriod() && r.field("age_seconds").isAge {
 			r.set(figures, "age_seconds", exactly(seconds(now.at-now.sampled+now.lag)))
 		}

@@ -13,6 +13,9 @@ type selection struct {
 	slots          []int // by field index
 	subjects       map[Subject]bool
 	method         estimate.Method
+
+	hasCapacity    bool
+	capacityFields [capacityFigures]*Field // those that are selected
 }
 
 const noSlot = -1
@@ -57,6 +60,13 @@ func (s *selection) add(f *Field, c *Catalog) {
 	s.subjects[f.Subject] = true
 	for _, name := range f.needs() {
 		s.add(c.MustColumn(name).Field, c)
+	}
+	if f.ofCapacity != 0 {
+		s.hasCapacity = true
+		s.capacityFields[f.ofCapacity] = f
+	}
+	if f.ofCapacity == loadFigure { // a fleet's load weighs those of its instances by their capacity
+		s.add(c.byName["capacity_output_tokens_per_second"], c)
 	}
 	if f.Name == "gpu_lost" { // a series can give it, so it is not derived, but so can an Xid
 		s.add(c.byName["gpu_xids_fatal"], c)

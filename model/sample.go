@@ -42,6 +42,8 @@ type Target struct {
 	Local  bool   // it is on this machine
 	GPUs   string // the indexes or UUIDs of its GPUs, separated by commas, if the user has listed them
 	Labels Labels
+	// BatchLimit is the most requests that each of its engines runs at once, if its command line or the user says so.
+	BatchLimit int
 	// DevicesOnly marks a target of llmtop's own, such as nvidia-smi or a finder of other targets.
 	// It never shows as an instance, not even while it fails.
 	DevicesOnly bool

@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/llmtop/llmtop/internal/stats/capacity"
+)
 
 // entity is one thing on a page that has a history of its own: an instance, a GPU or a host.
 type entity struct {
@@ -17,6 +21,8 @@ type entity struct {
 	continuity   continuity
 	trackers     map[*recipe]tracker
 	card         *cardWatch // nil unless it is a GPU
+	learner      *capacity.Learner
+	learned      *learned // its latest estimate
 	outageBegan  int64
 	restartTimes []int64
 
@@ -40,6 +46,7 @@ func (e *entity) dropSeries() {
 		e.plan = e.plan.withoutSeries()
 	}
 	e.trackers = nil
+	e.learner, e.learned = nil, nil
 }
 
 // instanceCount is the number of instances that the target shows.

@@ -126,6 +126,14 @@ var builtinSections = []section{
 		{column: "spec_efficiency"},
 		{column: "spec_position_acceptance"},
 	}},
+	{title: "Capacity", form: asList, stats: []stat{
+		{column: "load"},
+		{column: "arrivals_per_second"},
+		{column: "capacity_requests_per_second", label: "Most requests/s"},
+		{column: "objective_requests_per_second", label: "Within objective"},
+		{column: "capacity_output_tokens_per_second", label: "Most tokens/s out"},
+		{column: "steps_per_second"},
+	}},
 	{title: "Concurrency", form: asList, stats: []stat{
 		{column: "concurrency", label: "Measured"},
 		{column: "concurrency_little", label: "By Little's law"},

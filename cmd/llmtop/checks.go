@@ -15,8 +15,12 @@ type checkFlags struct {
 	slo, alerts []string
 }
 
-func (f *checkFlags) register(cmd *cobra.Command) {
+func (f *checkFlags) registerObjectives(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.slo, "slo", nil, "`objectives`, such as ttft=500ms@99%,itl=50ms; the share is 95% unless given")
+}
+
+func (f *checkFlags) register(cmd *cobra.Command) {
+	f.registerObjectives(cmd)
 	cmd.Flags().StringArrayVar(&f.alerts, "alert", nil, "a `rule` of your own, such as 'ttft.p95 > 2s for 1m'")
 }
 

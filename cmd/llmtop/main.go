@@ -114,6 +114,7 @@ With no TARGET it watches the config's targets, or else the servers that it find
 		replayCommand(),
 		reportCommand(),
 		checkCommand(config),
+		capacityCommand(config),
 		rawCommand(),
 		fieldsCommand(),
 		enginesCommand(),

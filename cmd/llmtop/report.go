@@ -117,7 +117,7 @@ func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, sou
 	}
 	player.SetChecks(checks)
 	period := report.Period{Source: shownSource(source), Objectives: player.Objectives(from, to), Filter: filter, GroupBy: groupBy}
-	show, done := progress()
+	show, done := progress("reading")
 	period.Period = player.Load(ctx, from, to, show)
 	done()
 	if ctx.Err() != nil {

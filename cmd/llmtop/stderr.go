@@ -45,16 +45,16 @@ func warnOf(ctx context.Context, troubles ...func() string) {
 }
 
 // progress shows the share of some work that is done, once it has taken a while.
-func progress() (show func(share float64), done func()) {
+func progress(doing string) (show func(share float64), done func()) {
 	every, lineEnd, clear := 5*time.Second, "\n", ""
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		every, lineEnd = time.Second/4, "\r"
-		clear = strings.Repeat(" ", len("llmtop: reading, 100%")) + "\r"
+		clear = strings.Repeat(" ", len("llmtop: , 100%")+len(doing)) + "\r"
 	}
 	next := time.Now().Add(time.Second)
 	return func(share float64) {
 			if time.Now().After(next) {
-				_, _ = fmt.Fprintf(stderr, "llmtop: reading, %.0f%%%s", 100*share, lineEnd)
+				_, _ = fmt.Fprintf(stderr, "llmtop: %s, %.0f%%%s", doing, 100*share, lineEnd)
 				next = time.Now().Add(every)
 			}
 		}, func() {

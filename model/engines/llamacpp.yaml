@@ -33,6 +33,7 @@ fields:
   stream_tokens_per_second:
     from: llamacpp:tokens_predicted_total / llamacpp:tokens_predicted_seconds_total
     estimated: true # an answer's first token is counted and not timed, and no series counts answers
+  steps_per_second: llamacpp:n_decode_total
   input_tokens_total:
     - llamacpp:prompt_tokens_total + llamacpp:prompt_tokens_cached_total
     - from: llamacpp:prompt_tokens_total

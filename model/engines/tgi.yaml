@@ -31,6 +31,7 @@ fields:
   stream_tokens_per_second:
     from: tgi_request_generated_tokens_sum / tgi_request_inference_duration_sum
     estimated: true # the time includes prefill
+  steps_per_second: tgi_batch_inference_duration_count{method="decode"}
   input_tokens_total: tgi_request_input_length_sum
   output_tokens_total: tgi_request_generated_tokens_sum
 

@@ -36,6 +36,7 @@ fields:
   stream_tokens_per_second:
     - (vllm:generation_tokens_total - vllm:time_to_first_token_seconds_count?) / vllm:inter_token_latency_seconds_sum
     - (vllm:generation_tokens_total - vllm:time_to_first_token_seconds_count?) / vllm:time_per_output_token_seconds_sum
+  steps_per_second: vllm:iteration_tokens_total_count
   input_tokens_total: vllm:prompt_tokens_total
   output_tokens_total: vllm:generation_tokens_total
   kv_usage:

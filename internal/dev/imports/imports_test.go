@@ -60,7 +60,7 @@ var mayImport = map[string][]string{
 	sim:       {model, scrape},
 	past:      {model, scrape, verdict},
 	monitor:   {model, scrape, verdict, source, past},
-	output:    {model, verdict, past, screen},
+	output:    {model, stats, verdict, past, screen},
 	cmd:       product,
 	dev:       product,
 }

@@ -45,6 +45,7 @@ func (w *Writer) jsonFrame(snap model.Snapshot) {
 func (e frameEncoder) fleet(fields jsonout.Fields, f *model.Fleet) {
 	e.Count("instances", f.Instances).Count("up", f.States[model.Up]).Count("available", f.Available).Count("pending", f.Pending)
 	e.Figures(fields, f.Figures)
+	e.Capacity(f.Figures)
 	e.LeftOut(f.LeftOut)
 	e.Objectives(f.Objectives)
 }
@@ -73,6 +74,7 @@ func (e frameEncoder) instance(fields jsonout.Fields, in *model.Instance) {
 	e.Given("role", in.Role).Given("gpus_joined_by", string(in.GPUsJoinedBy)).Given("host_joined_by", string(in.HostJoinedBy))
 	e.String("state", string(in.State)).String("error", in.Cause).Time("sampled", in.Sampled).Count("restarts", in.Restarts)
 	e.Figures(fields, in.Figures)
+	e.Capacity(in.Figures)
 	e.Objectives(in.Objectives)
 	e.parts(fields, in.Parts)
 }

@@ -51,6 +51,28 @@ func (e *Encoder) outcome(key string, o model.Outcome) *Encoder {
 	return e.Bool(key, o == model.Met)
 }
 
+// Capacity writes what an estimate has besides its fields, or why there is none.
+func (e *Encoder) Capacity(figures model.Figures) {
+	c := figures.Capacity()
+	if c == nil {
+		return
+	}
+	if c.Unknown != "" {
+		e.Null("limited_by").String("capacity_unknown_because", string(c.Unknown))
+		return
+	}
+	e.String("limited_by", string(c.LimitedBy)).Bool("capacity_measured", c.IsMeasured)
+	e.Object("ranges", func() {
+		e.Numbers("capacity_output_tokens_per_second", c.OutputTokens.Low, c.OutputTokens.High)
+		if c.Requests.Likely > 0 {
+			e.Numbers("capacity_requests_per_second", c.Requests.Low, c.Requests.High)
+		}
+	})
+	if c.Unless > 0 {
+		e.Number("capacity_unless_batch_limit_below", c.Unless)
+	}
+}
+
 // LeftOut names the instances whose requests the latencies lack. It writes nothing if there are none.
 func (e *Encoder) LeftOut(all model.Omissions) {
 	if len(all) == 0 {

@@ -69,3 +69,12 @@ overloaded warning a 1h0m1s open [{running 2 count} {waiting 1 count} {ttft.mean
 		t.Errorf("episodes are\n%swant\n%s", got, want)
 	}
 }
+
+func TestATargetsBatchLimitComesBack(t *testing.T) {
+	samples := steady(0, 3*time.Second, time.Second, "a")
+	for i := range samples {
+		samples[i].Target.BatchLimit = 48
+		samples[i].Target.Labels = model.NewLabels(map[string]string{"zone": "b"})
+	}
+	expectSamples(t, readAll(mustOpen(t, save(t, samples)), false), samples)
+}

@@ -139,12 +139,21 @@ const (
 	devicesOnlyFlag
 )
 
+// The entries at the end of a target. A reader stops at the first that it does not know.
+const (
+	labelEntry      = 1
+	batchLimitEntry = 2
+)
+
 func appendTarget(out []byte, t model.Target) []byte {
 	body := appendTexts(nil, t.ID, t.Name, t.URL, t.Host, t.GPUs)
 	body = binary.AppendVarint(body, int64(t.Port))
 	body = binary.AppendUvarint(body, flagIf(t.Local, localFlag)|flagIf(t.DevicesOnly, devicesOnlyFlag))
 	for name, value := range t.Labels.All() {
-		body = appendText(appendText(appendCount(body, 1), name), value)
+		body = appendText(appendText(appendCount(body, labelEntry), name), value)
+	}
+	if t.BatchLimit > 0 {
+		body = appendCount(appendCount(body, batchLimitEntry), t.BatchLimit)
 	}
 	return appendRecord(out, targetTag, body)
 }
@@ -154,9 +163,16 @@ func (f *fields) target() model.Target {
 	flags := f.unsigned()
 	t.Local, t.DevicesOnly = flags&localFlag != 0, flags&devicesOnlyFlag != 0
 	labels := map[string]string{}
-	for f.more() && f.unsigned() == 1 {
-		name := f.text()
-		labels[name] = f.text()
+	for isKnown := true; isKnown && f.more(); {
+		switch f.unsigned() {
+		case labelEntry:
+			name := f.text()
+			labels[name] = f.text()
+		case batchLimitEntry:
+			t.BatchLimit = int(min(f.unsigned(), math.MaxInt32))
+		default:
+			isKnown = false
+		}
 	}
 	t.Labels = model.NewLabels(labels)
 	return t

@@ -61,6 +61,7 @@ type Estimate struct {
 	LimitSource Source
 	Unless      float64 // if set, the estimate holds unless the batch limit is below this
 
+	speeds  int     // how often the server's speed had changed
 	cost    cost    // zero if only the saturated rate is known
 	kvBatch float64 // +Inf if the engine does not say
 	delay   float64 // of every first token, in seconds, beyond what the steps explain
@@ -97,11 +98,16 @@ func (l *Learner) Estimate() Estimate {
 	if e.Unknown != "" {
 		return Estimate{Unknown: e.Unknown}
 	}
-	e.Engines = l.server.Engines
+	e.Engines, e.speeds = l.server.Engines, l.speeds
 	e.OutputTokens = e.OutputTokens.Times(float64(e.Engines))
 	e.Requests = e.Requests.Times(float64(e.Engines))
 	e.delay = l.unexplainedDelay(&e)
 	return e
+}
+
+// Improves reports whether an earlier estimate by the same learner was of the same capacity, and only knew less.
+func (e *Estimate) Improves(earlier *Estimate) bool {
+	return e.speeds == earlier.speeds && e.Lengths.isLike(earlier.Lengths)
 }
 
 func (l *Learner) lengths() Lengths { return l.mix.lengths(l.mix.computedShare()) }

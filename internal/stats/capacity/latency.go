@@ -8,6 +8,23 @@ type Prediction struct {
 	ITL                        Gaps
 }
 
+// Of returns the distribution of the field with that name, or nil if it is not predicted.
+func (p Prediction) Of(field string) Distribution {
+	switch field {
+	case "ttft":
+		return p.TTFT
+	case "queue_time":
+		return p.QueueTime
+	case "itl":
+		return p.ITL
+	case "tpot":
+		return p.TPOT
+	case "e2e":
+		return p.E2E
+	}
+	return nil
+}
+
 // Distribution is a predicted latency.
 type Distribution interface {
 	// ShareAbove is the share of observations that take longer than so many seconds.

@@ -45,6 +45,7 @@ type Learner struct {
 	saturation saturation
 
 	stillFor float64 // seconds for which requests have run and no token was counted
+	speeds   int     // how often the cost of a step has changed
 	isCoarse bool
 }
 
@@ -73,9 +74,11 @@ func (l *Learner) Add(o Observation) {
 	l.isCoarse = o.Seconds > coarseSeconds
 
 	isStill := o.Output == 0 && !(o.Prompt > 0) && min(before.running, o.Running) > 0 && !l.server.CountsAtEnd
+	l.stillFor += o.Seconds
 	if !isStill {
 		l.stillFor = 0
-	} else if l.stillFor += o.Seconds; l.stillFor > longestStep {
+	}
+	if l.stillFor > longestStep {
 		l.cost.dropBlock()
 		l.saturation.queueEnded()
 		return
@@ -90,6 +93,7 @@ func (l *Learner) Add(o Observation) {
 	l.saturation.add(o, before, t)
 	if hasChanged := l.cost.add(l.blockOf(o, before, t), l.server); hasChanged {
 		l.saturation = saturation{}
+		l.speeds++
 	}
 }
 
