@@ -85,6 +85,7 @@ var builtinSections = []section{
 		{column: "finish_length_per_second"},
 		{column: "finish_cancelled_per_second"},
 		{column: "finish_error_per_second"},
+		{column: "unfinished_per_second"},
 		{column: "rejected_per_second"},
 		{column: "errors_per_second", label: "Failed or rejected"},
 		{column: "client_errors_per_second", label: "Clients' mistakes"},

@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -108,6 +110,19 @@ func frame(catalog *model.Catalog, ask func(model.Question) model.Snapshot, at t
 	return out.String()
 }
 
+var (
+	capacityMembers = regexp.MustCompile(`,"(load|capacity_\w+)":[^,}\[]+|,"ranges":\{"capacity[^}]+}`)
+	tokenCapacity   = regexp.MustCompile(`"capacity_output_tokens_per_second":([\d.]+)`)
+)
+
+func withoutCapacity(frame string) (rest string, capacities []float64) {
+	for _, match := range tokenCapacity.FindAllStringSubmatch(frame, -1) {
+		tokens, _ := strconv.ParseFloat(match[1], 64)
+		capacities = append(capacities, tokens)
+	}
+	return capacityMembers.ReplaceAllString(frame, ""), capacities
+}
+
 func firstDifference(a, b string) string {
 	i := 0
 	for i < min(len(a), len(b)) && a[i] == b[i] {
@@ -133,8 +148,15 @@ func TestPlayingAndSeekingShowWhatWasShownLive(t *testing.T) {
 		}
 	}
 	for _, i := range []int{0, 13, 185, 196, 390, 793, 897} {
-		if got := frame(catalog, open(t, path, catalog).Snapshot, second(i)); got != shown[i] {
-			t.Errorf("sought to second %d:\n%s", i, firstDifference(got, shown[i]))
+		got, gotCapacities := withoutCapacity(frame(catalog, open(t, path, catalog).Snapshot, second(i)))
+		want, wantCapacities := withoutCapacity(shown[i])
+		if got != want {
+			t.Errorf("sought to second %d:\n%s", i, firstDifference(got, want))
+		}
+		// A jump learns the capacity from the few minutes that it loads, and live from all since the start.
+		isNear := func(a, b float64) bool { return math.Abs(a-b) <= 0.1*b }
+		if !slices.EqualFunc(gotCapacities, wantCapacities, isNear) {
+			t.Errorf("sought to second %d: capacities are %v, and were %v", i, gotCapacities, wantCapacities)
 		}
 	}
 	if restarts := played.Snapshot(model.Question{At: second(length - 1), Scope: []string{"llama-1:1"}}).Instances[0].Restarts; restarts != 2 {
