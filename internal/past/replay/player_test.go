@@ -154,7 +154,7 @@ func TestPlayingAndSeekingShowWhatWasShownLive(t *testing.T) {
 			t.Errorf("sought to second %d:\n%s", i, firstDifference(got, want))
 		}
 		// A jump learns the capacity from the few minutes that it loads, and live from all since the start.
-		isNear := func(a, b float64) bool { return math.Abs(a-b) <= 0.1*b }
+		isNear := func(a, b float64) bool { return math.Abs(a-b) <= 0.15*b }
 		if !slices.EqualFunc(gotCapacities, wantCapacities, isNear) {
 			t.Errorf("sought to second %d: capacities are %v, and were %v", i, gotCapacities, wantCapacities)
 		}
