@@ -22,11 +22,11 @@ func liveHeap() int {
 // A churner makes the series of a page from some names that no page has had before.
 type churner func(names []string) []model.Series
 
-func oneForEach(seriesName, label string, more ...string) churner {
+func oneForEach(seriesName, label string) churner {
 	return func(names []string) []model.Series {
 		series := []model.Series{{Name: "vllm:num_requests_waiting"}}
 		for _, name := range names {
-			series = append(series, labelled(seriesName, append([]string{label, name}, more...)...))
+			series = append(series, labelled(seriesName, label, name))
 		}
 		return series
 	}

@@ -129,7 +129,8 @@ func TestContentCodingsIgnoreCase(t *testing.T) {
 
 func TestAHealthyPageIsUpWhateverOtherPathsAnswer(t *testing.T) {
 	const llamaPage = "llamacpp:requests_processing 1\nllamacpp:n_decode_total 5\n"
-	others := map[string]http.HandlerFunc{"a reset": raw(""), "HTML": text("<html>"), "a loop": http.RedirectHandler("/x", 302).ServeHTTP}
+	loop := http.RedirectHandler("/x", http.StatusFound)
+	others := map[string]http.HandlerFunc{"a reset": raw(""), "HTML": text("<html>"), "a loop": loop.ServeHTTP}
 	for _, status := range []int{400, 401, 403, 429, 500, 502, 503, 504} {
 		others[fmt.Sprint(status)] = func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "loading", status) }
 	}

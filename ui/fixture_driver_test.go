@@ -159,8 +159,10 @@ func (d *driver) scrape(state model.State, servers ...server) {
 		sample := s.sample(source.now.Add(time.Second))
 		if state != model.Up {
 			sample.State = state
-			sample.Cause = "no node has a free GPU"
 			sample.Layout, sample.Values = nil, nil
+		}
+		if state != model.Up && state != model.Removed { // a target that just leaves gives no cause
+			sample.Cause = "no node has a free GPU"
 		}
 		source.Add(sample)
 	}

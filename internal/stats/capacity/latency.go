@@ -120,7 +120,8 @@ func (e *Estimate) At(requestsPerSecond float64) (p Prediction, isSustained bool
 	step := decode / (1 - prefillShare)
 	stepSquared := (decode*decode + 2*decode*prefillShare*step + arrivals*step*prompt*prompt*unevenness) / (1 - prefillShare*prefillShare)
 	behindOthers := stepSquared / (2 * step) * (1 + 1.5*prefillShare)
-	behindVariance := behindOthers*behindOthers/2 + 2*arrivals*math.Pow(prompt*unevenness, 3)/(3*(1-prefillShare))
+	uneven := prompt * unevenness
+	behindVariance := behindOthers*behindOthers/2 + 2*arrivals*uneven*uneven*uneven/(3*(1-prefillShare))
 
 	p.QueueTime = wait.after(behindOthers*prefillShare, behindVariance*prefillShare)
 	p.TTFT = wait.after(e.delay+behindOthers+decode+prompt, behindVariance+prompt*prompt*lengths.promptSpread)

@@ -13,12 +13,12 @@ import (
 
 var origin = time.Unix(1_800_000_000, 0)
 
-// feed gives a server's synthetic pages, one a second. A page is pairs of a series' name and its value.
-func (e *examination) feed(id string, from, to int, page func(second int) string) {
+// feed gives the synthetic pages of the server a, one a second. A page is pairs of a series' name and its value.
+func (e *examination) feed(from, to int, page func(second int) string) {
 	layouts := map[string]*model.Layout{}
 	for second := from; second < to; second++ {
 		at := origin.Add(time.Duration(second) * time.Second)
-		sample := model.Sample{Target: model.Target{ID: id}, Start: at, End: at, Interval: time.Second, State: model.Up}
+		sample := model.Sample{Target: model.Target{ID: "a"}, Start: at, End: at, Interval: time.Second, State: model.Up}
 		var series []model.Series
 		for pair := range slices.Chunk(strings.Fields(page(second)), 2) {
 			var value float64
@@ -94,7 +94,7 @@ func TestTimelines(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newExamination(diagnose.Options{})
-			e.feed("a", 0, 120, c.page)
+			e.feed(0, 120, c.page)
 			if got := strings.Join(e.story(), " "); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -104,7 +104,7 @@ func TestTimelines(t *testing.T) {
 
 func TestAFindingCanBeAskedForAtAnyTime(t *testing.T) {
 	e := newExamination(diagnose.Options{})
-	e.feed("a", 0, 120, func(s int) string { return vllm(9, during(s, 20, 80, s), 100*s, 0.97) })
+	e.feed(0, 120, func(s int) string { return vllm(9, during(s, 20, 80, s), 100*s, 0.97) })
 	for second, want := range map[int]string{25: "", 41: "KV cache full: 40 waiting, KV 97%", 110: ""} {
 		snap, got := e.Snapshot(model.Question{At: origin.Add(time.Duration(second) * time.Second)}), ""
 		if f := snap.Instances[0].Finding; f != nil {
@@ -121,7 +121,7 @@ func TestAFindingCanBeAskedForAtAnyTime(t *testing.T) {
 func TestAnAlertHoldsForItsDuration(t *testing.T) {
 	alert := must(diagnose.ParseAlert(catalog(), "running > 5  kv_usage<50% for 20s"))(t)
 	e := newExamination(diagnose.Options{Checks: diagnose.Checks{Alerts: []diagnose.Alert{alert}}})
-	e.feed("a", 0, 120, func(s int) string { return vllm(during(s, 10, 26, 9)+during(s, 40, 80, 9), 0, 100*s, 0.1) })
+	e.feed(0, 120, func(s int) string { return vllm(during(s, 10, 26, 9)+during(s, 40, 80, 9), 0, 100*s, 0.1) })
 	const id = "alert:running > 5 kv_usage<50% for 20s"
 	if got, want := e.story(), []string{"+" + id + "@60", "-" + id + "@88"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
