@@ -93,7 +93,10 @@ func (p *patient) starvesStreams(open bool) bool {
 		tooLong = lowestKnown(starvingGap, 5*p.usual(itl))
 	}
 	starved := func(f *figures) bool { return f.tokenGap() >= tooLong }
-	rs := p.last(window + 2*Tick)
+	rs := p.last(window - Tick)
+	if longer := p.last(window + 2*Tick); open && longer != nil { // one step can take most of a window
+		rs = longer
+	}
 	if rs == nil || !starved(&p.now) {
 		return false
 	}
