@@ -35,6 +35,7 @@ func (p *patient) others(m measure) float64 {
 	values := p.peers.values(m)
 	n := len(values)
 	own, isAmong := slices.BinarySearch(values, p.figure(m))
+	isAmong = isAmong && !p.isHalted()
 	if isAmong {
 		n--
 	}
@@ -50,6 +51,9 @@ func (p *patient) others(m measure) float64 {
 	return (skippingOwn((n-1)/2) + skippingOwn(n/2)) / 2
 }
 
+// isHalted reports whether it hangs or works off a backlog. It then says nothing of what a replica is sent, or how fast one is.
+func (p *patient) isHalted() bool { return !p.quiet.since.IsZero() || p.isCatchingUp() }
+
 // values returns the members' known figures, sorted.
 func (g *peers) values(m measure) []float64 {
 	if values, ok := g.sorted[m]; ok {
@@ -57,7 +61,7 @@ func (g *peers) values(m measure) []float64 {
 	}
 	values := make([]float64, 0, len(g.members))
 	for _, member := range g.members {
-		if v := member.figure(m); known(v) {
+		if v := member.figure(m); known(v) && !member.isHalted() {
 			values = append(values, v)
 		}
 	}

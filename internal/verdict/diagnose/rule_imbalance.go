@@ -45,7 +45,10 @@ func (p *patient) lopsided() bool {
 	// Random routing gives counts that differ by about the root of their sum.
 	seconds := p.span().Seconds()
 	sigmas := 2.0
-	if len(p.whileQueued()) == 1 { // no second reading bears the queue out
+	isUnconfirmed := len(p.whileQueued()) == 1
+	// Over a long queue it is asked so often that chance would say yes.
+	hasLongQueued := len(p.past) > 3 && p.past[len(p.past)-4:].all(hasQueue)
+	if isUnconfirmed || hasLongQueued {
 		sigmas = 3
 	}
 	beyondChance := (own-others)*seconds >= sigmas*math.Sqrt((own+others)*seconds)

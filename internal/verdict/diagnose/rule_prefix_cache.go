@@ -23,6 +23,8 @@ var prefixCacheDropRule = rule{
 const (
 	leastHitDrop  = 0.25 // as a share of all prompt tokens
 	hitDropSigmas = 4
+	// Fewer hits over a server's life may all be of other traffic, long ago.
+	leastLifetimeHits = 0.4
 )
 
 // cacheUse is how the prompts of some readings fared in the prefix cache.
@@ -57,7 +59,7 @@ func (p *patient) usualCacheUse(before time.Time) cacheUse {
 		return own
 	}
 	life := cacheUseOf(readings{*p.lifetime()})
-	if life.requests >= enoughRequests && life.ratio > firstKnown(own.ratio, 0) {
+	if life.requests >= enoughRequests && life.ratio > max(firstKnown(own.ratio, 0), leastLifetimeHits) {
 		return life
 	}
 	return own

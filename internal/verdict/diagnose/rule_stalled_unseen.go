@@ -46,6 +46,8 @@ func (p *patient) noteUnseen() {
 	}
 	u.count = firstKnown(spare-u.base, 0)
 	switch {
+	case u.count <= 0 && p.isCatchingUp(): // a stall that has been told keeps its start
+		u.base = spare
 	case u.count <= 0:
 		*u = unseen{since: p.Sampled, base: spare}
 	case u.count > u.peak:
@@ -64,10 +66,11 @@ func (p *patient) takesNoRequests(open bool) *model.Finding {
 		return nil
 	}
 	unseen := p.unseen.count
-	if open { // once clients time out as fast as they come, the files rise no more
-		unseen = max(unseen, firstKnown(p.now[spareFiles]-p.others(spareFiles), 0))
+	holdsThem := open || p.filesChurn()
+	if holdsThem {
+		unseen = max(unseen, firstKnown(p.filesBeyondPeers(), 0))
 	}
-	if unseen < fewestUnseen || (!open && !p.filesKeepRising()) {
+	if unseen < fewestUnseen || (!holdsThem && !p.filesKeepRising()) {
 		return nil
 	}
 	f := p.noProgress(p.unseen.since, fmt.Sprintf("no token for %s, while about %.0f requests wait to reach the engine",
@@ -105,8 +108,8 @@ func (p *patient) hungBetweenScrapes() *model.Finding {
 	opened := min(unseen, p.now[files]-before[files])
 	share := opened / (opened + p.now[started])
 	lost := time.Duration(firstKnown(share, 0) * float64(p.gap()))
-	workFell := p.now[output] <= (1-share/2)*max(before[output], firstKnown(p.others(output), 0))
-	if opened < fewestUnseen || lost < window-Tick || !workFell || p.now[running] == 0 || p.hasHadIdleConnections(opened/2) {
+	workFell := p.now[output] <= (1-share/2)*before[output]
+	if opened < fewestUnseen || lost < window-Tick || !workFell || p.mayBeIdleConnections(opened) {
 		return nil
 	}
 	f := p.noProgress(p.Sampled.Add(-lost), fmt.Sprintf("about %.0f requests have waited for %s to reach the engine", opened, ageText(lost)))
@@ -115,8 +118,28 @@ func (p *patient) hungBetweenScrapes() *model.Finding {
 	return f
 }
 
-// hasHadIdleConnections reports whether its spare files have varied by so many while it was well, as they do after bursts.
-func (p *patient) hasHadIdleConnections(count float64) bool {
+// mayBeIdleConnections reports whether a burst may have left so many behind: it is over, its peers have them too, or it has had them before.
+func (p *patient) mayBeIdleConnections(count float64) bool {
 	calm := p.calm()
-	return len(calm) > 0 && calm.most(spareFiles)-calm.least(spareFiles) >= count
+	hasHadThem := len(calm) > 0 && calm.most(spareFiles)-calm.least(spareFiles) >= count/2
+	return p.now[running] == 0 || p.filesBeyondPeers() < count/2 || hasHadThem
+}
+
+func (p *patient) filesBeyondPeers() float64 { return p.now[spareFiles] - p.others(spareFiles) }
+
+// filesChurn is for a late start. Once clients time out as fast as they come, the files rise no more, but stay far above its peers'.
+func (p *patient) filesChurn() bool {
+	rs := p.last(window - Tick)
+	if rs == nil || p.isCoarse() || !p.peersWork() {
+		return false
+	}
+	var opened, times float64
+	for i := 1; i < len(rs); i++ {
+		if rise := rs[i].figures[spareFiles] - rs[i-1].figures[spareFiles]; rise > 0 {
+			opened += rise
+			times++
+		}
+	}
+	varies := rs.most(spareFiles)-rs.least(spareFiles) >= fewestClients
+	return times >= 2 && opened >= fewestClients && varies && p.filesBeyondPeers() >= 2*fewestUnseen
 }
