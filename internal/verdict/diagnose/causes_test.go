@@ -2,6 +2,8 @@ package diagnose_test
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -10,7 +12,7 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-// All pages here are synthetic. A line is a series, as name{label=value,label=value}, and its value.
+// All pages here are synthetic. A page is pairs of a series, as name{label=value,label=value}, and its value.
 
 type server func(second int) string
 
@@ -40,13 +42,12 @@ func (f *fleet) scrape(from, to, every int) {
 func (f *fleet) parse(page string) model.Sample {
 	sample := model.Sample{State: model.Up}
 	var all []model.Series
-	for line := range strings.Lines(page) {
-		var text string
-		var value float64
-		if _, err := fmt.Sscan(line, &text, &value); err != nil {
-			panic(fmt.Sprintf("%q: %v", line, err))
+	for pair := range slices.Chunk(strings.Fields(page), 2) {
+		value, err := strconv.ParseFloat(pair[1], 64)
+		if err != nil {
+			panic(err)
 		}
-		name, labels, _ := strings.Cut(strings.TrimSuffix(text, "}"), "{")
+		name, labels, _ := strings.Cut(strings.TrimSuffix(pair[0], "}"), "{")
 		series := model.Series{Name: name}
 		for label := range strings.FieldsFuncSeq(labels, func(r rune) bool { return r == ',' }) {
 			key, labelled, _ := strings.Cut(label, "=")

@@ -251,7 +251,7 @@ func TestProbesThatGetNoAnswer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newExamination(diagnose.Options{})
-			e.feed(0, 120, c.page)
+			e.feed(c.page)
 			if got := e.told(); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

@@ -13,24 +13,10 @@ import (
 
 var origin = time.Unix(1_800_000_000, 0)
 
-// feed gives the synthetic pages of the server a, one a second. A page is pairs of a series' name and its value.
-func (e *examination) feed(from, to int, page func(second int) string) {
-	layouts := map[string]*model.Layout{}
-	for second := from; second < to; second++ {
-		at := origin.Add(time.Duration(second) * time.Second)
-		sample := model.Sample{Target: model.Target{ID: "a"}, Start: at, End: at, Interval: time.Second, State: model.Up}
-		var series []model.Series
-		for pair := range slices.Chunk(strings.Fields(page(second)), 2) {
-			var value float64
-			_, _ = fmt.Sscan(pair[1], &value)
-			series, sample.Values = append(series, model.Series{Name: pair[0]}), append(sample.Values, value)
-		}
-		if key := fmt.Sprint(series); layouts[key] == nil {
-			layouts[key] = model.NewLayout(series)
-		}
-		sample.Layout = layouts[fmt.Sprint(series)]
-		e.Add(sample)
-	}
+// feed gives two minutes of the synthetic pages of the server a, one a second.
+func (e *examination) feed(page server) {
+	f := fleet{examination: e, servers: one(page), layouts: map[string]*model.Layout{}}
+	f.scrape(0, 120, 1)
 }
 
 func (e *examination) story() (story []string) {
@@ -94,7 +80,7 @@ func TestTimelines(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newExamination(diagnose.Options{})
-			e.feed(0, 120, c.page)
+			e.feed(c.page)
 			if got := strings.Join(e.story(), " "); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -104,7 +90,7 @@ func TestTimelines(t *testing.T) {
 
 func TestAFindingCanBeAskedForAtAnyTime(t *testing.T) {
 	e := newExamination(diagnose.Options{})
-	e.feed(0, 120, func(s int) string { return vllm(9, during(s, 20, 80, s), 100*s, 0.97) })
+	e.feed(func(s int) string { return vllm(9, during(s, 20, 80, s), 100*s, 0.97) })
 	for second, want := range map[int]string{25: "", 41: "KV cache full: 40 waiting, KV 97%", 110: ""} {
 		snap, got := e.Snapshot(model.Question{At: origin.Add(time.Duration(second) * time.Second)}), ""
 		if f := snap.Instances[0].Finding; f != nil {
@@ -121,7 +107,7 @@ func TestAFindingCanBeAskedForAtAnyTime(t *testing.T) {
 func TestAnAlertHoldsForItsDuration(t *testing.T) {
 	alert := must(diagnose.ParseAlert(catalog(), "running > 5  kv_usage<50% for 20s"))(t)
 	e := newExamination(diagnose.Options{Checks: diagnose.Checks{Alerts: []diagnose.Alert{alert}}})
-	e.feed(0, 120, func(s int) string { return vllm(during(s, 10, 26, 9)+during(s, 40, 80, 9), 0, 100*s, 0.1) })
+	e.feed(func(s int) string { return vllm(during(s, 10, 26, 9)+during(s, 40, 80, 9), 0, 100*s, 0.1) })
 	const id = "alert:running > 5 kv_usage<50% for 20s"
 	if got, want := e.story(), []string{"+" + id + "@60", "-" + id + "@88"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -35,7 +35,7 @@ func All() []string {
 	return []string{
 		Down, Unreadable, Restarted, Stalled, Errors, SlowReplica, Imbalance, PrefixCacheDrop, KVExhausted,
 		ConcurrencyLimit, PrefillBound, Overloaded, GPUThrottled, GPUFault, SLOMissed,
-		Intermittent, NotReady, CrashLoop, OOMKilled, Evicted, ProbeFails,
+		Intermittent, NotReady, CrashLoop, OOMKilled, Evicted, ProbeFails, Deferred,
 	}
 }
 
