@@ -117,7 +117,7 @@ func limitText(c *model.Capacity) string {
 	case c.LimitedBy == capacity.ByCompute:
 		return "compute; a larger batch would add next to nothing"
 	case c.LimitSource == capacity.Suspected:
-		return fmt.Sprintf("probably a batch limit of %s or more%s: requests queued, but between scrapes; give --batch-limit",
+		return fmt.Sprintf("probably a batch limit of %s or more%s: requests queued, too briefly to show it; give --batch-limit",
 			whole(c.BatchLimit), each)
 	}
 	return fmt.Sprintf("the batch limit of %s%s, %s", whole(c.BatchLimit), each, limitSources[c.LimitSource])
@@ -153,6 +153,8 @@ func (a *Answer) trafficText(p *pool) string {
 		within = " within the objective"
 	}
 	switch room := supply.Likely / demand; {
+	case room >= 1 && room < 1.1:
+		text += "; no room for more" + within
 	case room >= 1 && demand > 0:
 		text += fmt.Sprintf("; room for %s times that%s", rate(room), within)
 	case room < 1:

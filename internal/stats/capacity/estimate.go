@@ -76,7 +76,7 @@ const (
 	// Preempted requests are computed again.
 	lostToPreemption = 0.03
 	// A range wider than this, as high over low, says nothing.
-	widestRange = 4
+	widestRange = 3
 )
 
 // Estimate sums up what has been learned.
@@ -118,54 +118,62 @@ func (l *Learner) recentRate() float64 { return l.mix.output / l.mix.seconds }
 func (l *Learner) predict() Estimate {
 	e := Estimate{Lengths: l.lengths(), cost: l.cost.known}
 	requests := l.mix.requests()
-	limit, source := l.limit.limit(l.server, l.isCoarse)
-	kvBatch, kvDoubt := l.kv.batch(e.Lengths, requests)
-	e.kvBatch = kvBatch
+	limit, source := l.limit.limit(l.server)
 	if source != "" {
 		e.BatchLimit, e.LimitSource = limit, source
 	}
+	var kvDoubt float64
+	e.kvBatch, kvDoubt = l.kv.batch(e.Lengths, requests)
 	switch {
 	case !l.cost.isReady() || (e.Lengths.AreKnown && requests < fewestRequests):
 		e.Unknown = TooLittleTraffic
 		return e
-	case math.IsInf(min(limit, kvBatch), 1):
+	case math.IsInf(min(limit, e.kvBatch), 1):
 		e.Unknown = NoLimit
 		return e
 	}
 
-	roomFor := min(kvBatch, largestBatch)
-	e.Batch, e.LimitedBy = roomFor, ByKV
-	if source == Suspected && l.limit.queuedAtPeak == 0 {
-		e.Batch, e.LimitedBy = min(roomFor, 2*limit), ByBatch // the queue was not seen, so the limit lies somewhere above the peak
-	} else if limit <= kvBatch {
-		e.Batch, e.LimitedBy = limit, ByBatch
+	if wasQueueUnseen := source == Suspected && l.limit.queuedAtPeak == 0; wasQueueUnseen {
+		limit *= 1.3 // it lies somewhere above the peak
 	}
-	if e.Batch == kvBatch {
-		e.LimitedBy = ByKV
-		e.cost = e.cost.times(1 + lostToPreemption)
-	} else {
-		kvDoubt = 0
+	e.fillBatch(limit)
+	doubt := l.cost.doubt(e.Batch, e.Lengths)
+	if e.Batch == e.kvBatch {
+		doubt = math.Hypot(doubt, kvDoubt*e.cost.fixedShare(e.Batch, e.Lengths))
 	}
-	fixedShare := e.cost.fixedShare(e.Batch, e.Lengths)
-	if fixedShare < leastGain || (e.Batch == largestBatch && source == "") {
-		e.LimitedBy = ByCompute
-	}
-
-	e.OutputTokens = l.rangeOfModel(&e).widened(2 * math.Hypot(l.cost.doubt(e.Batch, e.Lengths), kvDoubt*fixedShare))
-	if source == Suspected {
-		e.OutputTokens.Low *= e.cost.rate(min(limit, e.Batch), e.Lengths) / e.OutputTokens.Likely
-		e.OutputTokens.High *= e.cost.rate(roomFor, e.Lengths) / e.OutputTokens.Likely
-	}
+	e.OutputTokens = l.rangeOfModel(&e).widened(2 * doubt)
 	if isUsable := e.OutputTokens.High <= widestRange*e.OutputTokens.Low; !isUsable {
 		e.Unknown = TooLittleVariety
 		return e
 	}
+	if source == Suspected {
+		e.OutputTokens.Low *= e.cost.rate(min(e.BatchLimit, e.Batch), e.Lengths) / e.OutputTokens.Likely
+		e.OutputTokens.High *= e.cost.rate(min(mostAboveSuspected*e.BatchLimit, e.kvBatch), e.Lengths) / e.OutputTokens.Likely
+	}
+	// What it has lately done, it can do.
+	e.OutputTokens = e.OutputTokens.Times(max(l.recentRate()/e.OutputTokens.Likely, 1))
 	e.addDoubtOfMix(requests)
-	e.OutputTokens.Likely = max(e.OutputTokens.Likely, min(l.recentRate(), e.OutputTokens.High))
 	if source == "" {
 		e.Unless = e.batchFor(e.OutputTokens.Low, l.limit.peak)
 	}
 	return e
+}
+
+// fillBatch finds the largest batch, and what limits it.
+func (e *Estimate) fillBatch(limit float64) {
+	e.Batch = min(limit, e.kvBatch, largestBatch)
+	switch e.Batch {
+	case limit:
+		e.LimitedBy = ByBatch
+	case e.kvBatch:
+		e.LimitedBy = ByKV
+		e.cost = e.cost.times(1 + lostToPreemption)
+	default:
+		e.LimitedBy = ByCompute
+	}
+	if e.cost.fixedShare(e.Batch, e.Lengths) < leastGain {
+		e.LimitedBy = ByCompute
+	}
 }
 
 // rangeOfModel allows for a real step's cost being no straight line.
@@ -193,7 +201,7 @@ func (e *Estimate) addDoubtOfMix(requests float64) {
 	prefillShare := e.cost.promptToken * lengths.Computed / lengths.Output * e.OutputTokens.Likely
 	if lengths.AreKnown {
 		doubt := math.Hypot(prefillShare*ofPrompt, (1-prefillShare)*ofOutput)
-		e.Requests = e.OutputTokens.Times(1 / lengths.Output).widened(2.5 * doubt)
+		e.Requests = e.OutputTokens.Times(1 / lengths.Output).widened(3.5 * doubt)
 		e.caution = min(2*doubt, 0.15)
 	}
 	e.OutputTokens = e.OutputTokens.widened(2.5 * prefillShare * math.Hypot(ofPrompt, ofOutput))

@@ -89,7 +89,7 @@ func (l *Learner) Add(o Observation) {
 	l.mix.fade(keep)
 	l.mix.add(t)
 	l.kv.add(o, keep)
-	l.limit.add(o)
+	l.limit.add(o, l.promptSeconds())
 	l.saturation.add(o, before, t)
 	if hasChanged := l.cost.add(l.blockOf(o, before, t), l.server); hasChanged {
 		l.saturation = saturation{}
@@ -146,6 +146,16 @@ func (l *Learner) blockOf(o Observation, before gauges, t mix) block {
 		streamSeconds: o.StreamSeconds,
 		fewestRunning: min(before.running, o.Running),
 	}
+}
+
+func (l *Learner) promptSeconds() float64 {
+	if l.mix.started <= 0 {
+		return 0
+	}
+	if !l.cost.isReady() { // a first token that met no queue takes at least as long
+		return orZero(l.mix.ttft.mean()) / 2
+	}
+	return l.cost.known.promptToken * l.mix.computedShare() * l.mix.prompt / l.mix.started
 }
 
 func orZero(v float64) float64 {
