@@ -16,6 +16,7 @@
 //	relay     once for each new layout: divides a page of many servers, each of which is then a target
 //	bind      once for each new layout: which series give which field of which entity
 //	ingest    at every sample: increases, restarts, and one segment for each entity
+//	          It also feeds each instance's learner of capacity
 //	history   segments, merged into coarser ones as they age
 //	store     owns the targets, their entities and the events
 //	query     at every question: segments to figures, for each instance and then for the fleet

@@ -60,6 +60,9 @@ func (s *Store) learnCapacity(e *entity, seg *segment, end int64, v verdict) {
 	if isDue := end/capacityRefresh != e.sampled/capacityRefresh; isDue {
 		if estimate := e.learner.Estimate(); estimate != e.learned.Capacity {
 			e.learned = &learned{Capacity: estimate, since: e.learned.since}
+			if s.objectives != nil {
+				e.learned.rateWithin(s.objectives) // now, so that the next frame need not wait for it
+			}
 		}
 	}
 	seg.capacity = e.learned

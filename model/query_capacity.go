@@ -200,7 +200,7 @@ func (l *learned) rateWithin(objectives []Objective) float64 {
 		return l.objectiveRate
 	}
 	const leastMisses = 1e-4 // no prediction has none at all
-	l.objectives = objectives
+	l.objectives = slices.Clone(objectives)
 	l.objectiveRate = l.HighestRate(func(p capacity.Prediction) bool {
 		misses := func(o Objective) bool {
 			return p.Of(o.Within.Field.Name).ShareAbove(o.Limit) > max(1-o.Goal, leastMisses)

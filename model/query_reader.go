@@ -60,6 +60,9 @@ func (s *Store) newReader(q Question) *reader {
 		lookbacks:   make([]lookback, len(asked.fields)),
 		bucketIndex: make([]int32, len(s.channels.list)),
 	}
+	if asked.capacityFields[objectiveFigure] != nil && len(q.Objectives) > 0 {
+		s.objectives = slices.Clone(q.Objectives)
+	}
 	if !q.From.IsZero() {
 		r.periodStart = q.From.UnixMilli()
 		r.gaugeWindow = 1 // any length will do: the period replaces every window

@@ -27,7 +27,8 @@ type Store struct {
 	opened         *target            // the one whose raw pages have a history
 	names          map[*entity]string // a cache for displayNames; nil when the entities have changed
 
-	began         int64 // the end of its first sample
+	began         int64       // the end of its first sample
+	objectives    []Objective // those within which a rate was last asked for
 	events        []Event
 	eventsDropped int
 	charts        chartCache

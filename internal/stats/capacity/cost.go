@@ -51,11 +51,13 @@ func (b *block) busySteps(server Server, wasCoarse bool) float64 {
 	bySpeed := b.seconds * b.streamTokens / b.streamSeconds
 	hasSpeed := b.streamSeconds > 0 && b.streamTokens > 0
 	mayHaveIdled := b.fewestRunning <= 0 || (wasCoarse && b.fewestRunning < 2)
+	isLong := b.seconds > coarseSeconds // so that its streams' speed stands for all of it
+	canBridgeIdle := isLong && hasSpeed
 	switch {
-	case server.SpeedIsExact && hasSpeed && (wasCoarse || !mayHaveIdled):
-		return max(bySpeed, orZero(b.steps))
-	case mayHaveIdled:
+	case mayHaveIdled && !canBridgeIdle:
 		return math.NaN()
+	case mayHaveIdled, server.SpeedIsExact && hasSpeed:
+		return max(bySpeed, orZero(b.steps))
 	case b.steps > 0:
 		return b.steps
 	case hasSpeed:
