@@ -177,13 +177,14 @@ func (r *reader) load(f Figures, arrivals reading, h *history, last int) float64
 	if f.capacity.Requests.Likely > 0 && arrivals.status == Known {
 		return arrivals.number / r.meanCapacity(requestsFigure, f.capacity, h, last)
 	}
-	// Where requests are not counted, the tokens give the load, and a queue is demand beyond a full batch.
+	// Where requests are not counted, the tokens give the load. A queue adds the share by which the held requests grew.
 	load := r.number(f, "output_tokens_per_second") / r.meanCapacity(tokensFigure, f.capacity, h, last)
-	if key, ok := r.store.channels.fieldKey(r.field("waiting")); ok {
-		batch := f.capacity.Batch * float64(f.capacity.Engines)
-		load *= 1 + knownOrZero(h.meanGauge(key, r.firstSegment(h, last, r.rateWindow), last))/batch
+	newest := h.segment(last)
+	if waiting := r.gaugeAt(newest, "waiting"); waiting > 0 && !r.isPeriod() && r.gaugeAt(newest, "running") >= f.capacity.Batch {
+		growth, _ := r.growthOfHeld(h, r.firstSegment(h, last, r.window), last)
+		return 1 + max(min(growth, waiting), 0)/(waiting+f.capacity.Batch)
 	}
-	return load
+	return min(load, 1)
 }
 
 // IsPredictable reports whether llmtop can tell at what load the objective is missed.

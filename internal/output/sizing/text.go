@@ -185,6 +185,10 @@ func (a *Answer) neededText(p *pool) string {
 	if a.Spare > 0 {
 		text += fmt.Sprintf(", %d spare included", a.Spare)
 	}
+	const nearlyFull = 0.95
+	if p.Capacity().Requests.Likely == 0 && number(p.Figures, a.columns.load) > nearlyFull {
+		text += "; or more, since its engine does not count the requests that it could not serve"
+	}
 	if len(a.Objectives) == 0 && p.Capacity().Requests.Likely > 0 {
 		text += "; that is with each saturated, so give --slo to size for latency"
 	}
