@@ -27,6 +27,7 @@ type block struct {
 	seconds, steps, computed, output float64
 	streamTokens, streamSeconds      float64
 	fewestRunning                    float64
+	isCoarse                         bool
 }
 
 func (b *block) extend(by block) {
@@ -43,27 +44,35 @@ func (b *block) extend(by block) {
 	b.fewestRunning = min(b.fewestRunning, by.fewestRunning)
 }
 
+// mayHaveIdled allows for the one request that was seen to have ended before the next came.
+func (b *block) mayHaveIdled(server Server) bool {
+	return b.fewestRunning == 0 || (b.fewestRunning < 2 && (!server.SpeedIsExact || b.isCoarse))
+}
+
+// isComplete asks more of a block whose streams' speed must stand for all of its time.
+func (b *block) isComplete(server Server) bool {
+	switch {
+	case server.CountsAtEnd:
+		return b.seconds >= blockSecondsAtEnd
+	case b.mayHaveIdled(server):
+		return b.seconds >= blockSecondsWithIdle
+	}
+	return b.seconds >= blockSeconds
+}
+
 // busySteps is how many steps the block would hold if the engine had never been idle. It is NaN if that cannot be told.
 //
 // A stream gets a token at every step, so its speed gives that number, idle time or not. With speculation it gives the tokens
 // that a stream gets, which serves as well. The engine's own count is more exact, and is the larger whenever it was never idle.
-func (b *block) busySteps(server Server, wasCoarse bool) float64 {
-	bySpeed := b.seconds * b.streamTokens / b.streamSeconds
-	hasSpeed := b.streamSeconds > 0 && b.streamTokens > 0
-	mayHaveIdled := b.fewestRunning <= 0 || (wasCoarse && b.fewestRunning < 2)
-	isLong := b.seconds > coarseSeconds // so that its streams' speed stands for all of it
-	canBridgeIdle := isLong && hasSpeed
-	switch {
-	case mayHaveIdled && !canBridgeIdle:
-		return math.NaN()
-	case mayHaveIdled, server.SpeedIsExact && hasSpeed:
-		return max(bySpeed, orZero(b.steps))
-	case b.steps > 0:
-		return b.steps
-	case hasSpeed:
-		return bySpeed
+func (b *block) busySteps(server Server) float64 {
+	bySpeed := math.NaN()
+	if b.streamSeconds > 0 && b.streamTokens > 0 {
+		bySpeed = b.seconds * b.streamTokens / b.streamSeconds
 	}
-	return math.NaN()
+	if isCountBetter := b.steps > 0 && !server.SpeedIsExact && !b.mayHaveIdled(server); isCountBetter {
+		return b.steps
+	}
+	return max(bySpeed, orZero(b.steps))
 }
 
 // costFit fits seconds = step * steps + promptToken * computed + outputToken * output.
@@ -76,10 +85,11 @@ type costFit struct {
 }
 
 const (
-	blockSeconds      = 2.5
-	blockSecondsAtEnd = 20 // where tokens are counted when a request ends, long after the work
-	costSeconds       = 1800
-	fewestBlocks      = 8
+	blockSeconds         = 2.5
+	blockSecondsWithIdle = 7.5
+	blockSecondsAtEnd    = 20 // where tokens are counted when a request ends, long after the work
+	costSeconds          = 1800
+	fewestBlocks         = 8
 )
 
 func (f *costFit) dropBlock() { f.open = block{} }
@@ -88,11 +98,11 @@ func (f *costFit) dropBlock() { f.open = block{} }
 func (f *costFit) add(more block, server Server) (hasChanged bool) {
 	f.open.extend(more)
 	b := f.open
-	if b.seconds < blockSeconds || (server.CountsAtEnd && b.seconds < blockSecondsAtEnd) {
+	if !b.isComplete(server) {
 		return false
 	}
 	f.dropBlock()
-	steps := b.busySteps(server, more.seconds > coarseSeconds)
+	steps := b.busySteps(server)
 	if math.IsNaN(steps) || b.output <= 0 {
 		return false
 	}

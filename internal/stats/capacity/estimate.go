@@ -39,7 +39,7 @@ type Reason string
 
 // The reasons.
 const (
-	TooLittleTraffic Reason = "too little traffic so far; it takes about 30 requests, with half a minute in which some are always running"
+	TooLittleTraffic Reason = "too little traffic so far; it takes about 30 requests, over half a minute or more"
 	TooLittleVariety Reason = "the load has varied too little to tell what a larger batch would cost"
 	NoLimit          Reason = "neither its KV usage nor its batch limit is known; give --batch-limit"
 	NoProgress       Reason = "it has requests, and makes no tokens"
@@ -219,7 +219,8 @@ func (e *Estimate) batchFor(rate, seen float64) float64 {
 // measured puts the saturated rate in place of a prediction, which may be unknown.
 func (l *Learner) measured(e Estimate, lengths Lengths) Estimate {
 	s := &l.saturation
-	hasCost := e.Unknown == ""
+	// A server that was only ever seen full does not show what another batch size would cost.
+	hasCost := e.Unknown == "" && l.cost.meanBatch() < 0.85*s.batch()
 	limit := math.Inf(1)
 	if e.LimitSource != "" {
 		limit = e.BatchLimit

@@ -145,6 +145,7 @@ func (l *Learner) blockOf(o Observation, before gauges, t mix) block {
 		streamTokens:  o.StreamTokens,
 		streamSeconds: o.StreamSeconds,
 		fewestRunning: min(before.running, o.Running),
+		isCoarse:      l.isCoarse,
 	}
 }
 
