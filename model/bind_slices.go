@@ -85,6 +85,16 @@ func (p *planner) bindCard(chosen chosenField) {
 // migSize finds the 3 in a MIG profile such as 3g.20gb.
 var migSize = regexp.MustCompile(`(\d{1,2})g\.\d+gb`)
 
+// sliceSize is 1 for a slice whose name states none.
+func sliceSize(part string) (size float64, isStated bool) {
+	match := migSize.FindStringSubmatch(part)
+	if match == nil {
+		return 1, false
+	}
+	size, _ = strconv.ParseFloat(match[1], 64)
+	return size, true
+}
+
 // weighSlices gives each slice's activity its share of the card. What is in no slice is idle.
 func (p *planner) weighSlices(b *binding) cardFigure {
 	sh := p.plan.shape
@@ -100,12 +110,8 @@ func (p *planner) weighSlices(b *binding) cardFigure {
 	var carved float64
 	allHaveSizes := true
 	for part := range groupsIn {
-		sizes[part] = 1
-		if match := migSize.FindStringSubmatch(part); match != nil {
-			sizes[part], _ = strconv.ParseFloat(match[1], 64)
-		} else {
-			allHaveSizes = false
-		}
+		size, isStated := sliceSize(part)
+		sizes[part], allHaveSizes = size, allHaveSizes && isStated
 		carved += sizes[part]
 	}
 	figure, cardSize := onlyItsSlices, max(carved, 1)

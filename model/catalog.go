@@ -34,6 +34,10 @@ type Catalog struct {
 	// WithLabels sets these.
 	labels     []string
 	openLabels bool
+
+	// WithPrices sets these.
+	prices         Prices
+	pricesByTarget map[string]Prices
 }
 
 // EngineFile is the text of an engine file, and its name for error messages.

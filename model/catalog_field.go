@@ -28,6 +28,8 @@ const (
 	Watts          Unit = "watts"
 	Hertz          Unit = "hertz"
 	FLOPS          Unit = "flops"
+	Money          Unit = "money" // in the currency of the user's prices
+	KilowattHours  Unit = "kwh"
 )
 
 // Combine says how the figures of parts make an instance's, and those of instances a fleet's.
@@ -110,6 +112,7 @@ type Field struct {
 	ofActivity string   // it is this other field times the board's peak
 	formula    *formula
 	ofCapacity capacityFigure
+	ofCost     costFigure
 	isAge      bool // it is the time since the newest figures were taken
 }
 
@@ -137,6 +140,10 @@ func (f *Field) needs() []string {
 		return []string{f.formula.left, f.formula.right}
 	case f.ofActivity != "":
 		return []string{f.ofActivity}
+	case f.ofCost == idleCostFigure:
+		return []string{"gpu_power_watts", "output_tokens_per_second", "load"}
+	case f.ofCost != 0:
+		return []string{"gpu_power_watts", "output_tokens_per_second"}
 	case f.ofCapacity == arrivalsFigure:
 		return []string{"running", "requests_per_second", "rejected_per_second"}
 	case f.ofCapacity != 0:

@@ -71,12 +71,9 @@ func (r *reader) partialFields(d *device) (names []string) {
 
 // slicesHeldBy returns the slices that an instance's pod holds, and whether the card has no others.
 func (d *device) slicesHeldBy(user *entityAt) (held []string, areAll bool) {
-	isUsers := func(pod string) bool {
-		return slices.Contains(user.joinKeys(), joinKey{way: ByPod, within: anyNamespace, name: pod})
-	}
 	for _, e := range d.entities {
 		for _, part := range e.shape.parts {
-			if slices.ContainsFunc(e.shape.podsOn[part], isUsers) {
+			if user.isAmong(e.shape.podsOn[part]) {
 				held = append(held, part)
 			}
 		}

@@ -132,3 +132,10 @@ func (e *entityAt) machineNames() (names []string) {
 	}
 	return names
 }
+
+// isAmong reports whether an instance is one of some pods.
+func (e *entityAt) isAmong(pods []string) bool {
+	return slices.ContainsFunc(pods, func(pod string) bool {
+		return slices.Contains(e.joinKeys(), joinKey{way: ByPod, within: anyNamespace, name: pod})
+	})
+}

@@ -26,7 +26,7 @@ func (r *reader) devicesInScope(scope []string, at int64, policy joinPolicy) dev
 	set.devices = r.matchDevices(at)
 
 	scopeHasInstances := slices.ContainsFunc(scope, func(id string) bool { return r.store.entityByID[id] != nil })
-	needsJoin := policy == alwaysJoin || scopeHasInstances || r.wants("gpu_tokens_per_joule")
+	needsJoin := policy == alwaysJoin || scopeHasInstances || r.asked.hasCost || r.wants("gpu_tokens_per_joule")
 	if needsJoin && len(set.devices) > 0 {
 		r.joinDevices(set.devices, at)
 	}
@@ -36,6 +36,9 @@ func (r *reader) devicesInScope(scope []string, at int64, policy joinPolicy) dev
 	set.figures = make(map[*device]Figures, len(set.devices))
 	for _, d := range set.devices {
 		set.figures[d] = r.deviceFigures(d, whole)
+	}
+	if r.asked.hasCost {
+		r.openBills(set, at)
 	}
 	return set
 }
@@ -130,6 +133,7 @@ func (r *reader) addDeviceFigures(set instanceSet, all deviceSet) {
 		if len(own) > 0 {
 			figures := r.total(nil, r.heldBy(e, own, all), set.figures)
 			figures.fillFrom(in.Figures)
+			figures.capacity = in.capacity
 			in.Figures = figures
 		}
 	}

@@ -21,6 +21,7 @@
 //	store     owns the targets, their entities and the events
 //	query     at every question: segments to figures, for each instance and then for the fleet
 //	device    at every question: matches GPUs and hosts across targets, and joins them to instances
+//	price     what the user says that targets cost, of which query_cost*.go make fields
 //	text      numbers and names for people
 //
 // event.go and finding.go hold the types that diagnosis shares with the screen and the reports.

@@ -19,7 +19,8 @@ type condition struct {
 	lag      int64  // then, how old the newest figures were when they were first seen
 	shape    *shape // of the newest good sample; nil before the first
 
-	card *cardRecord // nil unless it is a GPU
+	card   *cardRecord // nil unless it is a GPU
+	prices *Prices     // nil if it has none
 }
 
 // segment is what happened to an entity in a stretch of time: one scrape, or many merged.
@@ -28,6 +29,7 @@ type segment struct {
 	start, end int64
 	sampled    int64 // the end of the newest good sample
 	covered    int64 // the time over which its increases were measured; 0 for a gap
+	paid       int64 // the time since the segment before in which it was there and was watched, whether or not it answered
 
 	// Cells are sorted by key. An increase of 0 has no cell.
 	gauges  []gaugeCell
@@ -177,6 +179,7 @@ func (seg *segment) absorb(later *segment) {
 	seg.end = later.end
 	seg.sampled = later.sampled
 	seg.covered += later.covered
+	seg.paid += later.paid
 	if seg.inGap == nil {
 		seg.inGap = later.inGap
 	} else if later.inGap != nil {

@@ -142,6 +142,7 @@ func (s *Store) addState(e *entity, sample Sample, state State, cause string) {
 func (s *Store) addSegment(e *entity, seg segment, sample Sample, state State, cause string) {
 	seg.end = sample.End.UnixMilli()
 	seg.sampled = e.sampled
+	seg.paid = e.paidUntil(&seg, sample)
 	now := condition{
 		state:    state,
 		cause:    cause,
@@ -150,6 +151,7 @@ func (s *Store) addSegment(e *entity, seg segment, sample Sample, state State, c
 		interval: sample.Interval.Milliseconds(),
 		overrun:  sample.overrun(),
 		saved:    sample.Saved,
+		prices:   s.pricesNow(e),
 	}
 	if e.target.showsAge {
 		now.showsAge = true

@@ -158,12 +158,15 @@ func (r *reader) point(scope []string, instances []*entity, at int64) Figures {
 	// A lone instance or device is not combined, and so keeps the fields that a fleet has no figure of.
 	switch {
 	case len(instances) == 1 && len(members) == 1 && !hasDevices:
+		r.applyCost(&members[0].Figures, instances, members)
 		return members[0].Figures
 	case len(instances) == 0 && len(devices.devices) == 1:
 		return devices.figures[devices.devices[0]]
 	}
 	r.trimRouters(members)
-	return r.total(members, devices, figuresOf)
+	total := r.total(members, devices, figuresOf)
+	r.applyCost(&total, instances, members)
+	return total
 }
 
 // numbers returns each column's figure, or NaN.

@@ -41,6 +41,8 @@ type Figures struct {
 	asked    *selection
 	readings []reading // by slot of asked
 	capacity *learned
+
+	costUnknown string
 }
 
 // Row is one line of a field that has rows.

@@ -164,6 +164,10 @@ func (c *Catalog) Gives(e *Engine, field *Field) (given, estimated bool) {
 		return false, false
 	case field.Name == "gpu_lost":
 		return true, false
+	case field.ofCost != 0:
+		needsTokens := field.ofCost == tokenCostFigure || field.ofCost == idleCostFigure
+		given = !needsTokens || givesColumn("output_tokens_per_second")
+		estimated = field.ofCost == idleCostFigure || field.ofCost == energyFigure
 	case field.ofCapacity == arrivalsFigure:
 		given = givesColumn("running") && givesColumn("requests_per_second") && e.signals[routerRole] == nil
 	case field.ofCapacity != 0:

@@ -28,6 +28,7 @@ type reader struct {
 	detail bool
 
 	objectives []Objective
+	biller     *biller // of the time that is being read, if the question asks for a cost
 
 	window, rateWindow int64
 	gaugeWindow        int64 // gauges are averaged over this; 0 takes their latest values

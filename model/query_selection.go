@@ -14,8 +14,9 @@ type selection struct {
 	subjects       map[Subject]bool
 	method         estimate.Method
 
-	hasCapacity    bool
-	capacityFields [capacityFigures]*Field // those that are selected
+	hasPrices, hasCost bool // with no price, no field of cost is selected, nor what it would need
+	hasCapacity        bool
+	capacityFields     [capacityFigures]*Field // those that are selected
 }
 
 const noSlot = -1
@@ -24,9 +25,10 @@ const noSlot = -1
 func (s *Store) selection(q Question) *selection {
 	c := s.catalog
 	sel := &selection{
-		slots:    slices.Repeat([]int{noSlot}, len(c.fields)),
-		subjects: map[Subject]bool{},
-		method:   q.Percentiles.method(),
+		slots:     slices.Repeat([]int{noSlot}, len(c.fields)),
+		subjects:  map[Subject]bool{},
+		method:    q.Percentiles.method(),
+		hasPrices: s.hasPrices,
 	}
 	for _, column := range q.Columns {
 		sel.add(column.Field, c)
@@ -52,9 +54,10 @@ func (s *Store) mayHave(f *Field) bool {
 }
 
 func (s *selection) add(f *Field, c *Catalog) {
-	if f == nil || s.has(f) {
+	if f == nil || s.has(f) || (f.ofCost != 0 && !s.hasPrices) {
 		return
 	}
+	s.hasCost = s.hasCost || f.ofCost != 0
 	s.slots[f.index] = len(s.fields)
 	s.fields = append(s.fields, f)
 	s.subjects[f.Subject] = true

@@ -20,6 +20,7 @@ func (s *Store) Snapshot(q Question) Snapshot {
 
 	devices := r.devicesInScope(q.Scope, at, alwaysJoin)
 	r.addDeviceFigures(shown, devices)
+	r.addCosts(shown)
 	snap.Fleet = r.fleet(shown, devices, at)
 	if q.GroupBy != (Column{}) {
 		snap.Groups = r.groups(q.GroupBy, shown, devices, at)
@@ -114,6 +115,7 @@ func (r *reader) fleet(set instanceSet, devices deviceSet, at int64) Fleet {
 	}
 	fleet.Pending = fleet.States[Pending] + fleet.States[Starting]
 	r.addPeaks(fleet.Figures, set, at)
+	r.applyCost(&fleet.Figures, set.entities, set.members)
 	return fleet
 }
 

@@ -29,6 +29,7 @@ type relayed struct {
 
 // Add takes in a sample. One that is older than its target's newest is ignored.
 func (s *Store) Add(sample Sample) {
+	sample.Target.Prices = s.catalog.PricesOf(sample.Target)
 	r := s.relays[sample.Target.ID]
 	var page *relayPage
 	if sample.State == Up && sample.Layout != nil {

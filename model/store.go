@@ -27,6 +27,7 @@ type Store struct {
 	opened         *target            // the one whose raw pages have a history
 	names          map[*entity]string // a cache for displayNames; nil when the entities have changed
 
+	hasPrices     bool        // some target has had one
 	began         int64       // the end of its first sample
 	objectives    []Objective // those within which a rate was last asked for
 	events        []Event

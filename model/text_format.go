@@ -55,6 +55,10 @@ func (u Unit) Format(number float64) string {
 		return scaled(math.Round(number), 1000, dropPoint, "C")
 	case Watts:
 		return scaled(math.Round(number), 1000, dropPoint, "W", "kW", "MW")
+	case KilowattHours:
+		return scaled(number*1e3, 1000, dropPoint, "Wh", "kWh", "MWh", "GWh")
+	case Money:
+		return formatMoney(number)
 	case Hertz:
 		return strconv.FormatFloat(number/1e6, 'f', 0, 64) + "MHz"
 	case FLOPS:
@@ -65,6 +69,21 @@ func (u Unit) Format(number float64) string {
 		return scaled(number, 1000, dropPoint, "", "k", "M", "G", "T", "P")
 	}
 	return scaled(number, 1000, keepPoint, "", "k", "M", "G", "T", "P")
+}
+
+// formatMoney gives cents, and two digits of an amount that is too small for them.
+func formatMoney(amount float64) string {
+	switch size := math.Abs(amount); {
+	case size >= 999.995:
+		return Count.Format(amount)
+	case size >= 0.0995 || size == 0:
+		return strconv.FormatFloat(amount, 'f', 2, 64)
+	case size >= 0.00995:
+		return strconv.FormatFloat(amount, 'f', 3, 64)
+	case size >= 0.00005:
+		return strconv.FormatFloat(amount, 'f', 4, 64)
+	}
+	return strconv.FormatFloat(amount, 'e', 0, 64)
 }
 
 // Tick is Format with no needless zeros, for axes and bucket bounds: 20k, 2.5s.

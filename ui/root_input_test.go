@@ -150,7 +150,7 @@ func TestHelpAndDocsCoverEveryKeyAndField(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := start(t, watching(t, 0, mixedFleet...), 200, 800)
+	d := start(t, watching(t, 0, mixedFleet...), 200, 1000)
 	d.keys("?")
 	for _, field := range d.options.Catalog.Fields() {
 		d.want(field.Name)

@@ -135,6 +135,13 @@ var builtinSections = []section{
 		{column: "capacity_output_tokens_per_second", label: "Most tokens/s out"},
 		{column: "steps_per_second"},
 	}},
+	{title: "Cost", form: asCosts, stats: []stat{
+		{column: "cost_per_hour", label: "An hour"},
+		{column: "cost_per_million_output_tokens", label: "A million tokens out"},
+		{column: "idle_cost_share", label: "Paid for idle"},
+		{column: "cost", label: "In the window"},
+		{column: "energy_kwh"},
+	}},
 	{title: "Concurrency", form: asList, stats: []stat{
 		{column: "concurrency", label: "Measured"},
 		{column: "concurrency_little", label: "By Little's law"},

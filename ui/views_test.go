@@ -122,3 +122,21 @@ func TestTheWorstFindingIsInEveryView(t *testing.T) {
 	}
 	d.want("Advice  Move its load away")
 }
+
+func TestCostShowsOnlyWithAPrice(t *testing.T) {
+	engineView := func(prices model.Prices) *driver {
+		options := watching(t, time.Minute, mixedFleet[0])
+		source := options.Source.(*storeSource)
+		source.now = testEnd.Add(time.Second)
+		sample := mixedFleet[0].sample(source.now)
+		sample.Target.Prices = prices
+		source.Add(sample)
+		d := start(t, options, 160, 45)
+		d.keys("3")
+		return d
+	}
+	hour := model.Price{Amount: 12.34, Scope: model.ForAllTargets}
+	engineView(model.Prices{}).wantNo("Cost")
+	engineView(model.Prices{Hour: hour}).want("12.34")
+	engineView(model.Prices{Hour: hour, IsPerGPU: true}).want("Unknown: its GPUs are not known")
+}

@@ -36,6 +36,18 @@ func asList(q *inquiry, shown []stat) (s sheet) {
 	return s
 }
 
+// asCosts is a list, or else says why the cost is not known.
+func asCosts(q *inquiry, shown []stat) (s sheet) {
+	if q.status("cost_per_hour") != model.Empty {
+		return asList(q, shown)
+	}
+	const frameAndMargins = 6
+	for _, line := range canvas.Wrap("Unknown: "+q.CostUnknown(), narrowSheetWidth-frameAndMargins) {
+		s.rows = append(s.rows, sheetRow{label: muted(line)})
+	}
+	return s
+}
+
 // asRates is a list of figures per second, whose labels do not say so.
 func asRates(q *inquiry, shown []stat) sheet {
 	return sheet{headings: []string{"/s"}, rows: asList(q, shown).rows}

@@ -52,6 +52,7 @@ func capacityCommand(config *configuration) *cobra.Command {
 	registerScrapeInterval(cmd, &flags.interval)
 	flags.span.register(cmd)
 	set.BoolVar(&flags.utc, "utc", false, "read and show times in UTC")
+	flags.prices.register(set)
 	flags.registerCommon(cmd)
 	flags.register(cmd)
 	return cmd

@@ -40,6 +40,7 @@ func checkCommand(config *configuration) *cobra.Command {
 	registerScrapeInterval(cmd, &flags.interval)
 	set.BoolVar(&flags.json, "json", false, "print the last frame as JSON, with those findings")
 	flags.checks.register(cmd)
+	flags.prices.register(set)
 	flags.registerCommon(cmd)
 	flags.registerProbe(cmd)
 	flags.register(cmd)

@@ -56,6 +56,8 @@ func takesFromConfig(cmd *cobra.Command, flag string) bool {
 		return os.Getenv("LLMTOP_TOKEN") == ""
 	case "json", "csv":
 		return !slices.ContainsFunc([]string{"json", "csv", "batch", "format"}, flags.Changed)
+	case "instance-price", "gpu-price":
+		return !flags.Changed("instance-price") && !flags.Changed("gpu-price")
 	case "output":
 		return cmd.Name() == "record" // to replay it means a clip
 	}

@@ -56,6 +56,7 @@ func (f *watchFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.filter, "filter", "", "list only instances that match this `text`, or a comparison such as 'waiting>0'")
 	set.StringVar(&f.groupBy, "group-by", "", "group instances by model, engine, host or any `label`")
 	f.checks.register(cmd)
+	f.prices.register(set)
 	set.StringVar(&f.theme, "theme", "", "`name` of the colours; llmtop themes lists them")
 	set.BoolVar(&f.ascii, "ascii", false, "draw with ASCII only")
 	set.BoolVar(&f.utc, "utc", false, "show times in UTC")

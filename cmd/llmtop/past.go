@@ -24,7 +24,7 @@ const sourceHelp = `A SOURCE is a recording, a folder of recordings or of saved 
 The default is the folder that llmtop record writes to.
 A time is 03:00, '2026-12-24 03:00', RFC 3339, or -15m or 2d for so long before the recording's end.
 --to +10m is so long after --from.
-The objectives and rules are those that it was recorded with, unless --slo or --alert gives others.`
+The objectives and rules are those that it was recorded with, unless --slo or --alert gives others; so are the prices.`
 
 // rangeFlags pick a range of a recording.
 type rangeFlags struct{ from, to string }

@@ -45,6 +45,7 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 	set.BoolVar(&flags.utc, "utc", false, "log times in UTC")
 	flags.checks.register(cmd)
 	flags.notify.register(cmd)
+	flags.prices.register(set)
 	flags.registerCommon(cmd)
 	flags.registerProbe(cmd)
 	flags.register(cmd)

@@ -21,8 +21,9 @@ type replayFlags struct {
 	output string
 }
 
-func replayCommand() *cobra.Command {
+func replayCommand(config *configuration) *cobra.Command {
 	var flags replayFlags
+	flags.config = config
 	cmd := &cobra.Command{
 		Use:   "replay [SOURCE]",
 		Short: "The dashboard, or batch output, on the past",

@@ -31,8 +31,9 @@ type reportFlags struct {
 	checks          checkFlags
 }
 
-func reportCommand() *cobra.Command {
+func reportCommand(config *configuration) *cobra.Command {
 	flags := reportFlags{offset: spanFlag{least: time.Second}, historySize: model.DefaultHistorySize}
+	flags.config = config
 	cmd := &cobra.Command{
 		Use:   "report [SOURCE]",
 		Short: "Sum up a range of a recording",
@@ -54,6 +55,7 @@ func reportCommand() *cobra.Command {
 	set.StringVar(&flags.groupBy, "group-by", "", "also sum up by model, engine, host or any `label`")
 	flags.percentiles.register(cmd)
 	flags.checks.register(cmd)
+	flags.prices.register(set)
 	set.BoolVar(&flags.utc, "utc", false, "read and show times in UTC")
 	set.Var(&flags.historySize, "history-size", "memory for each range")
 	flags.connection.registerTimeout(cmd)

@@ -20,6 +20,7 @@ import (
 type sourceFlags struct {
 	config     *configuration
 	connection connectionFlags
+	prices     priceFlags
 	probe      probeInterval
 	noLocal    bool
 	fleet      string
@@ -71,6 +72,9 @@ func (f *sourceFlags) open(cmd *cobra.Command, args []string, options scrape.Opt
 		sources.AddMachine()
 	}
 	for _, t := range given {
+		if t.Prices, _, err = f.config.ownPrices(t); err != nil {
+			return nil, err
+		}
 		access, err := f.access(t)
 		if err == nil {
 			err = sources.Add(t, access)
@@ -133,6 +137,9 @@ func (f *sourceFlags) access(t config.Target) (*scrape.Access, error) {
 func (f *sourceFlags) scrapeOptions(interval time.Duration) (scrape.Options, error) {
 	catalog, err := loadCatalog()
 	if err != nil {
+		return scrape.Options{}, err
+	}
+	if catalog, err = f.priced(catalog); err != nil {
 		return scrape.Options{}, err
 	}
 	options, err := f.connection.options(catalog)

@@ -19,6 +19,7 @@ type Monitor struct {
 	Recording *Recording
 	log       *stateLog // nil if there is none
 	now       func() time.Time
+	catalog   *model.Catalog
 
 	mu          sync.Mutex
 	store       *diagnose.Store
@@ -48,6 +49,7 @@ func New(targets []scrape.Target, o Options) *Monitor {
 	m := &Monitor{
 		Recording: &Recording{options: o.Record},
 		now:       SteadyClock(),
+		catalog:   catalog,
 		store:     diagnose.New(store, catalog, o.Checks),
 	}
 	if o.Log != nil {
@@ -76,6 +78,7 @@ func (m *Monitor) Start(ctx context.Context) (ended <-chan struct{}) {
 func (m *Monitor) Add(sample model.Sample) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	sample.Target.Prices = m.catalog.PricesOf(sample.Target) // so that a recording keeps them
 	m.Recording.add(m.store.Observe(sample))
 	if m.log != nil {
 		m.log.note(sample)

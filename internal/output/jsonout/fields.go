@@ -88,6 +88,7 @@ func (e *Encoder) Figures(fields Fields, figures model.Figures) {
 			})
 		}
 	}
+	e.Given("cost_unknown_because", figures.CostUnknown())
 	e.Strings("estimated", estimated)
 	if len(lifetime) > 0 {
 		e.Strings("lifetime_fields", lifetime)

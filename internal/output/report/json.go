@@ -87,7 +87,7 @@ func (e encoder) subject(sub subject) {
 	})
 	jsonout.Objects(e.Encoder, "days", sub.days, func(d *day) {
 		e.String("date", d.date)
-		for _, m := range daily {
+		for _, m := range e.s.dailyMeasures() {
 			v, _ := e.s.value(subject{Figures: d.Figures}, m)
 			e.Value(m.key, v)
 		}
@@ -98,6 +98,7 @@ func (e encoder) subject(sub subject) {
 		}
 	})
 	estimated = append(estimated, e.distributions(sub)...)
+	e.Given("cost_unknown_because", sub.CostUnknown())
 	e.LeftOut(sub.leftOut)
 	e.Objectives(sub.objectives)
 	e.Strings("estimated", estimated)

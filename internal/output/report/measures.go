@@ -40,7 +40,7 @@ var (
 		{key: "gpu_temperature_celsius_worst", title: "Hottest GPU's mean", column: "gpu_temperature_celsius.worst"},
 		{key: "gpu_tokens_per_joule", title: "Tokens/J", column: "gpu_tokens_per_joule"},
 	}
-	measures = slices.Concat(outcomes, tokens, loads, gpuUse)
+	measures = slices.Concat(outcomes, tokens, loads, gpuUse, costs)
 	daily    = slices.Concat(outcomes[:1], outcomes[4:6], tokens)
 	peaked   = []string{"running", "waiting"}
 )

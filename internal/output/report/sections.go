@@ -67,7 +67,7 @@ func cell(v model.Value, unit model.Unit) string {
 	if v.Status == model.Absent {
 		return grid.NotExported
 	}
-	if v.Status == model.Known && unit == model.Count && v.Number >= 1000 {
+	if v.Status == model.Known && (unit == model.Count || unit == model.Money) && v.Number >= 1000 {
 		digits := strconv.FormatFloat(math.Round(v.Number), 'f', 0, 64)
 		for i := len(digits) - 3; i > 0; i -= 3 {
 			digits = digits[:i] + "," + digits[i:]
@@ -89,7 +89,9 @@ func (s *Summary) sections(other *Summary) []section {
 		all = append(all, s.comparison(other)...)
 	}
 	all = append(all,
-		s.measureSection("Requests and tokens", slices.Concat(outcomes, tokens)), s.statusSection(), s.daySection(),
+		s.measureSection("Requests and tokens", slices.Concat(outcomes, tokens)), s.statusSection(), s.daySection())
+	all = append(all, s.costSections()...)
+	all = append(all,
 		s.measureSection("Load", loads), s.latencySection(), s.measureSection("GPUs", gpuUse), s.healthSection(), s.eventSection())
 	return slices.DeleteFunc(all, func(sec section) bool { return len(sec.Rows) == 0 && sec.Title != "Events" })
 }
@@ -210,7 +212,7 @@ func (s *Summary) statusSection() section {
 
 func (s *Summary) daySection() section {
 	sec := section{Title: "By day", Header: []string{"Instance", "Day"}, Texts: 2}
-	for _, m := range daily {
+	for _, m := range s.dailyMeasures() {
 		sec.Header = append(sec.Header, m.title)
 	}
 	for _, sub := range s.subjects() {
@@ -219,7 +221,7 @@ func (s *Summary) daySection() section {
 		}
 		for _, d := range sub.days {
 			row := []string{sub.name(), d.date}
-			for _, m := range daily {
+			for _, m := range s.dailyMeasures() {
 				row = append(row, cell(s.value(subject{Figures: d.Figures}, m)))
 			}
 			sec.Rows = append(sec.Rows, row)

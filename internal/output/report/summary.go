@@ -108,7 +108,7 @@ func (s *Summary) subject(sub subject) subject {
 
 func (s *Summary) addDays() {
 	var columns []model.Column
-	for _, m := range daily {
+	for _, m := range s.dailyMeasures() {
 		columns = append(columns, s.catalog.MustColumn(m.column))
 	}
 	places := map[string]int{}
@@ -144,7 +144,7 @@ func (sub subject) name() string { return cmp.Or(sub.id, "fleet") }
 
 func (s *Summary) value(sub subject, m measure) (model.Value, model.Unit) {
 	column, err := s.catalog.Column(m.column)
-	if err != nil { // a user's field of another kind has taken the name
+	if err != nil || column.Field.Custom && slices.Contains(costs, m) { // a user's field has taken the name
 		return model.Value{}, model.Count
 	}
 	return sub.Value(column), column.Unit()

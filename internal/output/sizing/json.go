@@ -25,6 +25,7 @@ func (a *Answer) WriteJSON(w io.Writer) error {
 			e.Quoted("model", p.Value).Number("replicas", math.Round(p.count))
 			a.writeFigures(e, p.Figures)
 			a.writeNeed(e, p.needed)
+			a.writeSizedCost(e, p)
 			p.curve.writeJSON(e)
 		})
 		jsonout.Objects(e, "instances", a.snapshot.Instances, func(in *model.Instance) {
@@ -43,6 +44,7 @@ func (a *Answer) writeFigures(e *jsonout.Encoder, f model.Figures) {
 		e.Value(c.Name(), f.Value(c))
 	}
 	e.Capacity(f)
+	a.writeCost(e, f)
 }
 
 func (a *Answer) writeNeed(e *jsonout.Encoder, n need) {

@@ -57,7 +57,8 @@ func Ask(source Source, catalog *model.Catalog, q Question) *Answer {
 		output:    catalog.MustColumn("output_tokens_per_second"),
 	}}
 	a.snapshot = source.Snapshot(model.Question{
-		From: q.From, At: q.To, Objectives: q.Objectives, GroupBy: catalog.MustColumn("model"), Columns: a.columns.all(),
+		From: q.From, At: q.To, Objectives: q.Objectives, GroupBy: catalog.MustColumn("model"),
+		Columns: append(a.columns.all(), costColumns(catalog)...),
 	})
 	byID := map[string]*model.Instance{}
 	for i := range a.snapshot.Instances {

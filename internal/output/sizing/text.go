@@ -56,6 +56,7 @@ func (a *Answer) writePool(out *strings.Builder, p *pool) {
 	fmt.Fprintf(out, "\n%s, on %s\n", name, replicas(max(int(math.Round(p.count)), 1)))
 	if p.typical == nil {
 		writeLine(out, "Capacity", "unknown: "+string(p.Capacity().Unknown))
+		writeLine(out, "Cost", a.costText(p))
 		return
 	}
 	writeLine(out, "Capacity", capacityText(p.Capacity()))
@@ -63,6 +64,7 @@ func (a *Answer) writePool(out *strings.Builder, p *pool) {
 	writeLine(out, "Objective", a.objectiveText(p))
 	writeLine(out, "Traffic", a.trafficText(p))
 	writeLine(out, "Needed", a.neededText(p))
+	writeLine(out, "Cost", a.costText(p))
 	writeLine(out, "To raise", a.remedyText(p.typical))
 	writeLine(out, "Holds for", lengthsText(p.typical.Capacity().Lengths))
 	writeLine(out, "Assumes", a.assumptions(p))

@@ -78,3 +78,13 @@ func TestATargetsBatchLimitComesBack(t *testing.T) {
 	}
 	expectSamples(t, readAll(mustOpen(t, save(t, samples)), false), samples)
 }
+
+func TestATargetsPricesComeBack(t *testing.T) {
+	samples := steady(0, 3*time.Second, time.Second, "a")
+	for i := range samples {
+		samples[i].Target.Prices = model.Prices{
+			Hour: model.Price{Amount: 2.49, Scope: model.ForOneTarget}, IsPerGPU: i > 1, KWh: model.Price{Scope: model.ForAllTargets},
+		}
+	}
+	expectSamples(t, readAll(mustOpen(t, save(t, samples)), false), samples)
+}

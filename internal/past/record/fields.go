@@ -141,8 +141,11 @@ const (
 
 // The entries at the end of a target. A reader stops at the first that it does not know.
 const (
-	labelEntry      = 1
-	batchLimitEntry = 2
+	labelEntry         = 1
+	batchLimitEntry    = 2
+	instancePriceEntry = 3
+	gpuPriceEntry      = 4
+	kwhPriceEntry      = 5
 )
 
 func appendTarget(out []byte, t model.Target) []byte {
@@ -155,7 +158,28 @@ func appendTarget(out []byte, t model.Target) []byte {
 	if t.BatchLimit > 0 {
 		body = appendCount(appendCount(body, batchLimitEntry), t.BatchLimit)
 	}
+	hourEntry := instancePriceEntry
+	if t.Prices.IsPerGPU {
+		hourEntry = gpuPriceEntry
+	}
+	body = appendPrice(appendPrice(body, hourEntry, t.Prices.Hour), kwhPriceEntry, t.Prices.KWh)
 	return appendRecord(out, targetTag, body)
+}
+
+func appendPrice(out []byte, entry int, p model.Price) []byte {
+	if p.Scope == model.NoPrice {
+		return out
+	}
+	return le.AppendUint64(appendCount(appendCount(out, entry), int(p.Scope)), math.Float64bits(p.Amount))
+}
+
+// price is none if a damaged file gives one that cannot be.
+func (f *fields) price() model.Price {
+	scope, amount := f.unsigned(), f.float()
+	if isAmount := amount >= 0 && !math.IsInf(amount, 0); !isAmount || scope == 0 || scope > uint64(model.ForOneTarget) {
+		return model.Price{}
+	}
+	return model.Price{Amount: amount, Scope: model.PriceScope(scope)}
 }
 
 func (f *fields) target() model.Target {
@@ -170,6 +194,13 @@ func (f *fields) target() model.Target {
 			labels[name] = f.text()
 		case batchLimitEntry:
 			t.BatchLimit = int(min(f.unsigned(), math.MaxInt32))
+		case instancePriceEntry:
+			t.Prices.Hour = f.price()
+		case gpuPriceEntry:
+			t.Prices.Hour = f.price()
+			t.Prices.IsPerGPU = t.Prices.Hour.Scope != model.NoPrice
+		case kwhPriceEntry:
+			t.Prices.KWh = f.price()
 		default:
 			isKnown = false
 		}

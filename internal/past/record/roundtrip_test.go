@@ -64,7 +64,7 @@ func TestTheFirstFormatStillReads(t *testing.T) {
 func TestTheModelHasNoFieldThatIsNotRecorded(t *testing.T) {
 	for kind, recorded := range map[reflect.Type]int{
 		reflect.TypeFor[model.Sample]():  16,
-		reflect.TypeFor[model.Target]():  10,
+		reflect.TypeFor[model.Target]():  11,
 		reflect.TypeFor[model.Series]():  3,
 		reflect.TypeFor[model.Event]():   11,
 		reflect.TypeFor[model.Finding](): 9,

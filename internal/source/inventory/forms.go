@@ -34,7 +34,7 @@ func (s *Inventory) Add(t config.Target, access *scrape.Access) error {
 	}
 	s.labels = slices.AppendSeq(s.labels, maps.Keys(t.Labels))
 	withSettings := func(target scrape.Target) scrape.Target {
-		return target.WithAbout(labelled(target.About(), t.Labels)).WithGPUs(t.GPUs).WithAccess(access)
+		return target.WithAbout(described(target.About(), t)).WithGPUs(t.GPUs).WithAccess(access)
 	}
 	var find scrape.Finder
 	var err error
@@ -50,7 +50,7 @@ func (s *Inventory) Add(t config.Target, access *scrape.Access) error {
 		cluster.Scrape = access.Over(s.options.Scrape)
 		find, err = kube.New(text, cluster)
 	case IsPrometheus(text):
-		err = s.addPrometheus(text, access.Over(s.options.Scrape), t.Labels)
+		err = s.addPrometheus(text, access.Over(s.options.Scrape), t)
 	case t.Name != "":
 		return s.addListed(t.Name+"="+text, withSettings)
 	default:
@@ -128,14 +128,14 @@ func (s *Inventory) parse(text string) ([]scrape.Target, error) {
 	return targets, nil
 }
 
-func (s *Inventory) addPrometheus(text string, options scrape.Options, labels map[string]string) error {
+func (s *Inventory) addPrometheus(text string, options scrape.Options, t config.Target) error {
 	server, err := promapi.New(text, options)
 	if err != nil {
 		return err
 	}
 	s.feeds = append(s.feeds, func(ctx context.Context, interval func() time.Duration, deliver func(model.Sample)) {
 		server.Follow(ctx, interval, func(sample model.Sample) {
-			sample.Target = labelled(sample.Target, labels)
+			sample.Target = described(sample.Target, t)
 			if sample.State == model.Up && sample.Layout == nil {
 				sample.Layout = noSeries // a recording wants a page with every sample that is up
 			}
@@ -147,10 +147,12 @@ func (s *Inventory) addPrometheus(text string, options scrape.Options, labels ma
 
 var noSeries = model.NewLayout(nil)
 
-func labelled(about model.Target, labels map[string]string) model.Target {
-	if len(labels) > 0 {
+// described adds what the config says of a target.
+func described(about model.Target, t config.Target) model.Target {
+	about.Prices = t.Prices
+	if len(t.Labels) > 0 {
 		all := maps.Collect(about.Labels.All())
-		maps.Copy(all, labels)
+		maps.Copy(all, t.Labels)
 		about.Labels = model.NewLabels(all)
 	}
 	return about

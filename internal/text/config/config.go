@@ -36,15 +36,18 @@ type Setting struct {
 
 // Target is a target in any form, with what applies to it alone.
 type Target struct {
-	URL, Name string
-	Labels    map[string]string
-	GPUs      []string
-	Settings  []Setting // of the flags for tokens and TLS
-	Line      int       // 0 for one from the command line
+	URL, Name     string
+	Labels        map[string]string
+	GPUs          []string
+	Settings      []Setting // of the flags for tokens and TLS
+	PriceSettings []Setting
+	Prices        model.Prices // what those say, once the flags have read them
+	Line          int          // 0 for one from the command line
 }
 
 var (
 	targetFlags = []string{"token-file", "header", "tls-ca", "tls-cert", "tls-key", "insecure"}
+	priceFlags  = []string{"instance-price", "gpu-price", "kwh-price"}
 	pathFlags   = []string{"token-file", "tls-ca", "tls-cert", "tls-key", "kubeconfig", "record", "output"}
 	listFlags   = []string{"columns", "header", "gpus", "slo", "alert", "webhook", "alertmanager"}
 )
@@ -136,11 +139,13 @@ func (p *parser) targetKey(t *Target, key, value *yaml.Node) {
 		t.Name = p.text(value)
 	case "gpus":
 		t.GPUs = p.setting(key, value).Values
+	case "instance-price", "gpu-price", "kwh-price":
+		t.PriceSettings = append(t.PriceSettings, p.setting(key, value))
 	case "labels":
 		t.Labels = map[string]string{}
 		p.pairs(value, func(name, value *yaml.Node) { t.Labels[name.Value] = p.text(value) })
 	default:
-		known := append([]string{"url", "name", "labels", "gpus"}, targetFlags...)
+		known := slices.Concat([]string{"url", "name", "labels", "gpus"}, priceFlags, targetFlags)
 		if !slices.Contains(known, key.Value) {
 			p.unknownKey(key, known, "a target has "+strings.Join(known, ", "))
 		}
