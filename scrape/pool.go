@@ -32,6 +32,7 @@ type Pool struct {
 	fetcher    *fetcher
 	finders    []*finder
 	feeds      []Feed
+	amend      func(model.Target) model.Target
 	localPorts atomic.Pointer[[]int]
 	scrapers   []*scraper
 	pace       atomic.Pointer[pace]
@@ -107,8 +108,22 @@ func (p *Pool) ScrapeEach(ctx context.Context, deliver func(model.Sample)) {
 	}
 }
 
+// Amend has Run pass each sample's target through a function, which many goroutines call. It must come before Run.
+func (p *Pool) Amend(amend func(model.Target) model.Target) { p.amend = amend }
+
+func (p *Pool) amending(deliver func(model.Sample)) func(model.Sample) {
+	if p.amend == nil {
+		return deliver
+	}
+	return func(sample model.Sample) {
+		sample.Target = p.amend(sample.Target)
+		deliver(sample)
+	}
+}
+
 // Run scrapes until ctx ends. It calls deliver from many goroutines, and a sample's Values hold only during the call.
 func (p *Pool) Run(ctx context.Context, deliver func(model.Sample)) {
+	deliver = p.amending(deliver)
 	count := len(p.scrapers)
 	r := &roster{pool: p, deliver: deliver, began: time.Now(), running: map[string]*entry{}}
 	for i, s := range p.scrapers {

@@ -102,7 +102,7 @@ func (f *capacityFlags) read(cmd *cobra.Command, args []string) (*sizing.Answer,
 	if err != nil {
 		return nil, err
 	}
-	player, err := f.span.open(ctx, args[0], pastOptions{scrape: options, zone: zone(f.utc), historySize: model.DefaultHistorySize})
+	player, err := f.span.open(ctx, args[0], f.pastOptions(options, zone(f.utc), model.DefaultHistorySize))
 	if err != nil {
 		return nil, err
 	}

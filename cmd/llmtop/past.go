@@ -61,9 +61,29 @@ type pastOptions struct {
 	scrape      scrape.Options
 	zone        *time.Location
 	historySize sizeFlag
+	batchLimits inventory.BatchLimits
+}
+
+func (f *sourceFlags) pastOptions(options scrape.Options, zone *time.Location, historySize sizeFlag) pastOptions {
+	return pastOptions{scrape: options, zone: zone, historySize: historySize, batchLimits: f.batchLimits}
 }
 
 func (f *rangeFlags) open(ctx context.Context, source string, o pastOptions) (*replay.Player, error) {
+	player, err := f.openAsRecorded(ctx, source, o)
+	if err != nil {
+		return nil, err
+	}
+	player.Amend(o.batchLimits.Over)
+	if !o.batchLimits.NamesTargets() {
+		return player, nil
+	}
+	if err := o.batchLimits.Check(player.Targets()); err != nil { // no error, since the config's limits may be for another fleet
+		warn("--batch-limit: " + err.Error())
+	}
+	return player, nil
+}
+
+func (f *rangeFlags) openAsRecorded(ctx context.Context, source string, o pastOptions) (*replay.Player, error) {
 	if inventory.IsPrometheus(source) {
 		return f.fetch(ctx, source, o)
 	}

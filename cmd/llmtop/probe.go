@@ -48,7 +48,7 @@ beside the server's own figures for the same span. The requests load or wake the
 	flags.connection.timeout.value = probe.DefaultTimeout
 	timeout := set.Lookup("timeout")
 	timeout.Usage, timeout.DefValue = "for one request", timeout.Value.String()
-	for _, name := range []string{"fleet", "gpus", "no-local"} { // accepted, though one server's requests need none of them
+	for _, name := range []string{"fleet", "gpus", "batch-limit", "no-local"} { // accepted, though one server's requests need none of them
 		set.Lookup(name).Hidden = true
 	}
 	return cmd

@@ -35,6 +35,7 @@ func replayCommand(config *configuration) *cobra.Command {
 	cmd.Flags().Float64Var(&flags.speed, "speed", 1, "play this many `times` as fast")
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "save the range to this new `file` instead")
 	flags.register(cmd)
+	flags.registerBatchLimit(cmd)
 	flags.connection.registerTimeout(cmd)
 	flags.connection.register(cmd.Flags())
 	acceptNoLocal(cmd)
@@ -53,7 +54,7 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 	if err != nil {
 		return err
 	}
-	player, err := flags.span.open(cmd.Context(), source, pastOptions{scrape: options, zone: w.Location, historySize: flags.historySize})
+	player, err := flags.span.open(cmd.Context(), source, flags.pastOptions(options, w.Location, flags.historySize))
 	if err != nil {
 		return err
 	}

@@ -58,6 +58,7 @@ func reportCommand(config *configuration) *cobra.Command {
 	flags.prices.register(set)
 	set.BoolVar(&flags.utc, "utc", false, "read and show times in UTC")
 	set.Var(&flags.historySize, "history-size", "memory for each range")
+	flags.registerBatchLimit(cmd)
 	flags.connection.registerTimeout(cmd)
 	flags.connection.register(set)
 	acceptNoLocal(cmd)
@@ -108,7 +109,7 @@ func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, sou
 	if err != nil {
 		return nil, err
 	}
-	player, err := span.open(ctx, source, pastOptions{scrape: options, zone: zone(f.utc), historySize: f.historySize})
+	player, err := span.open(ctx, source, f.pastOptions(options, zone(f.utc), f.historySize))
 	if err != nil {
 		return nil, err
 	}

@@ -18,14 +18,15 @@ import (
 
 // sourceFlags say what is scraped, and how.
 type sourceFlags struct {
-	config     *configuration
-	connection connectionFlags
-	prices     priceFlags
-	probe      probeInterval
-	noLocal    bool
-	fleet      string
-	gpus       []string
-	kube       kube.Options
+	config      *configuration
+	connection  connectionFlags
+	prices      priceFlags
+	probe       probeInterval
+	noLocal     bool
+	fleet       string
+	gpus        []string
+	batchLimits inventory.BatchLimits
+	kube        kube.Options
 }
 
 func (f *sourceFlags) registerCommon(cmd *cobra.Command) {
@@ -39,8 +40,13 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.fleet, "fleet", "", "watch the config's fleet of this `name`")
 	f.connection.register(set)
 	set.StringArrayVar(&f.gpus, "gpus", nil, "say which GPUs a server uses, as `TARGET=0,1` or TARGET=UUID")
+	f.registerBatchLimit(cmd)
 	set.StringVar(&f.kube.Kubeconfig, "kubeconfig", "", "`file` for k8s:// targets")
 	set.StringVar(&f.kube.Context, "context", "", "`name` of its context")
+}
+
+func (f *sourceFlags) registerBatchLimit(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.batchLimits, "batch-limit", "the most requests that an engine runs at once, as `N` or TARGET=N")
 }
 
 func localRoot() string { return cmp.Or(os.Getenv("LLMTOP_ROOT"), "/") }
@@ -67,7 +73,9 @@ func (f *sourceFlags) open(cmd *cobra.Command, args []string, options scrape.Opt
 	if len(given) == 0 && f.noLocal {
 		return nil, fmt.Errorf("with --no-local, name a server, as in `%s gpu1:8000 gpu2:8000`, or try `llmtop demo`", cmd.CommandPath())
 	}
-	sources := inventory.New(inventory.Options{Scrape: options, Kube: f.kube, Root: localRoot(), NoLocal: f.noLocal})
+	sources := inventory.New(inventory.Options{
+		Scrape: options, Kube: f.kube, Root: localRoot(), NoLocal: f.noLocal, BatchLimits: f.batchLimits,
+	})
 	if len(given) == 0 {
 		sources.AddMachine()
 	}

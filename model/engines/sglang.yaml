@@ -75,6 +75,7 @@ fields:
       moves: finish
       zero_when: *serving
   stream_tokens_per_second: sglang:inter_token_latency_seconds_count / sglang:inter_token_latency_seconds_sum
+  steps_per_second: sglang:cuda_graph_passes_total{mode=~"decode.*"} # a prefill has passes of its own, which make no batch of tokens
   input_tokens_total: sglang:prompt_tokens_total
   output_tokens_total: sglang:generation_tokens_total
   kv_usage: sglang:token_usage

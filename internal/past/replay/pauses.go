@@ -142,6 +142,9 @@ func (p *Player) samples(after, to time.Time, thinned bool) iter.Seq[model.Sampl
 				}
 				departures = departures[1:]
 			}
+			if p.amend != nil {
+				sample.Target = p.amend(sample.Target)
+			}
 			if !yield(sample) {
 				return
 			}

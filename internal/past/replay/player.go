@@ -23,6 +23,7 @@ type Player struct {
 	mu        sync.Mutex
 	source    *record.Source
 	given     diagnose.Checks
+	amend     func(model.Target) model.Target // it may be nil
 	interval  time.Duration
 	refreshed time.Time
 	stretches []*stretch // the latest used first
@@ -180,6 +181,17 @@ func (p *Player) FirstRates() time.Duration {
 		}
 	}
 	return wait + min(interval/4, 100*time.Millisecond)
+}
+
+// Amend passes each sample's target through a function. It must come before any question.
+func (p *Player) Amend(amend func(model.Target) model.Target) { p.amend = amend }
+
+// Targets lists all that the recording has.
+func (p *Player) Targets() []model.Target {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	first, last := p.source.Span()
+	return p.source.Targets(first.Add(-time.Millisecond), last)
 }
 
 // SetInterval changes the time between frames.

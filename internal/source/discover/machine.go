@@ -36,30 +36,48 @@ type machine struct {
 	census   *local.Census // nil where there is no /proc
 	dial     dialer
 	looks    int
-	lastSeen map[string]int // the look, by URL
+	lastSeen map[string]lastSighting // by URL
 }
 
+type lastSighting struct{ look, batchLimit int }
+
 func newMachine(root string, dial dialer) *machine {
-	return &machine{census: local.NewCensus(root), dial: dial, lastSeen: map[string]int{}}
+	return &machine{census: local.NewCensus(root), dial: dial, lastSeen: map[string]lastSighting{}}
 }
 
 func (m *machine) look(ctx context.Context) ([]scrape.Target, error) {
-	var urls []string
+	var seen []sighting
 	var hint string
 	if m.census != nil {
-		urls, hint = survey(m.census)
+		seen, hint = survey(m.census)
 	} else {
-		urls = m.tryDefaultPorts(ctx)
+		for _, url := range m.tryDefaultPorts(ctx) {
+			seen = append(seen, sighting{url: url})
+		}
 	}
 	m.looks++
-	for _, url := range urls {
-		m.lastSeen[url] = m.looks
+	for _, s := range seen {
+		m.lastSeen[s.url] = lastSighting{look: m.looks, batchLimit: s.batchLimit}
 	}
-	maps.DeleteFunc(m.lastSeen, func(_ string, look int) bool { return m.looks-look > lingerLooks })
+	maps.DeleteFunc(m.lastSeen, func(_ string, s lastSighting) bool { return m.looks-s.look > lingerLooks })
 	if len(m.lastSeen) == 0 {
 		return nil, scrape.Failure(model.Pending, cmp.Or(hint, "found no inference server on this machine yet; "+whatToType))
 	}
-	return scrape.ParseTargets(slices.Sorted(maps.Keys(m.lastSeen)))
+	return m.targets()
+}
+
+func (m *machine) targets() ([]scrape.Target, error) {
+	var targets []scrape.Target
+	for _, url := range slices.Sorted(maps.Keys(m.lastSeen)) {
+		parsed, err := scrape.ParseTargets([]string{url})
+		if err != nil {
+			return nil, err
+		}
+		about := parsed[0].About()
+		about.BatchLimit = m.lastSeen[url].batchLimit
+		targets = append(targets, parsed[0].WithAbout(about))
+	}
+	return scrape.Distinct(targets)
 }
 
 func (m *machine) tryDefaultPorts(ctx context.Context) []string {

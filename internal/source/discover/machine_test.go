@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 
@@ -162,5 +163,22 @@ func TestWithoutProcOnlyDefaultPortsAreTried(t *testing.T) {
 	wantURLs(t, targets, "localhost:11434")
 	if len(tried) != len(launch.DefaultPorts()) {
 		t.Errorf("it tried %d ports", len(tried))
+	}
+}
+
+func TestAFoundServerHasItsBatchLimit(t *testing.T) {
+	m := newFakeMachine(t,
+		fakeProcess{pid: 10, command: "vllm serve m --max-num-seqs 48", listens: "0.0.0.0:8000"},
+		fakeProcess{pid: 11, command: "llama-server", environment: "LLAMA_ARG_N_PARALLEL=4", listens: "0.0.0.0:8080"},
+		fakeProcess{pid: 12, command: "vllm serve m --port 9000", listens: "0.0.0.0:9000"},
+	)
+	targets, err := m.after(1)
+	must(t, err)
+	var limits []int
+	for _, target := range targets {
+		limits = append(limits, target.About().BatchLimit)
+	}
+	if want := []int{48, 4, 0}; !slices.Equal(limits, want) {
+		t.Errorf("got %v, want %v", limits, want)
 	}
 }

@@ -44,14 +44,20 @@ func (c candidate) isWorker() bool {
 	return c.role == knownEngine && c.call().Serving(c.engine) == launch.Worker
 }
 
-// survey returns the URLs of the servers that listen now, and a hint about an engine that cannot be watched.
-func survey(census *local.Census) (urls []string, hint string) {
+// sighting is a server that listens.
+type sighting struct {
+	url        string
+	batchLimit int
+}
+
+// survey returns the servers that listen now, and a hint about an engine that cannot be watched.
+func survey(census *local.Census) (seen []sighting, hint string) {
 	for _, c := range candidates(census.Programs()) {
 		listeners := c.metricsListeners(census)
 		isWatched := false
 		for _, l := range listeners {
 			if address, reachable := census.Reach(c.Program, l); reachable {
-				urls = append(urls, c.url(address))
+				seen = append(seen, sighting{url: c.url(address), batchLimit: c.call().BatchLimit(c.engine)})
 				isWatched = true
 			}
 		}
@@ -59,7 +65,7 @@ func survey(census *local.Census) (urls []string, hint string) {
 			hint = c.whyUnwatched(len(listeners) > 0)
 		}
 	}
-	return urls, hint
+	return seen, hint
 }
 
 func (c candidate) metricsListeners(census *local.Census) []local.Listener {

@@ -33,8 +33,10 @@ func (s *Inventory) Add(t config.Target, access *scrape.Access) error {
 		return err
 	}
 	s.labels = slices.AppendSeq(s.labels, maps.Keys(t.Labels))
+	batchLimit, _ := parseBatchLimit(t.BatchLimit) // checkSettings has checked it
+	describe := func(about model.Target) model.Target { return s.withBatchLimit(described(about, t), batchLimit) }
 	withSettings := func(target scrape.Target) scrape.Target {
-		return target.WithAbout(described(target.About(), t)).WithGPUs(t.GPUs).WithAccess(access)
+		return target.WithAbout(describe(target.About())).WithGPUs(t.GPUs).WithAccess(access)
 	}
 	var find scrape.Finder
 	var err error
@@ -50,7 +52,7 @@ func (s *Inventory) Add(t config.Target, access *scrape.Access) error {
 		cluster.Scrape = access.Over(s.options.Scrape)
 		find, err = kube.New(text, cluster)
 	case IsPrometheus(text):
-		err = s.addPrometheus(text, access.Over(s.options.Scrape), t)
+		err = s.addPrometheus(text, access.Over(s.options.Scrape), describe)
 	case t.Name != "":
 		return s.addListed(t.Name+"="+text, withSettings)
 	default:
@@ -84,6 +86,9 @@ func checkSettings(t config.Target) error {
 	}
 	if len(t.GPUs) > 0 && !gpuList.MatchString(strings.Join(t.GPUs, ",")) {
 		return errors.New("gpus are indexes on the target's host, or UUIDs, as in [0, 1]")
+	}
+	if _, ok := parseBatchLimit(t.BatchLimit); t.BatchLimit != "" && !ok {
+		return errors.New("batch-limit is how many requests an engine runs at once, as in 64")
 	}
 	return nil
 }
@@ -128,14 +133,14 @@ func (s *Inventory) parse(text string) ([]scrape.Target, error) {
 	return targets, nil
 }
 
-func (s *Inventory) addPrometheus(text string, options scrape.Options, t config.Target) error {
+func (s *Inventory) addPrometheus(text string, options scrape.Options, describe func(model.Target) model.Target) error {
 	server, err := promapi.New(text, options)
 	if err != nil {
 		return err
 	}
 	s.feeds = append(s.feeds, func(ctx context.Context, interval func() time.Duration, deliver func(model.Sample)) {
 		server.Follow(ctx, interval, func(sample model.Sample) {
-			sample.Target = described(sample.Target, t)
+			sample.Target = describe(sample.Target)
 			if sample.State == model.Up && sample.Layout == nil {
 				sample.Layout = noSeries // a recording wants a page with every sample that is up
 			}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/source/discover"
@@ -21,10 +22,11 @@ import (
 
 // Options apply to every target.
 type Options struct {
-	Scrape  scrape.Options
-	Kube    kube.Options
-	Root    string // under which this machine's proc, sys and dev lie
-	NoLocal bool
+	Scrape      scrape.Options
+	Kube        kube.Options
+	Root        string // under which this machine's proc, sys and dev lie
+	NoLocal     bool
+	BatchLimits BatchLimits
 }
 
 // Inventory is the targets, finders and feeds of a run. It must be closed.
@@ -35,6 +37,8 @@ type Inventory struct {
 	feeds   []scrape.Feed
 	labels  []string
 	hosts   remote.Hosts
+
+	localLimits atomic.Pointer[map[int]int] // the batch limits of this machine's servers, by port
 }
 
 type namedFinder struct {
@@ -49,10 +53,11 @@ func New(o Options) *Inventory {
 
 // AddMachine looks for the servers that run on this machine.
 func (s *Inventory) AddMachine() {
-	s.finders = append(s.finders, namedFinder{name: "this machine", find: discover.Machine(s.options.Root)})
+	withLimit := func(t scrape.Target) scrape.Target { return t.WithAbout(s.withBatchLimit(t.About(), 0)) }
+	s.finders = append(s.finders, namedFinder{name: "this machine", find: each(discover.Machine(s.options.Root), withLimit)})
 }
 
-// Finish drops repeated targets, and applies the values of --gpus.
+// Finish drops repeated targets, applies the values of --gpus, and checks those of --batch-limit.
 func (s *Inventory) Finish(gpus []string) (err error) {
 	if s.targets, err = scrape.Distinct(s.targets); err != nil {
 		return err
@@ -61,6 +66,16 @@ func (s *Inventory) Finish(gpus []string) (err error) {
 		if err := s.assignGPUs(assignment); err != nil {
 			return flagerr.Wrap("gpus", err)
 		}
+	}
+	if s.changes() { // the target may be found later
+		return nil
+	}
+	var all []model.Target
+	for _, t := range s.targets {
+		all = append(all, t.About())
+	}
+	if err := s.options.BatchLimits.Check(all); err != nil {
+		return flagerr.Wrap("batch-limit", err)
 	}
 	return nil
 }
@@ -105,6 +120,7 @@ func (s *Inventory) AllSaved() bool {
 
 // Attach gives the finders and feeds to a pool of the Targets.
 func (s *Inventory) Attach(pool *scrape.Pool) {
+	pool.Amend(s.withLatestBatchLimit)
 	for _, f := range s.finders {
 		pool.Find(f.name, f.find)
 	}
@@ -112,7 +128,7 @@ func (s *Inventory) Attach(pool *scrape.Pool) {
 		pool.Follow(feed)
 	}
 	if !s.options.NoLocal {
-		pool.Find("", thisMachine(pool, s.options.Root))
+		pool.Find("", s.thisMachine(pool))
 	}
 }
 
@@ -120,7 +136,7 @@ func (s *Inventory) Attach(pool *scrape.Pool) {
 func (s *Inventory) Close() { s.hosts.Close() }
 
 // thisMachine finds the readers of this machine's GPUs and processes, once some target is on it.
-func thisMachine(pool *scrape.Pool, root string) scrape.Finder {
+func (s *Inventory) thisMachine(pool *scrape.Pool) scrape.Finder {
 	return func(ctx context.Context, update func([]scrape.Target, error)) {
 		for tick := time.Tick(200 * time.Millisecond); len(pool.LocalPorts()) == 0; {
 			select {
@@ -129,7 +145,12 @@ func thisMachine(pool *scrape.Pool, root string) scrape.Finder {
 				return
 			}
 		}
-		found, stop := local.Open(local.Options{Root: root, Ports: pool.LocalPorts, Interval: pool.Interval()})
+		found, stop := local.Open(local.Options{
+			Root:        s.options.Root,
+			Ports:       pool.LocalPorts,
+			Interval:    pool.Interval(),
+			BatchLimits: func(byPort map[int]int) { s.localLimits.Store(&byPort) },
+		})
 		defer stop()
 		var targets []scrape.Target
 		for _, source := range found {

@@ -160,3 +160,16 @@ func TestObstacles(t *testing.T) {
 		}
 	}
 }
+
+func TestEachContainerHasItsOwnBatchLimit(t *testing.T) {
+	p := decodePod(t, `{"spec":{"containers":[%s,%s]}}`,
+		`{"name":"a","image":"vllm/vllm-openai","args":["--max-num-seqs","$(SEQS)"],"env":[{"name":"SEQS","value":"48"}]}`,
+		`{"name":"b","image":"llama.cpp:server","env":[{"name":"LLAMA_ARG_N_PARALLEL","value":"4"}]}`)
+	limits := map[string]int{}
+	for _, g := range (query{}).pages(p) {
+		limits[g.container] = g.about(g.ports[0]).BatchLimit
+	}
+	if limits["a"] != 48 || limits["b"] != 4 {
+		t.Errorf("got %v", limits)
+	}
+}

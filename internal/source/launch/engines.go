@@ -48,6 +48,7 @@ var servers = []*Engine{
 		PortVariable:  "DYN_SYSTEM_PORT",
 		containerPort: 9090,
 		serving:       sglangServing,
+		limit:         sglangLimit,
 	},
 	{
 		Name:          "a Dynamo worker",
@@ -56,6 +57,7 @@ var servers = []*Engine{
 		PortVariable:  "DYN_SYSTEM_PORT",
 		containerPort: 9090,
 		serving:       vllmServing,
+		limit:         limitSetting{flags: slices.Concat(maxNumSeqs.flags, maxBatchSize.flags)},
 	},
 	{
 		Name:       "vLLM",
@@ -65,6 +67,7 @@ var servers = []*Engine{
 		PortFlags:  portFlag,
 		Port:       8000,
 		serving:    vllmServing,
+		limit:      maxNumSeqs,
 	},
 	{
 		Name:      "SGLang",
@@ -73,6 +76,7 @@ var servers = []*Engine{
 		PortFlags: portFlag,
 		Port:      30000,
 		serving:   sglangServing,
+		limit:     sglangLimit,
 	},
 	{
 		Name:         "llama.cpp",
@@ -82,6 +86,7 @@ var servers = []*Engine{
 		PortVariable: "LLAMA_ARG_PORT",
 		Port:         8080,
 		LaterPort:    9931,
+		limit:        limitSetting{flags: []string{"--parallel", "-np"}, variable: "LLAMA_ARG_N_PARALLEL"},
 	},
 	{
 		Name:          "TGI",
@@ -92,6 +97,7 @@ var servers = []*Engine{
 		PortVariable:  "PORT",
 		Port:          3000,
 		containerPort: 80,
+		limit:         limitSetting{flags: maxBatchSize.flags, variable: "MAX_BATCH_SIZE"},
 	},
 	{
 		Name:          "TEI",
@@ -108,6 +114,7 @@ var servers = []*Engine{
 		image:     image(`tensorrt-llm(/release)?$`),
 		PortFlags: portFlag,
 		Port:      8000,
+		limit:     maxBatchSize,
 	},
 	{
 		Name:       "LMDeploy",
@@ -116,6 +123,7 @@ var servers = []*Engine{
 		image:      image(`lmdeploy[^/]*$`),
 		PortFlags:  []string{"--server-port"},
 		Port:       23333,
+		limit:      maxBatchSize,
 	},
 	{
 		Name:         "Ollama",
@@ -129,6 +137,7 @@ var servers = []*Engine{
 		program:   command(`aphrodite (run|serve)|aphrodite\.endpoints\.openai\.api_server`),
 		PortFlags: portFlag,
 		Port:      2242,
+		limit:     maxNumSeqs,
 	},
 	{
 		Name:           "MAX",
@@ -143,6 +152,7 @@ var servers = []*Engine{
 		plainWord: true,
 		PortFlags: []string{"--port", "-p"},
 		Port:      1234,
+		limit:     limitSetting{flags: []string{"--max-seqs"}},
 	},
 	{
 		Name:      "Furnace",

@@ -1,5 +1,6 @@
-// Package launch knows how each engine is started: its programs, its images, how it is told its port, and which of its nodes serve.
-// The search of this machine and the search of a cluster read the same table, in engines.go and routers.go.
+// Package launch knows how each engine is started: its programs, its images, how it is told its port and its batch limit,
+// and which of its nodes serve. The search of this machine and the search of a cluster read the same table,
+// in engines.go and routers.go.
 package launch
 
 import (
@@ -31,6 +32,7 @@ type Engine struct {
 	Sidecar        bool // it is put in another product's pod, whose annotations are about that product's metrics
 
 	serving func(Call) Serving // nil if its command never says
+	limit   limitSetting
 }
 
 // command matches whole words at the start of a command line.

@@ -67,6 +67,8 @@ func vllmServing(c Call) Serving {
 	return Unknown
 }
 
+var sglangGroupFlags = []string{"--dp-size", "--data-parallel-size", "--dp"}
+
 // sglangServing knows that every node has a page, with the series of its own ranks.
 // Tensor and pipeline ranks repeat the requests of their data-parallel group, so only a node that starts a group counts.
 func sglangServing(c Call) Serving {
@@ -80,7 +82,7 @@ func sglangServing(c Call) Serving {
 	if err != nil {
 		return Unknown
 	}
-	groups := c.number("--dp-size", "--data-parallel-size", "--dp")
+	groups := c.number(sglangGroupFlags...)
 	stages := max(c.number("--pp-size", "--pipeline-parallel-size", "--pp"), 1)
 	startsGroup := groups > 1
 	if nodes := c.number("--nnodes"); nodes > 0 {

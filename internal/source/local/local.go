@@ -18,6 +18,8 @@ type Options struct {
 	Root     string       // what /proc, /sys and /dev/kmsg are under; "/" if empty
 	Ports    func() []int // of the watched servers that are on this machine now
 	Interval time.Duration
+	// BatchLimits, if set, is told those of the watched servers, by port, whenever their processes have been listed.
+	BatchLimits func(map[int]int)
 }
 
 // Source is one thing on this machine that has readings.
@@ -35,6 +37,7 @@ func Open(o Options) (sources []Source, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	watched := newServers(root, o.Ports, interval)
+	watched.tellLimits = o.BatchLimits
 
 	program, err := exec.LookPath("nvidia-smi")
 	hasNvidia := err == nil

@@ -180,3 +180,23 @@ func TestPublishedPortLeadsToItsContainer(t *testing.T) {
 		at8000("network_receive_bytes_total"): 1000, at8000("network_transmit_bytes_total"): 2000,
 	})
 }
+
+func TestAWatchedServerTellsItsBatchLimit(t *testing.T) {
+	t.Parallel()
+	root := newMachine(t)
+	root.listen(8000, 8001)
+	root.spawn(fakeProcess{pid: 10, parent: 1, name: "vllm", port: 8000})
+	root.spawn(fakeProcess{pid: 11, parent: 1, name: "proxy", port: 8001})
+	root.spawn(fakeProcess{pid: 12, parent: 11, name: "llama-server"})
+	root.write(files{
+		"proc/10/cmdline": "vllm\x00serve\x00m\x00--max-num-seqs=48\x00",
+		"proc/12/cmdline": "llama-server\x00-np\x004\x00",
+	})
+	source, _ := root.watch(8000, 8001)
+	var limits map[int]int
+	source.servers.tellLimits = func(told map[int]int) { limits = told }
+	source.servers.survey()
+	if limits[8000] != 48 || limits[8001] != 0 {
+		t.Errorf("got %v", limits)
+	}
+}

@@ -3,6 +3,8 @@ package local
 import (
 	"slices"
 	"strconv"
+
+	"github.com/llmtop/llmtop/internal/source/launch"
 )
 
 // server is the processes behind one port.
@@ -18,6 +20,33 @@ type server struct {
 func newServer(root tree, o owner, table processTable) *server {
 	group := readCgroup(root, o.pid)
 	return &server{owner: o, members: []process{o.process}, cgroup: group, ownsCgroup: group.belongsTo(o.process, table)}
+}
+
+// batchLimit is 0 unless the server's command line or environment gives one.
+func (s *server) batchLimit(root tree) int {
+	if s.innerPort == 0 {
+		engine, call := startOf(root, s.pid)
+		return call.BatchLimit(engine)
+	}
+	// A container's first process may be only a shell, and may start several servers.
+	for _, member := range s.members {
+		engine, call := startOf(root, member.pid)
+		if engine == nil {
+			continue
+		}
+		port, isGiven := call.GivenPort(engine)
+		if port == s.innerPort || (!isGiven && slices.Contains(engine.Ports(), s.innerPort)) {
+			return call.BatchLimit(engine)
+		}
+	}
+	return 0
+}
+
+// startOf returns the engine that a process is, or nil, and how it was called.
+func startOf(root tree, pid int) (*launch.Engine, launch.Call) {
+	p := &Program{folder: root.process(pid)}
+	args := arguments(p.folder)
+	return launch.OfProcess(args), launch.Call{Args: args, Getenv: p.Getenv}
 }
 
 // cpuCounter sums the CPU time of a changing set of parts. What a part used before it joined is left out,

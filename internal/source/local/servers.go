@@ -11,10 +11,11 @@ const familyInterval = 5 * time.Second
 
 // servers tracks the processes behind the watched ports, for the proc and nvidia-smi sources.
 type servers struct {
-	root     tree
-	wanted   func() []int
-	interval time.Duration
-	now      func() time.Time
+	root       tree
+	wanted     func() []int
+	interval   time.Duration
+	now        func() time.Time
+	tellLimits func(map[int]int) // it may be nil
 
 	mu       sync.Mutex
 	ports    []*watchedPort
@@ -77,8 +78,13 @@ func (s *servers) survey() {
 		return
 	}
 	s.listed = now
+	limits := map[int]int{}
 	for _, port := range s.found() {
 		port.server.members = s.table.family(port.server.members)
+		limits[port.number] = port.server.batchLimit(s.root)
+	}
+	if s.tellLimits != nil {
+		s.tellLimits(limits)
 	}
 }
 

@@ -39,6 +39,7 @@ type Target struct {
 	URL, Name     string
 	Labels        map[string]string
 	GPUs          []string
+	BatchLimit    string
 	Settings      []Setting // of the flags for tokens and TLS
 	PriceSettings []Setting
 	Prices        model.Prices // what those say, once the flags have read them
@@ -49,7 +50,7 @@ var (
 	targetFlags = []string{"token-file", "header", "tls-ca", "tls-cert", "tls-key", "insecure"}
 	priceFlags  = []string{"instance-price", "gpu-price", "kwh-price"}
 	pathFlags   = []string{"token-file", "tls-ca", "tls-cert", "tls-key", "kubeconfig", "record", "output"}
-	listFlags   = []string{"columns", "header", "gpus", "slo", "alert", "webhook", "alertmanager"}
+	listFlags   = []string{"columns", "header", "gpus", "batch-limit", "slo", "alert", "webhook", "alertmanager"}
 )
 
 // parser keeps the first mistake.
@@ -141,11 +142,13 @@ func (p *parser) targetKey(t *Target, key, value *yaml.Node) {
 		t.GPUs = p.setting(key, value).Values
 	case "instance-price", "gpu-price", "kwh-price":
 		t.PriceSettings = append(t.PriceSettings, p.setting(key, value))
+	case "batch-limit":
+		t.BatchLimit = p.text(value)
 	case "labels":
 		t.Labels = map[string]string{}
 		p.pairs(value, func(name, value *yaml.Node) { t.Labels[name.Value] = p.text(value) })
 	default:
-		known := slices.Concat([]string{"url", "name", "labels", "gpus"}, priceFlags, targetFlags)
+		known := slices.Concat([]string{"url", "name", "labels", "gpus", "batch-limit"}, priceFlags, targetFlags)
 		if !slices.Contains(known, key.Value) {
 			p.unknownKey(key, known, "a target has "+strings.Join(known, ", "))
 		}
