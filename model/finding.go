@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/verdict/findingid"
@@ -27,7 +28,7 @@ func (s Severity) Rank() int {
 type Finding struct {
 	ID       string // such as kv-exhausted; for a rule of the user's, alert:RULE
 	Severity Severity
-	Instance string // its id; that of an exporter's target; or empty for the whole fleet
+	Instance string // its id; that of an exporter's target; OfModel(name); or empty for the whole fleet
 	GPU      string // the id of the card that it is about, if any
 	Since    time.Time
 	Title    string // the cause in a few words, the same for every instance that has it
@@ -35,6 +36,16 @@ type Finding struct {
 	Evidence []Evidence
 	Advice   string
 }
+
+// OfModel stands for an instance's id in a finding about all the replicas of a model. Those that name no model are the fleet.
+func OfModel(name string) string {
+	if name == "" {
+		return ""
+	}
+	return modelPrefix + name
+}
+
+const modelPrefix = "model="
 
 // Episode is one finding on an instance or a card, from its start to its end.
 // Live, replay and report all have theirs from the rules that found it.
@@ -89,14 +100,17 @@ func (s *Snapshot) SetFindings(findings []Finding, wholeFleet bool) {
 		return
 	}
 	instances := make(map[string]*Instance, len(s.Instances))
+	models := map[string]bool{}
 	for i := range s.Instances {
 		in := &s.Instances[i]
 		in.Finding = nil
 		instances[in.ID] = in
+		models[in.Model] = true
 	}
 	inScope := func(f Finding) bool {
 		isItsGPU := func(d Device) bool { return d.ID == f.GPU }
-		return wholeFleet || instances[f.Instance] != nil || slices.ContainsFunc(s.GPUs, isItsGPU)
+		name, isOfModel := strings.CutPrefix(f.Instance, modelPrefix)
+		return wholeFleet || instances[f.Instance] != nil || (isOfModel && models[name]) || slices.ContainsFunc(s.GPUs, isItsGPU)
 	}
 	s.Findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !inScope(f) })
 	slices.SortFunc(s.Findings, compareFindings)

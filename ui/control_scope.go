@@ -52,7 +52,7 @@ func (s scope) covers(id string, groupOf map[string]string) bool {
 		return id == s.opened
 	case s.inGroup:
 		value, seen := groupOf[id]
-		return seen && value == s.group
+		return (seen && value == s.group) || (id != "" && id == model.OfModel(s.group))
 	}
 	return true
 }

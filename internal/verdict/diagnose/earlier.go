@@ -104,6 +104,7 @@ func (s *Store) Interrupt(gap model.Stretch) []model.Episode {
 	changes := s.tracker.closeAll(gap.From)
 	s.announce(changes)
 	clear(s.patients)
+	s.pools = pools{}
 	clear(s.rounds.due)
 	s.examined = gap.To
 	clear(s.scrapeLogs)

@@ -17,7 +17,9 @@ func add(f *model.Finding, name string, v float64, unit model.Unit) {
 
 func citeColumns(f *model.Finding, figures model.Figures, columns ...model.Column) {
 	for _, column := range columns {
-		add(f, column.Name(), number(figures, column), column.Unit())
+		if column.Field != nil {
+			add(f, column.Name(), number(figures, column), column.Unit())
+		}
 	}
 }
 

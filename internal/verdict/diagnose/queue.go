@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"time"
 
 	"github.com/llmtop/llmtop/model"
@@ -63,7 +64,24 @@ func (p *patient) noticeableQueue() float64 { return max(firstKnown(noticeableWa
 // meanWait is the seconds that the window's requests queued. TTFT tells it too, and sooner: vLLM records the queue time at the end.
 func (p *patient) meanWait() float64 {
 	byTTFT := p.now[ttft] - p.usual(ttft)
+	if p.hasAlwaysQueued() && p.ttftHoldsQueue() { // then the usual TTFT has that wait in it too
+		byTTFT = min(p.now[ttft], p.waitByLength())
+	}
 	return firstKnown(max(byTTFT, p.now[queueTime]), byTTFT, p.now[queueTime])
+}
+
+// hasAlwaysQueued reports whether it has been read several times, and never while calm with no queue.
+func (p *patient) hasAlwaysQueued() bool {
+	isFree := func(r reading) bool { return !hasQueue(&r.figures) }
+	return p.last(queueSpan).all(hasQueue) && !slices.ContainsFunc(p.calm(), isFree)
+}
+
+// waitByLength is the seconds that a request would wait if the queue were always as long as it is now.
+func (p *patient) waitByLength() float64 { return p.now[queue] / p.served() }
+
+// ttftHoldsQueue is false for bursts that only happen to come with the scrapes: most requests then wait far less than the gauge implies.
+func (p *patient) ttftHoldsQueue() bool {
+	return firstKnown(p.now[queueTime], p.now[ttft]) >= p.waitByLength()/2
 }
 
 // whileQueued returns the readings in which to look for a queue's cause. One from before the queue would hide it.

@@ -38,6 +38,7 @@ const (
 	unfinished
 	httpEnded
 	files
+	failedTransfers
 
 	// The rest are worked out from those, and have no column.
 	promptLoad // prompt tokens computed for each token made
@@ -75,6 +76,8 @@ var columnOf = [measuresWithColumn]string{
 	unfinished:  "unfinished_per_second",
 	httpEnded:   "http_requests_per_second",
 	files:       "open_files",
+
+	failedTransfers: "kv_transfer_failures_per_second",
 }
 
 // columns are what an examination asks for.
@@ -84,6 +87,8 @@ type columns struct {
 	ofParts  partColumns
 	gpu      gpuColumns
 	probe    probeColumns
+	backends backendColumns
+	capacity capacityColumns
 	all      []model.Column
 }
 
@@ -92,17 +97,30 @@ func newColumns(catalog *model.Catalog) (c columns) {
 		c.all = append(c.all, catalog.MustColumn(name))
 		return c.all[len(c.all)-1]
 	}
-	for m, name := range columnOf {
-		// A user's engine file may have given a newer field's name another meaning.
-		if found, err := catalog.Column(name); err == nil && !found.Field.Custom {
-			c.of[m] = column(name)
+	newer := func(name string) model.Column {
+		if builtIn(catalog, name).Field == nil {
+			return model.Column{}
 		}
+		return column(name)
+	}
+	for m, name := range columnOf {
+		c.of[m] = newer(name)
 	}
 	c.gpu = newGPUColumns(column)
-	c.probe = newProbeColumns(catalog, column)
+	c.probe = newProbeColumns(newer)
+	c.backends = newBackendColumns(newer)
+	c.capacity = newCapacityColumns(catalog)
 	c.lifetime = newLifetimeColumns(catalog)
 	c.ofParts = newPartColumns(catalog)
 	return c
+}
+
+// builtIn returns no column where a user's engine file has given a newer field's name another meaning.
+func builtIn(catalog *model.Catalog, name string) model.Column {
+	if found, err := catalog.Column(name); err == nil && !found.Field.Custom {
+		return found
+	}
+	return model.Column{}
 }
 
 func (c *columns) read(from model.Figures) (f figures) {

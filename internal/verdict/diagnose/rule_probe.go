@@ -26,14 +26,8 @@ const (
 
 type probeColumns struct{ silence, faults model.Column }
 
-func newProbeColumns(catalog *model.Catalog, column func(name string) model.Column) probeColumns {
-	builtIn := func(name string) model.Column {
-		if c, err := catalog.Column(name); err != nil || c.Field.Custom {
-			return model.Column{}
-		}
-		return column(name)
-	}
-	return probeColumns{silence: builtIn("probe_silence_seconds"), faults: builtIn("probe_faults")}
+func newProbeColumns(column func(name string) model.Column) probeColumns {
+	return probeColumns{silence: column("probe_silence_seconds"), faults: column("probe_faults")}
 }
 
 func (p *patient) probed(c model.Column) float64 {

@@ -21,11 +21,12 @@ type rule struct {
 	misledByBacklog bool // it does not fire while the instance works off what piled up in a hang or an outage
 
 	// detect looks at one instance. It asks less of a finding that is open, so that none flickers.
-	// It is nil for the rules about cards and targets, and for the user's own checks.
+	// It is nil for the rules about cards, targets and models, and for the user's own checks.
 	detect func(p *patient, open bool) *model.Finding
 }
 
 const (
+	info     = model.SeverityInfo
 	warning  = model.SeverityWarning
 	critical = model.SeverityCritical
 )
@@ -39,6 +40,8 @@ var (
 		&stalledRule,
 		&errorsRule,
 		&probeFailsRule,
+		&backendsOutRule,
+		&kvTransferFailsRule,
 		&slowReplicaRule,
 		&imbalanceRule,
 		&prefixCacheDropRule,

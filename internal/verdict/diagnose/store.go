@@ -81,6 +81,7 @@ type Store struct {
 	roll       roll
 	rounds     rounds
 	arrears    arrears
+	pools      pools
 	told       map[key]model.Instance // whose finding each open one was as it fired
 }
 
@@ -207,6 +208,8 @@ func (s *Store) signs(snap *model.Snapshot, patients []*patient) (signs []sign) 
 	for _, p := range patients {
 		signs = append(signs, p.signs(&s.tracker)...)
 	}
+	signs = append(signs, s.capacitySigns(patients, snap.Time)...)
+	s.countReplicas(signs)
 	signs = withoutAPIOutage(signs, snap)
 	signs = append(signs, s.scrapeLogs.signs(snap, &s.tracker)...)
 	signs = append(signs, s.departures.signs(snap.Time, s.patients)...)

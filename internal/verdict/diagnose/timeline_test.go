@@ -76,6 +76,33 @@ func TestTimelines(t *testing.T) {
 			},
 			want: "+probe-fails@34 -probe-fails@102",
 		},
+		"a router with a back end that is unhealthy for a while": {
+			page: func(s int) string {
+				return fmt.Sprintf("smg_router_requests_total %d smg_worker_health %d", 5*s, 1-during(s, 20, 60, 1))
+			},
+			want: "+backends-out@26 -backends-out@88",
+		},
+		"a circuit breaker that tries again": {
+			page: func(s int) string {
+				isOpen := during(s, 20, 50, 1) + during(s, 60, 80, 1)
+				return fmt.Sprintf("smg_router_requests_total %d smg_worker_health 1 smg_worker_cb_state %d", 5*s, isOpen)
+			},
+			want: "+backends-out@26 -backends-out@108",
+		},
+		"a back end that was removed": {page: func(s int) string {
+			return fmt.Sprintf("smg_router_requests_total %d smg_worker_health -1 smg_worker_cb_state -1", 5*s)
+		}},
+		"KV transfers that fail": {
+			page: func(s int) string {
+				const counts = " vllm:request_success_total %d vllm:nixl_num_failed_transfers_total %d"
+				return vllm(4, 0, 100*s, 0.1) + fmt.Sprintf(counts, 5*s, min(max(s-20, 0), 30))
+			},
+			want: "+kv-transfer-fails@28 -kv-transfer-fails@86",
+		},
+		"a rare KV transfer that fails": {page: func(s int) string {
+			const counts = " vllm:request_success_total %d vllm:nixl_num_failed_transfers_total %d"
+			return vllm(4, 0, 100*s, 0.1) + fmt.Sprintf(counts, 50*s, s/3)
+		}},
 		"a restart": {func(s int) string { return vllm(2, 0, 100*((s+470)%500), 0.1) }, "+restarted@32 -restarted@92"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -25,6 +25,10 @@ const (
 	PrefillBound     = "prefill-bound"
 	Overloaded       = "overloaded"
 	Deferred         = "deferred"
+	BackendsOut      = "backends-out"
+	KVTransferFails  = "kv-transfer-fails"
+	NearCapacity     = "near-capacity"
+	NoSpare          = "no-spare"
 	GPUThrottled     = "gpu-throttled"
 	GPUFault         = "gpu-fault"
 	SLOMissed        = "slo-missed"
@@ -36,6 +40,7 @@ func All() []string {
 		Down, Unreadable, Restarted, Stalled, Errors, SlowReplica, Imbalance, PrefixCacheDrop, KVExhausted,
 		ConcurrencyLimit, PrefillBound, Overloaded, GPUThrottled, GPUFault, SLOMissed,
 		Intermittent, NotReady, CrashLoop, OOMKilled, Evicted, ProbeFails, Deferred,
+		BackendsOut, KVTransferFails, NearCapacity, NoSpare,
 	}
 }
 
