@@ -73,10 +73,10 @@ func (f *rangeFlags) open(ctx context.Context, source string, o pastOptions) (*r
 	if err != nil {
 		return nil, err
 	}
-	player.Amend(o.batchLimits.Over)
-	if !o.batchLimits.NamesTargets() {
+	if o.batchLimits.IsEmpty() {
 		return player, nil
 	}
+	player.Amend(o.batchLimits.Over)
 	if err := o.batchLimits.Check(player.Targets()); err != nil { // no error, since the config's limits may be for another fleet
 		warn("--batch-limit: " + err.Error())
 	}

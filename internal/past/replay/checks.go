@@ -37,11 +37,18 @@ func (p *Player) Objectives(from, to time.Time) (latest []model.Objective) {
 
 // wouldFind reports whether the checks in force look for a finding as the recording's did at a time.
 func (p *Player) wouldFind(id string, at time.Time) bool {
-	return !findingid.IsEffect(id) || p.checksAt(at).Agree(p.source.Checks(at), id)
+	if findingid.IsOfCapacity(id) && p.amend != nil { // the batch limits may be others
+		return false
+	}
+	usesChecks := findingid.IsEffect(id) || findingid.IsOfCapacity(id)
+	return !usesChecks || p.checksAt(at).Agree(p.source.Checks(at), id)
 }
 
 // hasOtherChecks reports whether any part of a range was recorded with other checks than those in force.
 func (p *Player) hasOtherChecks(from, to time.Time) bool {
+	if p.amend != nil {
+		return true
+	}
 	for _, at := range p.runStarts(from, to) {
 		if !p.checksAt(at).Equal(p.source.Checks(at)) {
 			return true

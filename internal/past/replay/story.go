@@ -8,6 +8,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/internal/verdict/findingid"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -112,15 +113,21 @@ func (s *story) recordedOpenAt(at time.Time) (open []model.Episode) {
 	return open
 }
 
+// doubtsStart reports whether the rules could not judge a finding when it began.
+// They never can one about capacity: the recorder had learned from more of the past than is loaded.
+func (s *story) doubtsStart(f model.Finding) bool {
+	return s.doubts.hold(f.Since) || findingid.IsOfCapacity(f.ID)
+}
+
 // standsIn reports whether a recorded episode began or fired at a time that the rules could not judge.
 func (s *story) standsIn(recorded model.Episode) bool {
-	return s.doubts.hold(recorded.Since) || s.doubts.hold(recorded.Fired)
+	return s.doubtsStart(recorded.Finding) || s.doubts.hold(recorded.Fired)
 }
 
 // isOverruled reports whether a finding of the rules counts only if it was recorded too:
 // it began while they could not judge, and the recorder looked for it.
 func (s *story) isOverruled(f model.Finding, at time.Time) bool {
-	if !s.doubts.hold(f.Since) || !s.player.wouldFind(f.ID, at) {
+	if !s.doubtsStart(f) || !s.player.wouldFind(f.ID, at) {
 		return false
 	}
 	// The first release recorded less, by rules that have since changed. It knows better only where the detail is gone.

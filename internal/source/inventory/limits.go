@@ -65,8 +65,8 @@ func (b *BatchLimits) Over(t model.Target) model.Target {
 	return t
 }
 
-// NamesTargets reports whether there is any TARGET=N.
-func (b *BatchLimits) NamesTargets() bool { return len(b.named) > 0 }
+// IsEmpty reports whether none was given.
+func (b *BatchLimits) IsEmpty() bool { return b.all == 0 && len(b.named) == 0 }
 
 // Check fails if some TARGET=N is about none of the targets. It does not repeat the target, which can hold a password.
 func (b *BatchLimits) Check(targets []model.Target) error {

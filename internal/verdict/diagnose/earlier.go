@@ -122,7 +122,8 @@ func (c Checks) includes(id string) bool {
 
 // Agree reports whether two sets of checks look for a finding in the same way.
 func (c Checks) Agree(other Checks, id string) bool {
-	if id == findingid.SLOMissed && !c.sameObjectives(other) {
+	usesObjectives := id == findingid.SLOMissed || findingid.IsOfCapacity(id)
+	if usesObjectives && !c.sameObjectives(other) {
 		return false
 	}
 	return c.includes(id) && other.includes(id)

@@ -58,6 +58,9 @@ func IsAlert(id string) bool { return strings.HasPrefix(id, alertPrefix) }
 // IsEffect reports whether a finding is a missed objective or a rule of the user's. Those tell of an effect, not of its cause.
 func IsEffect(id string) bool { return id == SLOMissed || IsAlert(id) }
 
+// IsOfCapacity reports whether a finding rests on an estimate of capacity, and so on all the traffic that was ever seen.
+func IsOfCapacity(id string) bool { return id == NearCapacity || id == NoSpare }
+
 // RepeatsState reports whether a finding says only what its instance's state says.
 func RepeatsState(id string) bool { return id == Down || id == Unreadable }
 
