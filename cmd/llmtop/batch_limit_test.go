@@ -39,7 +39,7 @@ func TestTheNarrowestBatchLimitCounts(t *testing.T) {
 	must(t, err)
 	source, err := record.Open(path, catalog)
 	must(t, err)
-	defer source.Close()
+	defer func() { must(t, source.Close()) }()
 	limits := map[string]int{}
 	from, to := source.Span()
 	for sample := range source.Samples(from, to, false) {
