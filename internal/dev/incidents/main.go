@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	folder  = flag.String("folder", "internal/verdict/diagnose/testdata/incidents", "the `folder` of recordings, each with a .tsv of its faults")
+	folder  = flag.String("folder", "internal/verdict/diagnose/testdata/incidents", "the `folder` of recordings and their .tsv files")
 	only    = flag.String("only", "*", "a `pattern` for the recordings' names")
 	verbose = flag.Bool("v", false, "also list each miss, slow finding, repeat and false alarm")
 )
@@ -79,7 +79,8 @@ func printTotals(totals []score) {
 	for i, v := range views {
 		s := totals[i]
 		fmt.Printf("| %s | %d | %d | %.0f s | %.0f s | %.0f s | %d | %d | %d |\n",
-			v.name, len(s.delays), s.misses, s.median().Seconds(), s.longest().Seconds(), v.goal.Seconds(), s.slow, s.falseAlarms, s.repeats)
+			v.name, len(s.delays), s.misses, s.median().Seconds(), s.longest().Seconds(),
+			v.goal.Seconds(), s.slow, s.falseAlarms, s.repeats)
 	}
 	for _, s := range totals {
 		if *verbose && len(s.notes) > 0 {

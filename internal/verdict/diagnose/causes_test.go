@@ -87,7 +87,10 @@ type engine struct {
 // busy has worked for some seconds, and 100 before them, at 1,000 tokens and 5 requests a second.
 func busy(seconds int) engine {
 	seconds += 100
-	return engine{running: 20, kv: 0.4, tokens: 1000 * seconds, requests: 5 * seconds, prompts: 3000 * seconds, decodeSeconds: 20 * float64(seconds)}
+	return engine{
+		running: 20, kv: 0.4,
+		tokens: 1000 * seconds, requests: 5 * seconds, prompts: 3000 * seconds, decodeSeconds: 20 * float64(seconds),
+	}
 }
 
 func (e engine) with(change func(*engine)) engine {
@@ -153,7 +156,8 @@ func sglang(role string, running, tokens int, kv float64, queue string, length i
 }
 
 func rejecting(e engine, rejections int) string {
-	return e.page() + answers("2xx", e.requests) + answers("5xx", rejections) + line("vllm:admission_rejections_total{model_name=m}", rejections)
+	return e.page() + answers("2xx", e.requests) + answers("5xx", rejections) +
+		line("vllm:admission_rejections_total{model_name=m}", rejections)
 }
 
 func lmdeploy(finished, failed int) server {
@@ -241,7 +245,8 @@ var causes = map[string]cause{
 		servers: one(func(s int) string {
 			return line("tgi_batch_current_size", 8) + line("tgi_queue_size", 60) + line("tgi_request_success", 4*s) +
 				line("tgi_request_skipped_tokens_count", 400*s) + line("tgi_request_skipped_tokens_sum", 0) +
-				line("tgi_batch_current_max_tokens", 4000) + line("tgi_batch_max_total_tokens", 100000) + line("max_concurrent_requests", 128)
+				line("tgi_batch_current_max_tokens", 4000) + line("tgi_batch_max_total_tokens", 100000) +
+				line("max_concurrent_requests", 128)
 		}),
 		want: "a concurrency-limit warning", detail: "running flat at 8",
 	},

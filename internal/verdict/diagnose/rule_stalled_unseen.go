@@ -112,13 +112,15 @@ func (p *patient) hungBetweenScrapes() *model.Finding {
 	if opened < fewestUnseen || lost < window-Tick || !workFell || p.mayBeIdleConnections(opened) {
 		return nil
 	}
-	f := p.noProgress(p.Sampled.Add(-lost), fmt.Sprintf("about %.0f requests have waited for %s to reach the engine", opened, ageText(lost)))
+	detail := fmt.Sprintf("about %.0f requests have waited for %s to reach the engine", opened, ageText(lost))
+	f := p.noProgress(p.Sampled.Add(-lost), detail)
 	f.Title, f.Severity, f.Advice = "Probably no progress", warning, probeAdvice
 	p.cite(f, running, files, output)
 	return f
 }
 
-// mayBeIdleConnections reports whether a burst may have left so many behind: it is over, its peers have them too, or it has had them before.
+// mayBeIdleConnections reports whether a burst may have left so many behind:
+// it is over, its peers have them too, or it has had them before.
 func (p *patient) mayBeIdleConnections(count float64) bool {
 	calm := p.calm()
 	hasHadThem := len(calm) > 0 && calm.most(spareFiles)-calm.least(spareFiles) >= count/2
