@@ -35,7 +35,7 @@ func TestTheRulesDoNoWorseOnTheRecordedIncidents(t *testing.T) {
 			t.Parallel()
 			var s score
 			for _, in := range all {
-				s.add(v.score(catalog, in, 3*time.Second))
+				s.add(v.score(catalog, in, 5*time.Second))
 			}
 			got := allowance{
 				misses: s.misses, falseAlarms: s.falseAlarms, slow: s.slow, repeats: s.repeats, median: s.median(), lingers: s.lingers,

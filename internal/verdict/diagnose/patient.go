@@ -166,14 +166,17 @@ func (p *patient) gap() time.Duration {
 	return p.Sampled.Sub(p.recent[len(p.recent)-2].sampled)
 }
 
-// arrivals is the requests a second that it receives: those served, and the growth of the queue.
+// arrivals is the requests a second that it receives: those served, the growth of the queue, and those that a hung engine has not seen.
 func (p *patient) arrivals() float64 {
 	rs := p.last(min(window, p.span()))
 	if rs == nil {
 		return math.NaN()
 	}
-	growth := (p.now[waiting] - rs[0].figures[waiting]) / p.Sampled.Sub(rs[0].sampled).Seconds()
-	return max(p.served()+firstKnown(growth, 0), 0)
+	growth := firstKnown(p.now[waiting]-rs[0].figures[waiting], 0)
+	if p.unseen.count >= fewestUnseen {
+		growth += max(firstKnown(p.now[spareFiles]-rs[0].figures[spareFiles], 0), 0)
+	}
+	return max(p.served()+growth/p.Sampled.Sub(rs[0].sampled).Seconds(), 0)
 }
 
 // span is the time that its rates cover: less than a window at first, and more where scrapes are far apart.

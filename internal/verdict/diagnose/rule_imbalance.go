@@ -62,7 +62,8 @@ func imbalance(p *patient, open bool) *model.Finding {
 	// While its backlog drains it is no longer sent more, and the finding stays open.
 	peersKeepUp := firstKnown(p.others(queue), 0) < 1 || (p.isCoarse() && p.others(queueTime) < noticeableWait)
 	stillBehind := open && peersKeepUp
-	if !stillBehind && (!p.lopsided() || !p.isAloneInQueueing()) {
+	awaitsCounts := known(p.served()) && (!known(p.arrivals()) || !known(p.others(arrived)))
+	if !stillBehind && (awaitsCounts || !p.lopsided() || !p.isAloneInQueueing()) {
 		return nil
 	}
 	f := p.queueFinding("Gets more than its share")

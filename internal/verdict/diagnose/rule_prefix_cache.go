@@ -50,6 +50,11 @@ func cacheUseOf(rs readings) cacheUse {
 	return cacheUse{ratio: hitTokens / tokens, requests: requests, meanPrompt: tokens / requests}
 }
 
+// isLike compares the prompts' lengths. Other traffic has a ratio of its own.
+func (u cacheUse) isLike(other cacheUse) bool {
+	return u.meanPrompt > other.meanPrompt/1.5 && u.meanPrompt < other.meanPrompt*1.5
+}
+
 // usualCacheUse is of the calm before a time. It goes by the server's whole life until it has been seen calm for a minute:
 // those who come late see the fault first. Peers say nothing, since a router gives each its own prompts.
 func (p *patient) usualCacheUse(before time.Time) cacheUse {
@@ -59,7 +64,8 @@ func (p *patient) usualCacheUse(before time.Time) cacheUse {
 		return own
 	}
 	life := cacheUseOf(readings{*p.lifetime()})
-	if life.requests >= enoughRequests && life.ratio > max(firstKnown(own.ratio, 0), leastLifetimeHits) {
+	isSameTraffic := own.requests == 0 || own.isLike(life)
+	if life.requests >= enoughRequests && isSameTraffic && life.ratio > max(firstKnown(own.ratio, 0), leastLifetimeHits) {
 		return life
 	}
 	return own
@@ -107,9 +113,7 @@ func (p *patient) isRealDrop(now, usual cacheUse) bool {
 	// By chance, a few requests in a row can all miss.
 	variance := max(usual.ratio*(1-usual.ratio), 0.05) * (1/now.requests + 1/usual.requests)
 	beyondChance := now.ratio <= 0.6*usual.ratio && usual.ratio-now.ratio >= hitDropSigmas*math.Sqrt(variance)
-	// Other traffic, with other lengths, has a ratio of its own.
-	sameTraffic := now.meanPrompt > usual.meanPrompt/1.5 && now.meanPrompt < usual.meanPrompt*1.5
 	// vLLM counts a long prompt's misses well before its tokens, and so before its length shows.
 	moreComputed := firstKnown(p.now[computed]/p.now[input], 1) >= 1-usual.ratio+leastHitDrop
-	return beyondChance && sameTraffic && moreComputed
+	return beyondChance && now.isLike(usual) && moreComputed
 }

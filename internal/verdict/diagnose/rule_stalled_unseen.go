@@ -109,7 +109,7 @@ func (p *patient) hungBetweenScrapes() *model.Finding {
 	share := opened / (opened + p.now[started])
 	lost := time.Duration(firstKnown(share, 0) * float64(p.gap()))
 	workFell := p.now[output] <= (1-share/2)*before[output]
-	if opened < fewestUnseen || lost < window-Tick || !workFell || p.mayBeIdleConnections(opened) {
+	if opened < fewestUnseen || lost < window || !workFell || p.mayBeIdleConnections(opened) {
 		return nil
 	}
 	detail := fmt.Sprintf("about %.0f requests have waited for %s to reach the engine", opened, ageText(lost))
