@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log"
 	"strings"
-	"time"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -46,7 +45,7 @@ func printRecordings(catalog *model.Catalog, all []incident) []score {
 	for _, in := range all {
 		fmt.Printf("| `%s` |", in.name)
 		for i, v := range views {
-			s := v.score(catalog, in, time.Second)
+			s := v.score(catalog, in)
 			totals[i].add(s)
 			fmt.Printf(" %s |", cell(s))
 		}

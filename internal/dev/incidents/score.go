@@ -64,14 +64,14 @@ func (s *score) median() time.Duration {
 
 // watches gives a coarse interval at each phase, since a fault can begin anywhere between two scrapes.
 // In every second one the targets are scraped at different times, as Prometheus does it.
-func (v view) watches(in incident, phaseStep time.Duration) (all []watch) {
+func (v view) watches(in incident) (all []watch) {
 	if v.isLate {
 		for _, from := range in.lateStarts() {
 			all = append(all, watch{from: from, until: from.Add(lateWatch), interval: v.interval})
 		}
 		return all
 	}
-	for phase := time.Duration(0); phase < v.interval; phase += phaseStep {
+	for phase := time.Duration(0); phase < v.interval; phase += time.Second {
 		w := watch{from: in.begins().Add(phase), until: in.ends(), interval: v.interval}
 		if len(all)%2 == 1 {
 			w.stagger = v.interval / 3
@@ -94,8 +94,8 @@ func (in incident) lateStarts() (starts []time.Time) {
 	return slices.CompactFunc(starts, time.Time.Equal)
 }
 
-func (v view) score(catalog *model.Catalog, in incident, phaseStep time.Duration) (s score) {
-	for _, w := range v.watches(in, phaseStep) {
+func (v view) score(catalog *model.Catalog, in incident) (s score) {
+	for _, w := range v.watches(in) {
 		s.add(v.judge(in, w, in.play(catalog, w)))
 	}
 	return s
