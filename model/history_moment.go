@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -24,6 +25,13 @@ const (
 	// Any scrape times out long before this many more milliseconds have passed, so by then nobody was scraping.
 	longestSlow = 120e3
 )
+
+const nobodyScraped = "; llmtop was asleep, or not recording"
+
+// IsUnwatched reports whether it counts as down only because nobody was scraping it.
+func (in *Instance) IsUnwatched() bool {
+	return in.State == Down && strings.HasSuffix(in.Cause, nobodyScraped)
+}
 
 // overrun is the whole intervals that a good scrape took, in milliseconds.
 func (s Sample) overrun() int64 {
@@ -54,12 +62,25 @@ func (h *history) moment(at int64) (moment, bool) {
 	m.since = seg.end
 	if overdue > longestSlow {
 		m.state = Down
-		m.cause = fmt.Sprintf("no sample for %s; llmtop was asleep, or not recording", silence)
+		m.cause = "no sample for " + silence + nobodyScraped
 	} else {
 		m.state = Slow
 		m.cause = fmt.Sprintf("no answer for %s; the server may be busy, and its last figures are shown", silence)
 	}
 	return m, true
+}
+
+// momentInHindsight is moment for a chart. While a slow scrape was under way, it gives the sample that the scrape brought,
+// whose increases are of that time.
+func (h *history) momentInHindsight(at int64) (moment, bool) {
+	next := h.firstAfter(at)
+	if next < h.len() && h.width(next) == 0 {
+		seg := h.segment(next)
+		if seg.start < at && seg.interval > 0 && seg.covered > intervalsUntilSlow*seg.interval {
+			return h.moment(seg.end)
+		}
+	}
+	return h.moment(at)
 }
 
 func (c *condition) expectsNextSample() bool {

@@ -20,10 +20,14 @@ func (s *Store) addToTarget(sample Sample) {
 	if end < t.newest || isRepeat {
 		return
 	}
+	changesFrom := end
+	if silence := end - t.newest; silence > intervalsUntilSlow*sample.Interval.Milliseconds() && silence < longestSlow {
+		changesFrom = t.newest // see momentInHindsight
+	}
+	s.charts.noteSample(changesFrom)
 	t.newest = end
 	t.Target = sample.Target
 	s.began = cmp.Or(s.began, end)
-	s.charts.noteSample(end)
 	s.ageGoneIfDue()
 
 	// A target of llmtop's own may have no series, and only say how it is doing.

@@ -35,6 +35,7 @@ type Question struct {
 	Columns     []Column // only their fields are computed; nil is every field
 	GroupBy     Column   // a text or a label; the zero value makes no groups
 	Objectives  []Objective
+	SkipRange   bool      // judge the objectives only in the window, which costs far less; their figures of the range repeat it
 	Silences    []Silence // whose requests count against the objectives
 	Detail      bool      // also each instance's parts, and the rows of fields that have them
 }
@@ -60,11 +61,15 @@ type Fleet struct {
 	Instances  int
 	States     map[State]int
 	Available  int // instances that have figures: up, slow or ambiguous
+	Stalled    int // those of them that answer scrapes and serve no request
 	Pending    int // instances that are pending or starting
 	Objectives []Attainment
 	LeftOut    Omissions // whose requests its latencies lack
 	Figures
 }
+
+// Serving counts the instances that have figures and are not stalled. Screens, tables and JSON call them available.
+func (f Fleet) Serving() int { return f.Available - f.Stalled }
 
 // TargetStatus is how an endpoint last answered.
 type TargetStatus struct {

@@ -26,6 +26,21 @@ func (f Figures) LimitedBy() string {
 	return string(f.capacity.LimitedBy)
 }
 
+// Room is how much more a second would fit, or is too much if it is below 0. It is in requests, or in output tokens
+// where the requests are not counted. Its question must have asked for the load.
+func (f Figures) Room() (perSecond float64, inRequests, known bool) {
+	if f.capacity == nil || f.capacity.Unknown != "" {
+		return 0, false, false
+	}
+	load := f.reading(f.asked.capacityFields[loadFigure])
+	inRequests = f.capacity.Requests.Likely > 0
+	most := f.capacity.OutputTokens.Likely
+	if inRequests {
+		most = f.capacity.Requests.Likely
+	}
+	return most * (1 - load.number), inRequests, load.status == Known
+}
+
 // capacityFigure names a field that comes from the estimate of capacity, or from the demand on it.
 type capacityFigure uint8
 

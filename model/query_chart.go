@@ -17,6 +17,7 @@ type ChartQuestion struct {
 //
 // A point is what a snapshot at that time gives, with its windows widened to at least Step and gauges averaged over Step.
 // The last point is of the step under way. It is read at the time of the question, or for a big fleet up to 10 s before.
+// The sample of a slow scrape is drawn over all the time that it covers.
 // A chart never uses AllTime: it takes the default window.
 type Chart struct {
 	From       time.Time // of the first point
@@ -139,7 +140,7 @@ func (r *reader) point(scope []string, instances []*entity, at int64) Figures {
 	anyFresh := false
 	if r.asked.subjects[OfInstance] {
 		for _, e := range instances {
-			now, ok := e.history.moment(at)
+			now, ok := e.history.momentInHindsight(at)
 			if !ok || !now.hasFigures() {
 				continue
 			}

@@ -106,7 +106,28 @@ func (r *reader) combineReadings(field *Field, readings []*reading) reading {
 		total.number = sumOf(readings)
 	}
 	total.worstOffset = worstOf(readings, field.Worst) - total.number
+	total.mostlyExact = total.estimated && isMostlyExact(field, readings, total.number)
 	return total
+}
+
+// isMostlyExact reports whether some readings are estimates, and have little weight in their combined number.
+func isMostlyExact(field *Field, readings []*reading, combined float64) bool {
+	const little = 0.2
+	var all, estimated float64
+	someAreEstimates := false
+	for _, rd := range readings {
+		weight := 1.0
+		switch {
+		case field.Combine == Max:
+			weight = oneIf(rd.number == combined)
+		case field.Combine == Sum && combined > 0:
+			weight = rd.number
+		}
+		all += weight
+		estimated += weight * oneIf(rd.estimated)
+		someAreEstimates = someAreEstimates || rd.estimated
+	}
+	return someAreEstimates && estimated <= little*all
 }
 
 // keepCombinable drops, in place, the readings that have no number or that would be unlike the rest.

@@ -58,6 +58,7 @@ type reading struct {
 	lifetime          bool
 	atMost            bool
 	increaseEstimated bool
+	mostlyExact       bool // it is estimated, but only for a small share of those that it combines
 	counted           bool // its observations were looked for, so that a count of 0 means none
 
 	number      float64
@@ -147,6 +148,23 @@ func (f Figures) Value(c Column) Value {
 func (f Figures) Estimated(field *Field) bool {
 	rd := f.reading(field)
 	return rd.status != Absent && (rd.estimated || rd.atMost)
+}
+
+// IsRough reports whether an estimate is less certain than those of its kind usually are.
+// Every percentile and every capacity is an estimate, so a screen marks only these.
+func (f Figures) IsRough(c Column) bool {
+	const fewObservations, wideBucket, wideRange = 5, 3, 2
+	rd := f.reading(c.Field)
+	switch {
+	case c.Field.ofCapacity > arrivalsFigure && f.capacity != nil:
+		return f.capacity.OutputTokens.High > wideRange*f.capacity.OutputTokens.Low
+	case rd.estimated && !rd.mostlyExact:
+		return true
+	case c.statistic == percentile:
+		v := f.Value(c)
+		return rd.denominator < fewObservations || v.High > wideBucket*v.Low
+	}
+	return c.statistic == within || c.statistic == increase
 }
 
 // Rows returns a field's rows, if the question asked for detail.

@@ -81,18 +81,25 @@ func (q Question) windowStart(snap *Snapshot) time.Time {
 func (s *Store) addOmissions(snap *Snapshot, q Question) {
 	silences, from := silencesByInstance(q.Silences), q.windowStart(snap)
 	traffic := trafficReader{store: s}
+	stalled := map[string]bool{}
 	for i := range snap.Instances {
 		in := &snap.Instances[i]
 		if o := omissionOf(in, silences[in.ID], from, &traffic); o.Why != "" {
 			o.ID, o.Name = in.ID, in.Name
 			snap.Fleet.LeftOut = append(snap.Fleet.LeftOut, o)
+			isStalledNow := q.From.IsZero() && o.Why == whyStalled && !o.Over
+			if isStalledNow && in.State.HasFigures() {
+				stalled[in.ID] = true
+			}
 		}
 	}
+	snap.Fleet.Stalled = len(stalled)
 	for i := range snap.Groups {
 		g := &snap.Groups[i]
 		for _, o := range snap.Fleet.LeftOut {
 			if slices.Contains(g.IDs, o.ID) {
 				g.LeftOut = append(g.LeftOut, o)
+				g.Stalled += int(oneIf(stalled[o.ID]))
 			}
 		}
 	}
@@ -202,4 +209,18 @@ func (s *Store) stillInstances(snap *Snapshot) (still Omissions) {
 		}
 	}
 	return still
+}
+
+// MakesNoToken reports whether an instance has requests and neither reads nor writes a token, as in a stall or a long prompt.
+// Its question must have asked for running, waiting and the tokens in and out.
+func (c *Catalog) MakesNoToken(in *Instance) bool {
+	value := func(name string) Value { return in.Value(Column{Field: c.byName[name]}) }
+	const outputName = "output_tokens_per_second"
+	output := value(outputName)
+	if !in.Live(c.byName[outputName]) || output.Status != Known || output.Number > 0 {
+		return false
+	}
+	hasRequests := value("running").Number+value("waiting").Number > 0
+	gaugesAreFresh := c.Engine(in.Engine).Stale == 0
+	return hasRequests && gaugesAreFresh && value("input_tokens_per_second").Number == 0
 }

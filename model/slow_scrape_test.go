@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -35,6 +36,39 @@ func TestSlowButSteadyScrapesGiveOneState(t *testing.T) {
 		}
 		if state := stateAt(end.Add(3 * spacing)); state != model.Slow {
 			t.Errorf("scrapes of %v: %s after they have stopped", took, state)
+		}
+	}
+}
+
+func TestAChartDrawsTheSampleOfASlowScrapeOverItsWholeTime(t *testing.T) {
+	catalog, err := model.NewCatalog()
+	if err != nil {
+		t.Fatal(err)
+	}
+	layout := model.NewLayout([]model.Series{{Name: "vllm:num_requests_running"}, {Name: "vllm:prompt_tokens_total"}})
+	store := model.NewStore(catalog, 1<<20)
+	at := func(second int) time.Time { return time.Unix(1_800_000_000+int64(second), 0) }
+	add := func(start, end int, tokens float64) {
+		store.Add(model.Sample{
+			Target: model.Target{ID: "a"}, Start: at(start), End: at(end), Interval: time.Second,
+			State: model.Up, Layout: layout, Values: []float64{1, tokens},
+		})
+	}
+	points := func(end int) []float64 {
+		columns := []model.Column{catalog.MustColumn("input_tokens_per_second")}
+		q := model.Question{At: at(end), Range: time.Duration(end) * time.Second, Columns: columns}
+		return store.Chart(model.ChartQuestion{Question: q, Points: end + 1}).Lines[0].Points
+	}
+	for second := range 11 {
+		add(second, second, 0)
+	}
+	if during := points(24); !math.IsNaN(during[20]) {
+		t.Errorf("%v tokens/s before the scrape has ended", during[20])
+	}
+	add(11, 25, 3000)
+	for second, rate := range points(25)[1:] {
+		if want := 200 * float64(min(second/10, 1)); rate != want {
+			t.Errorf("%v tokens/s at %d s, want %v", rate, second+1, want)
 		}
 	}
 }

@@ -17,27 +17,63 @@ const (
 	widthForPathToInstance = 100
 )
 
+// Parts of the header above this rank give way to the details of the verdict's cause.
+const rankOfDetails = 7
+
 func drawHeader(f *frame, c canvas.Canvas) {
-	parts := []part{{line: line{accent("llmtop")}}}
+	before := []part{{line: line{accent("llmtop")}, rank: 1}, {line: line{levelBadges[f.verdict.level]}, rank: -1}}
+	if f.atFleet() {
+		before = append(before, fleetHeading(f)...)
+	} else {
+		before = append(before, instanceHeading(f, f.subject.instance)...)
+	}
+	var after []part
+	if untold := f.verdict.majorCauses() - 1; untold > 0 && f.verdict.isBad() {
+		after = append(after, part{line: line{muted(fmt.Sprintf("+%d more", untold))}, rank: 5})
+	}
+	for _, p := range slices.Concat(sourceHeading(f), timeHeading(f)) {
+		p.right = true
+		after = append(after, p)
+	}
+	f.palette.bar(c, slices.Concat(before, []part{causeHeading(f, slices.Concat(before, after))}, after))
+}
+
+// causeHeading tells the worst cause, or why there is no verdict, as fully as the header's other parts allow.
+func causeHeading(f *frame, others []part) part {
+	var lead line
+	text := f.verdict.doubt
+	if f.verdict.isBad() {
+		worst := f.verdict.causes[0][0]
+		text = worst.text
+		if f.atFleet() || worst.name != f.subject.instance.Name {
+			lead = line{styled(worst.look.mark().role, canvas.Abridge(worst.name, f.width/4)), blank(1)}
+		}
+	}
+	const leastWidth = 18
+	brief := canvas.Truncate(gist(text), max(f.width*2/5-lead.width(), leastWidth))
+	briefest := part{line: append(lead, plain(brief)), rank: 2}
+
+	weighty := slices.DeleteFunc(slices.Clone(others), func(p part) bool { return p.rank > rankOfDetails })
+	left, right := fit(append(weighty, briefest), f.width)
+	isLeftOut := !slices.Contains(left, plain(brief))
+	if fuller := clauses(text, canvas.Width(brief)+f.width-left.width()-right.width()); len(fuller) > len(brief) && !isLeftOut {
+		return part{line: append(lead, plain(fuller)), rank: briefest.rank}
+	}
+	return briefest
+}
+
+// sourceHeading says so where the figures are not those of real servers now.
+func sourceHeading(f *frame) (parts []part) {
+	if f.snapshot.Simulated {
+		parts = append(parts, part{line: line{styled(themes.Overlay, "SIMULATED")}})
+	}
 	if f.clock.replaying() {
 		parts = append(parts,
-			part{line: line{styled(themes.Badge, " REPLAY ")}},
+			part{line: line{styled(themes.Overlay, "REPLAY")}},
 			part{line: line{muted(canvas.Tail(f.clock.replay.Name, f.width/5))}, rank: 10},
 		)
 	}
-	if f.snapshot.Simulated {
-		parts = append(parts, part{line: line{styled(themes.Badge, " SIMULATED ")}, rank: 1})
-	}
-	if f.atFleet() {
-		parts = append(parts, fleetHeading(f)...)
-	} else {
-		parts = append(parts, instanceHeading(f, f.subject.instance)...)
-	}
-	for _, p := range timeHeading(f) {
-		p.right = true
-		parts = append(parts, p)
-	}
-	f.palette.bar(c, parts)
+	return parts
 }
 
 func instanceHeading(f *frame, in *model.Instance) []part {
@@ -52,11 +88,15 @@ func instanceHeading(f *frame, in *model.Instance) []part {
 	case f.scope.narrowed() && f.width >= widthForPathToInstance:
 		path = "fleet › "
 	}
+	var state line
+	if !f.verdict.isBad() {
+		state = line{lookOfState(in.State).mark(), plain(" " + string(in.State))}
+	}
 	return []part{
-		{line: line{muted(path), strong(canvas.Abridge(in.Name, f.width/3))}, rank: 2},
-		{line: line{lookOfState(in.State).mark(), plain(" " + string(in.State))}, rank: 4},
-		{line: line{plain(canvas.Abridge(serves, f.width/3))}, rank: 3},
-		{line: line{muted(in.Engine)}, rank: 6},
+		{line: line{muted(path), strong(canvas.Abridge(in.Name, f.width/3))}, rank: 1},
+		{line: state, rank: 4},
+		{line: line{muted(canvas.Abridge(serves, f.width/3))}, rank: 3},
+		{line: line{muted(in.Engine)}, rank: 8},
 	}
 }
 
@@ -65,48 +105,32 @@ func fleetHeading(f *frame) []part {
 	if fleet.Instances == 0 && f.hasDevices {
 		return []part{{line: line{muted("no model server")}, rank: 10}}
 	}
-	name := part{line: line{strong("fleet")}, rank: 5}
+	name := part{line: line{strong("fleet")}, rank: 6}
 	if f.scope.inGroup {
 		name = part{line: line{strong(canvas.Abridge(f.scope.groupName(), f.width*2/5))}, rank: 1}
 		if f.width >= widthForPathToGroup {
 			name.line = slices.Concat(line{muted("fleet › ")}, name.line)
 		}
 	}
-	noun := " instances"
-	if fleet.Instances == 1 {
-		noun = " instance"
+	if f.verdict.isBad() && f.verdict.sick > 0 {
+		if !f.scope.inGroup {
+			name = part{} // the count names the scope
+		}
+		sick := line{strong(fmt.Sprintf("%d of %d", f.verdict.sick, fleet.Instances)), muted(" replicas")}
+		return []part{name, {line: sick, rank: 6}}
 	}
-	parts := []part{name, {line: line{plain(fmt.Sprint(fleet.Instances)), muted(noun)}, rank: 10}}
+	parts := []part{name}
 	for _, l := range slices.Backward(looks) {
-		count := fleet.States[l.state]
-		if count == 0 {
-			continue
+		if count := fleet.States[l.state]; count > 0 {
+			parts = append(parts, part{line: line{styled(l.role, l.glyph), plain(fmt.Sprintf(" %d %s", count, l.state))}, rank: 4})
 		}
-		rank := 4
-		if l.role == themes.Critical {
-			rank = 2
-		}
-		parts = append(parts, part{line: line{styled(l.role, l.glyph), plain(fmt.Sprintf(" %d %s", count, l.state))}, rank: rank})
-	}
-	if sick := countSickButUp(f.snapshot.Instances); sick > 0 {
-		parts = append(parts, part{line: line{lookWarning.mark(), plain(fmt.Sprintf(" %d sick", sick))}, rank: 6})
 	}
 	return parts
 }
 
-// countSickButUp counts the instances whose state alone would pass for good news.
-func countSickButUp(instances []model.Instance) (count int) {
-	for i := range instances {
-		if in := &instances[i]; in.State == model.Up && lookOfInstance(in) != lookUp {
-			count++
-		}
-	}
-	return count
-}
-
 func timeHeading(f *frame) []part {
 	if f.saved() {
-		return []part{{line: line{muted("saved page")}, rank: 5}}
+		return []part{{line: line{muted("saved page")}, rank: 3}}
 	}
 	parts := []part{setting("range", model.FormatSpan(f.settings.span), 11), setting("window", windowText(f), 7)}
 	if step := coarseStep(f); step > 0 {
@@ -147,7 +171,7 @@ func intervalHeading(f *frame) part {
 func playHeading(c *clock) part {
 	switch {
 	case c.paused():
-		return part{line: line{styled(themes.Badge, " PAUSED ")}}
+		return part{line: line{styled(undecided, " PAUSED ")}}
 	case c.following && c.growing:
 		return part{line: line{accent("following")}, rank: 1}
 	case c.following:
@@ -172,7 +196,7 @@ func clockHeading(f *frame) []part {
 	if today {
 		return []part{{line: clock}}
 	}
-	return []part{{line: line{plain(f.dateText(at))}, rank: 3}, {line: clock}}
+	return []part{{line: line{plain(f.dateText(at))}, rank: 5}, {line: clock}}
 }
 
 // windowText is the window. Where the span really covered is far from it, that comes first: "4s of 30s".
@@ -197,7 +221,7 @@ func coarseStep(f *frame) time.Duration {
 	if f.snapshot.Step > fine {
 		step = f.snapshot.Step
 	}
-	if charts := f.answers.panels; charts.Resolution > max(charts.Step, fine) {
+	if charts := f.answers.panels; charts.Resolution > max(2*charts.Step, fine) {
 		step = max(step, charts.Resolution)
 	}
 	return step

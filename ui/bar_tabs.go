@@ -95,18 +95,18 @@ func (b *tabBar) step(by int) {
 	}
 }
 
-func (b *tabBar) click(f *frame, x int) {
+func (b *tabBar) click(f *frame, x int) intent {
 	right := 0
 	for i, label := range b.labels(f) {
 		right += label.width()
 		if x < right {
-			b.current = i
-			return
+			return b.goTo(i)
 		}
 	}
+	return nil
 }
 
-// labels has one for each view, as roomy as the width allows. That of a view which is not offered is empty.
+// labels has one for each view, as roomy as the width allows.
 func (b *tabBar) labels(f *frame) []line {
 	if roomy := b.styledLabels(" ", true); leavesRoom(f, roomy, usualHints) {
 		return roomy
@@ -127,6 +127,7 @@ func (b *tabBar) styledLabels(pad string, named bool) []line {
 	for i, t := range b.all {
 		switch {
 		case !b.offers(t):
+			labels[i] = b.lackingLabel(i, pad, named)
 		case i == b.current:
 			labels[i] = line{styled(themes.Selected, pad+t.digit+" "+t.name+pad), blank(1 - len(pad))}
 		case named:
@@ -136,6 +137,19 @@ func (b *tabBar) styledLabels(pad string, named bool) []line {
 		}
 	}
 	return labels
+}
+
+// lackingLabel is that of a view with no source. The last of such neighbours says why they lead nowhere.
+func (b *tabBar) lackingLabel(index int, pad string, named bool) line {
+	t := b.all[index]
+	text, why := t.digit+" ", "no data "
+	if roomy := pad != ""; roomy {
+		text, why = pad+text+t.name+" ", "(no source) "
+	}
+	if isLast := index+1 == len(b.all) || b.offers(b.all[index+1]); isLast && named {
+		text += why
+	}
+	return line{muted(text)}
 }
 
 // draw returns the room that is left for hints. A notice takes the place of the tabs if it must.

@@ -58,7 +58,7 @@ func drawTimeline(f *frame, c canvas.Canvas) {
 	}
 	bar := c.Sub(t.x, 0, t.width, 1)
 	bar.Fill('·', f.palette.style(themes.Border))
-	chart.Sparkline(bar, f.answers.history.activity, f.palette.style(themes.Muted))
+	chart.Sparkline(bar, f.answers.history.activity, canvas.Ramp{f.palette.style(themes.Muted)})
 
 	// The range of the charts stands out.
 	first, last := t.columnOf(f.position().Add(-f.settings.span)), t.columnOf(f.position())

@@ -72,7 +72,7 @@ func (i placeReadout) carryOut(d *dashboard) { d.settings.readout = i.at }
 // setRange sets how far back the charts reach.
 type setRange struct{ span time.Duration }
 
-func (i setRange) carryOut(d *dashboard) { d.settings.span = i.span }
+func (i setRange) carryOut(d *dashboard) { d.settings.setRange(i.span) }
 
 // setInterval sets the time between scrapes.
 type setInterval struct{ interval time.Duration }

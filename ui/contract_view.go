@@ -30,12 +30,11 @@ type view interface {
 // needs is what a view wants from the source. The answers come in a later frame.
 type needs struct {
 	// What the snapshot must hold.
-	columns    []model.Column
-	detail     bool // parts, and the rows of fields with labels
-	objectives bool
+	columns             []model.Column
+	detail              bool // parts, and the rows of fields with labels
+	objectivesOverRange bool // those of the window are always there
 
 	// What is asked once the snapshot is there.
-	events bool
 	charts chartNeeds
 	viewQueries
 }

@@ -15,7 +15,7 @@ func TestRewindingWhileScrapingGoesOn(t *testing.T) {
 	d.keys("T")
 	d.want("PAUSED", "03:14:06", "03:08:27", "F now")
 	d.keys("[")
-	d.want("03:13:06", "6 up")
+	d.want("03:13:06", "6 available")
 	d.advance(time.Minute)
 	d.keys("t{")
 	d.want("03:08:27", "nothing is kept")
@@ -126,7 +126,7 @@ func TestTheCursorReadsOffTheCharts(t *testing.T) {
 	at := d.frame().readoutTime()
 	charts := d.options.Source.Chart(d.feed.answers.to.panels)
 	running := lineOf(charts, d.options.Catalog.MustColumn("running"))[at.Sub(charts.From)/charts.Step]
-	d.want("cursor "+at.UTC().Format(time.TimeOnly), fmt.Sprintf("run %4s", model.Count.Format(running)), "p50 ~167ms")
+	d.want("cursor "+at.UTC().Format(time.TimeOnly), fmt.Sprintf("run %4s", model.Count.Format(running)))
 	d.clickAt(7, d.overview().grid.band.top+2)
 	d.want("cursor 03:09:")
 	d.keys("enter")

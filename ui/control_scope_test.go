@@ -86,7 +86,7 @@ func TestLabelsGroupFilterAndShow(t *testing.T) {
 
 func TestFindersHaveTheirSay(t *testing.T) {
 	d := start(t, finding(watching(t, 5*time.Second, numbered(2)...), model.NoMetrics, "no pod matches"), 80, 24)
-	d.want("✕ this machine no-metrics: no pod matches")
+	d.want("WARNING", "◆ this machine no-metrics: no pod matches")
 	d = start(t, finding(watching(t, 5*time.Second, numbered(1)...), model.Up, "a store did not answer"), 80, 24)
 	d.want("◆ this machine a store did not answer")
 	d = start(t, finding(watching(t, 0), model.Pending, nothingFound), 40, 10)

@@ -11,7 +11,7 @@ import (
 const day = 24 * time.Hour
 
 var (
-	ranges = []time.Duration{5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour, day, 7 * day}
+	ranges = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour, day, 7 * day}
 
 	windows = []time.Duration{
 		model.AllTime, 5 * time.Second, 10 * time.Second, 30 * time.Second,
@@ -28,6 +28,7 @@ var (
 type settings struct {
 	window    time.Duration // of percentiles and ratios
 	span      time.Duration // the range of the charts
+	grows     bool          // the range follows the history, since the user has not chosen one
 	interval  time.Duration // between scrapes, as the user set it
 	readout   time.Time     // of the cursor on the charts; zero for none
 	dayBefore bool          // the charts also show the day before
@@ -36,7 +37,8 @@ type settings struct {
 func newSettings(q model.Question, interval time.Duration) settings {
 	return settings{
 		window:   cmp.Or(q.Window, model.DefaultWindow),
-		span:     cmp.Or(q.Range, model.DefaultRange),
+		span:     cmp.Or(q.Range, time.Minute),
+		grows:    q.Range == 0,
 		interval: interval,
 	}
 }
@@ -48,7 +50,7 @@ func (s *settings) keys(f *frame) []action {
 		onKey("+", "=").help("+ -", "Live, a longer or shorter interval between scrapes").hinted("+-", "interval", 12).
 			decides(up(s.stepInterval)),
 		onKey("-").decides(down(s.stepInterval)),
-		onKey("z").help("z Z", "Next or previous range of the charts, 5m to 7d").hinted("z", "range", 9).decides(up(s.stepRange)),
+		onKey("z").help("z Z", "Next or previous range of the charts, 1m to 7d").hinted("z", "range", 9).decides(up(s.stepRange)),
 		onKey("Z").decides(down(s.stepRange)),
 		onKey("w").help("w W", "Next or previous window of percentiles and ratios").hinted("w", "window", 11).decides(up(s.stepWindow)),
 		onKey("W").decides(down(s.stepWindow)),
@@ -76,8 +78,20 @@ func (s *settings) readoutKeys(f *frame) []action {
 	})
 }
 
+func (s *settings) setRange(span time.Duration) { s.span, s.grows = span, false }
+
+// growRange keeps the charts mostly full while the history is shorter than the default range. It goes by whole minutes,
+// so that the time axis seldom changes.
+func (s *settings) growRange(kept period) {
+	const slack = 15 * time.Second // of the oldest history, which may scroll off before the range grows
+	if s.grows && !kept.from.IsZero() {
+		needed := (kept.to.Sub(kept.from) - slack).Truncate(time.Minute) + time.Minute
+		s.span = min(max(s.span, needed), model.DefaultRange)
+	}
+}
+
 func (s *settings) stepRange(step int) intent {
-	s.span = cycle(ranges, s.span, step)
+	s.setRange(cycle(ranges, s.span, step))
 	return announce{text: "range " + model.FormatSpan(s.span)}
 }
 

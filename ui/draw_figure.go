@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
@@ -18,35 +19,74 @@ func stats(columns ...string) (all []stat) {
 	return all
 }
 
-// emphasis picks out the figures that someone on call looks for first.
-var emphasis = map[string]struct {
-	above float64
-	role  themes.Role
-}{
-	"waiting":                 {role: themes.Title},
-	"swapped":                 {role: themes.Critical},
-	"errors_per_second":       {role: themes.Critical},
-	"preemptions_per_second":  {role: themes.Critical},
-	"backends_unhealthy":      {role: themes.Critical},
-	"gpu_lost":                {role: themes.Critical},
-	"gpu_ecc_double_volatile": {role: themes.Critical},
-	"gpu_xids_fatal":          {role: themes.Critical},
-	"gpu_remap_failed":        {role: themes.Critical},
-	"gpu_driver_hung":         {role: themes.Critical},
-	"kv_usage":                {role: themes.Critical, above: 0.9},
-	"kv_usage_max":            {role: themes.Critical, above: 0.9},
+// emphasis picks out the figures that someone on call looks for first, once they are above 0.
+var emphasis = map[string]themes.Role{
+	"waiting":                 themes.Title,
+	"swapped":                 themes.Warning,
+	"errors_per_second":       themes.Title,
+	"preemptions_per_second":  themes.Warning,
+	"backends_unhealthy":      themes.Critical,
+	"gpu_lost":                themes.Critical,
+	"gpu_ecc_double_volatile": themes.Critical,
+	"gpu_xids_fatal":          themes.Critical,
+	"gpu_remap_failed":        themes.Critical,
+	"gpu_driver_hung":         themes.Critical,
 }
 
-// figure is a column's value in the given role, unless it is stale, unknown or alarming.
+// limits are where some figures begin to hurt.
+var limits = map[string]float64{"load": 1, "kv_usage": 0.95, "kv_usage_max": 0.95, "host_cpu_usage": 1, "host_memory_usage": 0.95}
+
+// warmth is the role of a figure that has come a share of the way to its limit.
+func warmth(share float64, usual themes.Role) themes.Role {
+	switch {
+	case share >= 1:
+		return themes.Critical
+	case share >= 0.9:
+		return warm
+	case share >= 0.8:
+		return themes.Warning
+	}
+	return usual
+}
+
+// figure is a column's value in the given role, unless it is stale, unknown or alarming. Only a rough estimate keeps its mark.
 func figure(figures model.Figures, column model.Column, role themes.Role, stale bool) span {
 	value := figures.Value(column)
-	if rule, ok := emphasis[column.Name()]; ok && value.Number > rule.above {
-		role = rule.role
+	if emphatic, ok := emphasis[column.Name()]; ok && value.Number > 0 {
+		role = emphatic
+	}
+	if limit, ok := limits[column.Name()]; ok {
+		role = warmth(value.Number/limit, role)
 	}
 	if stale || value.Status != model.Known {
 		role = themes.Muted
 	}
+	if value.Mark == model.Estimate && !figures.IsRough(column) {
+		value.Mark = model.Exact
+	}
 	return styled(role, value.Format(column.Unit()))
+}
+
+// warmed also warms a latency as it nears the limit of an objective, a queue as it nears the size of the batch,
+// and errors as they near a twentieth of the requests.
+func (f *frame) warmed(text span, figures model.Figures, column model.Column) span {
+	if text.role == themes.Muted {
+		return text
+	}
+	number := figures.Value(column).Number
+	for _, o := range f.objectives {
+		if o.Within.Field == column.Field && !strings.HasSuffix(column.Name(), ".count") {
+			text.role = warmth(number/o.Limit, text.role)
+		}
+	}
+	const leastBatch, tooManyErrors = 4, 0.05
+	switch column.Name() {
+	case "waiting":
+		text.role = warmth(number/max(figures.Value(f.column("running")).Number, leastBatch), text.role)
+	case "errors_per_second":
+		text.role = warmth(number/(tooManyErrors*figures.Value(f.column("requests_per_second")).Number), text.role)
+	}
+	return text
 }
 
 // figureWidth is the room for a column's usual values. It goes by the unit and

@@ -113,3 +113,21 @@ func join(parts []part) (left, right line) {
 	}
 	return left, right
 }
+
+// clauses is as much of a text as fits, up to the end of a clause. If not even the first fits, that is cut short.
+func clauses(text string, width int) string {
+	for canvas.Width(text) > width {
+		end := max(strings.LastIndex(text, ": "), strings.LastIndex(text, ", "), strings.LastIndex(text, "; "))
+		if end < 0 {
+			return canvas.Truncate(text, width)
+		}
+		text = text[:end]
+	}
+	return text
+}
+
+// gist is the start of a text, before its details.
+func gist(text string) string {
+	start, _, _ := strings.Cut(text, ": ")
+	return start
+}

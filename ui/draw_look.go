@@ -104,18 +104,17 @@ type eventMark struct {
 }
 
 func markOfEvent(e model.Event) eventMark {
-	ofLook := func(l look) eventMark { return eventMark{span: l.mark(), rank: int(l)} }
 	switch {
 	case e.Kind == model.Restart:
 		return eventMark{span: styled(themes.Critical, "R"), rank: -1}
 	case e.Kind == model.Gap:
 		return eventMark{span: styled(themes.Warning, ">"), rank: len(looks)}
 	case e.Kind == model.Found:
-		return ofLook(lookOfSeverity(e.Severity))
+		return troubleMark(lookOfSeverity(e.Severity))
 	case e.Kind == model.Recovery, e.Kind == model.Cleared:
 		return eventMark{span: lookUp.mark(), rank: len(looks) + 1}
 	case e.State != "" && e.Kind != model.Joined:
-		return ofLook(lookOfState(e.State))
+		return troubleMark(lookOfState(e.State))
 	case e.Kind == model.Left:
 		return eventMark{span: accent("-"), rank: len(looks)}
 	}

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"image/color"
 	"strings"
 
 	"github.com/llmtop/llmtop/internal/screen/canvas"
@@ -12,47 +13,36 @@ import (
 
 // palette turns a theme's roles into the canvas's styles, and draws with them.
 type palette struct {
-	theme   themes.Theme
-	noColor bool
-	reduced map[themes.Role]canvas.Style // the styles used so far, in 256 colours; nil on other terminals
+	styles map[themes.Role]canvas.Style
+	ramps  map[themes.Role]canvas.Ramp // from faded to full
+	tints  map[themes.Role]color.Color // backgrounds with a trace of a role's colour; nil where there can be none
+	heat   canvas.Ramp                 // from good to critical
+
+	selectionIsTint bool // every role can be read on the selected row's background
 }
 
-// alarm is the badge of what is critical. Themes do not set it.
-const alarm themes.Role = "alarm"
+func (p palette) style(role themes.Role) canvas.Style { return p.styles[role] }
 
-// withoutColor does with attributes what themes do with colours.
-var withoutColor = map[themes.Role]canvas.Style{
-	themes.Muted:    {Dim: true},
-	themes.Border:   {Dim: true},
-	themes.Title:    {Bold: true},
-	themes.Accent:   {Bold: true},
-	themes.Header:   {Bold: true},
-	themes.Selected: {Reverse: true},
-	themes.Badge:    {Bold: true, Reverse: true},
-	themes.Warning:  {Bold: true},
-	themes.Critical: {Bold: true},
-	themes.Overlay:  {Bold: true},
+func (p palette) hasGradients() bool { return len(p.ramps[themes.Chart1]) > 1 }
+
+// series is an area that fades towards its base, or a line.
+func (p palette) series(values []float64, role themes.Role, filled bool) chart.Series {
+	if filled {
+		return chart.Series{Values: values, Ramp: p.ramps[role], Filled: true}
+	}
+	return chart.Series{Values: values, Ramp: canvas.Ramp{p.style(role)}}
 }
 
-func (p palette) style(role themes.Role) canvas.Style {
-	if role == alarm {
-		style := p.style(themes.Critical)
-		style.Reverse = true
-		return style
+// sparkline is toned down, since solid blocks would outshine everything else.
+func (p palette) sparkline(c canvas.Canvas, values []float64, role themes.Role) {
+	ramp := p.ramps[role]
+	if len(ramp) > 1 {
+		chart.Sparkline(c, values, ramp[:len(ramp)/2])
+		return
 	}
-	if p.noColor {
-		return withoutColor[role]
-	}
-	if style, known := p.reduced[role]; known {
-		return style
-	}
-	style := canvas.Style(p.theme.Style(role))
-	if p.reduced != nil {
-		style.Foreground = nearestOf256(style.Foreground)
-		style.Background = nearestOf256(style.Background)
-		p.reduced[role] = style
-	}
-	return style
+	dim := p.style(role)
+	dim.Dim = true
+	chart.Sparkline(c, values, canvas.Ramp{dim})
 }
 
 func (p palette) newCanvas(width, height int, ascii bool) canvas.Canvas {
@@ -62,7 +52,7 @@ func (p palette) newCanvas(width, height int, ascii bool) canvas.Canvas {
 // write draws a line from x and returns the column after it.
 func (p palette) write(c canvas.Canvas, x, y int, l line) int {
 	for _, s := range l {
-		// Most percentiles are estimates, so their mark is muted.
+		// The mark of an estimate must not outshine its figure.
 		text, estimate := strings.CutPrefix(s.text, "~")
 		if estimate {
 			x = c.Text(x, y, "~", p.style(themes.Muted))
@@ -85,7 +75,17 @@ func (p palette) writeLines(c canvas.Canvas, lines []line) {
 }
 
 // highlight marks cells as those of the selected row.
-func (p palette) highlight(c canvas.Canvas) { c.Restyle(p.style(themes.Selected)) }
+func (p palette) highlight(c canvas.Canvas) { p.highlightStart(c, c.Width()) }
+
+// highlightStart keeps the colours of a selected row's figures and meters. Where it must change them, it marks only so many cells.
+func (p palette) highlightStart(c canvas.Canvas, width int) {
+	selected := p.style(themes.Selected)
+	if p.selectionIsTint {
+		c.Tint(selected.Background)
+		return
+	}
+	c.Sub(0, 0, width, c.Height()).Restyle(selected)
+}
 
 // note says, in the middle of a canvas, why there is nothing else on it.
 func (p palette) note(c canvas.Canvas, text string) {
@@ -138,17 +138,14 @@ func (p palette) scrollbar(box canvas.Canvas, first, shown, total int) {
 
 // meter draws a meter that warms as it fills.
 func (p palette) meter(c canvas.Canvas, m chart.Meter) {
-	m.Low = p.style(themes.Good)
-	m.Middle = p.style(themes.Warning)
-	m.High = p.style(themes.Critical)
+	m.Ramp = p.heat
 	m.Empty = p.style(themes.Border)
 	m.Draw(c)
 }
 
 // calmMeter draws a meter in one colour, for a share that is no cause for alarm when it is high.
 func (p palette) calmMeter(c canvas.Canvas, m chart.Meter) {
-	style := p.style(themes.Chart1)
-	m.Low, m.Middle, m.High = style, style, style
+	m.Ramp = p.ramps[themes.Chart2]
 	m.Empty = p.style(themes.Border)
 	m.Draw(c)
 }

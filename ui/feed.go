@@ -3,6 +3,7 @@ package ui
 import (
 	"time"
 
+	"github.com/llmtop/llmtop/internal/screen/chart"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -22,12 +23,13 @@ type reading struct {
 	scope    scope
 	question model.Question
 	snapshot model.Snapshot
+	verdict  verdict
 	serial   int      // of the snapshot, so that a view can tell a new one
 	kept     period   // how far the history or the recording reaches
 	damage   []string // found in the recording so far
 
 	answers answers
-	tops    map[model.Column]float64 // of each panel's axis, by its first column
+	scales  map[model.Column]chart.Scale // of each panel, by its first column
 
 	// These outlast the opening of an instance.
 	listed  []model.Instance  // those of the fleet or the group
@@ -42,7 +44,7 @@ func (f *feed) takeSnapshot(msg snapshotMsg) {
 	if msg.scope != f.scope {
 		// The charts are of another scope. The events are everyone's.
 		f.answers = answers{history: f.answers.history, serial: f.answers.serial}
-		f.tops = nil
+		f.scales = nil
 	}
 	f.scope = msg.scope
 	f.question = msg.question
@@ -65,15 +67,14 @@ func (f *feed) takeSnapshot(msg snapshotMsg) {
 	}
 }
 
-// takeAnswers also fits the axes of the panels to their new lines.
 func (f *feed) takeAnswers(msg answers, panels []panel) {
 	f.answers = msg
-	tops := map[model.Column]float64{}
+	scales := map[model.Column]chart.Scale{}
 	for _, p := range panels {
 		first := p.columns[0]
-		tops[first] = axisTop(first.Unit(), p.peak(msg), f.tops[first])
+		scales[first] = p.scale(msg, f.scales[first])
 	}
-	f.tops = tops
+	f.scales = scales
 }
 
 // names holds the display names of the instances that are known, by id.

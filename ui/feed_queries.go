@@ -1,6 +1,10 @@
 package ui
 
-import "github.com/llmtop/llmtop/model"
+import (
+	"time"
+
+	"github.com/llmtop/llmtop/model"
+)
 
 // queries asks for all that a screen needs beyond its snapshot. A question with no columns is not put.
 type queries struct {
@@ -54,11 +58,17 @@ func (q queries) answer(source Source, last answers) answers {
 	return a
 }
 
+const fewestPoints = 31
+
 // question asks for the lines of all the panels at once.
 func (n chartNeeds) question(f *frame) model.ChartQuestion {
-	q := f.chartQuestion(n.points)
+	scrapes := int(f.settings.span/max(f.scrapeEvery, time.Millisecond)) + 1 // more points would only repeat them
+	q := f.chartQuestion(min(n.points, max(scrapes, fewestPoints)))
 	for _, p := range n.panels {
 		q.Columns = append(q.Columns, p.columns...)
+		if p.ceiling != "" {
+			q.Columns = append(q.Columns, f.column(p.ceiling))
+		}
 	}
 	if n.scope != nil {
 		q.Scope = n.scope
@@ -99,6 +109,8 @@ type historyQuery struct {
 type history struct {
 	to       historyQuery
 	events   []model.Event
+	told     int         // how many events the source gave
+	newest   model.Event // the last of those
 	activity []float64
 }
 
@@ -110,10 +122,22 @@ func (q historyQuery) answer(source Source, last history) history {
 	}
 	h := history{to: q}
 	if q.wanted {
-		h.events = model.Confirmed(source.Events())
+		h.takeEvents(source.Events(), last)
 	}
 	if q.points > 0 {
 		h.activity = source.Activity(q.points)
 	}
 	return h
+}
+
+// takeEvents sorts them again only when there are new ones.
+func (h *history) takeEvents(events []model.Event, last history) {
+	if len(events) == 0 {
+		return
+	}
+	h.told, h.newest = len(events), events[len(events)-1]
+	h.events = last.events
+	if h.told != last.told || h.newest != last.newest {
+		h.events = model.Confirmed(events)
+	}
 }

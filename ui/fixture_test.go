@@ -178,6 +178,7 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 }
 
 func replaying(o Options) Options {
+	o.Question.Range = model.DefaultRange
 	o.Replay = &Replay{Name: "night.llmtop"}
 	return o
 }

@@ -51,6 +51,7 @@ func newDashboard(o Options) *dashboard {
 	o.Location = cmp.Or(o.Location, time.Local)
 	o.Sort.Column = cmp.Or(o.Sort.Column, o.Catalog.MustColumn("name"))
 	instances := newFleetList(o.Sort, o.Filter)
+	instances.sickFirst = o.SickFirst
 	return &dashboard{
 		options:   o,
 		width:     defaultWidth,
@@ -92,6 +93,8 @@ func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		d.height = cmp.Or(msg.Height, defaultHeight)
 	case tea.ColorProfileMsg:
 		cmd = d.theme.fitTo(msg.Profile)
+	case tea.BackgroundColorMsg:
+		d.theme.fitToBackground(msg.Color)
 	case tea.KeyPressMsg:
 		cmd = d.press(msg)
 	case tea.PasteMsg:
@@ -124,6 +127,9 @@ func (d *dashboard) View() tea.View {
 func (d *dashboard) settle() tea.Cmd {
 	f := d.frame()
 	d.needs = d.tabs.view().layOut(f)
+	for _, name := range verdictColumns {
+		d.needs.columns = append(d.needs.columns, f.column(name))
+	}
 	// The instances keep their order in every view, so that the selection stays put.
 	d.needs.columns = tidy(slices.Concat(d.needs.columns, d.instances.columnsInUse(), d.tabs.signsOfDevices(f)))
 	return d.ask()

@@ -48,9 +48,7 @@ func (d *dashboard) question() model.Question {
 	q.Window = d.settings.window
 	q.Range = d.settings.span
 	q.Columns = d.needs.columns
-	if !d.needs.objectives {
-		q.Objectives = nil
-	}
+	q.SkipRange = !d.needs.objectivesOverRange
 	loneInstance := len(d.feed.snapshot.Instances) == 1 && d.feed.scope == scope{}
 	q.Detail = d.needs.detail || d.scope.opened != "" || loneInstance
 	q.Scope = nil
@@ -74,9 +72,7 @@ func (d *dashboard) queries() queries {
 		q.dayBefore = q.panels
 		q.dayBefore.At = q.panels.At.Add(-day)
 	}
-	if d.needs.events || !d.clock.live() {
-		q.history = historyQuery{wanted: true, kept: f.kept}
-	}
+	q.history = historyQuery{wanted: true, kept: f.kept}
 	if d.foot(f).timeline.height > 0 {
 		q.history.points = newTrack(f).width
 	}
@@ -93,11 +89,14 @@ func (d *dashboard) takeSnapshot(msg snapshotMsg) tea.Cmd {
 		return nil
 	}
 	d.clock.arrive(msg, d.feed.kept)
+	d.settings.growRange(period{from: msg.kept.from, to: msg.question.At})
+	restateFindings(d.options.Catalog, &msg.snapshot)
 	d.feed.takeSnapshot(msg)
 	if msg.scope.opened == "" {
 		d.instances.show(instanceRows(msg.snapshot.Instances))
 	}
 	d.tabs.findDevices(msg.snapshot)
+	d.feed.verdict = judge(d.frame())
 	d.notice.expire(d.options.Source.Now())
 	d.carryOut(d.recording.check())
 	return d.nextTick()

@@ -60,7 +60,7 @@ func (d *dashboard) click(mouse tea.Mouse) {
 	case len(d.overlays) > 0, mouse.Y < f.body.bottom():
 		d.carryOut(d.front().click(f, mouse.X, mouse.Y))
 	case mouse.Y == rows.keyBar.top:
-		d.tabs.click(f, mouse.X)
+		d.carryOut(d.tabs.click(f, mouse.X))
 	case mouse.Y == rows.timeline.top:
 		d.carryOut(clickTimeline(f, &d.clock, mouse.X))
 	}

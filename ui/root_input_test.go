@@ -36,7 +36,7 @@ func TestSortingAndFilteringDoNotWaitForTheSource(t *testing.T) {
 	d.feed.busy = true
 	d.keys("r")
 	d.wantSelected("gpu12")
-	d.keys(">>")
+	d.keys(">>>")
 	d.want("▼RUN")
 	d.keys("r")
 	d.wantSelected("gpu1")

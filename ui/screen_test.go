@@ -51,7 +51,7 @@ func TestScreens(t *testing.T) {
 		{name: "instance-slow", options: fleet, width: 80, height: 24, keys: []string{"enter"}},
 		{name: "instance-down", options: fleet, width: 80, height: 24, keys: []string{"j", "enter"}},
 		{name: "llamacpp", options: watching(t, fullCharts, mixedFleet[5]), width: 80, height: 24},
-		{name: "compare", options: fleet, width: 80, height: 24, keys: []string{">>s"}},
+		{name: "compare", options: fleet, width: 80, height: 24, keys: []string{">>>s"}},
 		{name: "latency-40x10", options: rich, width: 40, height: 10, keys: []string{"2"}},
 		{name: "latency-80x24", options: rich, width: 80, height: 24, keys: []string{"2j"}},
 		{name: "latency-160x45", options: rich, width: 160, height: 45, keys: []string{"enter", "2"}},
@@ -155,12 +155,12 @@ func TestNoSizeMeans80x24(t *testing.T) {
 func TestTheFirstScreenNeedsNoAnswer(t *testing.T) {
 	d := newDriver(t, watching(t, 0))
 	d.Init()
-	d.want("llmtop", "Waiting for the first answers", "q quit")
+	d.want("llmtop", "Waiting for the first answers", "UNKNOWN", "? help")
 }
 
 func TestAnIdleServerShowsZeroRatesAndNoLatency(t *testing.T) {
 	d := start(t, watching(t, time.Minute, server{name: "gpu1", size: 1, idle: true}), 80, 24)
-	d.want(" 0 out", "p50 - ", "count 0", "no data in this range")
+	d.want(" 0 out", "p50 - ", "count 0", "Flat for 1m  Tokens/s out 0", "TTFT no data", "Since the start")
 }
 
 var styleSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")

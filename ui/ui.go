@@ -32,15 +32,16 @@ type Source interface {
 
 // Options says what the dashboard shows at first. Source and Catalog are required.
 type Options struct {
-	Source   Source
-	Catalog  *model.Catalog
-	Question model.Question // the starting Window, RateWindow, Range, Percentiles and GroupBy
-	Columns  []model.Column // of the table; if empty, the most useful ones that fit
-	Sort     model.Order
-	Filter   model.Filter
-	Themes   []themes.Theme
-	Theme    string         // the name of one of Themes; if empty, the first
-	Location *time.Location // of clock times; if nil, local time
+	Source    Source
+	Catalog   *model.Catalog
+	Question  model.Question // the starting Window, RateWindow, Percentiles, GroupBy and Range; with no Range, it grows with the history
+	Columns   []model.Column // of the table; if empty, the most useful ones that fit
+	Sort      model.Order
+	SickFirst bool // sick instances stand above the others, until the user sorts
+	Filter    model.Filter
+	Themes    []themes.Theme
+	Theme     string         // the name of one of Themes; if empty, the first
+	Location  *time.Location // of clock times; if nil, local time
 
 	Replay   *Replay  // nil when live
 	Recorder Recorder // nil if recording cannot be started

@@ -109,7 +109,7 @@ func (v *deviceView) layOut(f *frame) needs {
 
 func (v *deviceView) statusLines(f *frame, height int) []line {
 	const heightForSharedNote = 12
-	if trouble := worstTrouble(f, slices.Concat(findingTroubles(f), sourceTroubles(f)), height/10); len(trouble) > 0 {
+	if trouble := worstTrouble(f, sourceTroubles(f), height/10); len(trouble) > 0 {
 		return trouble
 	}
 	shared := !f.atFleet() && v.kind.joinOf(f.subject.instance) == model.Shared

@@ -263,8 +263,9 @@ func (t *deviceTable) drawRow(f *frame, c canvas.Canvas, row *deviceRow) {
 		text := canvas.Abridge(t.list.cell(placed.column, row), placed.textWidth())
 		switch {
 		case placed.column.Field != nil:
-			placed.drawMeter(f, c, row.Value(placed.column))
-			placed.draw(f, c, figure(row.Figures, placed.column, themes.Text, row.State != model.Up))
+			value := figure(row.Figures, placed.column, themes.Text, row.State != model.Up)
+			placed.drawMeter(f, c, row.Value(placed.column), value)
+			placed.draw(f, c, value)
 		case i == 0:
 			placed.draw(f, c, plain(text))
 		default:

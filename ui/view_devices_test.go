@@ -10,7 +10,7 @@ import (
 
 func TestWithNoDevicesThereAreNoSuchViews(t *testing.T) {
 	d := start(t, watching(t, time.Minute, richFleet...), 160, 45)
-	d.wantNo("GPU", "Host")
+	d.want("4 GPU  5 Host (no source)")
 	d.keys("4")
 	d.want("no GPU source", "Replicas")
 }

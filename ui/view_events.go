@@ -59,7 +59,6 @@ func (v *eventsView) layOut(f *frame) needs {
 	v.findRows(f)
 	q := newInquiry(f, f.subject)
 	room := f.body
-	q.needs.events = true
 	if len(v.causes) == 0 {
 		v.status = room.takeFor(scopeStatus(f, room.height))
 	}
@@ -115,7 +114,7 @@ func (v *eventsView) layOutCharts(q *inquiry, room *band) {
 	height := room.height / 4
 	v.grid = planGrid(q, overviewPanels, height)
 	q.needs.charts = v.grid.needs(q.frame)
-	if len(v.grid.shown) > 0 {
+	if !v.grid.isEmpty() {
 		room.height -= height
 		v.grid.band = band{top: room.bottom(), height: height}
 	}

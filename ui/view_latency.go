@@ -94,7 +94,7 @@ func (v *latencyView) layOut(f *frame) needs {
 		v.probeBand = room.take(1)
 	}
 	if len(f.objectives) > 0 && roomy {
-		q.needs.objectives = true
+		q.needs.objectivesOverRange = true
 		v.objectives = objectiveSheet(f)
 		v.objectiveBand = room.take(min(v.objectives.height(), room.height/3))
 	}
@@ -161,7 +161,7 @@ func (v *latencyView) drawList(f *frame, box canvas.Canvas) {
 	if box.Width() < widthForEveryPercentile {
 		shown = narrowStatistics
 	}
-	s := sheet{title: "Latency", headings: append(slices.Clone(shown), "at")}
+	s := sheet{title: "Latency", note: "(estimated)", headings: append(slices.Clone(shown), "at")}
 	for _, stat := range v.rows {
 		field := f.column(stat.column).Field
 		if box.Width() < wideSheetWidth {

@@ -119,7 +119,7 @@ func drawHistogram(f *frame, box canvas.Canvas, field *model.Field) {
 		Counts:    binCounts(bins),
 		Edges:     binEdges(bins, field.Unit),
 		Label:     model.Count.Tick,
-		Style:     f.palette.style(themes.Chart2),
+		Ramp:      f.palette.ramps[themes.Chart2],
 		AxisStyle: f.palette.style(themes.Muted),
 	}.Draw(plotArea(box))
 }
@@ -138,7 +138,8 @@ func drawHeatmap(f *frame, box canvas.Canvas, field *model.Field) {
 	}
 	heatmap := chart.Heatmap{
 		Edges:     binEdges(answer.Columns[first], field.Unit),
-		Style:     f.palette.style(shades.role),
+		Spans:     chartSpans(f, nil, nil),
+		Ramp:      f.palette.ramps[shades.role],
 		AxisStyle: f.palette.style(themes.Muted),
 	}
 	heatmap.From, heatmap.To = timeAxis(f, answer.From, answer.Step, len(answer.Columns))

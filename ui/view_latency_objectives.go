@@ -13,11 +13,9 @@ func objectiveSheet(f *frame) sheet {
 		title:    "Objectives",
 		headings: []string{"goal", "window " + model.FormatSpan(f.settings.window), "range " + model.FormatSpan(f.settings.span)},
 	}
-	attainments := f.snapshot.Fleet.Objectives
+	attainments := f.attainments()
 	if f.atFleet() {
 		s.headings = append(s.headings, "replicas missing it")
-	} else {
-		attainments = f.subject.instance.Objectives
 	}
 	for i, o := range f.objectives {
 		row := sheetRow{label: plain(o.String()), cells: []span{muted(model.FormatGoal(o.Goal))}}
@@ -25,6 +23,9 @@ func objectiveSheet(f *frame) sheet {
 			a := attainments[i]
 			row.label = objectiveLabel(a)
 			row.cells = append(row.cells, attained(a.Now, a.Outcome), attained(a.OverRange, a.RangeOutcome))
+			if f.question.SkipRange { // it is another view's snapshot
+				row.cells[len(row.cells)-1] = span{}
+			}
 			if f.atFleet() {
 				row.cells = append(row.cells, plain(fmt.Sprint(countMissing(f.snapshot.Instances, i))))
 			}

@@ -42,16 +42,20 @@ func drawPhases(f *frame, c canvas.Canvas) {
 	if c.Width() >= wideSheetWidth {
 		x = f.palette.write(c, 0, 0, line{heading("Mean request ")})
 	}
+	drawPhaseBar(f, c.Sub(x, 0, c.Width(), 1))
+}
+
+func drawPhaseBar(f *frame, c canvas.Canvas) {
 	legend := phaseLegend(f)
-	width := c.Width() - x - legend.width()
+	width := c.Width() - legend.width()
 	if width < leastMeterWidth {
 		width = 0
 	}
-	f.palette.write(c, x+width, 0, legend)
+	f.palette.write(c, width, 0, legend)
 	var segments []chart.Segment
 	for _, phase := range phases {
 		mean := f.subject.Value(f.column(phase.column))
 		segments = append(segments, chart.Segment{Value: mean.Number, Glyph: phase.glyph, Style: f.palette.style(phase.role)})
 	}
-	chart.Stack(c.Sub(x, 0, width, 1), segments)
+	chart.Stack(c.Sub(0, 0, width, 1), segments)
 }

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/llmtop/llmtop/internal/screen/canvas"
@@ -22,8 +20,10 @@ type overview struct {
 }
 
 type overviewLayout struct {
+	load       loadBar
 	summary    summary
-	status     textBlock
+	why        textBlock
+	own        ownRows
 	grid       grid
 	comparison comparison
 	sheets     sheetPage
@@ -31,7 +31,9 @@ type overviewLayout struct {
 }
 
 func newOverview(chosen []model.Column, instances *fleetList) *overview {
-	return &overview{instances: instances, groups: newFleetList(instances.order, instances.filter), chosen: chosen}
+	groups := newFleetList(instances.order, instances.filter)
+	groups.sickFirst = instances.sickFirst
+	return &overview{instances: instances, groups: groups, chosen: chosen}
 }
 
 // list is whichever of the two the scope calls for.
@@ -53,15 +55,47 @@ func (v *overview) layOut(f *frame) needs {
 	return q.needs
 }
 
+const (
+	leastChartRows = 6
+	goodChartRows  = 9
+	mostWhyLines   = 4
+)
+
+// summaryRows is the summary's share of the rows that it has together with the charts.
+func summaryRows(f *frame, spare int) int {
+	switch {
+	case spare <= leastChartRows || f.saved():
+		return spare
+	case f.width < widthForTwoSummaries:
+		return min(spare-leastChartRows, spare/3)
+	}
+	return max(min(spare-leastChartRows, 2), spare-goodChartRows)
+}
+
 func (v *overview) layOutInstance(q *inquiry, room band) {
 	f := q.frame
-	v.status = room.takeFor(instanceStatus(f, q.instance, room.height))
-	v.summary = planSummary(q, room.height)
+	why := whyLines(f, min(room.height/7, mostWhyLines))
+	if q.instance.State != model.Up {
+		why = nil
+		v.why = room.takeFor(healthOf(q.instance).lines(f, f.height))
+	}
+	v.load = planLoadBar(q, &room)
+	v.own = planOwnRows(q, room.height*3/10-len(why))
+	v.summary = planSummary(q, summaryRows(f, room.height-v.own.height()-len(why)))
 	v.summary.band = room.take(v.summary.height())
-	v.grid = planGrid(q, overviewPanels, room.height)
-	v.grid.band = room
+	if why != nil {
+		v.why = room.takeFor(why)
+	}
+	chartRows := room.height - v.own.height()
+	v.grid = planGrid(q, overviewPanels, chartRows)
+	if len(v.grid.shown) == 0 {
+		chartRows = min(len(v.grid.dull), 1)
+	}
+	v.grid.band = room.take(chartRows)
+	v.own.band = room.take(v.own.height())
 	q.needs.charts = v.grid.needs(f)
-	if f.saved() && room.height >= leastPanelHeight {
+	// A saved page or an idle server has nothing to chart, and shows what it has done so far.
+	if !q.silent && room.height >= leastPanelHeight {
 		v.sheets = planSheets(q, engineSections(f.catalog), &room)
 	}
 }
@@ -75,23 +109,38 @@ func (v *overview) layOutFleet(q *inquiry, room band) {
 	list := v.list(f)
 	q.askColumns(list.columnsInUse()...)
 
-	// The table is sized for the whole fleet, so that typing a filter moves nothing.
-	tableHeight := len(list.all) + boxedTableFrame
-	v.summary = planSummary(q, max(room.height*3/8, room.height-tableHeight))
+	forCauses := min(f.verdict.majorCauses(), room.height/7)
+	why := whyLines(f, min(max(room.height/12, forCauses), mostWhyLines))
+	v.load = planLoadBar(q, &room)
+	spare, boxed := v.rowsBesideList(list, room.height-len(why))
+	v.summary = planSummary(q, summaryRows(f, spare))
 	v.summary.band = room.take(v.summary.height())
-	v.status = room.takeFor(fleetStatus(f, room.height/7))
-	if height := max(room.height-tableHeight, room.height*9/20); height > leastPanelHeight {
-		v.grid = planGrid(q, overviewPanels, height)
-		if len(v.grid.shown) > 0 {
-			v.grid.band = room.take(height)
-		}
+	chartRows := spare - v.summary.height()
+	if chartRows >= leastChartRows {
+		v.grid = planGrid(q, overviewPanels, chartRows)
 	}
-	hasCharts := len(v.grid.shown) > 0
-	v.table = planFleetTable(q, list, v.chosen, newTableArea(room, hasCharts || room.height >= heightForBoxedList))
+	switch {
+	case v.comparing && !v.grid.isEmpty():
+		v.grid.band = room.take(chartRows)
+		chartRows = 0
+	case len(v.grid.shown) > 0:
+		// With two rows of charts, the list lies between them.
+		above := room.take(v.grid.rowsAboveGap(chartRows))
+		v.grid.band = above
+		if chartRows -= above.height; chartRows > 0 {
+			v.grid.gap = room.height - chartRows
+			v.grid.band.height += room.height
+		}
+	default:
+		v.grid.band = room.take(min(len(v.grid.dull), 1))
+		chartRows = 0
+	}
+	v.table = planFleetTable(q, list, v.chosen, newTableArea(room.take(room.height-chartRows-len(why)), boxed))
+	v.why = room.takeFor(why)
 	list.cursor.reveal(v.table.area.rows(), len(list.rows))
 
 	q.needs.trends = v.table.trendQuery(f)
-	if v.comparing && hasCharts {
+	if v.comparing && !v.grid.isEmpty() {
 		v.comparison = planComparison(f, list, &v.grid)
 		q.needs.compared = v.comparison.query(f)
 	} else {
@@ -99,32 +148,22 @@ func (v *overview) layOutFleet(q *inquiry, room band) {
 	}
 }
 
-// instanceStatus gives the whole of an instance's trouble, and then what to do about it, or else where the instance is.
-func instanceStatus(f *frame, in *model.Instance, height int) (lines []line) {
-	const heightForAdvice, heightForAddress = 20, 12
-	if in.State != model.Up {
-		lines = healthOf(in).lines(f, f.height)
-	}
-	lines = append(lines, worstTrouble(f, slices.Concat(findingTroubles(f), cardTroubles(f), sourceTroubles(f)), f.height/12)...)
+// rowsBesideList is how many of so many rows the list leaves to the summary and the charts, and whether it has a box.
+// It is sized for the whole fleet, so that typing a filter moves nothing.
+func (v *overview) rowsBesideList(list *fleetList, height int) (spare int, boxed bool) {
+	const heightForChartsOverLongList = 28
+	spare = height - len(list.all) - boxedTableFrame
+	boxed = height >= heightForBoxedList
+	boxCrowdsChartsOut := spare <= leastChartRows && spare+2 > leastChartRows
 	switch {
-	case in.State == model.Up && isSick(in) && height >= heightForAdvice:
-		return append(lines, hang(line{muted("Advice  ")}, in.Finding.Advice, f.width, 3)...)
-	case height >= heightForAddress || !in.State.HasFigures():
-		return append(lines, addressLine(f, in))
+	case v.comparing:
+		return max(spare, height/2), boxed
+	case height >= heightForChartsOverLongList:
+		return max(spare, height*3/8), boxed
+	case boxCrowdsChartsOut && !list.filtered(), !boxed:
+		return max(spare+2, height/5), false
 	}
-	return lines
-}
-
-func addressLine(f *frame, in *model.Instance) line {
-	parts := []part{{line: line{muted(canvas.Abridge(cmp.Or(in.Target.URL, in.ID), f.width))}}}
-	if in.Role != "" {
-		parts = append(parts, part{line: line{muted("role "), plain(in.Role)}, rank: 2})
-	}
-	if in.Restarts > 0 {
-		parts = append(parts, part{line: line{muted("restarts "), strong(fmt.Sprint(in.Restarts))}, rank: 1})
-	}
-	left, _ := fit(parts, f.width)
-	return left
+	return max(spare, height/6), boxed
 }
 
 func (v *overview) draw(f *frame, screen canvas.Canvas) {
@@ -136,13 +175,15 @@ func (v *overview) draw(f *frame, screen canvas.Canvas) {
 	if onlyTrouble && drawOutage(f, f.body.of(screen), in) {
 		return
 	}
+	v.load.draw(f, screen)
 	v.summary.draw(f, screen)
-	v.status.draw(f, screen)
+	v.why.draw(f, screen)
 	if v.comparison.across > 0 {
 		v.comparison.draw(f, v.grid.band.of(screen))
 	} else {
 		v.grid.draw(f, screen)
 	}
+	v.own.draw(f, screen)
 	v.sheets.draw(f, screen, v.scroll)
 	v.table.draw(f, screen)
 }

@@ -11,8 +11,8 @@ import (
 
 // overviewPanels goes from the most telling chart to the least.
 var overviewPanels = []panel{
-	{title: "Tokens/s out", role: themes.Chart1, stats: stats("output_tokens_per_second")},
-	{title: "Requests", role: themes.Chart2, secondIsLower: true, stats: []stat{
+	{title: "Tokens/s out", role: themes.Chart1, stats: stats("output_tokens_per_second"), ceiling: "capacity_output_tokens_per_second"},
+	{title: "Requests", role: themes.Chart2, secondRole: themes.Warning, secondIsLower: true, stats: []stat{
 		{column: "running", label: "run"},
 		{column: "waiting", label: "wait"},
 	}},
@@ -21,11 +21,11 @@ var overviewPanels = []panel{
 		{column: "kv_usage", label: "used"},
 		{column: "kv_usage_max", label: "worst"},
 	}},
-	{title: "Requests/s", role: themes.Chart1, secondIsLower: true, stats: []stat{
+	{title: "ITL", role: themes.Chart3, stats: medianAndTail("itl")},
+	{title: "Requests/s", role: themes.Chart1, secondRole: themes.Critical, secondIsLower: true, stats: []stat{
 		{column: "requests_per_second", label: "ended"},
 		{column: "errors_per_second", label: "errors"},
 	}},
-	{title: "ITL", role: themes.Chart3, stats: medianAndTail("itl")},
 	{title: "Client TTFT", role: themes.Chart3, stats: stats("probe_ttft_last")},
 	{title: "Tokens/s in", role: themes.Chart1, stats: stats("input_tokens_per_second")},
 	{title: "Tokens/s per stream", role: themes.Chart2, stats: stats("stream_tokens_per_second")},
@@ -58,7 +58,7 @@ type comparison struct {
 func planComparison(f *frame, list *fleetList, g *grid) comparison {
 	c := comparison{column: list.order.Column, across: max(min(f.width/leastPanelWidth, max(f.width/40, 3)), 1)}
 	if c.column.Field == nil {
-		c.column = g.shown[0].columns[0]
+		c.column = g.asked[0].columns[0]
 	}
 	for _, row := range list.rows {
 		if list.marked[row.id] {
@@ -99,7 +99,11 @@ func (c comparison) drawRow(f *frame, box canvas.Canvas, row *fleetRow, top floa
 	name := canvas.Abridge(row.name, max(box.Width()-note.width()-cornersAndSpaces, box.Width()/4))
 	f.palette.box(box, line{strong(name)}, note, line{value})
 	if points != nil {
-		series := chart.Series{Values: points, Style: f.palette.style(themes.Chart1), Filled: true}
-		drawPlot(f, box, answer, chart.Plot{Top: top, Label: ticks(c.column.Unit()), Series: []chart.Series{series}})
+		drawPlot(f, box, answer, chart.Plot{
+			Scale:  chart.Scale{Top: top},
+			Label:  ticks(c.column.Unit()),
+			Series: []chart.Series{f.palette.series(points, themes.Chart1, true)},
+			Spans:  chartSpans(f, answer.Restarts, row.scope()),
+		})
 	}
 }

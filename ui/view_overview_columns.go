@@ -12,20 +12,20 @@ import (
 var automaticColumns = []automaticColumn{
 	{name: "model", rank: 6},
 	{name: "role", rank: 1},
-	{name: "engine", rank: 13},
+	{name: "engine", rank: 17},
+	{name: "load", rank: 1},
+	{name: "limited_by", rank: 3},
 	{name: "age_seconds", rank: 4},
 	{name: "running", rank: 0},
 	{name: "waiting", rank: 1},
 	{name: "backends_unhealthy", rank: 4},
 	{name: "requests_per_second", rank: 8},
-	{name: "errors_per_second", rank: 11},
+	{name: "errors_per_second", rank: 8},
 	{name: "input_tokens_per_second", rank: 9},
 	{name: "output_tokens_per_second", rank: 2},
 	{name: "stream_tokens_per_second", rank: 10},
-	{name: "ttft.p50", rank: 14},
 	{name: "ttft.p95", rank: 4},
 	{name: "probe_ttft_last", rank: 5},
-	{name: "itl.p50", rank: 16},
 	{name: "itl.p95", rank: 5},
 	{name: "e2e.p95", rank: 15},
 	{name: "kv_usage", rank: 3},
@@ -158,6 +158,9 @@ func (t *fleetTable) isTelling(q *inquiry, column model.Column) bool {
 	if column.Field != nil {
 		return q.shows(column.Name())
 	}
+	if column.Name() == "limited_by" {
+		return q.shows("load") // it is empty at first, and the columns after it must not move later
+	}
 	if column == q.frame.scope.groupBy {
 		return false
 	}
@@ -167,15 +170,22 @@ func (t *fleetTable) isTelling(q *inquiry, column model.Column) bool {
 // measure gives a column its width.
 func (t *fleetTable) measure(f *frame, column model.Column) placedColumn {
 	if column.Field != nil {
+		tableWidth := t.width
+		if !column.IsOf(model.OfInstance) {
+			tableWidth = 0 // no meter: a serving GPU is nearly always busy
+		}
 		saysShared := func(row *fleetRow) bool { return row.Text(column) == string(model.Shared) }
 		if !column.IsOf(model.OfInstance) && slices.ContainsFunc(t.list.all, saysShared) {
-			return figureColumn(column, len(model.Shared), t.width)
+			return figureColumn(column, len(model.Shared), tableWidth)
 		}
-		return figureColumn(column, 0, t.width)
+		return figureColumn(column, 0, tableWidth)
 	}
 	most := t.width / 3
 	if column.Name() == "model" {
 		most = t.width / 6
+	}
+	if column.Name() == "limited_by" {
+		return placedColumn{column: column, width: columnGap + len("compute")}
 	}
 	width := min(canvas.Width(fleetHeader(f, column)), max(most, len("MODEL")))
 	for _, row := range t.list.all {
@@ -188,6 +198,9 @@ func (t *fleetTable) measure(f *frame, column model.Column) placedColumn {
 func fleetHeader(f *frame, column model.Column) string {
 	if f.scope.listsGroups() && column.Name() == "name" {
 		return f.scope.groupBy.Header()
+	}
+	if column.Name() == "limited_by" {
+		return "LIMIT"
 	}
 	return column.Header()
 }

@@ -3,9 +3,9 @@ package ui
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/llmtop/llmtop/internal/screen/canvas"
-	"github.com/llmtop/llmtop/internal/screen/chart"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/themes"
 )
@@ -38,12 +38,10 @@ func (t *fleetTable) drawBox(f *frame, box canvas.Canvas) {
 	if f.scope.listsGroups() {
 		title = append(title, muted(" by "), accent(canvas.Abridge(f.scope.groupBy.Name(), f.width/4)))
 	}
-	fleet := f.snapshot.Fleet
-	f.palette.box(box, title, line{
-		plain(fmt.Sprint(fleet.Instances)), muted(" total  "),
-		plain(fmt.Sprint(fleet.Available)), muted(" available  "),
-		plain(fmt.Sprint(fleet.Pending)), muted(" pending"),
-	})
+	if note := t.estimatesNote(); note != "" && f.width >= wideSheetWidth {
+		title = append(title, muted("  "+note))
+	}
+	f.palette.box(box, title, replicaCounts(f.snapshot.Fleet)...)
 	f.palette.scrollbar(box, t.list.cursor.top, t.area.rows(), len(t.list.rows))
 	if len(t.list.rows) > t.area.rows() {
 		f.palette.counter(box, t.list.cursor.index, len(t.list.rows))
@@ -51,6 +49,42 @@ func (t *fleetTable) drawBox(f *frame, box canvas.Canvas) {
 	border := bottomBorder(box)
 	notes, _ := fit(t.notes(f), border.Width()-2)
 	f.palette.write(border, 0, 0, notes.spaced())
+}
+
+// estimatesNote says once what would otherwise be a mark on most figures.
+func (t *fleetTable) estimatesNote() string {
+	has := func(is func(model.Column) bool) bool { return slices.ContainsFunc(columnsOf(t.placed), is) }
+	switch {
+	case has(isLoad) && has(isPercentile):
+		return "load and percentiles estimated"
+	case has(isLoad):
+		return "load estimated"
+	case has(isPercentile):
+		return "percentiles estimated"
+	}
+	return ""
+}
+
+func isLoad(column model.Column) bool { return column.Name() == "load" }
+
+func isPercentile(column model.Column) bool {
+	return column.Field != nil && strings.Contains(column.Name(), ".p")
+}
+
+// replicaCounts goes from the fullest to the shortest.
+func replicaCounts(fleet model.Fleet) []line {
+	if fleet.Instances == 0 {
+		return nil
+	}
+	available := plain(fmt.Sprint(fleet.Serving()))
+	if fleet.Serving()+fleet.Pending+fleet.States[model.Asleep] < fleet.Instances {
+		available.role = themes.Critical
+	}
+	total := plain(fmt.Sprint(fleet.Instances))
+	return []line{
+		{total, muted(" total  "), available, muted(" available  "), plain(fmt.Sprint(fleet.Pending)), muted(" pending")},
+		{available, muted(" of "), total, muted(" available")},
+	}
 }
 
 // notes say what the table does not show by itself.
@@ -63,7 +97,7 @@ func (t *fleetTable) notes(f *frame) (notes []part) {
 	if typo := t.typo(f); typo != "" {
 		notes = append(notes, part{line: line{strong(typo)}, rank: 1})
 	}
-	if !slices.Contains(columnsOf(t.placed), list.order.Column) {
+	if !slices.Contains(columnsOf(t.placed), list.order.Column) && !list.sickFirst {
 		notes = append(notes, part{line: line{muted("by "), accent(list.order.Column.Name() + sortArrow(list.order))}, rank: 2})
 	}
 	if t.hidden > 0 {
@@ -88,7 +122,15 @@ func (t *fleetTable) typo(f *frame) string {
 func (t *fleetTable) drawHeadings(f *frame, c canvas.Canvas) {
 	for _, placed := range t.placed {
 		text := canvas.Abridge(fleetHeader(f, placed.column), placed.textWidth())
-		placed.draw(f, c, columnHeading(t.list.order, placed, text))
+		if !t.area.boxed() && (isLoad(placed.column) || isPercentile(placed.column)) {
+			text = "~" + text // there is no border to say so in
+		}
+		title := columnHeading(t.list.order, placed, text)
+		if placed.meter > 0 {
+			f.palette.write(c, placed.x+columnGap, 0, line{title})
+		} else {
+			placed.draw(f, c, title)
+		}
 	}
 	if t.trendWidth == 0 {
 		return
@@ -101,15 +143,11 @@ func (t *fleetTable) drawHeadings(f *frame, c canvas.Canvas) {
 }
 
 func (t *fleetTable) drawRow(f *frame, c canvas.Canvas, row *fleetRow, selected bool) {
-	highlighted := c.Width()
 	switch modelParts := t.modelParts(f, row); {
 	case len(modelParts) > 0:
 		f.palette.bar(c.Sub(t.drawLeading(f, c, row), 0, c.Width(), 1), modelParts)
 	case row.health.state.HasFigures():
 		t.drawCells(f, c, row)
-		if t.trendWidth > 0 {
-			highlighted = t.trendX - markWidth // in reverse video a sparkline would read upside down
-		}
 	default:
 		t.drawTrouble(f, c, row)
 	}
@@ -118,7 +156,7 @@ func (t *fleetTable) drawRow(f *frame, c canvas.Canvas, row *fleetRow, selected 
 		f.palette.write(c, 1, 0, line{accent("›")})
 	}
 	if selected {
-		f.palette.highlight(c.Sub(1, 0, highlighted, 1))
+		f.palette.highlightStart(c.Sub(1, 0, c.Width(), 1), t.placed[0].right())
 	}
 }
 
@@ -149,18 +187,36 @@ func (t *fleetTable) drawCells(f *frame, c canvas.Canvas, row *fleetRow) {
 		}
 		drawFigureCell(f, c, placed, row)
 	}
+	t.drawFindingForLoad(f, c, row)
 	if row.stale() {
 		f.palette.write(c, ageX, 0, age)
 		return
 	}
-	chart.Sparkline(c.Sub(t.trendX, 0, t.trendWidth, 1), firstLine(f.answers.trends[row.id]), f.palette.style(themes.Chart1))
+	f.palette.sparkline(c.Sub(t.trendX, 0, t.trendWidth, 1), firstLine(f.answers.trends[row.id]), themes.Chart1)
+}
+
+// drawFindingForLoad names the finding of an instance that has no load, such as a stalled one, where its meter would be.
+func (t *fleetTable) drawFindingForLoad(f *frame, c canvas.Canvas, row *fleetRow) {
+	i := slices.IndexFunc(columnsOf(t.placed), isLoad)
+	if i < 0 || row.instance == nil || !isSick(row.instance) || row.Value(t.placed[i].column).Status == model.Known {
+		return
+	}
+	cell := t.placed[i]
+	if title := row.instance.Finding.Title; canvas.Width(title) <= cell.textWidth() {
+		f.palette.write(c, cell.x+columnGap, 0, line{styled(row.look().mark().role, title)}.padRight(cell.textWidth()))
+	}
 }
 
 func drawFigureCell(f *frame, c canvas.Canvas, placed placedColumn, row *fleetRow) {
-	if !row.stale() {
-		placed.drawMeter(f, c, row.Value(placed.column))
+	value := row.Value(placed.column)
+	role := themes.Text
+	if value.Number == 0 {
+		role = themes.Muted // so that the eye finds the one row that has a queue, or errors
 	}
-	text := figure(row.figures, placed.column, themes.Text, row.stale())
+	text := f.warmed(figure(row.figures, placed.column, role, row.stale()), row.figures, placed.column)
+	if !row.stale() {
+		placed.drawMeter(f, c, value, text)
+	}
 	if text.text == "" {
 		text.text = row.Text(placed.column) // it may say that the GPUs are shared
 	}
@@ -171,6 +227,12 @@ func drawTextCell(f *frame, c canvas.Canvas, placed placedColumn, row *fleetRow)
 	text := muted(canvas.Abridge(row.Text(placed.column), placed.textWidth()))
 	if isLeading(placed) && !row.stale() {
 		text.role = themes.Text
+	}
+	switch {
+	case placed.x == 0 && row.look() <= lookSlow:
+		text.role = row.look().mark().role
+	case placed.column.Name() == "limited_by" && !row.stale():
+		text.role = warmth(row.Value(f.column("load")).Number, text.role)
 	}
 	placed.draw(f, c, text)
 }

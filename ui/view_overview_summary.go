@@ -53,9 +53,12 @@ var latestProbeLine = summaryLine{title: "Client TTFT", rank: 2, stats: []stat{{
 var summaryStatistics = []string{"p50", "p95", "p99", "mean", "count"}
 
 const (
-	leastTellingRank   = 7
-	mostSummaryLines   = 3 // of either kind, not counting that of the GPUs
-	boxedSummaryHeight = mostSummaryLines + 2
+	percentilesInSummary   = 3 // the first of the statistics
+	widthForEveryStatistic = 150
+	latencyTitleWidth      = len("Latency, estimated") - 2
+	leastTellingRank       = 7
+	mostSummaryLines       = 3 // of either kind, not counting that of the GPUs
+	boxedSummaryHeight     = mostSummaryLines + 2
 )
 
 func latencyLine(title, field string, rank int) summaryLine {
@@ -140,49 +143,58 @@ func (s *summary) draw(f *frame, screen canvas.Canvas) {
 		s.drawLines(f, c)
 		return
 	}
-	split := c.Width()
+	split, statistics := c.Width(), summaryStatistics
+	if f.width < widthForEveryStatistic {
+		statistics = statistics[:percentilesInSummary]
+	}
 	if len(s.latency) > 0 {
 		const bordersAndPadding = 5
-		split -= titleWidth(s.latency) + len(summaryStatistics)*cellWidth + bordersAndPadding
+		split -= latencyTitleWidth + len(statistics)*cellWidth + bordersAndPadding
 	}
-	inside := f.palette.box(c.Sub(0, 0, split, c.Height()), line{strong("Load")})
+	inside := f.palette.box(c.Sub(0, 0, split, c.Height()), line{strong("Traffic")})
 	drawSummaryLines(f, inside.Inset(1, 0), s.load)
-	drawLatencyBox(f, c.Sub(split, 0, c.Width()-split, c.Height()), s.latency)
+	drawLatencyBox(f, c.Sub(split, 0, c.Width()-split, c.Height()), s.latency, statistics)
 }
 
-// drawLines gives the end of the first line of latencies to a note on whose requests they lack, if there is one.
+// drawLines gives the end of the first line of latencies to a note: on whose requests they lack, or else that they are estimates.
 func (s *summary) drawLines(f *frame, c canvas.Canvas) {
-	const statisticsBesideNote = 3
 	lines := slices.Concat(s.load, s.latency)
-	if len(s.latency) == 0 || len(f.snapshot.Fleet.LeftOut) == 0 {
+	if len(s.latency) == 0 {
 		drawSummaryLines(f, c, lines)
 		return
 	}
 	y := len(s.load)
 	noted := &lines[y]
-	noted.stats = noted.stats[:min(len(noted.stats), statisticsBesideNote)]
+	noted.stats = noted.stats[:min(len(noted.stats), percentilesInSummary)]
 	drawSummaryLines(f, c, lines)
 	x := noted.drawStats(f, c.Row(y), statStarts(lines, c.Width())) + columnGap
-	f.palette.write(c, x, y, omissionNote(f, c.Width()-x))
+	note := omissionNote(f, c.Width()-x)
+	if estimates := (line{muted("(estimates)")}); note == nil && len(noted.stats) == percentilesInSummary && x+estimates.width() <= c.Width() {
+		note = estimates
+	}
+	f.palette.write(c, x, y, note)
 }
 
 // drawLatencyBox draws the lines as a table, with the headings in the border.
-func drawLatencyBox(f *frame, box canvas.Canvas, lines []summaryLine) {
+func drawLatencyBox(f *frame, box canvas.Canvas, lines []summaryLine, statistics []string) {
 	const left = 2
-	f.palette.box(box, line{strong("Latency")})
+	f.palette.box(box, line{strong("Latency"), muted(", estimated")})
 	noteOmissions(f, box)
 	for i, l := range lines {
 		y := i + 1
 		f.palette.write(box, left, y, line{heading(l.title)})
 		for _, s := range l.stats {
 			place := slices.Index(summaryStatistics, s.label)
-			end := left + titleWidth(lines) + (max(place, 0)+1)*cellWidth
+			if place >= len(statistics) {
+				break
+			}
+			end := left + latencyTitleWidth + (max(place, 0)+1)*cellWidth
 			if place < 0 { // it has no heading, so its label follows it
 				f.palette.write(box, end+1, y, line{muted(s.label)})
 			} else {
 				f.palette.writeRight(box.Sub(0, 0, end+1, 1), line{muted(s.label)}.spaced())
 			}
-			f.palette.writeRight(box.Sub(0, y, end, 1), line{l.subject.headline(f.column(s.column))})
+			f.palette.writeRight(box.Sub(0, y, end, 1), line{l.figure(f, s)})
 		}
 	}
 }

@@ -26,7 +26,7 @@ func probed(steady bool) server {
 func TestTheProbeGivesATTFTThatIsMarkedAsTheClients(t *testing.T) {
 	for _, width := range []int{80, 160} {
 		d := start(t, watching(t, time.Minute, probed(true)), width, 30)
-		d.want("Client TTFT", "450ms", "╭ Client TTFT")
+		d.want("Client TTFT", "450ms", "Client TTFT 321ms")
 		d.keys("2")
 		d.want("client", "450ms", "Probe 1 at a time", "32 out")
 

@@ -126,14 +126,14 @@ func drawSeriesChart(f *frame, box canvas.Canvas, series model.PageSeries) {
 	}
 	f.palette.box(box, line{strong(title)}, notes...)
 
-	plot := chart.Plot{Bottom: chart.Bottom(points), Label: rawTick}
+	plot := chart.Plot{Scale: chart.Scale{Bottom: chart.Bottom(points)}, Label: rawTick, Spans: chartSpans(f, answer.Restarts, nil)}
 	switch peak := chart.Peak(points); {
 	case peak > 0:
 		plot.Top = chart.Top(peak, 0)
 	case plot.Bottom == 0:
 		plot.Top = 1 // every point is zero
 	}
-	plot.Series = []chart.Series{{Values: points, Style: f.palette.style(themes.Chart1), Filled: plot.Bottom == 0}}
+	plot.Series = []chart.Series{f.palette.series(points, themes.Chart1, plot.Bottom == 0)}
 	drawPlot(f, box, answer, plot)
 }
 

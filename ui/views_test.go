@@ -117,7 +117,7 @@ func TestTheWorstFindingIsInEveryView(t *testing.T) {
 		d.keys(scope...)
 		for _, digit := range "7654321" {
 			d.keys(string(digit))
-			d.want("qwen-1 GPU fault")
+			d.want("CRITICAL", " qwen-1 ", "GPU fault")
 		}
 	}
 	d.want("Advice  Move its load away")

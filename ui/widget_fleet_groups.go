@@ -47,7 +47,7 @@ func newGroupEntry(group *model.Group, members []*model.Instance) *groupEntry {
 		sickest: slices.MinFunc(members, byLook),
 		counts:  map[string]string{},
 	}
-	for i, count := range []int{group.Instances, group.Available, group.Pending} {
+	for i, count := range []int{group.Instances, group.Serving(), group.Pending} {
 		g.counts[countNames[i]] = strconv.Itoa(count)
 	}
 	return g
@@ -112,6 +112,8 @@ func (g *groupEntry) Text(column model.Column) string {
 		return g.worst.Text(column)
 	case "finding":
 		return g.sickest.Text(column)
+	case "limited_by":
+		return g.LimitedBy()
 	case "url":
 		return ""
 	}

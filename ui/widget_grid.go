@@ -7,20 +7,23 @@ import (
 
 	"github.com/llmtop/llmtop/internal/screen/canvas"
 	"github.com/llmtop/llmtop/internal/screen/chart"
+	"github.com/llmtop/llmtop/model"
 )
 
 const (
 	leastPanelHeight = 3
 	leastPanelWidth  = 26 // where several share a row
-	goodPanelWidth   = 50
+	mostDullPanels   = 4  // beyond these, no more are tried in their place
 )
 
-// grid is the panels that a band has room for.
+// grid is the panels that a band has room for. They are few and large.
 type grid struct {
-	band         band
-	subject      subject
-	asked, shown []panel
-	across       int
+	band        band
+	gap         int // rows of the band, under the first row of charts, that are something else's
+	subject     subject
+	asked       []panel
+	shown, dull []panel // the dull ones share a line of text
+	across      int
 }
 
 // planGrid takes as many of the candidates as a height holds, leaving out what the subject lacks. The caller sets the band.
@@ -32,7 +35,7 @@ func planGrid(q *inquiry, candidates []panel, height int) grid {
 	knownEngine := q.instance != nil && q.instance.Engine != ""
 	askBlindly := q.silent && !knownEngine
 	for _, p := range candidates {
-		if len(g.asked) == down*across {
+		if len(g.asked)-min(len(g.dull), mostDullPanels) == down*across {
 			break
 		}
 		p = p.with(f, slices.DeleteFunc(slices.Clone(p.stats), func(s stat) bool { return !q.shows(s.column) && !askBlindly }))
@@ -40,41 +43,56 @@ func planGrid(q *inquiry, candidates []panel, height int) grid {
 			continue
 		}
 		g.asked = append(g.asked, p)
-		if !q.silent || p.hasPoints(f) {
+		switch {
+		case q.silent && !p.hasPoints(f):
+		case !q.silent && p.isDull(f):
+			g.dull = append(g.dull, p)
+		default:
 			g.shown = append(g.shown, p)
 		}
 	}
-	g.stackFew(f.width, height, down)
+	if down > 1 && len(g.shown) <= across {
+		g.across = 1 // side by side they would be taller than wide
+	}
 	return g
 }
 
 // gridShape is how many panels fit.
 func gridShape(f *frame, height int) (down, across int) {
-	if height < leastPanelHeight || f.width < 20 || f.saved() {
+	const wide, heightForTwoNarrowRows, heightForTwoWideRows = 120, 12, 16
+	switch {
+	case height < leastPanelHeight || f.width < 20 || f.saved():
 		return 0, 0
+	case height >= heightForTwoWideRows, height >= heightForTwoNarrowRows && f.width < wide:
+		return 2, max(min(f.width/30, 2), 1)
 	}
-	goodHeight := min(6+f.width/goodPanelWidth, 10)
-	down = max(height/goodHeight, 1)
-	across = max(f.width/goodPanelWidth, min(f.width/30, 2), 1)
-	if down == 1 && across == 2 && height >= 12 {
-		down = 2 // rather than three that are taller than wide
-	}
-	if down == 1 {
-		across = max(across, min(f.width/leastPanelWidth, 3), f.width/40)
-	}
-	return down, across
+	return 1, max(min(f.width/leastPanelWidth, 3), 1)
 }
 
-// stackFew puts a few charts in much room above each other, since side by side they would be taller than wide.
-func (g *grid) stackFew(width, height, mostRows int) {
-	count := len(g.shown)
-	for rows := 1; rows < min(mostRows, count) && g.across > 1; rows++ {
-		fitInRows := count <= rows*g.across
-		tallerThanWide := 2*height/rows > width/min(count, g.across) // a cell is twice as tall as wide
-		if fitInRows && tallerThanWide {
-			g.across = divideUp(count, rows+1)
-		}
+func (g *grid) isEmpty() bool { return len(g.shown)+len(g.dull) == 0 }
+
+// chartRows is how many of so many rows go to charts.
+func (g *grid) chartRows(height int) int { return height - min(len(g.dull), 1) }
+
+// rowsAboveGap is how many of so many rows lie above the gap. With one row of charts, the line of text is there too.
+func (g *grid) rowsAboveGap(height int) int {
+	if len(g.shown) <= g.across {
+		return height
 	}
+	return g.chartRows(height) / 2
+}
+
+// boxes are the charts' places on the screen.
+func (g *grid) boxes(width int) []image.Rectangle {
+	boxes := tileRects(width, g.chartRows(g.band.height-g.gap), len(g.shown), g.across)
+	for i, box := range boxes {
+		top := g.band.top
+		if box.Min.Y > 0 {
+			top += g.gap
+		}
+		boxes[i] = box.Add(image.Pt(0, top))
+	}
+	return boxes
 }
 
 func divideUp(a, b int) int { return (a + b - 1) / b }
@@ -87,8 +105,29 @@ func (g *grid) needs(f *frame) chartNeeds {
 }
 
 func (g *grid) draw(f *frame, screen canvas.Canvas) {
-	for i, box := range tile(g.band.of(screen), len(g.shown), g.across) {
-		g.shown[i].draw(f, box, g.subject)
+	for i, box := range g.boxes(f.width) {
+		g.shown[i].draw(f, screen.Sub(box.Min.X, box.Min.Y, box.Dx(), box.Dy()), g.subject)
+	}
+	if len(g.dull) > 0 {
+		g.drawDull(f, g.band.of(screen))
+	}
+}
+
+// drawDull takes the canvas's last row, or all of it where there is no chart.
+func (g *grid) drawDull(f *frame, c canvas.Canvas) {
+	lead := line{muted("Flat for " + model.FormatSpan(min(f.settings.span, f.question.At.Sub(f.kept.from).Round(10*time.Second))))}
+	parts := []part{{line: lead}}
+	for _, p := range g.dull {
+		parts = append(parts, part{line: p.inWords(f, g.subject)})
+	}
+	if len(g.shown) > 0 || c.Height() < len(parts)+2 {
+		f.palette.bar(c.Row(c.Height()-1).Inset(1, 0), parts)
+		return
+	}
+	inside := f.palette.box(c, lead)
+	top := (inside.Height() - len(g.dull)) / 2
+	for y, p := range parts[1:] {
+		f.palette.write(inside, max(inside.Width()-narrowSheetWidth, 0)/2, top+y, p.line)
 	}
 }
 
@@ -99,8 +138,8 @@ func (g *grid) click(f *frame, x, y int) intent {
 	if points == 0 {
 		return nil
 	}
-	at := image.Pt(x, y-g.band.top)
-	for _, box := range tileRects(f.width, g.band.height, len(g.shown), g.across) {
+	at := image.Pt(x, y)
+	for _, box := range g.boxes(f.width) {
 		left, width := box.Min.X+1+chart.Gutter, plotWidth(box.Dx())
 		if at.In(image.Rect(left, box.Min.Y, left+width, box.Max.Y)) {
 			point := (points - 1) * (2*(x-left) + 1) / (2 * width) // in the middle of the column

@@ -52,17 +52,10 @@ func (h health) lines(f *frame, most int) []line {
 	return hang(h.look().prefix(), h.text(f), f.width, most)
 }
 
-// scopeStatus is the lines at the top of a view of this height that say what is wrong in its scope, if anything.
+// scopeStatus is the lines at the top of a view of this height that say why its instance is not up. The header tells all else.
 func scopeStatus(f *frame, height int) []line {
-	const heightForAnyTrouble, heightForFindings = 30, 6
-	in := f.subject.instance
-	switch {
-	case in != nil && in.State != model.Up:
+	if in := f.subject.instance; in != nil && in.State != model.Up {
 		return healthOf(in).lines(f, max(height/7, 1))
-	case in == nil && height >= heightForAnyTrouble:
-		return fleetStatus(f, 1)
-	case len(f.snapshot.Findings) > 0 && height >= heightForFindings:
-		return fleetStatus(f, 1)
 	}
 	return nil
 }

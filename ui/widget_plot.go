@@ -58,8 +58,6 @@ func drawPlot(f *frame, box canvas.Canvas, source model.Chart, plot chart.Plot) 
 	}
 	plot.From, plot.To = timeAxis(f, source.From, source.Step, len(plot.Series[0].Values))
 	plot.AxisStyle = f.palette.style(themes.Muted)
-	plot.Marks = source.Restarts
-	plot.MarkStyle = f.palette.style(themes.Critical)
 	plot.Cursor = f.readoutTime()
 	plot.CursorStyle = f.palette.style(themes.Accent)
 	plot.Draw(plotArea(box))
@@ -100,14 +98,13 @@ func pointAt(c model.Chart, points []float64, at time.Time) float64 {
 	return points[clampIndex(int(steps), len(points))]
 }
 
-// pointFigure shows a point as its column's figure would be. A point has no mark, so a percentile counts as an estimate.
+// pointFigure shows a point as its column's figure would be.
 func pointFigure(figures model.Figures, column model.Column, point float64) span {
 	if math.IsNaN(point) {
 		return muted(model.Value{Status: model.Empty}.Format(column.Unit()))
 	}
 	value := model.Value{Number: point, Status: model.Known}
-	isPercentile := strings.Contains(column.Name(), ".p")
-	if isPercentile || figures.Estimated(column.Field) {
+	if figures.Estimated(column.Field) && figures.IsRough(column) {
 		value.Mark = model.Estimate
 	}
 	return accent(value.Format(column.Unit()))

@@ -10,6 +10,7 @@ const cellWidth = 8 // any likely figure, and a space before it
 // sheet is a box of labelled rows of figures, with its headings in the border.
 type sheet struct {
 	title    string
+	note     string // follows the title, where there is room
 	headings []string
 	rows     []sheetRow
 }
@@ -73,7 +74,11 @@ func (s sheet) draw(f *frame, box canvas.Canvas, first int) {
 	inside := box.Inset(2, 1)
 	columns := s.columns(inside.Width())
 	end := columns.labelRoom
-	f.palette.write(box.Sub(0, 0, end+overhang, 1), 1, 0, line{strong(canvas.Truncate(s.title, end))}.spaced())
+	title := line{strong(canvas.Truncate(s.title, end))}
+	if noted := append(title, muted(" "+s.note)); s.note != "" && noted.width() <= end+2 {
+		title = noted
+	}
+	f.palette.write(box.Sub(0, 0, end+overhang+2, 1), 1, 0, title.spaced())
 	for i := range min(len(columns.widths), len(s.headings)) {
 		end += columns.widths[i]
 		f.palette.writeRight(box.Sub(0, 0, end+overhang, 1), line{muted(s.headings[i])}.spaced())

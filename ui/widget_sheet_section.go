@@ -96,7 +96,7 @@ var statistics = []string{"mean", "p50", "p90", "p95", "p99", "count"}
 
 // asDistributions has a row for each stat, and a column for each statistic.
 func asDistributions(q *inquiry, shown []stat) sheet {
-	s := sheet{headings: statistics}
+	s := sheet{note: "(estimated)", headings: statistics}
 	for _, stat := range shown {
 		s.rows = append(s.rows, distributionRow(q.frame, q.subject, stat, statistics))
 	}

@@ -12,7 +12,7 @@ const (
 	statValueWidth    = 7
 	leastMeterWidth   = 10
 	// From this width, two blocks of summary lines stand side by side.
-	widthForTwoSummaries = 140
+	widthForTwoSummaries = 120
 )
 
 // summaryLine is a title and a row of stats. Those that are not exported or do not fit are left out.
@@ -87,6 +87,11 @@ func statStarts(lines []summaryLine, width int) []int {
 	}
 }
 
+func (l summaryLine) figure(f *frame, s stat) span {
+	column := f.column(s.column)
+	return f.warmed(l.subject.headline(column), l.subject.Figures, column)
+}
+
 // drawStats returns where the line's text ends.
 func (l summaryLine) drawStats(f *frame, c canvas.Canvas, starts []int) (end int) {
 	end = f.palette.write(c, 0, 0, line{heading(l.title)})
@@ -95,7 +100,7 @@ func (l summaryLine) drawStats(f *frame, c canvas.Canvas, starts []int) (end int
 		room -= leastMeterWidth
 	}
 	for i, s := range l.stats {
-		value := l.subject.headline(f.column(s.column))
+		value := l.figure(f, s)
 		var text line
 		var x int
 		if l.labelsFirst {

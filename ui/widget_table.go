@@ -20,6 +20,7 @@ type row interface {
 type table[R row] struct {
 	all, rows []R // before and after the filter and the order
 	order     model.Order
+	sickFirst bool // whatever the order, until the user chooses one
 	filter    model.Filter
 
 	cursor   cursor
@@ -33,6 +34,9 @@ func (t *table[R]) show(rows []R) {
 	if !t.unsorted() {
 		model.SortEntries(t.order, t.rows)
 		sickFirstAmongEquals(t.rows, t.order.Column)
+	}
+	if t.sickFirst {
+		slices.SortStableFunc(t.rows, func(a, b R) int { return cmp.Compare(min(a.look(), lookStarting), min(b.look(), lookStarting)) })
 	}
 	if i := slices.IndexFunc(t.rows, func(r R) bool { return r.key() == t.followed }); i >= 0 {
 		t.cursor.index = i
@@ -85,6 +89,7 @@ func (t *table[R]) sortBy(column model.Column) {
 		descending = !t.order.Descending
 	}
 	t.order = model.Order{Column: column, Descending: descending}
+	t.sickFirst = false
 	t.rearrange()
 }
 

@@ -11,9 +11,10 @@ import (
 
 const (
 	// boxedTableFrame is the rows that a boxed table needs beyond its own: two borders and the headings.
-	boxedTableFrame = 3
-	widthForMeters  = 130 // from which a table's shares have meters
-	cellMeterWidth  = 8
+	boxedTableFrame   = 3
+	widthForMeters    = 130 // from which a table's shares have meters
+	widthForLoadMeter = 60
+	cellMeterWidth    = 8
 )
 
 var meteredColumns = []string{"kv_usage", "gpu_utilization", "gpu_memory_usage", "host_cpu_usage", "host_memory_usage"}
@@ -77,16 +78,22 @@ func inDeclaredOrder(candidates []automaticColumn, kept map[string]placedColumn)
 type placedColumn struct {
 	column   model.Column
 	x, width int
-	meter    bool
+	meter    int  // its width; 0 for none
 	count    bool // it counts a group's replicas: a text that is set like a figure
 }
 
 // figureColumn sizes a column of figures, in a table of the given width, for at least so wide a text.
 func figureColumn(column model.Column, least, tableWidth int) placedColumn {
 	width := max(canvas.Width(column.Header()), figureWidth(column), least)
-	meter := tableWidth >= widthForMeters && slices.Contains(meteredColumns, column.Name())
-	if meter {
-		width += cellMeterWidth + 1
+	meter := 0
+	switch {
+	case column.Name() == "load" && tableWidth >= widthForLoadMeter:
+		meter = min(tableWidth/10, 2*cellMeterWidth)
+	case tableWidth >= widthForMeters && slices.Contains(meteredColumns, column.Name()):
+		meter = cellMeterWidth
+	}
+	if meter > 0 {
+		width += meter + 1
 	}
 	return placedColumn{column: column, width: columnGap + width, meter: meter}
 }
@@ -106,12 +113,12 @@ func (p placedColumn) draw(f *frame, row canvas.Canvas, text span) {
 	f.palette.writeRight(row.Sub(p.x, 0, p.width, 1), line{text})
 }
 
-func (p placedColumn) drawMeter(f *frame, row canvas.Canvas, value model.Value) {
-	if !p.meter || value.Status != model.Known {
+func (p placedColumn) drawMeter(f *frame, row canvas.Canvas, value model.Value, text span) {
+	if p.meter == 0 || value.Status != model.Known {
 		return
 	}
 	// It gives way to a long figure, such as ~0.1%.
-	width := min(cellMeterWidth, p.textWidth()-len(value.Format(model.Share))-1)
+	width := min(p.meter, p.textWidth()-len(text.text)-1)
 	f.palette.meterOf(p.column, row.Sub(p.x+columnGap, 0, width, 1), chart.Meter{Value: value.Number})
 }
 

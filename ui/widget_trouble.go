@@ -19,6 +19,7 @@ type problem struct {
 	look       look
 	name, text string
 	cause      string // those that share one are told as one
+	advice     string
 	isFinding  bool
 }
 
@@ -116,6 +117,7 @@ func findingTroubles(f *frame) (problems []problem) {
 			name:      nameOf(finding.Instance, names),
 			text:      findingText(f, finding),
 			cause:     finding.ID,
+			advice:    finding.Advice,
 			isFinding: true,
 		})
 	}
@@ -125,29 +127,35 @@ func findingTroubles(f *frame) (problems []problem) {
 // nameOf names the instance of a finding or an event. One that has none is the fleet's.
 func nameOf(id string, names map[string]string) string { return cmp.Or(names[id], id, "fleet") }
 
-func findingText(f *frame, finding model.Finding) string {
-	age := "for " + f.ageText(finding.Since)
-	if finding.ID == findingid.Restarted {
-		age = f.ageText(finding.Since) + " ago"
+// whyLines describes the scope's worst troubles, in at most so many lines. It tells of several causes, so that a replica
+// that has been down all night does not hide what has just begun. A spare line goes to the advice for the worst.
+func whyLines(f *frame, most int) (lines []line) {
+	causes := f.verdict.causes
+	if len(causes) == 0 || most < 1 {
+		return nil
 	}
-	return strings.TrimSuffix(finding.Title+" "+age+": "+finding.Detail, ": ")
-}
-
-// fleetStatus describes the fleet's worst troubles, in at most so many lines. It tells of several causes,
-// so that a replica that has been down all night does not hide what has just begun.
-func fleetStatus(f *frame, most int) (lines []line) {
-	causes := byCause(slices.Concat(stateTroubles(f), findingTroubles(f), cardTroubles(f), sourceTroubles(f)))
-	shown := min(len(causes), max(most, 1), mostTroubles)
-	for shown > 1 && causes[shown-1].isMinor() {
-		shown--
+	advice := causes[0][0].advice
+	if most <= min(f.verdict.majorCauses(), mostTroubles) || causes[0].isMinor() {
+		advice = ""
 	}
+	if advice != "" {
+		most--
+	}
+	shown := min(max(f.verdict.majorCauses(), 1), most, mostTroubles)
 	for i, alike := range causes[:shown] {
 		toCome := shown - 1 - i
-		t := troubleText{alike: alike, most: most - len(lines) - toCome, pointsToEvents: i == 0}
+		t := troubleText{alike: alike, most: most - toCome, pointsToEvents: i == 0}
 		if toCome == 0 {
 			t.untold = len(causes) - shown
 		}
-		lines = append(lines, t.lines(f)...)
+		told := t.lines(f)
+		most -= len(told)
+		lines = append(lines, told...)
+		if i == 0 && advice != "" {
+			adviceLines := hang(line{muted("  Advice  ")}, advice, f.width, 1+max(most-toCome, 0))
+			most -= len(adviceLines) - 1
+			lines = append(lines, adviceLines...)
+		}
 	}
 	return lines
 }
@@ -214,14 +222,11 @@ func andOthers(others int) line {
 	return line{accent(fmt.Sprintf("and %d more: ", others))}
 }
 
-// badge makes trouble the first thing that the eye finds.
+// badge names what is in trouble, in the colour of its mark.
 func badge(l look, name string) line {
 	mark := l.mark()
-	switch mark.role {
-	case themes.Critical:
-		return line{styled(alarm, mark.text+" "+name)}
-	case themes.Warning:
-		return line{styled(themes.Badge, mark.text+" "+name)}
+	if mark.role == themes.Muted {
+		return line{mark, strong(" " + name)}
 	}
-	return line{mark, strong(" " + name)}
+	return line{styled(mark.role, mark.text+" "+name)}
 }

@@ -24,7 +24,7 @@ func dashboard(t *testing.T, args ...string) *exec.Cmd {
 
 func (tm *terminal) awaitFleet() {
 	tm.t.Helper()
-	tm.awaitScreen("llmtop", "alpha", "beta", "gamma", "qwen")
+	tm.awaitScreen("llmtop", "alpha", "beta", "gamma", "3 available")
 }
 
 func TestDashboardAppearsOnATerminalThatAnswersNoQueries(t *testing.T) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/model"
 )
+
+const demoObjective = "ttft=1s@99%"
 
 type demoFlags struct {
 	watchFlags
@@ -82,6 +85,12 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if err != nil {
 		return err
 	}
+	if flags.scenario == "" && !w.batch && len(w.question.Objectives) == 0 {
+		// Only to be shown: as a check it would add a finding to the story's one.
+		if w.question.Objectives, err = options.Catalog.Objectives(demoObjective); err != nil {
+			return err
+		}
+	}
 	ctx := cmd.Context()
 	fleet, err := demo.Serve(ctx, sim.Options{Instances: flags.instances, Seed: flags.seed, Scenario: flags.scenario})
 	if err != nil {
@@ -102,6 +111,6 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if err != nil {
 		return err
 	}
-	fleet.ScrapePast(ctx, targets, options, m.Add)
+	w.prelude = func(ctx context.Context) { fleet.ScrapePast(ctx, targets, options, m.Add) }
 	return w.run(ctx, m)
 }

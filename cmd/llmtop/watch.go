@@ -58,6 +58,8 @@ type watch struct {
 	recording record.Options
 	batch     bool
 	patience  time.Duration // for the first frame, if more than three intervals
+	// prelude adds samples that must come before the first scrape. It may be nil.
+	prelude func(context.Context)
 }
 
 func newWatch(cmd *cobra.Command, flags *watchFlags, catalog *model.Catalog) (w *watch, err error) {
@@ -106,10 +108,10 @@ func (w *watch) monitor(targets []scrape.Target, options scrape.Options, file *c
 func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer w.alerts.finish()
-	ended := m.Start(ctx)
-	go m.ClearLeftovers(ctx, w.alerts.leftovers, w.alerts.Send)
+	started, ended := w.start(ctx, m)
 	var err error
 	if w.batch {
+		<-started
 		go warnOf(ctx, w.alerts.Trouble, m.Trouble, m.Recording.Trouble)
 		err = w.printFrames(ctx, m)
 	} else {
@@ -118,7 +120,7 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 			{About: "llmtop", Text: m.Trouble},
 			{About: "alerts", Text: m.RuleTrouble},
 		}
-		err = w.dashboard(ctx, ui.Options{Source: m, Recorder: m.Recording, Warnings: warnings})
+		err = w.dashboard(ctx, ui.Options{Source: awaited{Monitor: m, started: started}, Recorder: m.Recording, Warnings: warnings})
 	}
 	stop()
 	select {
@@ -126,6 +128,34 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	case <-time.After(2 * time.Second): // a read of standard input cannot be interrupted
 	}
 	return failedJob(errors.Join(err, m.Recording.Stop()))
+}
+
+// start returns at once, so that the dashboard can draw during the prelude.
+func (w *watch) start(ctx context.Context, m *monitor.Monitor) (started, ended chan struct{}) {
+	started, ended = make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		if w.prelude != nil {
+			w.prelude(ctx)
+		}
+		scraping := m.Start(ctx)
+		close(started)
+		go m.ClearLeftovers(ctx, w.alerts.leftovers, w.alerts.Send)
+		<-scraping
+	}()
+	return started, ended
+}
+
+// awaited is a monitor that answers the dashboard only once it has started.
+type awaited struct {
+	*monitor.Monitor
+	started <-chan struct{}
+}
+
+// Span is the first thing that the dashboard asks.
+func (a awaited) Span() (from, to time.Time) {
+	<-a.started
+	return a.Monitor.Span()
 }
 
 // printFrames ends with ctx even if nobody reads the output, so that a recording is still finished.
@@ -158,7 +188,8 @@ func (w *watch) dashboard(ctx context.Context, o ui.Options) error {
 	if w.Sort != nil {
 		o.Sort = *w.Sort
 	} else if len(w.Columns) == 0 {
-		o.Sort = model.Order{Column: w.Catalog.MustColumn("waiting"), Descending: true} // trouble first
+		o.Sort = model.Order{Column: w.Catalog.MustColumn("load"), Descending: true}
+		o.SickFirst = true
 	}
 	o.Catalog = w.Catalog
 	o.Question = w.question

@@ -36,6 +36,9 @@ type Server struct {
 // Name is unique in the fleet, such as qwen-0.
 func (s *Server) Name() string { return s.name }
 
+// BatchLimit is the most requests that each of its ranks runs at once, as its command line would say.
+func (s *Server) BatchLimit() int { return s.profile.maxRunning }
+
 // Handler serves the engine's HTTP API. Each request first advances the
 // simulation to now(), unless it is already past that. A server may have
 // several handlers, and all are safe for concurrent use.

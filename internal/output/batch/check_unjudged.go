@@ -56,7 +56,7 @@ func (c *Check) doubtAbout(in *model.Instance, source Source, end time.Time) str
 			return "too few samples; raise --duration, or lower --interval"
 		}
 	}
-	if c.mayBeStalled(in) {
+	if c.Catalog.MakesNoToken(in) {
 		return "it has requests and makes no token, for too short a time to tell a stall from a long prompt; raise --duration"
 	}
 	return ""
@@ -67,15 +67,6 @@ func stateInWords(state model.State, cause string) string {
 		return "it never answered"
 	}
 	return string(state) + ": " + cause
-}
-
-func (c *Check) mayBeStalled(in *model.Instance) bool {
-	value := func(name string) model.Value { return in.Value(c.Catalog.MustColumn(name)) }
-	output := c.Catalog.MustColumn("output_tokens_per_second")
-	makesNoToken := in.Live(output.Field) && in.Value(output).Status == model.Known && in.Value(output).Number == 0
-	isStill := makesNoToken && value("input_tokens_per_second").Number == 0
-	gaugesAreFresh := c.Catalog.Engine(in.Engine).Stale == 0
-	return isStill && gaugesAreFresh && value("running").Number+value("waiting").Number > 0
 }
 
 // doubtfulSources looks at the targets that serve no instance. A store's warning may have passed by the end, so it looks back too.

@@ -43,7 +43,7 @@ func (w *Writer) jsonFrame(snap model.Snapshot) {
 }
 
 func (e frameEncoder) fleet(fields jsonout.Fields, f *model.Fleet) {
-	e.Count("instances", f.Instances).Count("up", f.States[model.Up]).Count("available", f.Available).Count("pending", f.Pending)
+	e.Count("instances", f.Instances).Count("up", f.States[model.Up]).Count("available", f.Serving()).Count("pending", f.Pending)
 	e.Figures(fields, f.Figures)
 	e.Capacity(f.Figures)
 	e.LeftOut(f.LeftOut)

@@ -148,7 +148,7 @@ func (w *Writer) groupTable(groups []model.Group) {
 		{Header: "PENDING", IsFigure: true},
 	}
 	for _, g := range groups {
-		for i, text := range []string{cmp.Or(g.Value, "(none)"), fmt.Sprint(g.Instances), fmt.Sprint(g.Available), fmt.Sprint(g.Pending)} {
+		for i, text := range []string{cmp.Or(g.Value, "(none)"), fmt.Sprint(g.Instances), fmt.Sprint(g.Serving()), fmt.Sprint(g.Pending)} {
 			columns[i].Cells = append(columns[i].Cells, text)
 		}
 	}

@@ -3,6 +3,7 @@
 package canvas
 
 import (
+	"image/color"
 	"slices"
 	"strings"
 
@@ -74,6 +75,15 @@ func (c Canvas) Restyle(style Style) {
 	for _, row := range c.rows {
 		for x := range c.width {
 			row[c.left+x].style = style
+		}
+	}
+}
+
+// Tint changes the background of every cell, and keeps its character and its ink.
+func (c Canvas) Tint(background color.Color) {
+	for _, row := range c.rows {
+		for x := range c.width {
+			row[c.left+x].style.Background = background
 		}
 	}
 }

@@ -12,17 +12,15 @@ type Style struct {
 	Bold, Dim, Underline, Reverse bool
 }
 
-// Blend moves the foreground a share of the way to another colour. It reports
-// false for palette colours, whose look only the terminal knows.
-func (s Style) Blend(to color.Color, share float64) (Style, bool) {
-	a, fromRGB := s.Foreground.(color.RGBA)
-	b, toRGB := to.(color.RGBA)
-	if !fromRGB || !toRGB {
-		return s, false
+// Ramp is a gradient. It has one style where the terminal has no colours for more.
+type Ramp []Style
+
+// At is the style a share of the way along the ramp.
+func (r Ramp) At(share float64) Style {
+	if len(r) == 0 {
+		return Style{}
 	}
-	mix := func(a, b uint8) uint8 { return uint8(float64(a) + share*(float64(b)-float64(a))) }
-	s.Foreground = color.RGBA{R: mix(a.R, b.R), G: mix(a.G, b.G), B: mix(a.B, b.B), A: 0xff}
-	return s, true
+	return r[max(min(int(share*float64(len(r))), len(r)-1), 0)]
 }
 
 // sequence is the escape sequence that sets the style, whatever the one before it was.

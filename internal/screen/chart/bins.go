@@ -18,7 +18,8 @@ type Histogram struct {
 	Edges  []string // one more than Counts
 	Label  func(float64) string
 
-	Style, AxisStyle canvas.Style
+	Ramp      canvas.Ramp // from the base up
+	AxisStyle canvas.Style
 }
 
 // Heatmap is bins from the bottom up, over time.
@@ -26,8 +27,10 @@ type Heatmap struct {
 	From, To time.Time
 	Columns  [][]float64 // each step's counts; nil where nothing was sampled
 	Edges    []string    // one more than a column's counts
+	Spans    []Span
 
-	Style, AxisStyle canvas.Style
+	Ramp      canvas.Ramp // from few to many
+	AxisStyle canvas.Style
 }
 
 // covered shares n items out between cells, and returns the items of cell i. Every cell gets at least one.
@@ -57,7 +60,7 @@ func (h Histogram) Draw(c canvas.Canvas) {
 	}
 	counts := regroup(h.Counts, bars)
 	top := Top(max(Peak(counts), 4), 0)
-	Plot{Top: top, Label: h.Label, AxisStyle: h.AxisStyle}.drawValueAxis(c.Sub(0, 0, Gutter-1, area.Height()))
+	Plot{Scale: Scale{Top: top}, Label: h.Label, AxisStyle: h.AxisStyle}.drawValueAxis(c.Sub(0, 0, Gutter-1, area.Height()))
 	free := 1 // the first column that the next label may take
 	for i := range bars + 1 {
 		left, right := i*area.Width()/bars, (i+1)*area.Width()/bars
@@ -83,7 +86,7 @@ func (h Histogram) drawBar(c canvas.Canvas, height float64) {
 		if c.ASCII() {
 			glyph = rune("__..::##"[level])
 		}
-		c.Row(y).Fill(glyph, Series{Style: h.Style, Filled: true}.rowStyle(y, c.Height()))
+		c.Row(y).Fill(glyph, styleOfRow(h.Ramp, y, c.Height()))
 	}
 }
 
@@ -94,7 +97,7 @@ func (h Heatmap) Draw(c canvas.Canvas) {
 	if width == 0 || height == 0 || len(h.Edges) < 2 {
 		return
 	}
-	Plot{From: h.From, To: h.To, AxisStyle: h.AxisStyle}.drawTimeAxis(c.Sub(Gutter, height, width, 1))
+	Plot{From: h.From, To: h.To, Spans: h.Spans, AxisStyle: h.AxisStyle}.drawTimeAxis(c.Sub(Gutter, height, width, 1))
 	above := 0 // the edge that labels the row above
 	for y := range height {
 		if _, end := covered(height-1-y, height, len(h.Edges)-1); end != above {
@@ -108,8 +111,9 @@ func (h Heatmap) Draw(c canvas.Canvas) {
 		for i, count := range column {
 			if count > 0 {
 				// The square root keeps a thin tail in view beside the bulk.
-				level := int(math.Sqrt(share(count, peak)) * float64(len(shades)))
-				area.Set(x, height-1-i, shades[min(level, len(shades)-1)], h.Style)
+				weight := math.Sqrt(share(count, peak))
+				level := int(weight * float64(len(shades)))
+				area.Set(x, height-1-i, shades[min(level, len(shades)-1)], h.Ramp.At(weight))
 			} else if i == 0 {
 				area.Set(x, height-1, '_', h.AxisStyle)
 			}

@@ -19,7 +19,7 @@ var (
 
 func plot(top float64, series ...Series) Plot {
 	return Plot{
-		From: start, To: start.Add(2 * time.Minute), Top: top, Series: series,
+		From: start, To: start.Add(2 * time.Minute), Scale: Scale{Top: top}, Series: series,
 		Label: func(value float64) string { return fmt.Sprint(value) },
 	}
 }
@@ -51,18 +51,23 @@ func TestTopIsRoundAndSteady(t *testing.T) {
 	}
 }
 
-func TestPlotShowsAxesGapsAndRestarts(t *testing.T) {
+func TestPlotShowsAxesGapsAndSpans(t *testing.T) {
 	p := plot(4,
 		Series{Values: []float64{0, 1, 2, 3, nan, nan, nan, 2, 2}, Filled: true},
 		Series{Values: []float64{nan, nan, nan, nan, nan, nan, nan, 4, 4}})
-	p.Marks = []time.Time{start.Add(80 * time.Second), start.Add(time.Hour)}
+	restart := start.Add(110 * time.Second)
+	p.Spans = []Span{
+		{From: start.Add(-time.Hour), To: start.Add(20 * time.Second), Sign: '▲'},
+		{From: restart, To: restart, Sign: 'R'},
+		{From: start.Add(time.Hour), To: start.Add(2 * time.Hour), Sign: '■'},
+	}
 	want := strings.Join([]string{
-		"    4             R ****",
-		"            ##    :     ",
-		"    2     ##::    : ####",
-		"       ###::::    : ::::",
-		"    0 _:::::::    : ::::",
-		"             03:01      ",
+		"    4               ****",
+		"            ##          ",
+		"    2     ##::      ####",
+		"       ###::::      ::::",
+		"    0 _:::::::      ::::",
+		"      ^===            R ",
 	}, "\n")
 	if got := draw(24, 6, true, p.Draw); got != want {
 		t.Errorf("got\n%s", got)
@@ -84,7 +89,7 @@ func TestDayLabelsFallOnLocalMidnight(t *testing.T) {
 }
 
 func TestMeterAndSparkline(t *testing.T) {
-	spark := func(c canvas.Canvas) { Sparkline(c, []float64{0, 0.01, nan, 3, 6}, canvas.Style{}) }
+	spark := func(c canvas.Canvas) { Sparkline(c, []float64{0, 0.01, nan, 3, 6}, nil) }
 	meter := Meter{Value: 0.4, Worst: 0.8}.Draw
 	got := []string{draw(5, 1, false, spark), draw(5, 1, true, spark), draw(5, 1, false, meter), draw(5, 1, true, meter)}
 	if want := "[▁▂ ▄▆ _. =# ■■·┃· ##.|.]"; fmt.Sprint(got) != want {
@@ -115,9 +120,26 @@ func TestNoValueOrSizeCrashes(*testing.T) {
 				draw(width, height, n%2 == 0, func(c canvas.Canvas) {
 					plot(top, Series{Values: wild[:n], Filled: true}, Series{Values: wild[n:]}).Draw(c)
 					Meter{Value: top, Worst: top}.Draw(c)
-					Sparkline(c, wild[n:], canvas.Style{})
+					Sparkline(c, wild[n:], nil)
 				})
 			}
 		}
+	}
+}
+
+func TestALogScaleKeepsTheUsualInViewBesideASpike(t *testing.T) {
+	p := plot(0, Series{Values: []float64{0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 90}})
+	p.Scale = LogScale(0.04, 90)
+	p.Guides = []Guide{{Values: []float64{1}, Label: "goal"}}
+	want := strings.Join([]string{
+		"  100            *",
+		"   10            *",
+		"    1 goal ------*",
+		"  0.1 *********** ",
+		" 0.01             ",
+		"                  ",
+	}, "\n")
+	if got := draw(18, 6, true, p.Draw); got != want {
+		t.Errorf("got\n%s", got)
 	}
 }

@@ -14,14 +14,9 @@ type Meter struct {
 	Value, Worst float64
 	Full         float64 // the value that fills the bar; 0 means 1
 
-	Low, Middle, High, Empty canvas.Style
+	Ramp  canvas.Ramp // from empty to full
+	Empty canvas.Style
 }
-
-// Where a meter has turned wholly to its middle and high styles.
-const (
-	middleShare = 0.75
-	highShare   = 0.9
-)
 
 // Draw draws the meter across the canvas's first row.
 func (m Meter) Draw(c canvas.Canvas) {
@@ -34,7 +29,7 @@ func (m Meter) Draw(c canvas.Canvas) {
 	}
 	filled, worst := cells(m.Value), cells(m.Worst)
 	for x := range c.Width() {
-		style := m.styleAt(float64(x+1) / width)
+		style := m.Ramp.At((float64(x) + 0.5) / width)
 		switch {
 		case x < filled:
 			c.Set(x, 0, '■', style)
@@ -46,19 +41,6 @@ func (m Meter) Draw(c canvas.Canvas) {
 			c.Set(x, 0, '·', m.Empty)
 		}
 	}
-}
-
-func (m Meter) styleAt(position float64) canvas.Style {
-	style := m.High
-	switch {
-	case position < middleShare:
-		// Squared, so that a half-full meter still looks calm.
-		way := position / middleShare
-		style, _ = m.Low.Blend(m.Middle.Foreground, way*way)
-	case position < highShare:
-		style, _ = m.Middle.Blend(m.High.Foreground, (position-middleShare)/(highShare-middleShare))
-	}
-	return style
 }
 
 // Segment is one stretch of a stacked bar.
@@ -86,14 +68,12 @@ func Stack(c canvas.Canvas, segments []Segment) {
 	}
 }
 
-// Sparkline draws values across the canvas's first row, from 0 to their peak.
-func Sparkline(c canvas.Canvas, values []float64, style canvas.Style) {
+// Sparkline draws values across the canvas's first row, from 0 to their peak. The ramp goes from low to high.
+func Sparkline(c canvas.Canvas, values []float64, ramp canvas.Ramp) {
 	// Taller blocks would merge with the row above.
 	const levels = 6
-	// Solid blocks outshine everything else unless they are toned down.
-	style, blended := style.Blend(style.Background, 0.35)
-	style.Dim = !blended
-	for x, level := range (Series{Values: values}).levels(c.Width(), levels, Peak(values)) {
+	for x, level := range (Series{Values: values}).levels(c.Width(), levels, Scale{Top: Peak(values)}) {
+		style := ramp.At(float64(level) / levels)
 		switch {
 		case level < 0:
 		case c.ASCII():

@@ -13,21 +13,21 @@ import (
 // Series is one quantity at even steps across a plot.
 type Series struct {
 	Values []float64
-	Style  canvas.Style
-	Filled bool // an area rather than a line
+	Ramp   canvas.Ramp // from the plot's base up
+	Filled bool        // an area rather than a line
 }
 
-// Plot is a chart of values from Bottom to Top over time.
+// Plot is a chart of values over time.
 type Plot struct {
 	From, To time.Time // clock labels are in From's location
-	Top      float64
-	Bottom   float64 // 0 or less
-	Label    func(float64) string
-	Series   []Series    // later ones are drawn over earlier ones
-	Marks    []time.Time // restarts
-	Cursor   time.Time   // zero for none
+	Scale
+	Label  func(float64) string
+	Series []Series // later ones are drawn over earlier ones
+	Guides []Guide
+	Spans  []Span    // likewise
+	Cursor time.Time // zero for none
 
-	AxisStyle, MarkStyle, CursorStyle canvas.Style
+	AxisStyle, CursorStyle canvas.Style
 }
 
 // Gutter is the width that the value axis takes.
@@ -48,34 +48,19 @@ func (p Plot) Draw(c canvas.Canvas) {
 	p.drawValueAxis(c.Sub(0, 0, Gutter-1, area.Height()))
 	p.drawTimeAxis(c.Sub(Gutter, area.Height(), area.Width(), 1))
 	for _, series := range p.Series {
-		series.Values = slices.Clone(series.Values)
-		for i := range series.Values {
-			series.Values[i] -= p.Bottom
-		}
 		if c.ASCII() {
-			series.drawASCII(area, p.Top-p.Bottom)
+			series.drawASCII(area, p.Scale)
 		} else {
-			series.drawBraille(area, p.Top-p.Bottom)
+			series.drawBraille(area, p.Scale)
 		}
 	}
-	for _, mark := range p.Marks {
-		if x, ok := p.column(mark, area.Width()); ok {
-			p.drawMark(area.Sub(x, 0, 1, area.Height()))
-		}
+	for _, guide := range p.Guides {
+		guide.draw(area, p.Scale)
 	}
+	p.tintSpans(area)
 	if x, ok := p.column(p.Cursor, area.Width()); ok {
 		area.Sub(x, 0, 1, area.Height()).Fill('│', p.CursorStyle)
 	}
-}
-
-// drawMark draws a restart behind the series, since a large fleet restarts all the time.
-func (p Plot) drawMark(column canvas.Canvas) {
-	for y := range column.Height() {
-		if column.At(0, y) == ' ' {
-			column.Set(0, y, '┊', p.MarkStyle)
-		}
-	}
-	column.Set(0, 0, 'R', p.MarkStyle)
 }
 
 // Swatch is a sample of the series, for a legend.
@@ -93,16 +78,16 @@ func (s Series) Swatch(ascii bool) rune {
 
 // levels gives the series's level, from 0 to height-1, in each of width
 // columns, and -1 in a gap.
-func (s Series) levels(width, height int, top float64) []int {
+func (s Series) levels(width, height int, scale Scale) []int {
 	levels := make([]int, width)
 	for x := range levels {
 		value := valueAt(s.Values, x, width)
 		levels[x] = -1
 		if known(value) {
-			levels[x] = int(math.Round(share(value, top) * float64(height-1)))
+			levels[x] = int(math.Round(scale.height(value) * float64(height-1)))
 		}
 		// A few waiting requests must not look like none.
-		if levels[x] == 0 && value > 0 && height > 1 {
+		if levels[x] == 0 && value > scale.Bottom && height > 1 {
 			levels[x] = 1
 		}
 	}
@@ -153,12 +138,14 @@ func (s Series) trace(levels []int, height int, dot func(x, y int)) {
 	}
 }
 
-func (s Series) drawBraille(c canvas.Canvas, top float64) {
+func (s Series) drawBraille(c canvas.Canvas, scale Scale) {
 	width, height := 2*c.Width(), 4*c.Height()
 	grid := runes.NewPatternDotsGrid(width, height)
-	s.trace(s.levels(width, height, top), height, grid.Set)
+	levels := s.levels(width, height, scale)
+	s.trace(levels, height, grid.Set)
+	rowsAbove := (height - 1 - max(slices.Max(levels), 0)) / 4 // the ramp ends at the series's peak, so that a low one is not all faded
 	for y, row := range grid.BraillePatterns() {
-		style := s.rowStyle(y, c.Height())
+		style := styleOfRow(s.Ramp, y-rowsAbove, c.Height()-rowsAbove)
 		for x, pattern := range row {
 			under := c.At(x, y)
 			liesAtZero := y == c.Height()-1 && pattern|baseDots == baseDots
@@ -178,9 +165,9 @@ func (s Series) drawBraille(c canvas.Canvas, top float64) {
 	}
 }
 
-func (s Series) drawASCII(c canvas.Canvas, top float64) {
+func (s Series) drawASCII(c canvas.Canvas, scale Scale) {
 	height := c.Height()
-	levels := s.levels(c.Width(), height, top)
+	levels := s.levels(c.Width(), height, scale)
 	s.trace(levels, height, func(x, y int) {
 		glyph := s.Swatch(true)
 		switch {
@@ -191,15 +178,11 @@ func (s Series) drawASCII(c canvas.Canvas, top float64) {
 		case s.Filled && height-1-y < levels[x]:
 			glyph = ':'
 		}
-		c.Set(x, y, glyph, s.rowStyle(y, height))
+		c.Set(x, y, glyph, styleOfRow(s.Ramp, y, height))
 	})
 }
 
-// rowStyle fades an area towards its base, where the colours allow.
-func (s Series) rowStyle(y, height int) canvas.Style {
-	if !s.Filled {
-		return s.Style
-	}
-	faded, _ := s.Style.Blend(s.Style.Background, 0.45*float64(y)/float64(height))
-	return faded
+// styleOfRow takes a ramp from the base up, and a row counted from the top.
+func styleOfRow(ramp canvas.Ramp, y, height int) canvas.Style {
+	return ramp.At(1 - float64(y)/float64(height))
 }

@@ -67,3 +67,31 @@ func share(value, top float64) float64 {
 	}
 	return 0
 }
+
+// Scale is the value axis of a plot.
+type Scale struct {
+	Bottom, Top float64 // Bottom is 0 or less, unless the scale is logarithmic
+	Log         bool
+}
+
+// LogScale runs between the powers of ten around two values above 0.
+func LogScale(least, peak float64) Scale {
+	const mostDecades = 6
+	top := math.Ceil(math.Log10(min(peak, largestTop)))
+	bottom := max(min(math.Floor(math.Log10(least)), top-1), top-mostDecades)
+	return Scale{Bottom: math.Pow(10, bottom), Top: math.Pow(10, top), Log: true}
+}
+
+// height is how far up the scale a value lies, from 0 to 1.
+func (s Scale) height(value float64) float64 {
+	if s.Log {
+		return share(math.Log(value/s.Bottom), math.Log(s.Top/s.Bottom))
+	}
+	return share(value-s.Bottom, s.Top-s.Bottom)
+}
+
+// row is that of so many in which a line at a value is drawn, counted from the top.
+func (s Scale) row(value float64, rows int) int {
+	const dotsARow = 4
+	return rows - 1 - int(math.Round(s.height(value)*float64(dotsARow*rows-1)))/dotsARow
+}

@@ -17,7 +17,8 @@ import (
 const (
 	mostWithPast = 32              // a bigger fleet starts with no history, as simulating one would delay its first frame
 	pastLength   = 6 * time.Minute // the default range of the charts, and a window before it
-	pastInterval = 2 * time.Second
+	// Scrapes are what a past costs. Only its end, where the trouble is, needs them often.
+	recentPast, recentInterval, olderInterval = 80 * time.Second, 2 * time.Second, 4 * time.Second
 )
 
 // Fleet is a simulated fleet that is being served on loopback.
@@ -27,6 +28,8 @@ type Fleet struct {
 
 	endpoints []sim.Endpoint // the servers, then the exporters
 	start     time.Time
+	// knowsLimits gives the targets their batch limits. A scenario's cause must be found without them.
+	knowsLimits bool
 }
 
 // Serve starts a fleet, which runs until ctx ends. It chooses the fleet's Start.
@@ -45,7 +48,7 @@ func Serve(ctx context.Context, o sim.Options) (*Fleet, error) {
 }
 
 func newFleet(o sim.Options) *Fleet {
-	f := &Fleet{start: o.Start}
+	f := &Fleet{start: o.Start, knowsLimits: o.Scenario == ""}
 	servers := sim.NewFleet(o)
 	for _, server := range servers {
 		f.endpoints = append(f.endpoints, server)
@@ -65,6 +68,13 @@ func (f *Fleet) Targets() ([]scrape.Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, target := range servers {
+		if server, ok := f.endpoints[i].(*sim.Server); ok && f.knowsLimits {
+			about := target.About()
+			about.BatchLimit = server.BatchLimit()
+			servers[i] = target.WithAbout(about)
+		}
+	}
 	exporters, err := scrape.ParseTargets(named[len(f.URLs):])
 	return append(servers, exporters...), err
 }
@@ -76,10 +86,13 @@ func (f *Fleet) ScrapePast(ctx context.Context, targets []scrape.Target, options
 	}
 	at := f.start
 	options.Now = func() time.Time { return at }
-	options.Interval = pastInterval
+	options.Interval = olderInterval
 	pool := f.inProcessPool(targets, options)
-	isPast := func() bool { return at.Before(time.Now().Add(-pastInterval / 4)) } // keeps clear of the first live scrape
-	for ; isPast() && ctx.Err() == nil; at = at.Add(pastInterval) {
+	isPast := func() bool { return at.Before(time.Now().Add(-recentInterval / 4)) } // keeps clear of the first live scrape
+	for ; isPast() && ctx.Err() == nil; at = at.Add(pool.Interval()) {
+		if at.Sub(f.start) == pastLength-recentPast {
+			pool.SetInterval(recentInterval)
+		}
 		pool.ScrapeEach(ctx, deliver)
 	}
 }

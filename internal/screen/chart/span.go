@@ -1,0 +1,96 @@
+package chart
+
+import (
+	"image/color"
+	"slices"
+	"time"
+
+	"github.com/llmtop/llmtop/internal/screen/canvas"
+)
+
+// Span is a stretch of time, or a moment, that is marked on a plot's time axis.
+type Span struct {
+	From, To time.Time
+	Sign     rune // stands at its start
+	Style    canvas.Style
+	Tint     color.Color // of the plot above it; nil for none
+}
+
+// spanColumn is what the spans make of one column.
+type spanColumn struct {
+	span    *Span // nil if there is none
+	isFirst bool
+}
+
+func (c spanColumn) glyph() rune {
+	if c.isFirst {
+		return c.span.Sign
+	}
+	return '━'
+}
+
+// spanColumns lays later spans over earlier ones. Alike ones that touch become one.
+func (p Plot) spanColumns(width int) []spanColumn {
+	columns := make([]spanColumn, width)
+	for i := range p.Spans {
+		span := &p.Spans[i]
+		if span.To.Before(p.From) || span.From.After(p.To) || width == 0 {
+			continue
+		}
+		first, _ := p.column(span.From, width)
+		last, endsInside := p.column(span.To, width)
+		if !endsInside {
+			last = width - 1
+		}
+		for x := first; x <= last; x++ {
+			columns[x].span = span
+		}
+	}
+	for x, column := range columns {
+		continues := x > 0 && column.span != nil && columns[x-1].span != nil && columns[x-1].span.Sign == column.span.Sign
+		columns[x].isFirst = column.span != nil && (!continues || column.span.From.Equal(column.span.To))
+	}
+	return columns
+}
+
+// tintSpans shades the plot above its spans, unless that is all of it.
+func (p Plot) tintSpans(area canvas.Canvas) {
+	columns := p.spanColumns(area.Width())
+	if !slices.Contains(columns, spanColumn{}) {
+		return
+	}
+	for x, column := range columns {
+		if column.span != nil && column.span.Tint != nil {
+			area.Sub(x, 0, 1, area.Height()).Tint(column.span.Tint)
+		}
+	}
+}
+
+// Guide is a dashed line to read the series against, such as a capacity or an objective.
+type Guide struct {
+	Values []float64 // at even steps across the plot; one value gives a level line
+	Label  string
+	Style  canvas.Style
+}
+
+// draw goes behind lines and through areas. The label stands at the start of the line, where it hides only the oldest points.
+func (g Guide) draw(c canvas.Canvas, scale Scale) {
+	labelX, labelY := -1, 0
+	for x := range c.Width() {
+		value := valueAt(g.Values, x, c.Width())
+		if !known(value) || value > scale.Top || value < scale.Bottom {
+			continue
+		}
+		y := scale.row(value, c.Height())
+		if under := c.At(x, y); under == ' ' || under == allDots || under == ':' {
+			c.Set(x, y, '┄', g.Style)
+		}
+		if labelX < 0 {
+			labelX, labelY = x, y
+		}
+	}
+	label := g.Label + " "
+	if labelX >= 0 && 2*len(label) <= c.Width() {
+		c.Text(max(labelX-len(label), 0), labelY, label, g.Style)
+	}
+}
