@@ -92,7 +92,7 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 		}
 	}
 	ctx := cmd.Context()
-	fleet, err := demo.Serve(ctx, sim.Options{Instances: flags.instances, Seed: flags.seed, Scenario: flags.scenario})
+	fleet, err := demo.Serve(ctx, sim.Options{Instances: flags.instances, Seed: flags.seed, Scenario: flags.scenario, OneStory: true})
 	if err != nil {
 		return jobError{err}
 	}

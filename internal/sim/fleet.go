@@ -20,6 +20,8 @@ type Options struct {
 
 	// Scenario is one of Scenarios. Any other name gives the default, mixed fleet.
 	Scenario string
+	// OneStory leaves out the default fleet's first restart, so that the demo opens on one trouble alone.
+	OneStory bool
 	// Size multiplies a scenario's limits, KV blocks, hardware and load. 0 means 1.
 	Size float64
 	// Speed divides a scenario's step times and multiplies its load. 0 means 1.
@@ -47,6 +49,9 @@ func NewFleet(o Options) []*Server {
 		s := newServer(o, i, replicaName(p, named[p.model.family]), p, launchers[kind])
 		s.episodes = p.episodes.delayed(shift)
 		s.outages = p.outages.delayed(shift)
+		if o.OneStory {
+			s.outages = s.outages.delayed(1)
+		}
 		servers = append(servers, s)
 		named[p.model.family]++
 	}

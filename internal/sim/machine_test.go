@@ -100,9 +100,9 @@ func TestGPUAndPodRestWhileTheirServerRestarts(t *testing.T) {
 	exporters := NewExporters(fleet)
 	pod := podLabel(fleet[restartingVLLM])
 	var celsius []float64
-	for _, second := range []int{658, 662, 674, 720} {
+	for _, second := range []int{178, 182, 194, 240} {
 		gpus, host := scrape(t, exporters[mixedGPUs], second), scrape(t, exporters[mixedHost], second)
-		up := second < 660 || second > 675
+		up := second < 180 || second > 195
 		for name, v := range map[string]float64{
 			"utilisation": gpus.sum(t, "DCGM_FI_DEV_GPU_UTIL", pod),
 			"GPU memory":  gpus.sum(t, "DCGM_FI_DEV_FB_USED", pod),

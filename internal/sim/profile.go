@@ -80,7 +80,6 @@ func tasks(rate float64) workload {
 
 // defaultProfiles is the pattern that a fleet repeats. The replicas of a model
 // get the same load, and four of them get into trouble in turn.
-// The demo opens at 360 s, on the first of those alone.
 func defaultProfiles() []*profile {
 	const period = 480
 	spell := func(first float64, c change) episodes {
@@ -100,7 +99,7 @@ func defaultProfiles() []*profile {
 			episodes: spell(305, change{prompt: 2.5, output: 2.5})},
 		{engine: vllm, model: llama, load: adapted, ranks: 1, maxRunning: 128},
 		{engine: vllm, model: llama, load: chat(6), ranks: 1, maxRunning: 128,
-			outages: cycle{first: 660, period: period, length: 15}},
+			outages: cycle{first: 180, period: period, length: 15}},
 		{engine: vllm, model: llama, load: chat(3), ranks: 2, maxRunning: 128},
 		{engine: vllm, model: llama, load: chat(6), ranks: 1, maxRunning: 128,
 			episodes: spell(540, change{errorShare: 0.25})},

@@ -120,10 +120,10 @@ func TestCountersNeverFall(t *testing.T) {
 	for i, s := range testFleet(1) {
 		from := 0
 		if i == restartingVLLM {
-			from = 675
+			from = 195
 		}
 		before := scrape(t, s, from)
-		for second := from + 41; second < from+480; second += 41 {
+		for second := from + 41; second < 480; second += 41 {
 			after := scrape(t, s, second)
 			for _, series := range before.counters {
 				if after.values[series] < before.values[series] {
@@ -137,15 +137,15 @@ func TestCountersNeverFall(t *testing.T) {
 
 func TestRestart(t *testing.T) {
 	s := testFleet(1)[restartingVLLM]
-	before := scrape(t, s, 659)
-	for _, second := range []int{660, 674} {
+	before := scrape(t, s, 179)
+	for _, second := range []int{180, 194} {
 		for _, path := range []string{"/metrics", "/health"} {
 			if code := get(s, path, second).Code; code != http.StatusServiceUnavailable {
 				t.Errorf("%s at %d s: status %d", path, second, code)
 			}
 		}
 	}
-	after := scrape(t, s, 675)
+	after := scrape(t, s, 195)
 	if len(after.counters) == 0 {
 		t.Error("the page has no counter")
 	}
@@ -155,7 +155,7 @@ func TestRestart(t *testing.T) {
 		}
 	}
 	const started = "process_start_time_seconds"
-	if got := int64(after.sum(t, started)); got != testStart.Unix()+675 || before.sum(t, started) > float64(testStart.Unix()) {
+	if got := int64(after.sum(t, started)); got != testStart.Unix()+195 || before.sum(t, started) > float64(testStart.Unix()) {
 		t.Errorf("start time went from %v to %v", before.sum(t, started), got)
 	}
 	if scrape(t, s, 210).sum(t, "vllm:num_requests_running") == 0 {
