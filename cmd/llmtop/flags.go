@@ -28,6 +28,7 @@ type watchFlags struct {
 	ascii, utc, noMouse bool
 
 	record    string
+	recall    recallFlags
 	retention retentionFlags
 	checks    checkFlags
 	notify    notifyFlags

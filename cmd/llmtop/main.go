@@ -102,6 +102,7 @@ With no TARGET it watches the config's targets, or else the servers that it find
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return config.load(cmd) }
 	flags.register(root)
 	flags.registerLive(root)
+	flags.recall.register(root)
 	flags.registerProbe(root)
 	flags.sourceFlags.register(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

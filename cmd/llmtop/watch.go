@@ -41,6 +41,11 @@ func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
 			w.iterations = max(w.iterations, 1)
 		}
 	}
+	if !w.batch && !sources.AllSaved() {
+		if w.recall, err = flags.recall.find(flags.config.file, flags.record); err != nil {
+			return err
+		}
+	}
 	m, err := w.monitor(sources.Targets(), options, flags.config.file)
 	if err != nil {
 		return err
@@ -56,6 +61,7 @@ type watch struct {
 	themes    []themes.Theme
 	alerts    *alerting
 	recording record.Options
+	recall    recall
 	batch     bool
 	patience  time.Duration // for the first frame, if more than three intervals
 	// prelude adds samples that must come before the first scrape. It may be nil.
@@ -108,6 +114,7 @@ func (w *watch) monitor(targets []scrape.Target, options scrape.Options, file *c
 func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer w.alerts.finish()
+	ofThePast := w.recall.start(ctx, m)
 	started, ended := w.start(ctx, m)
 	var err error
 	if w.batch {
@@ -120,6 +127,7 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 			{About: "llmtop", Text: m.Trouble},
 			{About: "alerts", Text: m.RuleTrouble},
 		}
+		warnings = append(warnings, ofThePast...)
 		err = w.dashboard(ctx, ui.Options{Source: awaited{Monitor: m, started: started}, Recorder: m.Recording, Warnings: warnings})
 	}
 	stop()

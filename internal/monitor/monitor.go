@@ -16,14 +16,17 @@ import (
 // Monitor watches a list of targets.
 type Monitor struct {
 	*scrape.Pool
-	Recording *Recording
-	log       *stateLog // nil if there is none
-	now       func() time.Time
-	catalog   *model.Catalog
+	Recording   *Recording
+	log         *stateLog // nil if there is none
+	now         func() time.Time
+	catalog     *model.Catalog
+	checks      diagnose.Checks
+	historySize int
 
 	mu          sync.Mutex
 	store       *diagnose.Store
 	gaveMetrics bool
+	backlog     *backlog // nil unless a recorder's past is being read
 }
 
 // Options say how to watch.
@@ -47,10 +50,12 @@ func New(targets []scrape.Target, o Options) *Monitor {
 	}
 	o.Record.Catalog, o.Record.Checks = catalog, o.Checks.Checks
 	m := &Monitor{
-		Recording: &Recording{options: o.Record},
-		now:       SteadyClock(),
-		catalog:   catalog,
-		store:     diagnose.New(store, catalog, o.Checks),
+		Recording:   &Recording{options: o.Record},
+		now:         SteadyClock(),
+		catalog:     catalog,
+		checks:      o.Checks.Checks,
+		historySize: o.HistorySize,
+		store:       diagnose.New(store, catalog, o.Checks),
 	}
 	if o.Log != nil {
 		m.log = &stateLog{write: o.Log, states: map[string]model.State{}}
@@ -80,6 +85,9 @@ func (m *Monitor) Add(sample model.Sample) {
 	defer m.mu.Unlock()
 	sample.Target.Prices = m.catalog.PricesOf(sample.Target) // so that a recording keeps them
 	m.Recording.add(m.store.Observe(sample))
+	if m.backlog != nil {
+		m.backlog.add(sample)
+	}
 	if m.log != nil {
 		m.log.note(sample)
 	}

@@ -83,6 +83,7 @@ type Store struct {
 	arrears    arrears
 	pools      pools
 	told       map[key]model.Instance // whose finding each open one was as it fired
+	isHeir     bool                   // see NewHeir
 }
 
 // New examines the samples that a store is given from now on, through the Store that is returned.
@@ -220,24 +221,35 @@ func (s *Store) signs(snap *model.Snapshot, patients []*patient) (signs []sign) 
 }
 
 func (s *Store) announce(changes []Change) {
-	for _, c := range changes {
-		if HasEvents(c.ID) {
-			s.Note(c.event())
-		}
-		if s.options.OnChange == nil {
-			continue
-		}
-		// A clearing must name its instance as the firing did, even if that has left.
-		k := keyOf(c.Finding)
-		if p := s.patients[c.Instance]; p != nil && c.Firing {
-			s.told[k] = *p.Instance
-		}
-		c.Of, c.Simulated = s.told[k], s.simulated
-		if !c.Firing {
-			delete(s.told, k)
-		}
-		s.options.OnChange(c)
+	if s.isHeir {
+		return
 	}
+	for _, c := range changes {
+		s.noteEvent(c)
+		s.tell(c)
+	}
+}
+
+func (s *Store) noteEvent(c Change) {
+	if HasEvents(c.ID) {
+		s.Note(c.event())
+	}
+}
+
+func (s *Store) tell(c Change) {
+	if s.options.OnChange == nil {
+		return
+	}
+	// A clearing must name its instance as the firing did, even if that has left.
+	k := keyOf(c.Finding)
+	if p := s.patients[c.Instance]; p != nil && c.Firing {
+		s.told[k] = *p.Instance
+	}
+	c.Of, c.Simulated = s.told[k], s.simulated
+	if !c.Firing {
+		delete(s.told, k)
+	}
+	s.options.OnChange(c)
 }
 
 func (c Change) event() model.Event {
