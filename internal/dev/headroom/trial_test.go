@@ -14,7 +14,7 @@ func TestLightTrafficGivesTheSaturatedRate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, folder := range []string{"testdata/shaping"} {
+	for _, folder := range []string{"testdata/shaping", "testdata/held-out"} {
 		trials, err := readTrials(catalog, folder)
 		if err != nil {
 			t.Fatal(err)

@@ -70,18 +70,21 @@ func (a *Answer) curveOf(p *pool, source Source) curve {
 func (a *Answer) measure(p *pool, latency model.Column, source Source) map[int][]float64 {
 	const mostWindows = 240
 	length := a.To.Sub(a.From)
+	column := a.catalog.MustColumn
 	q := model.Question{At: a.To, Range: length, Scope: p.IDs}
-	q.Columns = []model.Column{a.columns.arrivals, latency, a.catalog.MustColumn(latency.Field.Name + ".count"), a.catalog.MustColumn("requests_per_second")}
+	q.Columns = []model.Column{a.columns.arrivals, latency, column(latency.Field.Name + ".count"), column("waiting")}
 	lines := source.Chart(model.ChartQuestion{Question: q, Points: min(int(length/model.DefaultWindow)+2, mostWindows)}).Lines
+	arrivals, percentiles, counts, waiting := lines[0].Points, lines[1].Points, lines[2].Points, lines[3].Points
 
 	const fewestObservations = 10
+	replica := p.typical.Capacity()
+	backlog := p.count * float64(replica.Engines) * replica.Batch / 2
 	byLoad := map[int][]float64{}
-	for i, arrivals := range lines[0].Points {
-		percentile, count, ended := lines[1].Points[i], lines[2].Points[i], lines[3].Points[i]
-		drainsBacklog := ended > 1.25*arrivals // its latency is then that of an earlier load
-		if arrivals > 0 && percentile >= 0 && count >= fewestObservations && !drainsBacklog {
-			nearest := nearestLoad(arrivals / p.Capacity().Requests.Likely)
-			byLoad[nearest] = append(byLoad[nearest], percentile)
+	for i := range arrivals {
+		load := arrivals[i] / p.Capacity().Requests.Likely
+		inheritsBacklog := i > 0 && waiting[i-1] > backlog && load < 1 // its latency is then that of an earlier load
+		if load > 0 && percentiles[i] >= 0 && counts[i] >= fewestObservations && !inheritsBacklog {
+			byLoad[nearestLoad(load)] = append(byLoad[nearestLoad(load)], percentiles[i])
 		}
 	}
 	return byLoad
