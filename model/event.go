@@ -17,7 +17,8 @@ const (
 	Left     EventKind = "left"
 	Found    EventKind = "finding"
 	Cleared  EventKind = "cleared"
-	Gap      EventKind = "gap" // recording went on after a stretch with none; it has no instance
+	Marked   EventKind = "mark" // the user made a TimeMark; it has no instance
+	Gap      EventKind = "gap"  // recording went on after a stretch with none; it has no instance
 )
 
 // Event is something that happened to an instance, to an exporter, or to a GPU that left its page.
@@ -47,7 +48,7 @@ func (e Event) Summary() string {
 		return string(e.State) + ": " + e.Cause
 	case Recovery:
 		return "up again after " + FormatSpan(e.Lasted) + " " + string(e.State)
-	case Left, Found:
+	case Left, Found, Marked:
 		return e.Cause
 	case Gap:
 		return "nothing was recorded for " + FormatSpan(e.Lasted)

@@ -91,9 +91,11 @@ func (f *frame) readoutTime() time.Time {
 func (f *frame) events() []model.Event {
 	var events []model.Event
 	for _, e := range f.answers.history.events {
-		if e.Kind == model.Gap || f.wanted.covers(e.Instance, f.groupOf) {
+		if isEveryones(e) || f.wanted.covers(e.Instance, f.groupOf) {
 			events = append(events, e)
 		}
 	}
 	return events
 }
+
+func isEveryones(e model.Event) bool { return e.Kind == model.Gap || e.Kind == model.Marked }

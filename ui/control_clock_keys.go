@@ -80,6 +80,9 @@ func (c *clock) goToTyped(f *frame, text string) (intent, error) {
 // readPeriod reads FROM to TO, or one time as a period of no length.
 func (c *clock) readPeriod(f *frame, text string) (period, error) {
 	reach := f.reach()
+	if at, err := c.readTime(f, text, reach.to); err == nil { // a mark's text can hold " to "
+		return period{from: at, to: at}, nil
+	}
 	first, last, isRange := strings.Cut(strings.Replace(text, "..", " to ", 1), " to ")
 	if !isRange {
 		at, err := c.readTime(f, first, reach.to)

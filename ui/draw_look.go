@@ -107,6 +107,8 @@ func markOfEvent(e model.Event) eventMark {
 	switch {
 	case e.Kind == model.Restart:
 		return eventMark{span: styled(themes.Critical, "R"), rank: -1}
+	case e.Kind == model.Marked:
+		return eventMark{span: accent("M"), rank: -2}
 	case e.Kind == model.Gap:
 		return eventMark{span: styled(themes.Warning, ">"), rank: len(looks)}
 	case e.Kind == model.Found:

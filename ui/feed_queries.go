@@ -101,9 +101,10 @@ func (q chartOfEach) answer(source Source) map[string]model.Chart {
 
 // historyQuery asks for the events, and for the fleet's load if it has points. It is put again only when the history grows.
 type historyQuery struct {
-	wanted bool
-	kept   period
-	points int
+	wanted    bool
+	kept      period
+	points    int
+	marksMade int
 }
 
 type history struct {

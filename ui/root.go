@@ -39,6 +39,7 @@ type dashboard struct {
 
 	recording recording
 	clips     clips
+	marker    marker
 	timers    timers
 }
 
@@ -65,6 +66,7 @@ func newDashboard(o Options) *dashboard {
 		instances: instances,
 		recording: recording{recorder: o.Recorder},
 		clips:     clips{replay: o.Replay},
+		marker:    marker{add: o.Mark},
 		timers:    timers{every: tea.Every, after: tea.Tick},
 	}
 }

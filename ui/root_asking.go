@@ -72,7 +72,7 @@ func (d *dashboard) queries() queries {
 		q.dayBefore = q.panels
 		q.dayBefore.At = q.panels.At.Add(-day)
 	}
-	q.history = historyQuery{wanted: true, kept: f.kept}
+	q.history = historyQuery{wanted: true, kept: f.kept, marksMade: d.marker.made}
 	if d.foot(f).timeline.height > 0 {
 		q.history.points = newTrack(f).width
 	}

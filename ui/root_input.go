@@ -133,7 +133,7 @@ func scopeKeys(f *frame) []action {
 }
 
 func (d *dashboard) timeKeys(f *frame) []action {
-	return allWhen(!f.saved(), slices.Concat(d.clock.keys(f), d.settings.keys(f), d.recording.keys(), d.clips.keys(f)))
+	return allWhen(!f.saved(), slices.Concat(d.clock.keys(f), d.settings.keys(f), d.marker.keys(f), d.recording.keys(), d.clips.keys(f)))
 }
 
 func (d *dashboard) programKeys(f *frame) []action {

@@ -46,6 +46,8 @@ type Options struct {
 	Replay   *Replay  // nil when live
 	Recorder Recorder // nil if recording cannot be started
 	Warnings []Warning
+	// Mark keeps a mark, which the Source then lists among its Events. The path is empty if it went to no recording. It may be nil.
+	Mark func(at time.Time, text string) (path string, err error)
 	// ParseTime reads 03:00, 2026-12-24 03:00, -15m or RFC 3339. If it is nil, no time can be typed.
 	ParseTime func(text string, now time.Time) (time.Time, error)
 

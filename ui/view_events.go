@@ -210,7 +210,7 @@ func (v *eventsView) visit(f *frame) intent {
 		id = v.causes[v.index][0].Instance
 	}
 	steps := inOrder{goHome{}}
-	if f.atFleet() && e.Kind != model.Gap {
+	if f.atFleet() && !isEveryones(e) {
 		steps = append(steps, openInstance{id: id}, selectInstance{id: id})
 	}
 	switch {

@@ -20,7 +20,7 @@ type stretch struct {
 }
 
 // stretchKinds each list the stretches of one kind. Where they overlap, the lowest rank shows.
-var stretchKinds = []func(f *frame) []stretch{openTroubles, pastTroubles}
+var stretchKinds = []func(f *frame) []stretch{openTroubles, pastTroubles, markedMoments}
 
 func troubleMark(l look) eventMark { return eventMark{span: l.mark(), rank: int(l)} }
 

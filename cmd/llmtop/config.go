@@ -59,7 +59,9 @@ func takesFromConfig(cmd *cobra.Command, flag string) bool {
 	case "instance-price", "gpu-price":
 		return !flags.Changed("instance-price") && !flags.Changed("gpu-price")
 	case "output":
-		return cmd.Name() == "record" // to replay it means a clip
+		return cmd.Name() == "record" || cmd.Name() == "mark" // to replay it means a clip
+	case "at", "silence":
+		return false // each is about one mark
 	}
 	return true
 }

@@ -112,6 +112,7 @@ With no TARGET it watches the config's targets, or else the servers that it find
 		withoutProbe(demoCommand()),
 		probeCommand(config),
 		recordCommand(config),
+		markCommand(),
 		replayCommand(config),
 		reportCommand(config),
 		checkCommand(config),

@@ -40,8 +40,16 @@ type alertOptions struct {
 // alerting is a run's delivery of alerts.
 type alerting struct {
 	*alert.Notifier // nil when alerts go nowhere
+	gate            *alert.Gate
 	leftovers       []alert.Alert
 }
+
+func newAlerting(notifier *alert.Notifier, leftovers []alert.Alert) *alerting {
+	return &alerting{Notifier: notifier, gate: alert.NewGate(notifier.Send, leftovers), leftovers: leftovers}
+}
+
+// Send obeys a silence.
+func (a *alerting) Send(al alert.Alert) { a.gate.Send(al) }
 
 // sendChange passes on the findings that are worth an alert.
 func (a *alerting) sendChange(c diagnose.Change) {
@@ -86,16 +94,16 @@ func (f *notifyFlags) open(o alertOptions) (*alerting, error) {
 		sinks = append(sinks, alert.Log(stderr))
 	}
 	if len(sinks) == 0 {
-		return &alerting{}, nil
+		return newAlerting(nil, nil), nil
 	}
 	if !record.IsFolder(o.recordPath) {
-		return &alerting{Notifier: alert.New(sinks...)}, nil
+		return newAlerting(alert.New(sinks...), nil), nil
 	}
 	ledger, err := alert.OpenLedger(filepath.Join(o.recordPath, ".llmtop-alerts"))
 	if err != nil {
 		warn(err.Error())
 	}
-	return &alerting{Notifier: alert.New(append(sinks, ledger.Sink())...), leftovers: ledger.Left}, nil
+	return newAlerting(alert.New(append(sinks, ledger.Sink())...), ledger.Left), nil
 }
 
 // wanted lists the file's sinks, and those of the flags that it lacks.

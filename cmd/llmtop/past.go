@@ -22,7 +22,7 @@ import (
 
 const sourceHelp = `A SOURCE is a recording, a folder of recordings or of saved pages, or a prom+ URL.
 The default is the folder that llmtop record writes to.
-A time is 03:00, '2026-12-24 03:00', RFC 3339, or -15m or 2d for so long before the recording's end.
+A time is 03:00, '2026-12-24 03:00', RFC 3339, mark:TEXT, or -15m or 2d for so long before the recording's end.
 --to +10m is so long after --from.
 The objectives and rules are those that it was recorded with, unless --slo or --alert gives others; so are the prices.`
 
@@ -36,7 +36,7 @@ func (f *rangeFlags) register(cmd *cobra.Command) {
 
 func (f *rangeFlags) in(player *replay.Player, zone *time.Location) (from, to time.Time, err error) {
 	first, last := player.Span()
-	from, to, err = replay.ParseRange(f.from, f.to, first, last.In(zone))
+	from, to, err = replay.ParseRange(f.from, f.to, first, last.In(zone), player.Marks()...)
 	return from.In(zone), to.In(zone), err
 }
 

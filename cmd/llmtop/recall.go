@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -44,17 +45,25 @@ func (f *recallFlags) find(file *config.File, recordsTo string) (recall, error) 
 		}
 		return recall{paths: []string{f.past}, isNamed: true}, nil
 	}
-	paths := []string{recordsTo}
-	for _, s := range file.Settings {
-		if s.Flag == "output" {
-			paths = append(paths, s.Values...)
-		}
-	}
+	paths := []string{recordsTo, recordersPath(file), stateFolder()}
 	isMissing := func(path string) bool {
 		_, err := os.Stat(path)
 		return err != nil
 	}
-	return recall{paths: slices.DeleteFunc(slices.Compact(append(paths, stateFolder())), isMissing)}, nil
+	return recall{paths: slices.DeleteFunc(slices.Compact(paths), isMissing)}, nil
+}
+
+// neighbour is where a recorder of the same targets would write.
+func (f *recallFlags) neighbour(file *config.File) string { return cmp.Or(f.past, recordersPath(file)) }
+
+// recordersPath is where llmtop record writes if it is given no -o.
+func recordersPath(file *config.File) string {
+	for _, s := range file.Settings {
+		if s.Flag == "output" && len(s.Values) > 0 {
+			return s.Values[len(s.Values)-1]
+		}
+	}
+	return stateFolder()
 }
 
 // start must come before the monitor's.

@@ -78,6 +78,7 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 		Scrape: options,
 		Checks: diagnose.Options{Checks: checks, OnChange: alerts.sendChange},
 		Record: recording,
+		Gate:   alerts.gate,
 		Log:    say,
 	})
 	sources.Attach(m.Pool)

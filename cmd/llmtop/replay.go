@@ -83,7 +83,7 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 		if flags.span.to == "" {
 			to = time.Time{}
 		}
-		err = w.dashboard(cmd.Context(), ui.Options{Source: player, Replay: &ui.Replay{
+		err = w.dashboard(cmd.Context(), player, ui.Options{Source: player, Replay: &ui.Replay{
 			Name: model.Printable(filepath.Base(shownSource(source))), Start: from, End: to, Speed: flags.speed, Problems: player.Problems,
 			SaveClip: func(from, to time.Time) (string, error) {
 				path := monitor.FileName(from.In(w.Location))

@@ -46,6 +46,9 @@ func watchTargets(cmd *cobra.Command, flags *watchFlags, args []string) error {
 			return err
 		}
 	}
+	if flags.record == "" {
+		w.neighbour = flags.recall.neighbour(flags.config.file)
+	}
 	m, err := w.monitor(sources.Targets(), options, flags.config.file)
 	if err != nil {
 		return err
@@ -62,6 +65,7 @@ type watch struct {
 	alerts    *alerting
 	recording record.Options
 	recall    recall
+	neighbour string // the folder whose marks count, where a recorder may be running
 	batch     bool
 	patience  time.Duration // for the first frame, if more than three intervals
 	// prelude adds samples that must come before the first scrape. It may be nil.
@@ -95,6 +99,8 @@ func (w *watch) monitor(targets []scrape.Target, options scrape.Options, file *c
 		Scrape:      options,
 		Checks:      diagnose.Options{Checks: w.checks, OnChange: w.alerts.sendChange},
 		Record:      w.recording,
+		Neighbour:   w.neighbour,
+		Gate:        w.alerts.gate,
 		HistorySize: int(w.flags.historySize),
 	})
 	if w.flags.record == "" {
@@ -116,19 +122,21 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	defer w.alerts.finish()
 	ofThePast := w.recall.start(ctx, m)
 	started, ended := w.start(ctx, m)
+	silence := func() string { return m.Marks.Silence(w.Location) }
 	var err error
 	if w.batch {
 		<-started
-		go warnOf(ctx, w.alerts.Trouble, m.Trouble, m.Recording.Trouble)
+		go warnOf(ctx, silence, w.alerts.Trouble, m.Trouble, m.Recording.Trouble)
 		err = w.printFrames(ctx, m)
 	} else {
 		warnings := []ui.Warning{
 			{About: "alerts", Text: w.alerts.Trouble},
+			{About: "silence", Text: silence},
 			{About: "llmtop", Text: m.Trouble},
 			{About: "alerts", Text: m.RuleTrouble},
 		}
 		warnings = append(warnings, ofThePast...)
-		err = w.dashboard(ctx, ui.Options{Source: awaited{Monitor: m, started: started}, Recorder: m.Recording, Warnings: warnings})
+		err = w.dashboard(ctx, m.Marks, ui.Options{Source: awaited{Monitor: m, started: started}, Recorder: m.Recording, Warnings: warnings})
 	}
 	stop()
 	select {
@@ -186,8 +194,14 @@ func (w *watch) printFrames(ctx context.Context, m *monitor.Monitor) error {
 	return err
 }
 
+// markKeeper is where the dashboard's marks are: with a live run, or with the recording that it replays.
+type markKeeper interface {
+	Marks() []model.TimeMark
+	AddMark(model.TimeMark) (path string, err error)
+}
+
 // dashboard completes the options from the flags, and runs it.
-func (w *watch) dashboard(ctx context.Context, o ui.Options) error {
+func (w *watch) dashboard(ctx context.Context, marks markKeeper, o ui.Options) error {
 	if w.iterations > 0 {
 		var stop context.CancelFunc
 		ctx, stop = context.WithTimeout(ctx, time.Duration(w.iterations)*o.Source.Interval())
@@ -209,7 +223,16 @@ func (w *watch) dashboard(ctx context.Context, o ui.Options) error {
 	o.ASCII = w.flags.ascii || !drawsUnicode()
 	o.NoColor = os.Getenv("NO_COLOR") != ""
 	o.NoMouse = w.flags.noMouse
-	o.ParseTime = func(text string, now time.Time) (time.Time, error) { return replay.ParseTime(text, now.In(w.Location)) }
+	o.ParseTime = func(text string, now time.Time) (time.Time, error) {
+		return replay.ParseTime(text, now.In(w.Location), marks.Marks()...)
+	}
+	o.Mark = func(at time.Time, text string) (string, error) {
+		mark, err := record.NewMark(at, text, 0)
+		if err != nil {
+			return "", err
+		}
+		return marks.AddMark(mark)
+	}
 	defer stderr.Hold()()
 	return ui.Run(ctx, o)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/past/record"
+	"github.com/llmtop/llmtop/internal/verdict/alert"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
@@ -16,6 +17,7 @@ import (
 // Monitor watches a list of targets.
 type Monitor struct {
 	*scrape.Pool
+	Marks       *Marks
 	Recording   *Recording
 	log         *stateLog // nil if there is none
 	now         func() time.Time
@@ -37,7 +39,11 @@ type Options struct {
 	HistorySize int
 	// Record is for any recording that is started. New sets its catalog and checks.
 	Record record.Options
-	// Log is told when a target stops or starts answering. It may be nil.
+	// Neighbour is the folder of another recorder, whose marks count here too. It may be empty.
+	Neighbour string
+	// Gate is shut while a mark asks for silence. It may be nil.
+	Gate *alert.Gate
+	// Log is told when a target stops or starts answering, and of silences. It may be nil.
 	Log func(line string)
 }
 
@@ -57,7 +63,11 @@ func New(targets []scrape.Target, o Options) *Monitor {
 		historySize: o.HistorySize,
 		store:       diagnose.New(store, catalog, o.Checks),
 	}
+	m.Marks = &Marks{
+		recording: m.Recording, neighbour: o.Neighbour, gate: o.Gate, log: func(string) {}, files: map[string]*record.MarkFile{},
+	}
 	if o.Log != nil {
+		m.Marks.log = o.Log
 		m.log = &stateLog{write: o.Log, states: map[string]model.State{}}
 	}
 	o.Scrape.Now = m.Now
@@ -71,6 +81,8 @@ func (m *Monitor) Start(ctx context.Context) (ended <-chan struct{}) {
 	if len(m.Snapshot(model.Question{At: m.Now(), Columns: []model.Column{}}).Targets) == 0 {
 		m.Announce(m.Add)
 	}
+	m.Marks.refresh(time.Now()) // a silence that is in force holds from the first scrape
+	go m.Marks.follow(ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -121,7 +133,7 @@ func (m *Monitor) Events() []model.Event {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	events, _ := m.store.Events(0)
-	return events
+	return model.WithMarks(events, m.Marks.Marks())
 }
 
 // Activity returns the requests running, at so many times spread evenly over Span.

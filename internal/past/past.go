@@ -12,9 +12,10 @@ type Period struct {
 	From, To time.Time
 	End      time.Time // of the whole recording
 	Store    *model.Store
-	Events   []model.Event   // without findings and gaps
-	Episodes []model.Episode // each with its whole length, which can reach beyond the range
-	Gaps     []model.Stretch // in which nothing was recorded; cut to the range
-	Thinned  bool            // some of it was read from one sample a minute
+	Events   []model.Event    // without findings and gaps
+	Episodes []model.Episode  // each with its whole length, which can reach beyond the range
+	Marks    []model.TimeMark // also those whose silence reaches into the range
+	Gaps     []model.Stretch  // in which nothing was recorded; cut to the range
+	Thinned  bool             // some of it was read from one sample a minute
 	Problems []string
 }

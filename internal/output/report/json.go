@@ -65,6 +65,7 @@ func (e encoder) summary() {
 		e.Device(gpuFields, d)
 	})
 	jsonout.Objects(e.Encoder, "findings", s.Episodes, e.episode)
+	e.marks()
 	jsonout.Objects(e.Encoder, "events", s.Events, func(event *model.Event) {
 		e.Time("time", event.Time).String("kind", string(event.Kind)).String("instance", event.Instance).String("summary", event.Summary())
 	})

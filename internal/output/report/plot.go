@@ -43,6 +43,7 @@ type plot struct {
 	Lines          []plotLine
 	Levels, Clocks []plotLabel
 	Restarts       []string // where along the time axis
+	Marks          []plotMark
 }
 
 type plotLine struct {
@@ -98,7 +99,7 @@ func (s *Summary) plot(spec plotSpec, against *Summary) plot {
 	}
 	unit := charts[0].Lines[0].Column.Unit()
 	scale := plotScale{span: s.span(), top: topOf(charts, unit)}
-	p := plot{Title: spec.title}
+	p := plot{Title: spec.title, Marks: s.plotMarks(scale)}
 	for i, c := range charts {
 		for number, line := range c.Lines {
 			drawn := plotLine{Path: scale.path(c, line, periods[i].From), Number: number, Against: i > 0}

@@ -82,7 +82,7 @@ func countCell(count float64) string {
 }
 
 func (s *Summary) sections(other *Summary) []section {
-	all := []section{s.gapSection(), s.instanceSection(), s.absenceSection()}
+	all := []section{s.gapSection(), s.markSection(), s.instanceSection(), s.absenceSection()}
 	all = append(all, s.findingSections()...)
 	all = append(all, s.objectiveSection())
 	if other != nil {

@@ -46,6 +46,7 @@ type Clip struct {
 	Breaks   []Pause         // the gaps and the restarts of the recorder, oldest first
 	Events   []model.Event   // oldest first
 	Episodes []model.Episode // whole, so they can end after the range
+	Marks    []model.TimeMark
 	// SettingsAt tells how the source was being recorded at a time.
 	SettingsAt func(time.Time) (interval time.Duration, checks diagnose.Checks)
 }
@@ -97,6 +98,9 @@ func (r *clipRest) amend(s *summary, next time.Time) {
 	s.interval = r.interval
 	s.pauses, r.Breaks = cut(r.Breaks, func(p Pause) bool { return hasCome(p.To) })
 	s.events, r.Events = cut(r.Events, func(e model.Event) bool { return hasCome(e.Time) })
+	if next.IsZero() {
+		s.marks = r.Marks
+	}
 	s.episodes = nil
 	var unfinished []model.Episode
 	for _, e := range r.Episodes {

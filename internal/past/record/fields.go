@@ -25,6 +25,7 @@ const (
 	checksTag
 	pauseTag
 	clipTag
+	markTag
 )
 
 func appendRecord(out []byte, t tag, body []byte) []byte {

@@ -65,6 +65,8 @@ func openFolder(path string, o Options) (*folder, error) {
 		f.abandon()
 		return nil, err
 	}
+	// Made now, the file is the recorder's to read even if root writes the first mark. Whoever does that hears of a failure.
+	_ = MarksBeside(path).edit(os.O_CREATE, slices.Clone)
 	return f, nil
 }
 

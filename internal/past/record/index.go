@@ -161,9 +161,9 @@ func (f *file) scan(handle io.ReaderAt, r region) {
 
 // admit counts what a summary adds to the index, and empties it once the index is full. A few packed bytes can list a great deal.
 func (f *file) admit(s *summary, newTargets int) {
-	f.admitted += len(s.events) + len(s.episodes) + len(s.pauses) + newTargets
+	f.admitted += len(s.events) + len(s.episodes) + len(s.pauses) + len(s.marks) + newTargets
 	if f.admitted > mostListed {
-		s.events, s.episodes, s.pauses, s.targets = nil, nil, nil, nil
+		s.events, s.episodes, s.pauses, s.marks, s.targets = nil, nil, nil, nil, nil
 		f.report(f.name() + " has more events than can be listed")
 	}
 }

@@ -127,6 +127,7 @@ func (f *folder) applyLimitsIfDue() {
 		return
 	}
 	f.limitsDue = false
+	filesBefore := len(f.older)
 	for f.deleteOldest(func(own *ownFile) bool { return f.isOlderThan(own, f.Keep) }, "--keep "+model.FormatSpan(f.Keep)) {
 	}
 	for f.excess() > 0 && f.deleteOldest(f.isIntruder, f.sizeLimit()) {
@@ -146,6 +147,7 @@ func (f *folder) applyLimitsIfDue() {
 	}
 	for f.deleteForSize() {
 	}
+	f.dropOldMarks(len(f.older) < filesBefore)
 }
 
 // makeRoom frees on a full disk what the limits allow, and never more: whatever filled the disk must not cost the whole history.

@@ -76,7 +76,9 @@ func Create(path string, o Options) (*Recorder, error) {
 	if IsFolder(path) {
 		out, err = openFolder(path, o)
 	} else {
-		out, err = createFile(path, o.Checks)
+		lone := loneFile{marks: MarksBeside(path)}
+		lone.writer, err = createFile(path, o.Checks)
+		out = lone
 	}
 	if err != nil {
 		return nil, explain(path, err)

@@ -22,6 +22,7 @@ var ErrNoRecordings = errors.New("no recordings")
 type Source struct {
 	folder  string // empty for one file
 	catalog *model.Catalog
+	marks   *MarkFile
 
 	mu           sync.Mutex
 	files        []*file
@@ -43,7 +44,7 @@ func Open(path string, catalog *model.Catalog) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{catalog: catalog, parsedChecks: map[checkTexts]parsedChecks{}}
+	s := &Source{catalog: catalog, marks: MarksBeside(path), parsedChecks: map[checkTexts]parsedChecks{}}
 	switch {
 	case info.IsDir():
 		s.folder = path
@@ -176,7 +177,8 @@ func (s *Source) Problems() (texts []string) {
 	for _, err := range s.unreadable() {
 		all = append(all, problem{math.MinInt64, model.Printable(err.Error())})
 	}
-	for _, text := range s.problemsOfChecks() {
+	_, ofMarks := s.marks.Read()
+	for _, text := range slices.Concat(s.problemsOfChecks(), ofMarks) {
 		all = append(all, problem{math.MinInt64, text})
 	}
 	for _, f := range s.files {

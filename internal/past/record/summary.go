@@ -25,6 +25,7 @@ type summary struct {
 	load     [3]float64 // running, waiting and output rate
 	targets  []model.Target
 	events   []model.Event
+	marks    []model.TimeMark // in the last chunk of a clip, or of a file outside a folder
 
 	origin        origin
 	pauses        []Pause         // that end in the chunk
@@ -55,6 +56,9 @@ func (s summary) encode() []byte {
 	for _, p := range s.pauses {
 		body := appendTime(appendTime(nil, p.From), p.To)
 		out = appendRecord(out, pauseTag, binary.AppendUvarint(body, flagIf(p.IsLong, 1)))
+	}
+	for _, m := range s.marks {
+		out = appendRecord(out, markTag, encodeMark(m))
 	}
 	if s.isOfClip() {
 		out = appendRecord(out, clipTag, appendTime(appendTime(nil, s.clip.From), s.clip.To))
@@ -87,12 +91,16 @@ func decodeSummary(packed []byte) (s summary, ok bool) {
 			s.pauses = append(s.pauses, Pause{From: f.time(), To: f.time(), IsLong: f.unsigned()&1 != 0})
 		case clipTag:
 			s.clip = model.Stretch{From: f.time(), To: f.time()}
+		case markTag:
+			if m, isWhole := f.mark(); isWhole {
+				s.marks = append(s.marks, m)
+			}
 		case runTag:
 			s.decodeRun(&f)
 		case episodesTag:
 			s.episodes, s.listsEpisodes = f.episodes(), true
 		}
-		if f.broken || len(s.targets)+len(s.events)+len(s.pauses) > mostListed {
+		if f.broken || len(s.targets)+len(s.events)+len(s.pauses)+len(s.marks) > mostListed {
 			return summary{}, false
 		}
 	}

@@ -24,6 +24,7 @@ type view struct {
 	events          []model.Event
 	episodes        []model.Episode
 	pauses          []Pause
+	marks           []model.TimeMark
 	checksThatFired func() checkTexts
 	simulated       []*file // left out, since others are real
 }
@@ -51,6 +52,7 @@ func newView(files []*file, catalog *model.Catalog) *view {
 	for _, f := range files {
 		for _, c := range f.chunks {
 			v.chunks = append(v.chunks, placed{c, f})
+			v.marks = append(v.marks, c.marks...)
 		}
 		for _, t := range f.targets {
 			if _, known := v.targetRanks[t.ID]; !known {

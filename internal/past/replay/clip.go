@@ -40,6 +40,7 @@ func (p *Player) SaveClip(path string, from, to time.Time) error {
 		Breaks:   p.breaksIn(leadFrom, to),
 		Events:   p.eventsForClip(targets, leadFrom, to),
 		Episodes: episodes,
+		Marks:    p.marksIn(from, to),
 		SettingsAt: func(at time.Time) (time.Duration, diagnose.Checks) {
 			return p.source.IntervalAt(at), p.checksAt(at)
 		},

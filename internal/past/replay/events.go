@@ -8,12 +8,13 @@ import (
 	"github.com/llmtop/llmtop/model"
 )
 
-// Events returns all that happened, oldest first.
+// Events returns all that happened, and the marks, oldest first.
 func (p *Player) Events() []model.Event {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	first, _ := p.source.Span()
-	return between(p.events(), first.Add(-time.Millisecond), endOfTime) // without a clip's lead-in
+	events := between(p.events(), first.Add(-time.Millisecond), endOfTime) // without a clip's lead-in
+	return model.WithMarks(events, p.source.Marks())
 }
 
 // events returns a new list, whose findings are those of the checks in force.

@@ -30,7 +30,7 @@ func Open(ctx context.Context, path string, catalog *model.Catalog, budget int) 
 	if err != nil {
 		return nil, err
 	}
-	p := &Player{source: source, catalog: catalog, budget: budget, cleanUp: func() {}}
+	p := &Player{source: source, path: path, catalog: catalog, budget: budget, cleanUp: func() {}}
 	if pages, _ := listPages(ctx, path, catalog); len(pages) > 0 { // a file, or a folder with none, gives an error
 		p.notes = []string{fmt.Sprintf("%s holds a recording, so its %d saved pages are not read; move the recording out to read them", path, len(pages))}
 	}

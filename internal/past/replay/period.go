@@ -36,6 +36,7 @@ func (p *Player) Load(ctx context.Context, from, to time.Time, progress func(don
 	s.playOut(to)
 	period.Episodes = s.episodes(from, to, s.fed)
 	period.Events, period.Gaps = p.eventsIn(from, to), p.gapsIn(from, to)
+	period.Marks = p.marksIn(from, to)
 	period.Problems = slices.Concat(p.notes, p.source.Problems())
 	return period
 }

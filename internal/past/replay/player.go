@@ -19,6 +19,7 @@ type Player struct {
 	budget  int
 	cleanUp func()
 	notes   []string // problems that were found on opening
+	path    string   // of the recording or folder; empty for what was imported
 
 	mu        sync.Mutex
 	source    *record.Source

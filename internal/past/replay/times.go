@@ -7,12 +7,16 @@ import (
 
 	"github.com/llmtop/llmtop/internal/text/flagerr"
 	"github.com/llmtop/llmtop/internal/text/quantity"
+	"github.com/llmtop/llmtop/model"
 )
 
 // ParseTime reads RFC 3339, "2026-12-24 03:00", "03:00" (the latest that is not after now),
-// or a span before now such as -15m or 2d. A time with no zone is in now's.
-func ParseTime(text string, now time.Time) (time.Time, error) {
+// a span before now such as -15m or 2d, or mark:TEXT for one of the marks. A time with no zone is in now's.
+func ParseTime(text string, now time.Time, marks ...model.TimeMark) (time.Time, error) {
 	text = strings.TrimSpace(text)
+	if name, isMark := strings.CutPrefix(text, markPrefix); isMark {
+		return timeOfMark(name, marks, now.Location())
+	}
 	if at, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1)); err == nil {
 		return at, nil
 	}
@@ -31,7 +35,7 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	if ago, err := quantity.ParseDuration(strings.TrimPrefix(text, "-")); err == nil && !strings.HasPrefix(text, "+") {
 		return now.Add(-ago), nil
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time; write 03:00, '2026-12-24 03:00', RFC 3339, "+
+	return time.Time{}, fmt.Errorf("%q is not a time; write 03:00, '2026-12-24 03:00', RFC 3339, mark:TEXT, "+
 		"or -15m or 2d for so long before the end", text)
 }
 
@@ -46,15 +50,15 @@ func timeOfDay(text string) (time.Time, bool) {
 
 // ParseRange reads the ends of a range of a recording that runs from first to last. An empty one is the recording's own.
 // With a +, --from counts from the recording's start, and --to from --from.
-func ParseRange(fromText, toText string, first, last time.Time) (from, to time.Time, err error) {
+func ParseRange(fromText, toText string, first, last time.Time, marks ...model.TimeMark) (from, to time.Time, err error) {
 	from, to = first, last
 	if fromText != "" {
-		if from, err = parseEnd(fromText, first, last); err != nil {
+		if from, err = ParseAfter(fromText, first, last, marks); err != nil {
 			return from, to, flagerr.Wrap("from", err)
 		}
 	}
 	if toText != "" {
-		if to, err = parseEnd(toText, from, last); err != nil {
+		if to, err = ParseAfter(toText, from, last, marks); err != nil {
 			return from, to, flagerr.Wrap("to", err)
 		}
 		// 03:10 means today's even if the recording ends at 03:05.
@@ -74,11 +78,11 @@ func ParseRange(fromText, toText string, first, last time.Time) (from, to time.T
 	return later(from, first), earlier(to, last), nil
 }
 
-// parseEnd is ParseTime, but for +10m, which is so long after start.
-func parseEnd(text string, start, last time.Time) (time.Time, error) {
+// ParseAfter is ParseTime, but for +10m, which is so long after start.
+func ParseAfter(text string, start, last time.Time, marks []model.TimeMark) (time.Time, error) {
 	rest, isOffset := strings.CutPrefix(strings.TrimSpace(text), "+")
 	if !isOffset {
-		return ParseTime(text, last)
+		return ParseTime(text, last, marks...)
 	}
 	offset, err := quantity.ParseDuration(rest)
 	if err != nil {
