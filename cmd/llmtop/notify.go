@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -25,7 +26,7 @@ type notifyFlags struct {
 
 func (f *notifyFlags) register(cmd *cobra.Command) {
 	set := cmd.Flags()
-	set.StringArrayVar(&f.webhooks, "webhook", nil, "post alerts to this `URL`, as JSON that chat services show")
+	set.StringArrayVar(&f.webhooks, "webhook", nil, "post alerts to this `URL`, as JSON, or as the chat or paging service there wants them")
 	set.StringArrayVar(&f.alertmanagers, "alertmanager", nil, "send alerts to the Alertmanager at this `URL`")
 	set.BoolVar(&f.bell, "bell", false, "ring the terminal's bell when an alert fires or clears")
 }
@@ -53,13 +54,24 @@ func (a *alerting) Send(al alert.Alert) { a.gate.Send(al) }
 
 // sendChange passes on the findings that are worth an alert.
 func (a *alerting) sendChange(c diagnose.Change) {
-	if c.Severity != model.SeverityInfo {
-		a.Send(alert.Alert{
-			Finding: c.Finding, Firing: c.Firing, At: c.At, Simulated: c.Simulated,
-			Name: c.Of.Name, Engine: c.Of.Engine, Model: c.Of.Model, Labels: c.Of.Labels(),
-		})
+	if c.Severity == model.SeverityInfo {
+		return
 	}
+	told := alert.Alert{
+		Finding: c.Finding, Firing: c.Firing, At: c.At, Simulated: c.Simulated, Watcher: hostname(),
+		Name: c.Of.Name, Engine: c.Of.Engine, Model: c.Of.Model, Labels: c.Of.Labels(),
+	}
+	if !c.Firing {
+		told.Worst = &c.Episode.Finding
+	}
+	a.Send(told)
 }
+
+// hostname is empty if it is not known.
+var hostname = sync.OnceValue(func() string {
+	name, _ := os.Hostname()
+	return name
+})
 
 // finish delivers what it can, and tells of the rest.
 func (a *alerting) finish() {
@@ -126,7 +138,7 @@ func (f *notifyFlags) wanted(file *config.File) (sinks []config.Sink) {
 func openSink(s config.Sink) (alert.Sink, error) {
 	switch s.Kind {
 	case config.Webhook:
-		return alert.Webhook(s.URL)
+		return alert.Webhook(alert.Hook{URL: s.URL, Format: s.Format, RoutingKey: s.RoutingKey})
 	case config.Alertmanager:
 		return alert.Alertmanager(s.URL)
 	}

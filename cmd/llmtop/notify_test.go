@@ -73,6 +73,7 @@ func TestWebhookGetsFiringAndClearing(t *testing.T) {
 			relieve()
 			p.awaitAlert(got, "cleared")
 			wantWords(t, got.String(), `"text":"`, "on gpu1", `"engine":"vllm"`, `"model":"qwen"`)
+			wantWords(t, got.String(), "on gpu1, after ", "At its worst it was a warning", `"lasted_seconds":`, `"worst":{`)
 			if strings.Contains(got.String(), "for-scrapes") {
 				t.Errorf("a credential reached the webhook:\n%s", got)
 			}
@@ -119,9 +120,11 @@ func TestBadSinksAreUsageErrorsThatHideTheURL(t *testing.T) {
 	t.Parallel()
 	target, _ := queueing(t)
 	for config, words := range map[string][]string{
-		"notify:\n  - webhook: hooks.invalid/hush\n": {"config.yaml:2:", "https://"},
-		"\nwebhook: [hooks.invalid/hush]\n":          {"config.yaml:2:", "https://"},
-		"notify:\n  - command: [./page.sh]\n":        {"config.yaml:2:", "page.sh"},
+		"notify:\n  - webhook: hooks.invalid/hush\n":                             {"config.yaml:2:", "https://"},
+		"\nwebhook: [hooks.invalid/hush]\n":                                      {"config.yaml:2:", "https://"},
+		"notify:\n  - {webhook: 'http://127.0.0.1:1/hush', format: slak}\n":      {"config.yaml:2:", `did you mean "slack"`},
+		"notify:\n  - {webhook: 'http://127.0.0.1:1/hush', format: pagerduty}\n": {"config.yaml:2:", "routing-key"},
+		"notify:\n  - command: [./page.sh]\n":                                    {"config.yaml:2:", "page.sh"},
 	} {
 		told := run(t, 2, "--no-local", "--once", "--config", writeFile(t, "config.yaml", config), target).stderr.String()
 		wantWords(t, told, words...)

@@ -17,6 +17,9 @@ notify:
   - command: logger
   - bell: yes
   - bell: false
+  - format: pagerduty
+    webhook: https://pager.example.com
+    routing-key: abc
 `), []string{"alert"})
 	if err != nil {
 		t.Fatal(err)
@@ -27,6 +30,7 @@ notify:
 		{Kind: Command, Command: []string{"etc" + string(filepath.Separator) + "./page.sh", "./as-written"}, Line: 5},
 		{Kind: Command, Command: []string{"logger"}, Line: 6},
 		{Kind: Bell, Line: 7},
+		{Kind: Webhook, URL: "https://pager.example.com", Format: "pagerduty", RoutingKey: "abc", Line: 10},
 	}
 	if !reflect.DeepEqual(file.Notify, want) || len(file.Settings[0].Values) != 2 {
 		t.Errorf("got %+v", file)
@@ -40,6 +44,8 @@ func TestNotifyMistakesNameTheLineAndNoURL(t *testing.T) {
 		"webhook: [https://h/secret]": "one value",
 		"webhook:":                    "no value",
 		"command: []":                 "no value",
+		"routing-key: secret":         "belong to a webhook",
+		"routing_key: secret":         `did you mean "routing-key"`,
 		"bell: loud":                  "true or false",
 	} {
 		_, err := Parse("config.yaml", []byte("notify:\n  - "+item), nil)

@@ -60,7 +60,7 @@ func (m alertmanager) deliver(ctx context.Context, batch []Alert) error {
 	if err != nil {
 		return refusal{err}
 	}
-	if err := post(ctx, m.to, body); err != nil {
+	if err := post(ctx, m.to, payload{body: body}); err != nil {
 		return err
 	}
 	maps.Copy(m.held, latest)
@@ -73,7 +73,7 @@ var unfitForLabel = regexp.MustCompile(`^[0-9]|[^A-Za-z0-9_]`)
 func newPosting(a Alert, now time.Time) posting {
 	p := posting{
 		Labels:      map[string]string{},
-		Annotations: map[string]string{"summary": a.Title, "description": a.Summary(), "advice": a.Advice, "name": a.place()},
+		Annotations: map[string]string{"summary": a.Title, "description": a.Summary(), "advice": a.Advice, "name": a.shortPlace()},
 		StartsAt:    a.Since,
 		EndsAt:      now,
 	}

@@ -34,7 +34,7 @@ func Command(program string, args ...string) (Sink, error) {
 		return Sink{}, fmt.Errorf("cannot run %s: %w; %s", program, errors.Unwrap(err), remedy)
 	}
 	deliver := func(ctx context.Context, batch []Alert) error {
-		input, err := json.Marshal(commandInput{Schema: 1, Text: chatText(batch), document: batch[0].document()})
+		input, err := json.Marshal(commandInput{Schema: 1, Text: chatText(batch, longestText), document: batch[0].document()})
 		if err != nil {
 			return refusal{err}
 		}

@@ -40,15 +40,18 @@ func firing(instance string) Alert {
 func cleared(instance string) Alert {
 	a := firing(instance)
 	a.Firing = false
+	a.Worst = &model.Finding{Severity: model.SeverityCritical, Title: a.Title, Detail: "100% used"}
 	return a
 }
 
 // receiver stands in for the network, so that tests can run on synctest's clock.
 type receiver struct {
-	mu     sync.Mutex
-	status int // 0 for no answer
-	tries  int
-	bodies []string // that it accepted
+	mu         sync.Mutex
+	status     int // 0 for no answer
+	tries      int
+	bodies     []string // that it accepted
+	latest     *http.Request
+	retryAfter string
 }
 
 func receive(t *testing.T, status int) *receiver {
@@ -64,6 +67,7 @@ func (r *receiver) RoundTrip(request *http.Request) (*http.Response, error) {
 	r.mu.Lock()
 	status := r.status
 	r.tries++
+	r.latest = request
 	if status == http.StatusOK {
 		r.bodies = append(r.bodies, string(body))
 	}
@@ -72,7 +76,10 @@ func (r *receiver) RoundTrip(request *http.Request) (*http.Response, error) {
 		<-request.Context().Done()
 		return nil, request.Context().Err()
 	}
-	return (&httptest.ResponseRecorder{Code: status}).Result(), err
+	recorder := httptest.NewRecorder()
+	recorder.Header().Set("Retry-After", r.retryAfter)
+	recorder.WriteHeader(status)
+	return recorder.Result(), err
 }
 
 func (r *receiver) answer(status int) {
@@ -92,6 +99,10 @@ func accepted[T any](t *testing.T, r *receiver) []T {
 		}
 	}
 	return values
+}
+
+func webhookAs(format string) func(string) (Sink, error) {
+	return func(address string) (Sink, error) { return Webhook(Hook{URL: address, Format: format}) }
 }
 
 func notifier(t *testing.T, open func(string) (Sink, error), address string, others ...Sink) *Notifier {

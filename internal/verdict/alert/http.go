@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/llmtop/llmtop/internal/text/retryafter"
 )
 
 const (
@@ -36,14 +39,21 @@ func parseURL(text, example string) (*url.URL, error) {
 	return u, nil
 }
 
+// payload is what is posted. It is JSON unless the header says otherwise.
+type payload struct {
+	body   []byte
+	header http.Header
+}
+
 // post's errors quote neither the URL nor the answer, which may repeat it.
-func post(ctx context.Context, to *url.URL, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(body))
+func post(ctx context.Context, to *url.URL, p payload) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(p.body))
 	if err != nil {
 		return refusal{withoutURL(err)}
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "llmtop")
+	maps.Copy(request.Header, p.header)
 	response, err := client.Do(request)
 	if err != nil {
 		return withoutURL(err)
@@ -57,10 +67,12 @@ func post(ctx context.Context, to *url.URL, body []byte) error {
 		return nil
 	case code/100 == 3:
 		return refusal{errors.New(status + "; give the URL that it redirects to")}
+	case code == http.StatusBadRequest:
+		return refusal{errors.New(status + "; check the URL, its credentials and the sink's format")}
 	case code/100 == 4 && !temporary:
 		return refusal{errors.New(status + "; check the URL and its credentials")}
 	}
-	return errors.New(status)
+	return deferral{error: errors.New(status), wait: retryafter.Of(response)}
 }
 
 func withoutURL(err error) error {

@@ -26,7 +26,7 @@ func TestRetriesBackOffAndKeepTheOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log strings.Builder
 		r := receive(t, http.StatusServiceUnavailable)
-		n := notifier(t, Webhook, hook, Log(&log))
+		n := notifier(t, webhookAs(""), hook, Log(&log))
 		n.Send(firing("a"))
 		n.Send(cleared("a"))
 		n.Send(firing("a"))
@@ -45,8 +45,8 @@ func TestRetriesBackOffAndKeepTheOrder(t *testing.T) {
 			t.Errorf("got %v, with trouble %q", got, n.Trouble())
 		}
 		wantWords(t, log.String(),
-			"WARNING: KV cache is full on a: 99% used. Lower --max-num-seqs\n",
-			"CLEARED: KV cache is full on a\n",
+			"WARNING: KV cache is full on a:8000: 99% used. Lower --max-num-seqs\n",
+			"CLEARED: KV cache is full on a:8000, after 1m. At its worst it was critical: 100% used\n",
 			"delivered again")
 		if strings.Count(log.String(), "503") != 1 {
 			t.Errorf("the failure should be told once:\n%s", &log)
@@ -58,7 +58,7 @@ func TestWhatCannotBeDeliveredIsCounted(t *testing.T) {
 	for status, tries := range map[int]int{http.StatusNotFound: 1, http.StatusFound: 1, http.StatusTooManyRequests: postAttempts} {
 		synctest.Test(t, func(t *testing.T) {
 			r := receive(t, status)
-			n := notifier(t, Webhook, hook)
+			n := notifier(t, webhookAs(""), hook)
 			n.Send(firing("a"))
 			n.Send(firing("b"))
 			pass(time.Hour)
@@ -73,7 +73,7 @@ func TestWhatCannotBeDeliveredIsCounted(t *testing.T) {
 func TestFullQueueKeepsTheNewest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := receive(t, http.StatusOK)
-		n := notifier(t, Webhook, hook)
+		n := notifier(t, webhookAs(""), hook)
 		for i := range queueLimit + 7 {
 			n.Send(firing(fmt.Sprint(i)))
 		}
@@ -95,7 +95,7 @@ func TestHungSinksHoldUpNeitherOthersNorTheEnd(t *testing.T) {
 		unread, log := io.Pipe()
 		defer func() { _ = unread.Close() }()
 		r := receive(t, 0)
-		n := notifier(t, Webhook, hook, Log(log), Bell(&bell))
+		n := notifier(t, webhookAs(""), hook, Log(log), Bell(&bell))
 		n.Send(firing("a"))
 		pass(30 * time.Second)
 		wantWords(t, n.Trouble(), "no answer in 10s")

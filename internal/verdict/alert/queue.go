@@ -52,18 +52,27 @@ func (q *queue) add(a Alert) {
 	}
 }
 
-// take removes the next delivery. No subject is in it twice, so the order within it does not matter.
-func (q *queue) take() (batch []Alert) {
+// take removes the next delivery. No subject is in it twice, so it can be put in any order.
+func (q *queue) take() []Alert {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	most := q.sink.batch
+	isForPeople := q.sink.gather > 0
+	if isForPeople {
+		most = max(most, postBatch) // so that a sink which takes one at a time also gets the cause first
+	}
 	seen := map[subject]bool{}
 	for _, a := range q.waiting {
-		if len(batch) == q.sink.batch || seen[a.subject()] {
+		if len(seen) == most || seen[a.subject()] {
 			break
 		}
-		batch = append(batch, a)
 		seen[a.subject()] = true
 	}
+	due := q.waiting[:len(seen)]
+	if isForPeople {
+		slices.SortStableFunc(due, causesFirst)
+	}
+	batch := slices.Clone(due[:min(len(due), q.sink.batch)])
 	q.waiting = q.waiting[len(batch):]
 	return batch
 }

@@ -1,14 +1,20 @@
 package alert
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/llmtop/llmtop/model"
 )
 
 const (
-	mostLines  = 10
-	mostPlaces = 5
+	mostLines   = 10
+	mostPlaces  = 5
+	longestText = 4000 // bytes; ntfy makes an attachment of more than 4,096, and the others' limits are further off
 )
 
 // describe gives a line to each cause, however many instances have it.
@@ -33,7 +39,7 @@ func describeGroup(group []Alert) string {
 	first := group[0]
 	line := fmt.Sprintf("%s: %s on %s", heading(first), first.Title, places(group))
 	if !first.Firing {
-		return line
+		return line + course(group)
 	}
 	if first.Detail != "" {
 		if len(group) > 1 {
@@ -46,6 +52,33 @@ func describeGroup(group []Alert) string {
 	}
 	return line
 }
+
+// course tells how long cleared alerts lasted, and how bad the most severe of them got.
+func course(group []Alert) string {
+	byLength := func(a, b Alert) int { return cmp.Compare(a.lasted(), b.lasted()) }
+	bySeverity := func(a, b Alert) int {
+		return cmp.Or(cmp.Compare(a.worst().Severity.Rank(), b.worst().Severity.Rank()), byLength(a, b))
+	}
+	longest, gravest := slices.MaxFunc(group, byLength), slices.MaxFunc(group, bySeverity)
+	after, reading := "after", "At its worst"
+	if len(group) > 1 || longest.Worst == nil {
+		after = "after up to"
+	}
+	if gravest.Worst == nil {
+		reading = "When it fired"
+	}
+	if len(group) > 1 {
+		reading += " on " + gravest.place()
+	}
+	worst := gravest.worst()
+	text := fmt.Sprintf(", %s %s. %s it was %s", after, model.FormatSpan(longest.lasted()), reading, severityInWords[worst.Severity])
+	if worst.Detail != "" {
+		text += ": " + worst.Detail
+	}
+	return text
+}
+
+var severityInWords = map[model.Severity]string{model.SeverityWarning: "a warning", model.SeverityCritical: "critical"}
 
 func heading(a Alert) string {
 	word := "CLEARED"
@@ -60,13 +93,19 @@ func heading(a Alert) string {
 
 func places(group []Alert) string {
 	var names []string
+	var watcher string
 	for _, a := range group[:min(len(group), mostPlaces)] {
 		names = append(names, a.place())
+		watcher = cmp.Or(watcher, a.seenFrom())
 	}
+	text := strings.Join(names, ", ")
 	if more := len(group) - mostPlaces; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
+		text += fmt.Sprintf(" and %d more", more)
 	}
-	return strings.Join(names, ", ")
+	if watcher != "" {
+		text += " (seen from " + watcher + ")"
+	}
+	return text
 }
 
 // oneLine is model.Printable without its limit on length, which would cut advice short.
@@ -89,12 +128,43 @@ var chatMarkup = strings.NewReplacer(
 	"://", ":\u200b//",
 	"www.", "www\u200b.",
 	"&", "＆",
+	"{{", "｛｛", // a function in an Adaptive Card
 )
 
-func chatText(batch []Alert) string {
+// chatText takes at most limit bytes.
+func chatText(batch []Alert, limit int) string {
 	lines := describe(batch)
 	if more := len(lines) - mostLines; more > 0 {
 		lines = append(lines[:mostLines], fmt.Sprintf("and %d more", more))
 	}
-	return chatMarkup.Replace(strings.Join(lines, "\n"))
+	for i, line := range lines {
+		lines[i] = chatMarkup.Replace(line)
+	}
+	longest := fairLength(lines, limit-(len(lines)-1))
+	for i, line := range lines {
+		lines[i] = cut(line, longest)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// fairLength is the length to which the longest lines must be cut for all to fit, so that no cause is crowded out.
+func fairLength(lines []string, room int) int {
+	shortestFirst := slices.SortedFunc(slices.Values(lines), func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	for i, line := range shortestFirst {
+		share := room / (len(lines) - i)
+		if len(line) > share {
+			return share
+		}
+		room -= len(line)
+	}
+	return math.MaxInt
+}
+
+// cut shortens a text to so many bytes, between characters.
+func cut(text string, limit int) string {
+	const ellipsis = "…"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }

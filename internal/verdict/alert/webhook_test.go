@@ -16,7 +16,7 @@ import (
 func TestOneCauseOnManyReplicasIsOneMessage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := receive(t, http.StatusOK)
-		n := notifier(t, Webhook, hook)
+		n := notifier(t, webhookAs(""), hook)
 		for i := range 200 {
 			n.Send(firing(fmt.Sprint("r", i)))
 			pass(5 * time.Millisecond)
@@ -26,7 +26,8 @@ func TestOneCauseOnManyReplicasIsOneMessage(t *testing.T) {
 		if len(got) != 1 || len(got[0].Findings) != 200 {
 			t.Fatalf("%d messages, want one of 200 findings", len(got))
 		}
-		const want = "WARNING: KV cache is full on r0, r1, r2, r3, r4 and 195 more. On r0: 99% used. Lower --max-num-seqs"
+		const want = "WARNING: KV cache is full on r0:8000, r1:8000, r2:8000, r3:8000, r4:8000 and 195 more. " +
+			"On r0:8000: 99% used. Lower --max-num-seqs"
 		if got[0].Text != want {
 			t.Errorf("got %q", got[0].Text)
 		}
@@ -36,7 +37,7 @@ func TestOneCauseOnManyReplicasIsOneMessage(t *testing.T) {
 func TestServersTextIsNoMarkupInChat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := receive(t, http.StatusOK)
-		n := notifier(t, Webhook, hook)
+		n := notifier(t, webhookAs(""), hook)
 		a := firing("<!channel> @everyone [click](https://x.invalid) &#64;here\n\x1b[2J")
 		a.Simulated = true
 		a.Evidence = append(a.Evidence, model.Evidence{Name: "ratio", Number: math.NaN()})
@@ -59,7 +60,7 @@ func TestWebhookURLIsUsedButNeverShown(t *testing.T) {
 	}))
 	defer server.Close()
 	trouble := func(credentials string) string {
-		n := notifier(t, Webhook, strings.Replace(server.URL, "//", "//"+credentials+"@", 1)+"/secret-path?key=secret-key")
+		n := notifier(t, webhookAs(""), strings.Replace(server.URL, "//", "//"+credentials+"@", 1)+"/secret-path?key=secret-key")
 		n.Send(firing("a"))
 		finish(n)
 		wantNone(t, n.Trouble(), "secret")
@@ -72,7 +73,7 @@ func TestWebhookURLIsUsedButNeverShown(t *testing.T) {
 	server.Close()
 	wantWords(t, trouble("me:secret-word"), "refused", "1 dropped")
 	for _, address := range []string{"hooks.invalid/secret", "https://me:secret%@hooks.invalid", "ftp://hooks.invalid/secret"} {
-		if _, err := Webhook(address); err == nil || strings.Contains(err.Error(), "secret") {
+		if _, err := Webhook(Hook{URL: address}); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v", address, err)
 		}
 	}

@@ -16,12 +16,19 @@ const (
 // refusal is a failure that another attempt would not mend.
 type refusal struct{ error }
 
+// deferral is a failure that says how long the sink wants to be left alone.
+type deferral struct {
+	error
+	wait time.Duration
+}
+
 // worker empties one queue, a delivery at a time, so that a clearing never overtakes its firing.
 type worker struct {
 	*queue
-	closing  <-chan struct{}
-	troubles chan<- string
-	told     string // the latest trouble that was passed on
+	closing   <-chan struct{}
+	troubles  chan<- string
+	told      string    // the latest trouble that was passed on
+	notBefore time.Time // as the sink has asked
 }
 
 func (w *worker) run(ctx context.Context) {
@@ -54,6 +61,7 @@ func (w *worker) drain(ctx context.Context) {
 func (w *worker) deliver(ctx context.Context, batch []Alert) (delivered bool) {
 	pause := firstPause
 	for attempt := 1; ; attempt++ {
+		w.pause(time.Until(w.notBefore))
 		isLast := w.isClosing() || attempt >= w.sink.attempts
 		err := w.attempt(ctx, batch)
 		if err == nil {
@@ -69,6 +77,9 @@ func (w *worker) deliver(ctx context.Context, batch []Alert) (delivered bool) {
 
 // repeat makes one attempt, since the next repeat is its retry.
 func (w *worker) repeat(ctx context.Context) {
+	if time.Now().Before(w.notBefore) {
+		return
+	}
 	for batch := range slices.Chunk(w.stillFiring(), w.sink.batch) {
 		if w.attempt(ctx, batch) != nil {
 			return
@@ -80,6 +91,9 @@ func (w *worker) attempt(ctx context.Context, batch []Alert) error {
 	err := w.sink.deliver(ctx, batch)
 	if err != nil && ctx.Err() != nil {
 		err = refusal{errors.New("no answer before llmtop ended")}
+	}
+	if asked, isDeferred := errors.AsType[deferral](err); isDeferred {
+		w.notBefore = time.Now().Add(asked.wait)
 	}
 	w.note(err)
 	w.tell()
