@@ -29,6 +29,9 @@ archives:
       - docs
       - examples
       - deploy/dcgm
+      - deploy/grafana
+      - deploy/keda
+      - deploy/prometheus
       - { src: build/llmtop.1.gz, dst: man, strip_parent: true }
       - { src: build/completions/*, dst: completions, strip_parent: true }
 
@@ -58,6 +61,9 @@ nfpms:
       - { src: docs, dst: /usr/share/doc/llmtop/docs, type: tree }
       - { src: examples, dst: /usr/share/doc/llmtop/examples, type: tree }
       - { src: deploy/dcgm, dst: /usr/share/doc/llmtop/deploy/dcgm, type: tree }
+      - { src: deploy/grafana, dst: /usr/share/doc/llmtop/deploy/grafana, type: tree }
+      - { src: deploy/keda, dst: /usr/share/doc/llmtop/deploy/keda, type: tree }
+      - { src: deploy/prometheus, dst: /usr/share/doc/llmtop/deploy/prometheus, type: tree }
     scripts:
       postinstall: deploy/linux/postinstall
       preremove: deploy/linux/preremove

@@ -10,12 +10,18 @@ import (
 // Client libraries, web frameworks and Prometheus itself add series with these prefixes to anybody's page.
 var commonPrefixes = []string{"go_", "http_", "jvm_", "llmtop_", "nodejs_", "process_", "promhttp_", "python_", "scrape_", "target_", "up"}
 
+// listenSeries is on every page that llmtop itself serves.
+const listenSeries = "llmtop_build_info"
+
 // whyUnrecognised says why a page that could be read is of no use.
 func (c *Catalog) whyUnrecognised(sample Sample) string {
 	if len(sample.Values) == 0 {
 		return "the page holds no series; " + c.HowToEnable()
 	}
 	prefix := commonestPrefix(sample.Layout)
+	if prefix == "" && len(sample.Layout.byName[listenSeries]) > 0 {
+		return "this is the page of llmtop's --listen, and no server's; watch the servers that it lists"
+	}
 	if prefix == "" {
 		return "the page has no series of an engine that llmtop knows; " + c.HowToEnable()
 	}

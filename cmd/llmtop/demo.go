@@ -68,6 +68,9 @@ func runDemo(cmd *cobra.Command, flags *demoFlags) error {
 	if !cmd.Flags().Changed("record") { // nor go where the config records
 		flags.record = ""
 	}
+	if !cmd.Flags().Changed("listen") {
+		flags.listen = ""
+	}
 	if !cmd.Flags().Changed("webhook") {
 		flags.notify.webhooks = nil
 	}

@@ -32,6 +32,7 @@ type watchFlags struct {
 	retention retentionFlags
 	checks    checkFlags
 	notify    notifyFlags
+	listen    listenFlag
 	sourceFlags
 }
 
@@ -70,6 +71,7 @@ func (f *watchFlags) registerLive(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.record, "record", "", "also record to this `path`, a new file or a folder")
 	f.retention.register(cmd)
 	f.notify.register(cmd)
+	f.listen.register(cmd)
 	f.registerCommon(cmd)
 }
 

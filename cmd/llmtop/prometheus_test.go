@@ -194,13 +194,17 @@ func decodeAll[T any](p *process) (all []T) {
 
 // prometheusScraping prepares a Prometheus that scrapes some URLs each second.
 func prometheusScraping(t *testing.T, urls []string) *realServer {
-	program := findProgram(t, "PROMETHEUS", "prometheus")
-	address := "127.0.0.1:" + freePort(t)
 	config := "global: {scrape_interval: 1s}\nscrape_configs:\n- job_name: llm\n  static_configs:\n"
 	for _, text := range urls {
 		host, _, _ := strings.Cut(strings.TrimPrefix(text, "http://"), "/")
 		config += fmt.Sprintf("  - targets: [%q]\n", host)
 	}
+	return prometheusWith(t, config)
+}
+
+func prometheusWith(t *testing.T, config string) *realServer {
+	program := findProgram(t, "PROMETHEUS", "prometheus")
+	address := "127.0.0.1:" + freePort(t)
 	configFile := writeFile(t, "prometheus.yml", config)
 	data := t.TempDir()
 	return &realServer{t: t, url: "http://" + address, readyPath: "/-/ready", command: func() *exec.Cmd {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmtop/llmtop/internal/monitor"
+	"github.com/llmtop/llmtop/internal/output/expose"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 )
 
@@ -16,6 +17,7 @@ type recordFlags struct {
 	sourceFlags
 	checks             checkFlags
 	notify             notifyFlags
+	listen             listenFlag
 	output             string
 	interval, duration spanFlag
 	retention          retentionFlags
@@ -45,6 +47,7 @@ PATH is a new file, or a folder (one that exists, or a path that ends in /), in 
 	set.BoolVar(&flags.utc, "utc", false, "log times in UTC")
 	flags.checks.register(cmd)
 	flags.notify.register(cmd)
+	flags.listen.register(cmd)
 	flags.prices.register(set)
 	flags.registerCommon(cmd)
 	flags.registerProbe(cmd)
@@ -69,6 +72,10 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 	if err != nil {
 		return err
 	}
+	exposed, err := flags.listen.open()
+	if err != nil {
+		return err
+	}
 	alerts, err := flags.notify.open(alertOptions{file: flags.config.file, log: true, recordPath: path})
 	if err != nil {
 		return err
@@ -86,6 +93,8 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 		return jobError{err}
 	}
 	say("recording to " + path)
+	defer exposed.serve(m, expose.Options{Catalog: options.Catalog, Objectives: checks.Objectives})()
+	exposed.announce()
 	return recordUntilStopped(cmd.Context(), m, alerts, flags.duration.value)
 }
 

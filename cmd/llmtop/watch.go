@@ -14,6 +14,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/output/batch"
+	"github.com/llmtop/llmtop/internal/output/expose"
 	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/past/replay"
 	"github.com/llmtop/llmtop/internal/text/config"
@@ -63,6 +64,8 @@ type watch struct {
 	flags     *watchFlags
 	themes    []themes.Theme
 	alerts    *alerting
+	exposed   exposure
+	unexposed string // why the config's address could not be taken
 	recording record.Options
 	recall    recall
 	neighbour string // the folder whose marks count, where a recorder may be running
@@ -81,6 +84,14 @@ func newWatch(cmd *cobra.Command, flags *watchFlags, catalog *model.Catalog) (w 
 		return nil, err
 	}
 	if w.recording, err = flags.retention.options(cmd, flags.record); err != nil {
+		return nil, err
+	}
+	w.exposed, err = flags.listen.open()
+	_, isUnavailable := errors.AsType[jobError](err)
+	if isUnavailable && !cmd.Flags().Changed("listen") { // a recorder with the same config may hold the port
+		w.unexposed, err = err.Error(), nil
+	}
+	if err != nil {
 		return nil, err
 	}
 	if !w.batch || flags.theme != "" {
@@ -123,9 +134,14 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 	ofThePast := w.recall.start(ctx, m)
 	started, ended := w.start(ctx, m)
 	silence := func() string { return m.Marks.Silence(w.Location) }
+	defer w.exposed.serve(m, expose.Options{Catalog: w.Catalog, Objectives: w.question.Objectives, Percentiles: w.question.Percentiles})()
 	var err error
 	if w.batch {
 		<-started
+		w.exposed.announce()
+		if w.unexposed != "" {
+			warn(w.unexposed)
+		}
 		go warnOf(ctx, silence, w.alerts.Trouble, m.Trouble, m.Recording.Trouble)
 		err = w.printFrames(ctx, m)
 	} else {
@@ -133,6 +149,7 @@ func (w *watch) run(ctx context.Context, m *monitor.Monitor) error {
 			{About: "alerts", Text: w.alerts.Trouble},
 			{About: "silence", Text: silence},
 			{About: "llmtop", Text: m.Trouble},
+			{About: "llmtop", Text: func() string { return w.unexposed }},
 			{About: "alerts", Text: m.RuleTrouble},
 		}
 		warnings = append(warnings, ofThePast...)

@@ -16,4 +16,7 @@
 #keep: 30d
 #max-size: 2GiB
 
+# Serve findings and figures to a Prometheus on this machine. It is off by default.
+#listen: 9877
+
 # Everyone can read this file. For tokens and keys, see /usr/share/doc/llmtop/docs/install.md.

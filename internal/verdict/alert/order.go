@@ -28,7 +28,9 @@ func stepsFromCause(id string) int {
 		return 0
 	case findingid.Down, findingid.Stalled, findingid.NotReady, findingid.Restarted, findingid.SlowReplica, findingid.PrefixCacheDrop:
 		return 1
-	case findingid.Errors, findingid.ProbeFails:
+	case findingid.KVTransferFails:
+		return 1
+	case findingid.Errors, findingid.ProbeFails, findingid.BackendsOut, findingid.NoSpare:
 		return 3
 	}
 	if findingid.IsEffect(id) {
