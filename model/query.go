@@ -37,6 +37,7 @@ type Question struct {
 	Objectives  []Objective
 	SkipRange   bool      // judge the objectives only in the window, which costs far less; their figures of the range repeat it
 	Silences    []Silence // whose requests count against the objectives
+	WindowOnly  bool      // objectives are not judged over the range, which is slower, and repeat the window there
 	Detail      bool      // also each instance's parts, and the rows of fields that have them
 }
 

@@ -59,7 +59,7 @@ func (s *Store) addObjectives(snap *Snapshot, q Question) {
 	}
 	ofWindow := judged(q)
 	ofRange := ofWindow
-	if q.From.IsZero() && !ofWindow.Saved && !q.SkipRange {
+	if q.From.IsZero() && !ofWindow.Saved && !q.WindowOnly && !q.SkipRange {
 		q.From = q.At.Add(-cmp.Or(q.Range, DefaultRange))
 		ofRange = judged(q)
 	}

@@ -41,13 +41,13 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func newRecorder(t testing.TB, o sim.Options, interval time.Duration) *recorder {
+func newRecorder(t testing.TB, o sim.Options) *recorder {
 	catalog, err := model.NewCatalog()
 	must(t, err)
 	objectives, err := catalog.Objectives("ttft=1s,ttft=1000ms")
 	must(t, err)
 	o.Start, o.Seed = began, 1
-	feed, err := demo.NewFeed(o, catalog, interval)
+	feed, err := demo.NewFeed(o, catalog, time.Second)
 	must(t, err)
 	return &recorder{
 		Store:   diagnose.New(model.NewBriefStore(catalog), catalog, diagnose.Options{}),
@@ -101,7 +101,7 @@ func wantNoSeries(t *testing.T, page, pattern string) {
 func TestAStallFiresAndClearsAndIsNoCalm(t *testing.T) {
 	o := sim.Options{Instances: 3, Scenario: findingid.Stalled, Start: began, Seed: 1}
 	victims, from, to := sim.Truth(o)
-	r := newRecorder(t, o, time.Second)
+	r := newRecorder(t, o)
 
 	healthy := r.pageAt(t, from)
 	values := parse(t, healthy)
@@ -168,7 +168,7 @@ func wantDeployServed(t *testing.T, pages string) {
 }
 
 func TestWhatIsNotKnownIsAbsent(t *testing.T) {
-	r := newRecorder(t, sim.Options{Instances: 12}, time.Second)
+	r := newRecorder(t, sim.Options{Instances: 12})
 	first := r.pageAt(t, began)
 	wantNoSeries(t, first, `llmtop_(model_|fleet_)?(\w+_per_second|load|ttft|objective|prefix_hit|cost)`)
 	if values := parse(t, first); values["llmtop_fleet_running"] == "" {
@@ -219,7 +219,7 @@ func TestAddress(t *testing.T) {
 }
 
 func TestOnlyMetricsAreServedAndAPageIsShared(t *testing.T) {
-	r := newRecorder(t, sim.Options{Instances: 1}, time.Second)
+	r := newRecorder(t, sim.Options{Instances: 1})
 	synctest.Test(t, func(t *testing.T) {
 		h := &handler{source: r, page: newPage(r.options)}
 		for request, want := range map[string]int{
@@ -267,7 +267,7 @@ func (p pipes) get(t *testing.T) net.Conn {
 }
 
 func TestASlowClientHoldsNothingUpAndIsDropped(t *testing.T) {
-	r := newRecorder(t, sim.Options{Instances: 3}, time.Second)
+	r := newRecorder(t, sim.Options{Instances: 3})
 	r.runUntil(t, began)
 	synctest.Test(t, func(t *testing.T) {
 		listener := pipes{accepted: make(chan net.Conn)}
@@ -288,7 +288,7 @@ func TestASlowClientHoldsNothingUpAndIsDropped(t *testing.T) {
 }
 
 func BenchmarkPageOf1000(b *testing.B) {
-	r := newRecorder(b, sim.Options{Instances: 1000}, time.Second)
+	r := newRecorder(b, sim.Options{Instances: 1000})
 	r.runUntil(b, began.Add(40*time.Second))
 	h := &handler{source: r, page: newPage(r.options)}
 	b.ReportAllocs()

@@ -39,7 +39,7 @@ func newPage(o Options) *page {
 		version:    o.Version,
 		isSilenced: o.IsSilenced,
 		question: model.Question{
-			Window: window, RateWindow: window, Range: window,
+			Window: window, RateWindow: window, WindowOnly: true,
 			Percentiles: o.Percentiles, GroupBy: o.Catalog.MustColumn("model"),
 		},
 	}
