@@ -19,6 +19,7 @@ type viewQueries struct {
 	trends, compared chartOfEach
 	listing          listingQuery
 	device           model.Question
+	incidents        bool
 }
 
 // answers is the message that answers the queries, field for field.
@@ -32,6 +33,7 @@ type answers struct {
 	trends, compared  map[string]model.Chart // by the row's id
 	listing           listing
 	device            model.Snapshot
+	incidents         []model.Incident
 }
 
 func (q queries) answer(source Source, last answers) answers {
@@ -45,6 +47,9 @@ func (q queries) answer(source Source, last answers) answers {
 	}
 	if len(q.panels.Columns) > 0 {
 		a.panels = source.Chart(q.panels)
+	}
+	if knowing, ok := source.(IncidentSource); ok && q.incidents {
+		a.incidents = knowing.Incidents()
 	}
 	if len(q.device.Columns) > 0 {
 		a.device = source.Snapshot(q.device)

@@ -30,6 +30,12 @@ type Source interface {
 	SetInterval(time.Duration)
 }
 
+// IncidentSource is a Source that also knows its incidents, for the Events view.
+type IncidentSource interface {
+	// Incidents lists them oldest first.
+	Incidents() []model.Incident
+}
+
 // Options says what the dashboard shows at first. Source and Catalog are required.
 type Options struct {
 	Source    Source

@@ -16,31 +16,33 @@ const (
 	mostInfoLines        = 3 // for each paragraph about the selected row
 )
 
-// eventsView lists the scope's findings now, and under them what has happened, newest first. What lies
-// after the time of the screen stays in the list, dimmed, to go forward to. One cursor runs through both lists.
+// eventsView lists the scope's findings now, and under them its incidents and events, newest first. What lies
+// after the time of the screen stays in the list, dimmed, to go forward to. One cursor runs through all the lists.
 type eventsView struct {
-	search                string
-	chosen                eventsRow // that the cursor stays on as others come; zero to stay on the first
-	nowCursor, pastCursor cursor
+	search                                string
+	chosen                                eventsRow // that the cursor stays on as others come; zero to stay on the first
+	nowCursor, incidentCursor, pastCursor cursor
 
 	eventsLayout
 }
 
 type eventsLayout struct {
-	names  map[string]string
-	causes []cause
-	events []model.Event
-	index  int // of the selected row, counting the causes first
+	names     map[string]string
+	causes    []cause
+	incidents []model.Incident
+	events    []model.Event
+	index     int // of the selected row, counting the causes first
 
-	status                      textBlock
-	grid                        grid
-	nowBand, pastBand, infoBand band
+	status                                    textBlock
+	grid                                      grid
+	nowBand, incidentBand, pastBand, infoBand band
 }
 
-// eventsRow names a row: a cause by its findings' id and severity, or an event.
+// eventsRow names a row: a cause by its findings' id and severity, an incident by its id, or an event.
 type eventsRow struct {
 	finding  string
 	severity model.Severity
+	incident string
 	event    model.Event
 }
 
@@ -49,15 +51,25 @@ func (v *eventsView) rowAt(index int) eventsRow {
 		first := v.causes[index][0]
 		return eventsRow{finding: first.ID, severity: first.Severity}
 	}
-	return eventsRow{event: v.events[index-len(v.causes)]}
+	if index < v.firstEvent() {
+		return eventsRow{incident: v.incidents[index-len(v.causes)].ID}
+	}
+	return eventsRow{event: v.events[index-v.firstEvent()]}
 }
 
-func (v *eventsView) rowCount() int { return len(v.causes) + len(v.events) }
+func (v *eventsView) firstEvent() int { return len(v.causes) + len(v.incidents) }
+
+func (v *eventsView) rowCount() int { return v.firstEvent() + len(v.events) }
+
+func (v *eventsView) selectsIncident() bool {
+	return v.index >= len(v.causes) && v.index < v.firstEvent()
+}
 
 func (v *eventsView) layOut(f *frame) needs {
 	v.eventsLayout = eventsLayout{names: f.names()}
 	v.findRows(f)
 	q := newInquiry(f, f.subject)
+	q.needs.incidents = true
 	room := f.body
 	if len(v.causes) == 0 {
 		v.status = room.takeFor(scopeStatus(f, room.height))
@@ -79,9 +91,14 @@ func (v *eventsView) layOut(f *frame) needs {
 		v.pastBand = room.take(room.height - infoHeight)
 		v.infoBand = room
 	}
+	if len(v.incidents) > 0 {
+		v.incidentBand = v.pastBand.take(min(len(v.incidents)+2, max(v.pastBand.height/2, 3), v.pastBand.height))
+	}
+	v.incidentCursor.index = v.index - len(v.causes)
+	v.incidentCursor.reveal(v.incidentBand.height-2, len(v.incidents))
 	v.nowCursor.index = v.index
 	v.nowCursor.reveal(v.nowBand.height-2, len(v.causes))
-	v.pastCursor.index = v.index - len(v.causes)
+	v.pastCursor.index = v.index - v.firstEvent()
 	v.pastCursor.reveal(v.pageSize(f), len(v.events))
 	return q.needs
 }
@@ -89,11 +106,14 @@ func (v *eventsView) layOut(f *frame) needs {
 // findRows keeps the findings and the events that match the search, and finds the chosen one among them.
 func (v *eventsView) findRows(f *frame) {
 	findings := slices.Clone(f.snapshot.Findings)
-	v.events = f.events()
+	v.incidents, v.events = incidentsInScope(f), f.events()
 	if v.search != "" {
 		misses := func(words ...string) bool { return !hasWords(strings.Join(words, " "), v.search) }
 		findings = slices.DeleteFunc(findings, func(finding model.Finding) bool {
 			return misses(nameOf(finding.Instance, v.names), finding.ID, finding.Summary())
+		})
+		v.incidents = slices.DeleteFunc(v.incidents, func(in model.Incident) bool {
+			return misses(incidentPlace(in, v.names), in.ID, in.Cause.ID, in.Cause.Summary())
 		})
 		v.events = slices.DeleteFunc(v.events, func(e model.Event) bool {
 			return misses(nameOf(e.Instance, v.names), string(e.Kind), e.Finding, e.Summary())
@@ -123,6 +143,7 @@ func (v *eventsView) layOutCharts(q *inquiry, room *band) {
 func (v *eventsView) draw(f *frame, screen canvas.Canvas) {
 	v.status.draw(f, screen)
 	v.drawCauses(f, v.nowBand.of(screen))
+	v.drawIncidents(f, v.incidentBand.of(screen))
 	v.drawPast(f, v.pastBand.of(screen))
 	v.grid.draw(f, screen)
 	f.palette.writeLines(v.infoBand.of(screen), v.info(f))
@@ -135,6 +156,9 @@ func (v *eventsView) info(f *frame) []line {
 	}
 	if v.index < len(v.causes) {
 		return v.causes[v.index].describe(f, v.names)
+	}
+	if v.selectsIncident() {
+		return describeIncident(f, v.incidents[v.index-len(v.causes)])
 	}
 	e := v.rowAt(v.index).event
 	lines := hang(line{strong(canvas.Abridge(nameOf(e.Instance, v.names), f.width/3) + " ")}, e.Summary(), f.width, mostInfoLines)
@@ -195,7 +219,7 @@ func (v *eventsView) drawEvents(f *frame, c canvas.Canvas) {
 		row = slices.Concat(row, line{blank(columnGap)}, name.padRight(nameWidth+columnGap))
 		row = append(row, styled(role, canvas.Truncate(e.Summary(), c.Width()-row.width())))
 		f.palette.write(c, 0, y, row)
-		if len(v.causes)+top+y == v.index {
+		if v.firstEvent()+top+y == v.index {
 			f.palette.highlight(c.Sub(1, y, c.Width(), 1))
 		}
 	}
@@ -204,6 +228,9 @@ func (v *eventsView) drawEvents(f *frame, c canvas.Canvas) {
 // visit opens the row's instance, at an event's time. If that turns out to be an exporter, the scope falls back to the fleet.
 func (v *eventsView) visit(f *frame) intent {
 	v.chosen = v.rowAt(v.index)
+	if v.selectsIncident() {
+		return visitIncident(f, v.incidents[v.index-len(v.causes)])
+	}
 	e := v.chosen.event
 	id := e.Instance
 	if v.index < len(v.causes) {
@@ -247,8 +274,11 @@ func (v *eventsView) click(f *frame, x, y int) intent {
 		return readout
 	}
 	box, first, end := v.nowBand, v.nowCursor.top, len(v.causes)
-	if y >= v.pastBand.top {
-		box, first, end = v.pastBand, len(v.causes)+v.pastCursor.top, v.rowCount()
+	switch {
+	case y >= v.pastBand.top:
+		box, first, end = v.pastBand, v.firstEvent()+v.pastCursor.top, v.rowCount()
+	case len(v.incidents) > 0 && y >= v.incidentBand.top:
+		box, first, end = v.incidentBand, len(v.causes)+v.incidentCursor.top, v.firstEvent()
 	}
 	index := first + y - box.top - 1
 	insideBox := y > box.top && y < box.bottom()-1

@@ -115,6 +115,7 @@ With no TARGET it watches the config's targets, or else the servers that it find
 		markCommand(),
 		replayCommand(config),
 		reportCommand(config),
+		incidentsCommand(config),
 		checkCommand(config),
 		capacityCommand(config),
 		rawCommand(),

@@ -10,6 +10,7 @@ import (
 	"github.com/llmtop/llmtop/internal/monitor"
 	"github.com/llmtop/llmtop/internal/output/batch"
 	"github.com/llmtop/llmtop/internal/text/flagerr"
+	"github.com/llmtop/llmtop/internal/verdict/incident"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/ui"
 )
@@ -27,9 +28,10 @@ func replayCommand(config *configuration) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay [SOURCE]",
 		Short: "The dashboard, or batch output, on the past",
-		Long:  "Plays a recording. In batch mode it prints a frame for each interval of recorded time, as fast as it can.\n\n" + sourceHelp,
-		Args:  cobra.MaximumNArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return runReplay(cmd, &flags, sourceOf(args)) },
+		Long: "Plays a recording, from its worst incident unless --from says otherwise.\n" +
+			"In batch mode it prints a frame for each interval of recorded time, as fast as it can.\n\n" + sourceHelp,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return runReplay(cmd, &flags, sourceOf(args)) },
 	}
 	flags.span.register(cmd)
 	cmd.Flags().Float64Var(&flags.speed, "speed", 1, "play this many `times` as fast")
@@ -54,6 +56,7 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 	if err != nil {
 		return err
 	}
+	opensOnWorst := flags.span.from == "" // opening a prom+ source pins the range
 	player, err := flags.span.open(cmd.Context(), source, flags.pastOptions(options, w.Location, flags.historySize))
 	if err != nil {
 		return err
@@ -80,6 +83,9 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 		schedule := batch.Schedule{Question: w.question, Frames: w.iterations}
 		err = batch.NewWriter(os.Stdout, w.Options).Replay(cmd.Context(), player, schedule, from, to)
 	default:
+		if opensOnWorst {
+			from = openingTime(player.Incidents(), from, to)
+		}
 		if flags.span.to == "" {
 			to = time.Time{}
 		}
@@ -98,4 +104,13 @@ func runReplay(cmd *cobra.Command, flags *replayFlags, source string) error {
 		return jobError{err}
 	}
 	return nil
+}
+
+// openingTime is when the cause of a range's worst incident was named, or else the range's start.
+func openingTime(incidents []model.Incident, from, to time.Time) time.Time {
+	worst, found := incident.Worst(incidents, from, to)
+	if !found || worst.Cause.Fired.Before(from) || worst.Cause.Fired.After(to) {
+		return from
+	}
+	return worst.Cause.Fired
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/verdict/alert"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/internal/verdict/incident"
 	"github.com/llmtop/llmtop/model"
 	"github.com/llmtop/llmtop/scrape"
 )
@@ -134,6 +135,13 @@ func (m *Monitor) Events() []model.Event {
 	defer m.mu.Unlock()
 	events, _ := m.store.Events(0)
 	return model.WithMarks(events, m.Marks.Marks())
+}
+
+// Incidents returns those of the episodes that are kept, oldest first.
+func (m *Monitor) Incidents() []model.Incident {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return incident.Group(m.store.Episodes(), incident.NewPools(m.store.Store.Snapshot))
 }
 
 // Activity returns the requests running, at so many times spread evenly over Span.

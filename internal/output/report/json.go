@@ -36,7 +36,7 @@ func (s *Summary) json(against *Summary) string {
 	}))
 }
 
-func (e encoder) summary() {
+func (e encoder) heading() {
 	s := e.s
 	e.String("source", model.Printable(s.Source)).Time("from", s.From).Time("to", s.To).Bool("thinned", s.Thinned)
 	if s.simulated {
@@ -44,6 +44,12 @@ func (e encoder) summary() {
 	}
 	e.Strings("problems", s.Problems)
 	jsonout.Objects(e.Encoder, "gaps", s.Gaps, func(gap *model.Stretch) { e.Time("from", gap.From).Time("to", gap.To) })
+}
+
+func (e encoder) summary() {
+	s := e.s
+	e.heading()
+	jsonout.Objects(e.Encoder, "incidents", s.Incidents, e.incident)
 	e.Object("fleet", func() {
 		e.Count("instances", s.count)
 		e.subject(s.fleet)

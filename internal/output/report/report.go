@@ -32,33 +32,43 @@ func (s *Summary) Write(out io.Writer, format string, against *Summary) error {
 func (s *Summary) text(against *Summary) string {
 	text := "llmtop report: " + strings.Join(s.about(), "\n") + "\n"
 	for _, sec := range s.sections(against) {
-		text += "\n" + sec.Title + "\n"
-		if sec.Note != "" {
-			text += sec.Note + "\n"
-		}
-		if sec.wraps {
-			sec.Rows = wrapped(sec.Rows)
-		}
-		columns := make([]grid.Column, len(sec.Header))
-		for i, header := range sec.Header {
-			columns[i] = grid.Column{Header: header, IsFigure: i >= sec.Texts}
-			for _, row := range sec.Rows {
-				columns[i].Cells = append(columns[i].Cells, row[i])
-			}
-		}
-		if len(sec.Rows) > 0 {
-			text += grid.Render(columns, "")
-		}
+		text += sec.text()
 	}
 	return text + "\n" + marksLegend + "\n"
 }
 
+func (sec section) text() string {
+	text := "\n" + sec.Title + "\n"
+	if sec.Note != "" {
+		text += sec.Note + "\n"
+	}
+	if len(sec.Rows) == 0 {
+		return text
+	}
+	if sec.wraps {
+		sec.Rows = wrapped(sec.Rows)
+	}
+	columns := make([]grid.Column, len(sec.Header))
+	for i, header := range sec.Header {
+		columns[i] = grid.Column{Header: header, IsFigure: i >= sec.Texts}
+		for _, row := range sec.Rows {
+			columns[i].Cells = append(columns[i].Cells, row[i])
+		}
+	}
+	return text + grid.Render(columns, "")
+}
+
+// wrapped breaks the last column, to a width that is less where there are many others.
 func wrapped(rows [][]string) (lines [][]string) {
-	const width = 72
+	last := len(rows[0]) - 1
+	width := 72
+	if last > 2 {
+		width = 48
+	}
 	for _, row := range rows {
-		name := row[0]
-		for _, text := range canvas.Wrap(row[1], width) {
-			lines, name = append(lines, []string{name, text}), ""
+		lead := row[:last:last]
+		for _, text := range canvas.Wrap(row[last], width) {
+			lines, lead = append(lines, append(lead, text)), make([]string, last)
 		}
 	}
 	return lines

@@ -19,7 +19,7 @@ type section struct {
 	Header      []string
 	Rows        [][]string
 	Texts       int  // how many columns, from the left, are not figures
-	wraps       bool // in text, the second and last column goes on over several lines
+	wraps       bool // in text, the last column goes on over several lines
 }
 
 const (
@@ -82,7 +82,7 @@ func countCell(count float64) string {
 }
 
 func (s *Summary) sections(other *Summary) []section {
-	all := []section{s.gapSection(), s.markSection(), s.instanceSection(), s.absenceSection()}
+	all := []section{s.incidentSection(), s.gapSection(), s.markSection(), s.instanceSection(), s.absenceSection()}
 	all = append(all, s.findingSections()...)
 	all = append(all, s.objectiveSection())
 	if other != nil {
@@ -93,7 +93,7 @@ func (s *Summary) sections(other *Summary) []section {
 	all = append(all, s.costSections()...)
 	all = append(all,
 		s.measureSection("Load", loads), s.latencySection(), s.measureSection("GPUs", gpuUse), s.healthSection(), s.eventSection())
-	return slices.DeleteFunc(all, func(sec section) bool { return len(sec.Rows) == 0 && sec.Title != "Events" })
+	return slices.DeleteFunc(all, func(sec section) bool { return len(sec.Rows) == 0 && sec.Title != "Events" && sec.Title != "Incidents" })
 }
 
 func (s *Summary) unrecorded() (total time.Duration) {

@@ -22,6 +22,8 @@ type Period struct {
 // Summary is what a report says of one period.
 type Summary struct {
 	Period
+	Incidents []model.Incident // oldest first
+
 	catalog     *model.Catalog
 	percentiles model.Percentiles
 	simulated   bool
@@ -85,6 +87,7 @@ func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) 
 			members: []string{in.ID}, state: in.State, cause: in.Cause, Figures: in.Figures, objectives: in.Objectives,
 		}))
 	}
+	s.findIncidents(hidden)
 	s.Events = slices.DeleteFunc(s.Events, func(e model.Event) bool { return hidden[e.Instance] })
 	s.Episodes = slices.DeleteFunc(s.Episodes, func(e model.Episode) bool { return hidden[e.Instance] })
 	s.addDays()

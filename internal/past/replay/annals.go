@@ -18,6 +18,9 @@ type annals struct {
 	breaks     []record.Pause           // the gaps, and the quick restarts of the recorder
 	gaps       []record.Pause
 	departures []model.Sample
+
+	incidents    []model.Incident
+	hasIncidents bool // they have been worked out
 }
 
 func (p *Player) known() *annals {

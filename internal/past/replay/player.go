@@ -10,6 +10,7 @@ import (
 
 	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
+	"github.com/llmtop/llmtop/internal/verdict/incident"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -32,6 +33,7 @@ type Player struct {
 	atPauses  map[record.Pause]pauseFacts
 	retold    *retelling
 	activity  activity
+	pools     *incident.Pools
 	lastPages struct {
 		before time.Time
 		ends   map[string]time.Time // by target
