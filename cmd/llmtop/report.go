@@ -23,6 +23,7 @@ type reportFlags struct {
 	sourceFlags
 	span            rangeFlags
 	against, format string
+	incident        string
 	filter, groupBy string
 	offset          spanFlag
 	percentiles     percentilesFlag
@@ -37,8 +38,9 @@ func reportCommand(config *configuration) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [SOURCE]",
 		Short: "Sum up a range of a recording",
-		Long:  "Sums up requests, tokens, peaks, latency, GPUs and events, for the fleet and each instance.\n\n" + sourceHelp,
-		Example: `  llmtop report --from 02:30 --to 04:00 --format html > incident.html
+		Long:  "Sums up incidents, requests, tokens, peaks, latency, GPUs and events, for the fleet and each instance.\n\n" + sourceHelp,
+		Example: `  llmtop report --incident last --format html > incident.html
+  llmtop report --from 02:30 --to 04:00
   llmtop report --from -1h --offset 1d      the last hour, beside the same hour a day earlier`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return runReport(cmd.Context(), &flags, sourceOf(args)) },
@@ -46,6 +48,7 @@ func reportCommand(config *configuration) *cobra.Command {
 	set := cmd.Flags()
 	set.SortFlags = false
 	flags.span.register(cmd)
+	set.StringVar(&flags.incident, "incident", "", "write up the incident with this `ID`, or last; llmtop incidents lists them")
 	set.StringVar(&flags.against, "against", "", "compare with this other `SOURCE`")
 	set.Var(&flags.offset, "offset", "compare with the same range this much earlier")
 	set.Lookup("offset").DefValue = "0" // so that help shows none
@@ -71,6 +74,9 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 	}
 	if !slices.Contains(report.Formats, flags.format) {
 		return flagerr.New("format", fmt.Sprintf("%q is not known; write one of %s", flags.format, strings.Join(report.Formats, ", ")))
+	}
+	if flags.incident != "" && (flags.against != "" || flags.offset.value > 0) {
+		return flagerr.New("incident", "sets an incident against the time before it; leave out --against and --offset")
 	}
 	options, err := flags.scrapeOptions(time.Second)
 	if err != nil {
@@ -119,12 +125,28 @@ func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, sou
 		return nil, err
 	}
 	player.SetChecks(checks)
-	period := report.Period{Source: shownSource(source), Objectives: player.Objectives(from, to), Filter: filter, GroupBy: groupBy}
-	show, done := progress("reading")
-	period.Period = player.Load(ctx, from, to, show)
-	done()
-	if ctx.Err() != nil {
-		return nil, jobError{errors.New("stopped before the report was made")}
+	load := func(from, to time.Time) (*report.Summary, error) {
+		period := report.Period{Source: shownSource(source), Objectives: player.Objectives(from, to), Filter: filter, GroupBy: groupBy}
+		show, done := progress("reading")
+		period.Period = player.Load(ctx, from.In(zone(f.utc)), to.In(zone(f.utc)), show)
+		done()
+		if ctx.Err() != nil {
+			return nil, jobError{errors.New("stopped before the report was made")}
+		}
+		return report.Summarise(period, options.Catalog, f.percentiles.value()), nil
 	}
-	return report.Summarise(period, options.Catalog, f.percentiles.value()), nil
+	summary, err := load(from, to)
+	if err != nil || f.incident == "" {
+		return summary, err
+	}
+	// The range only says where to look for the incident. The time around that is read again, in all its detail.
+	in, err := summary.Pick(f.incident)
+	if err != nil {
+		return nil, jobError{err}
+	}
+	first, last := player.Span()
+	if summary, err = load(report.Around(in, first, last)); err == nil {
+		summary.WriteUp(in)
+	}
+	return summary, err
 }

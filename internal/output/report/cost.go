@@ -21,7 +21,7 @@ func (s *Summary) costSections() []section {
 	if s.unrecorded() > 0 {
 		figures.Note += " The time that was not recorded is left out, with its tokens."
 	}
-	reasons := section{Title: "Cost not known", Header: []string{"Instance", "Why"}, Texts: 2, wraps: true}
+	reasons := section{Title: "Cost not known", Header: []string{"Instance", "Why"}, Texts: 2, Wraps: true}
 	for _, sub := range s.instances {
 		if cost, _ := s.value(sub, costs[0]); cost.Status == model.Empty {
 			reasons.Rows = append(reasons.Rows, []string{sub.name(), sub.CostUnknown()})

@@ -12,7 +12,7 @@ import (
 
 func (s *Summary) findingSections() []section {
 	found := section{Title: "Findings", Header: []string{"Since", "Lasted", "Severity", "Instance", "Finding, at its worst"}, Texts: 5}
-	advice := section{Title: "Advice", Header: []string{"Finding", "What to do"}, Texts: 2, wraps: true}
+	advice := section{Title: "Advice", Header: []string{"Finding", "What to do"}, Texts: 2, Wraps: true}
 	shown := slices.Clone(s.Episodes)
 	if len(shown) > mostEvents {
 		slices.SortStableFunc(shown, func(a, b model.Episode) int { return b.Severity.Rank() - a.Severity.Rank() })

@@ -14,16 +14,26 @@ var pageTemplate = sync.OnceValue(func() *template.Template { return template.Mu
 
 // page is what report.html is filled with.
 type page struct {
-	About    []string
-	Plots    []plot
-	Compares bool
-	Sections []section
-	Legend   string
+	About        []string
+	Opening      section // before the charts
+	ReplicaPlots []plot
+	Plots        []plot
+	Compares     bool
+	Sections     []section
+	Legend       string
 }
 
 func (s *Summary) writeHTML(out io.Writer, against *Summary) error {
-	p := page{About: s.about(), Compares: against != nil, Sections: s.sections(against), Legend: marksLegend}
-	for _, spec := range plotSpecs {
+	sections := s.sections(against)
+	p := page{
+		About: s.about(), Opening: sections[0], ReplicaPlots: s.replicaPlots(),
+		Compares: against != nil, Sections: sections[1:], Legend: marksLegend,
+	}
+	specs := plotSpecs
+	if s.isWriteUp && len(p.ReplicaPlots) > 0 {
+		specs = nil
+	}
+	for _, spec := range specs {
 		if plot := s.plot(spec, against); len(plot.Lines) > 0 {
 			p.Plots = append(p.Plots, plot)
 		}

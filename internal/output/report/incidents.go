@@ -60,7 +60,10 @@ func (s *Summary) impactOf(in model.Incident) impact {
 		Objectives: s.Objectives, Silences: diagnose.Silences(in.Episodes, im.to),
 	}
 	fleet := s.Store.Snapshot(q).Fleet
-	im.requests, im.failed, im.ttft = fleet.Value(requests), fleet.Value(failed), fleet.Value(ttft)
+	im.requests, im.failed = fleet.Value(requests), fleet.Value(failed)
+	if !incident.IsBreakdown(in) { // the few requests that a broken server answers say nothing of the rest
+		im.ttft = fleet.Value(ttft)
+	}
 	for _, a := range fleet.Objectives {
 		if all := a.Count + a.Held; a.Now.Status == model.Known {
 			im.shortfall = append(im.shortfall, shortfall{Objective: a.Objective, missed: math.Round(all * (1 - a.Now.Number)), of: math.Round(all)})
@@ -80,11 +83,9 @@ func (im impact) phrases(in model.Incident) (all []string) {
 		all = append(all, "about "+countCell(in.Held)+" requests held")
 	}
 	for _, short := range im.shortfall {
-		if short.missed == 0 {
-			continue
+		if short.missed > 0 {
+			all = append(all, fmt.Sprintf("about %s of %s missed %s", countCell(short.missed), countCell(short.of), short.Objective))
 		}
-		// The objective of a latency between tokens counts tokens.
-		all = append(all, fmt.Sprintf("about %s of %s missed %s", countCell(short.missed), countCell(short.of), short.Objective))
 	}
 	if im.failed.Number > 0 {
 		all = append(all, cell(im.failed, model.Count)+" failed")
@@ -103,16 +104,18 @@ func (s *Summary) incidentLength(in model.Incident) string {
 }
 
 func (s *Summary) incidentSection() section {
-	sec := section{Title: "Incidents", Header: []string{"ID", "Since", "Lasted", "Where", "Cause", "Impact"}, Texts: 6, wraps: true}
+	sec := section{Title: "Incidents", Header: []string{"ID", "Cause", "Where", "Since", "Lasted", "Impact"}, Texts: 6, Wraps: true}
 	switch {
 	case len(s.Incidents) == 0:
 		sec.Note = "None."
 	case len(s.Incidents) > mostEvents:
 		sec.Note = fmt.Sprintf("The last %d of %d; --json has them all.", mostEvents, len(s.Incidents))
+	default:
+		sec.Note = "llmtop report --incident ID writes one up."
 	}
 	for _, in := range s.Incidents[max(len(s.Incidents)-mostEvents, 0):] {
 		impact := cmp.Or(strings.Join(s.impactOf(in).phrases(in), "; "), "none measured")
-		sec.Rows = append(sec.Rows, []string{in.ID, s.clock(in.Since), s.incidentLength(in), in.Where(strings.Clone), in.Cause.ID, impact})
+		sec.Rows = append(sec.Rows, []string{in.ID, in.Cause.ID, in.Where(strings.Clone), s.clock(in.Since), s.incidentLength(in), impact})
 	}
 	return sec
 }
@@ -137,6 +140,12 @@ func (e encoder) incident(in *model.Incident) {
 	e.Strings("instances", in.Instances)
 	e.Time("since", in.Since).Time("until", in.Until).Bool("cut_short", in.CutShort)
 	e.String("summary", in.Cause.Summary()).String("advice", in.Cause.Advice)
+	if e.s.isWriteUp {
+		e.Strings("account", e.s.account(*in))
+		jsonout.Objects(e.Encoder, "timeline", e.s.moments(*in), func(m *moment) {
+			e.Time("time", m.at).String("instance", m.instance).String("summary", m.what)
+		})
+	}
 	im := e.s.impactOf(*in)
 	e.Object("impact", func() {
 		e.Number("seconds", in.Lasted(e.s.End).Seconds()).Count("instances", len(in.Instances))

@@ -36,6 +36,9 @@ func (s *Summary) markdown(against *Summary) string {
 	}
 	for _, sec := range s.sections(against) {
 		fmt.Fprintf(&text, "\n## %s\n", plainMarkdown(sec.Title))
+		for _, text := range sec.Paragraphs {
+			paragraph(text)
+		}
 		if sec.Note != "" {
 			paragraph(sec.Note)
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *Summary) markSection() section {
-	sec := section{Title: "Marks", Header: []string{"Time", "Mark"}, Texts: 2, wraps: true}
+	sec := section{Title: "Marks", Header: []string{"Time", "Mark"}, Texts: 2, Wraps: true}
 	if len(s.Marks) > mostEvents {
 		sec.Note = fmt.Sprintf("The last %d of %d; --format json has them all.", mostEvents, len(s.Marks))
 	}

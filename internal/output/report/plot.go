@@ -44,12 +44,14 @@ type plot struct {
 	Levels, Clocks []plotLabel
 	Restarts       []string // where along the time axis
 	Marks          []plotMark
+	Shades         []plotShade
 }
 
 type plotLine struct {
 	Label, Path string
 	Number      int // of its column
 	Against     bool
+	IsPeer      bool // of a replica that is there to be compared with
 }
 
 type plotLabel struct{ At, Text, Anchor string }
@@ -84,8 +86,8 @@ func (p plotScale) path(c model.Chart, line model.Line, from time.Time) string {
 
 func (s *Summary) span() time.Duration { return max(s.To.Sub(s.From), time.Second) }
 
-func (s *Summary) chart(names []string) model.Chart {
-	q := model.Question{At: s.To, Range: s.span(), Percentiles: s.percentiles}
+func (s *Summary) chart(names []string, scope ...string) model.Chart {
+	q := model.Question{At: s.To, Scope: scope, Range: s.span(), Percentiles: s.percentiles}
 	for _, name := range names {
 		q.Columns = append(q.Columns, s.catalog.MustColumn(name))
 	}
@@ -99,7 +101,7 @@ func (s *Summary) plot(spec plotSpec, against *Summary) plot {
 	}
 	unit := charts[0].Lines[0].Column.Unit()
 	scale := plotScale{span: s.span(), top: topOf(charts, unit)}
-	p := plot{Title: spec.title, Marks: s.plotMarks(scale)}
+	p := s.emptyPlot(spec.title, scale, unit)
 	for i, c := range charts {
 		for number, line := range c.Lines {
 			drawn := plotLine{Path: scale.path(c, line, periods[i].From), Number: number, Against: i > 0}
@@ -111,16 +113,26 @@ func (s *Summary) plot(spec plotSpec, against *Summary) plot {
 			}
 		}
 	}
+	p.markRestarts(charts[0], scale, s.From)
+	return p
+}
+
+// emptyPlot has the axes, the marks and the incidents.
+func (s *Summary) emptyPlot(title string, scale plotScale, unit model.Unit) plot {
+	p := plot{Title: title, Marks: s.plotMarks(scale), Shades: s.shades(scale)}
 	for i, anchor := range []string{"start", "middle", "end"} {
 		share := float64(i) / 2
 		level, since := share*scale.top, time.Duration(share*float64(scale.span))
 		p.Levels = append(p.Levels, plotLabel{At: fmt.Sprint(scale.up(level)), Text: unit.Tick(level)})
 		p.Clocks = append(p.Clocks, plotLabel{At: fmt.Sprint(scale.across(since)), Text: s.clock(s.From.Add(since)), Anchor: anchor})
 	}
-	for _, at := range charts[0].Restarts {
-		p.Restarts = append(p.Restarts, fmt.Sprintf("%.1f", scale.across(at.Sub(s.From))))
-	}
 	return p
+}
+
+func (p *plot) markRestarts(c model.Chart, scale plotScale, from time.Time) {
+	for _, at := range c.Restarts {
+		p.Restarts = append(p.Restarts, fmt.Sprintf("%.1f", scale.across(at.Sub(from))))
+	}
 }
 
 func topOf(charts []model.Chart, unit model.Unit) float64 {

@@ -37,15 +37,20 @@ func (s *Summary) text(against *Summary) string {
 	return text + "\n" + marksLegend + "\n"
 }
 
+const proseWidth = 100
+
 func (sec section) text() string {
 	text := "\n" + sec.Title + "\n"
+	for _, paragraph := range sec.Paragraphs {
+		text += "\n" + strings.Join(canvas.Wrap(paragraph, proseWidth), "\n") + "\n"
+	}
 	if sec.Note != "" {
 		text += sec.Note + "\n"
 	}
 	if len(sec.Rows) == 0 {
 		return text
 	}
-	if sec.wraps {
+	if sec.Wraps {
 		sec.Rows = wrapped(sec.Rows)
 	}
 	columns := make([]grid.Column, len(sec.Header))
@@ -62,7 +67,7 @@ func (sec section) text() string {
 func wrapped(rows [][]string) (lines [][]string) {
 	last := len(rows[0]) - 1
 	width := 72
-	if last > 2 {
+	if last > 3 {
 		width = 48
 	}
 	for _, row := range rows {

@@ -16,10 +16,11 @@ import (
 // section is a titled table. Text, Markdown and HTML all show the same ones.
 type section struct {
 	Title, Note string
+	Paragraphs  []string // of prose, before any table
 	Header      []string
 	Rows        [][]string
 	Texts       int  // how many columns, from the left, are not figures
-	wraps       bool // in text, the last column goes on over several lines
+	Wraps       bool // in text, the last column goes on over several lines
 }
 
 const (
@@ -82,6 +83,9 @@ func countCell(count float64) string {
 }
 
 func (s *Summary) sections(other *Summary) []section {
+	if s.isWriteUp {
+		return s.writeUpSections()
+	}
 	all := []section{s.incidentSection(), s.gapSection(), s.markSection(), s.instanceSection(), s.absenceSection()}
 	all = append(all, s.findingSections()...)
 	all = append(all, s.objectiveSection())

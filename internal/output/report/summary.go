@@ -24,6 +24,8 @@ type Summary struct {
 	Period
 	Incidents []model.Incident // oldest first
 
+	isWriteUp   bool            // of its only incident
+	previous    *model.Incident // in a write-up, the last that ended before; or nil
 	catalog     *model.Catalog
 	percentiles model.Percentiles
 	simulated   bool

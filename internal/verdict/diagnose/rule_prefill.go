@@ -138,6 +138,9 @@ func (p *patient) starvation() *model.Finding {
 		Title:  prefillTitle,
 		Detail: "long prompts hold up the other streams, whose tokens are " + model.Seconds.Format(p.now.tokenGap()) + " apart",
 	}
+	if rs := p.last(window - Tick); rs != nil && !p.isCoarse() { // its streams have starved in all of those
+		f.Since = rs[0].sampled
+	}
 	p.cite(f, running)
 	return p.withPrefillEvidence(f)
 }

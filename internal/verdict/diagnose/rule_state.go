@@ -53,7 +53,18 @@ func down(p *patient, _ bool) *model.Finding {
 	}
 	f := fromCause("Down", p.Cause, p.Since)
 	add(f, "down_seconds", p.at.Sub(p.Since).Seconds(), model.Seconds)
+	if unanswered := p.Since.Sub(p.Sampled); unanswered > 2*Tick && unanswered < longestSilence {
+		add(f, unansweredBefore, unanswered.Seconds(), model.Seconds)
+	}
 	return f
+}
+
+// A server that hangs is down only once a scrape has timed out. This evidence is the time from its last answer until then.
+const unansweredBefore = "unanswered_before_seconds"
+
+// Onset is when a finding's trouble began, which can be before its instance's state changed.
+func Onset(f model.Finding) time.Time {
+	return f.Since.Add(-time.Duration(firstKnown(highest(unansweredBefore)(f), 0) * float64(time.Second)))
 }
 
 var unreadableTitles = map[model.State]string{

@@ -146,6 +146,9 @@ func (g *group) incident() model.Incident {
 	if !g.until.Equal(endOfTime) {
 		in.Until = g.until
 	}
+	if onset := diagnose.Onset(g.cause.Finding); onset.Before(in.Since) {
+		in.Since = onset
+	}
 	slices.SortStableFunc(in.Episodes, compareStarts)
 	listed := map[string]bool{"": true}
 	for _, e := range slices.Concat([]model.Episode{g.cause}, g.episodes) {
