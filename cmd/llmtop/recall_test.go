@@ -4,6 +4,7 @@ package main
 
 import (
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -11,10 +12,10 @@ import (
 
 func TestTheDashboardOpensWithTheRecordersPast(t *testing.T) {
 	t.Parallel()
-	var scrapes atomic.Int64
+	var isMended atomic.Bool
 	healthy := vllm(3, 0)
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if scrapes.Add(1) == 3 {
+		if !isMended.Load() {
 			http.Error(w, "", http.StatusBadGateway)
 			return
 		}
@@ -22,7 +23,9 @@ func TestTheDashboardOpensWithTheRecordersPast(t *testing.T) {
 	})
 	folder := t.TempDir() + "/"
 	recorder := start(t, llmtop(t, "record", "--no-local", "-d", "100ms", "-o", folder, "old="+server))
-	recorder.await("five scrapes", func() bool { return scrapes.Load() > 5 })
+	recorder.await("the outage", func() bool { return strings.Contains(recorder.output(), "old: down") })
+	isMended.Store(true)
+	recorder.await("the recovery", func() bool { return strings.Contains(recorder.output(), "old: up") })
 	recorder.signal(syscall.SIGTERM)
 	recorder.requireExit(0)
 
