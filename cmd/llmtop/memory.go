@@ -12,6 +12,6 @@ func init() {
 		debug.SetGCPercent(monitor.GCPercent)
 	}
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		monitor.KeepUnderAGibibyte()
+		monitor.LimitGarbage()
 	}
 }
