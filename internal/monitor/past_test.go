@@ -57,7 +57,15 @@ func (a *arrival) watchFor(span time.Duration) {
 }
 
 func (a *arrival) recall(t *testing.T, paths ...string) error {
+	a.mu.Lock()
+	targets := a.source.Targets(a.fed, a.fed.Add(time.Minute))
+	a.mu.Unlock()
 	done := a.Recall(t.Context(), paths)
+	for _, target := range targets { // as Start does, so that the past waits for a page of each
+		announcement := model.Sample{Target: target, End: a.fed, State: model.Starting}
+		a.edit(&announcement)
+		a.Add(announcement)
+	}
 	a.watchFor(max(2*time.Second, a.source.Interval()))
 	return <-done
 }

@@ -20,7 +20,7 @@ func TestURLTellsTheFormat(t *testing.T) {
 		"hooks.slack.com":                       slackFormat,
 		"PTB.Discord.com:443":                   discordFormat,
 		"chat.googleapis.com":                   googleChatFormat,
-		"prod-1.westus.logic.azure.com":         teamsFormat,
+		"prod-1.westus.logic.azure.com":         jsonFormat, // any Logic App
 		"a.b.environment.api.powerplatform.com": teamsFormat,
 		"ntfy.sh":                               ntfyFormat,
 		"events.eu.pagerduty.com":               pagerDutyFormat,

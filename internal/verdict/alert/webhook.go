@@ -55,7 +55,6 @@ var formatByDomain = map[string]string{
 	"discordapp.com":          discordFormat,
 	"chat.googleapis.com":     googleChatFormat,
 	"api.powerplatform.com":   teamsFormat,
-	"logic.azure.com":         teamsFormat,
 	"webhook.office.com":      teamsFormat,
 	"ntfy.sh":                 ntfyFormat,
 	"events.pagerduty.com":    pagerDutyFormat,
