@@ -62,7 +62,7 @@ func (a *arrival) recall(t *testing.T, paths ...string) error {
 	a.mu.Unlock()
 	done := a.Recall(t.Context(), paths)
 	for _, target := range targets { // as Start does, so that the past waits for a page of each
-		announcement := model.Sample{Target: target, End: a.fed, State: model.Starting}
+		announcement := model.Sample{Target: target, End: a.fed.Add(time.Millisecond), State: model.Starting}
 		a.edit(&announcement)
 		a.Add(announcement)
 	}
