@@ -74,6 +74,9 @@ func (h *history) moment(at int64) (moment, bool) {
 // whose increases are of that time.
 func (h *history) momentInHindsight(at int64) (moment, bool) {
 	next := h.firstAfter(at)
+	for next < h.len() && h.segment(next).state == Slow && h.segment(next).end-at < longestSlow { // those that timed out on the way
+		next++
+	}
 	if next < h.len() && h.width(next) == 0 {
 		seg := h.segment(next)
 		if seg.start < at && seg.interval > 0 && seg.covered > intervalsUntilSlow*seg.interval {

@@ -21,8 +21,9 @@ func (s *Store) addToTarget(sample Sample) {
 		return
 	}
 	changesFrom := end
-	if silence := end - t.newest; silence > intervalsUntilSlow*sample.Interval.Milliseconds() && silence < longestSlow {
-		changesFrom = t.newest // see momentInHindsight
+	silence := end - t.answeredAt
+	if sample.State == Up && silence > intervalsUntilSlow*sample.Interval.Milliseconds() && silence < longestSlow {
+		changesFrom = t.answeredAt // see momentInHindsight
 	}
 	s.charts.noteSample(changesFrom)
 	t.newest = end

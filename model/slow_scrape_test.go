@@ -62,10 +62,11 @@ func TestAChartDrawsTheSampleOfASlowScrapeOverItsWholeTime(t *testing.T) {
 	for second := range 11 {
 		add(second, second, 0)
 	}
+	store.Add(model.Sample{Target: model.Target{ID: "a"}, Start: at(11), End: at(21), Interval: time.Second, State: model.Slow})
 	if during := points(24); !math.IsNaN(during[20]) {
 		t.Errorf("%v tokens/s before the scrape has ended", during[20])
 	}
-	add(11, 25, 3000)
+	add(22, 25, 3000)
 	for second, rate := range points(25)[1:] {
 		if want := 200 * float64(min(second/10, 1)); rate != want {
 			t.Errorf("%v tokens/s at %d s, want %v", rate, second+1, want)

@@ -46,7 +46,7 @@ func causeHeading(f *frame, others []part) part {
 		worst := f.verdict.causes[0][0]
 		text = worst.text
 		if f.atFleet() || worst.name != f.subject.instance.Name {
-			lead = line{styled(worst.look.mark().role, canvas.Abridge(worst.name, f.width/4)), blank(1)}
+			lead = line{worst.look.name(canvas.Abridge(worst.name, f.width/4)), blank(1)}
 		}
 	}
 	const leastWidth = 18
@@ -217,7 +217,7 @@ func windowText(f *frame) string {
 // coarseStep is the history's resolution where it blurs the figures or the charts, else 0.
 func coarseStep(f *frame) time.Duration {
 	var step time.Duration
-	fine := max(f.settings.interval, 2*time.Second)
+	fine := max(f.settings.interval, 3*time.Second)
 	if f.snapshot.Step > fine {
 		step = f.snapshot.Step
 	}

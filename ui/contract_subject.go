@@ -38,6 +38,14 @@ func subjectOfDevice(device *model.Device) subject {
 	}
 }
 
+// users are the ids of the instances that use it, if it is one device. Otherwise they are nil.
+func (s subject) users() []string {
+	if s.device == nil {
+		return nil
+	}
+	return append([]string{}, s.device.Instances...)
+}
+
 // headline is a figure of the subject's, set to stand out.
 func (s subject) headline(column model.Column) span {
 	return figure(s.Figures, column, themes.Title, s.stale)

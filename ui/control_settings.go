@@ -80,12 +80,12 @@ func (s *settings) readoutKeys(f *frame) []action {
 
 func (s *settings) setRange(span time.Duration) { s.span, s.grows = span, false }
 
-// growRange keeps the charts mostly full while the history is shorter than the default range. It goes by whole minutes,
+// growRange keeps the charts mostly full while the history is shorter than the default range. It goes in strides,
 // so that the time axis seldom changes.
 func (s *settings) growRange(kept period) {
-	const slack = 15 * time.Second // of the oldest history, which may scroll off before the range grows
+	const stride, slack = 30 * time.Second, 10 * time.Second // so much of the history may scroll off before the range grows
 	if s.grows && !kept.from.IsZero() {
-		needed := (kept.to.Sub(kept.from) - slack).Truncate(time.Minute) + time.Minute
+		needed := (kept.to.Sub(kept.from) - slack).Truncate(stride) + stride
 		s.span = min(max(s.span, needed), model.DefaultRange)
 	}
 }

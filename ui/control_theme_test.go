@@ -103,3 +103,24 @@ func TestNoColorLeavesOnlyAttributes(t *testing.T) {
 		}
 	})
 }
+
+func TestTheDefaultThemeHasLegibleGradientsOnAnyBackground(t *testing.T) {
+	d := themed(t, "default")
+	if d.theme.palette.hasGradients() {
+		t.Error("gradients before the terminal is known to have the colours")
+	}
+	for _, colors := range []colorprofile.Profile{colorprofile.TrueColor, colorprofile.ANSI256} {
+		for _, background := range []color.Color{color.Black, color.White} {
+			d.theme.fitTo(colors)
+			d.send(tea.BackgroundColorMsg{Color: background})
+			if !d.theme.palette.hasGradients() {
+				t.Errorf("%s has no gradients", colors)
+			}
+			for _, role := range []themes.Role{themes.Muted, themes.Accent, themes.Good, themes.Critical, mild, warm} {
+				if got := contrast(d.theme.palette.style(role).Foreground, background); got < 3 {
+					t.Errorf("%s on %v: %s has a contrast of %.1f", colors, background, role, got)
+				}
+			}
+		}
+	}
+}

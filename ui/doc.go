@@ -14,6 +14,8 @@
 // A key runs an action. An action changes its owner's state, and returns an intent for anything else,
 // such as opening an instance or going to a time. Only the root carries out intents.
 //
+// The charts mark stretches of time on their axis. A new kind of stretch is one more function in stretchKinds.
+//
 // The one thing that views share is the list of instances: the Overview and Raw have the same order,
 // filter and selection.
 //
@@ -25,14 +27,14 @@
 //	terminal.go  running Bubble Tea, signals, and a terminal that goes away
 //	contract_*   what passes between the root and a view: view, needs, frame, subject, action and intent
 //	root*        the root: routing messages and input, asking the Source, putting the screen together
-//	feed*        the questions to the Source, and their answers
+//	feed*        the questions to the Source, their answers, and the verdict on each snapshot
 //	control_*    what the user sets for every view: scope, time, spans, theme and recording
 //	views.go     the list of views
 //	view_*       the views; GPU and Host are two declarations of view_devices
 //	overlay_*    what lies over a view: the help and the column chooser
 //	bar_*        the rows around a view: header, timeline, tabs, prompt and notice
 //	widget_*     what views are made of: tables, grids of charts, sheets, summary lines and trouble lines
-//	draw_*       bands of rows, styled lines, the palette, figures and marks
+//	draw_*       bands of rows, styled lines, the palette and its gradients, figures and marks
 //
 // Package internal/screen/canvas clips, cleans text and maps it to ASCII, so no code here has to.
 // Package internal/screen/chart draws plots, histograms, heatmaps and meters on it.

@@ -17,7 +17,9 @@ const (
 	alarm     themes.Role = "alarm"     // the badge of what is critical
 	allClear  themes.Role = "all clear" // that of what is healthy
 	undecided themes.Role = "undecided"
-	warm      themes.Role = "warm" // a figure between warning and critical
+	mild      themes.Role = "mild"   // a figure that is nearing its limit
+	warm      themes.Role = "warm"   // one that is nearly there
+	ailing    themes.Role = "ailing" // the name of what has a warning
 )
 
 const rampSteps = 12
@@ -129,6 +131,11 @@ func (p *palette) deriveStyles() {
 		p.styles[badge] = style
 	}
 	warning := p.styles[themes.Warning]
+	if warning.Foreground == ansi.Yellow { // too pale for words, if the background is white
+		p.styles[mild], p.styles[warm], p.styles[ailing] = p.styles[themes.Title], p.styles[themes.Critical], p.styles[themes.Badge]
+		return
+	}
+	p.styles[mild], p.styles[ailing] = warning, warning
 	warning.Foreground = blend(warning.Foreground, p.styles[themes.Critical].Foreground, 0.5)
 	p.styles[warm] = warning
 }
@@ -171,7 +178,8 @@ func (p *palette) heatRamp() (ramp canvas.Ramp) {
 		switch share := float64(i) / steps; {
 		case share < warningFrom:
 			style = good
-			style.Foreground = blend(good.Foreground, warning.Foreground, math.Pow(share/warningFrom, 2))
+			way := share / warningFrom
+			style.Foreground = blend(good.Foreground, warning.Foreground, way*way)
 		case share < criticalFrom:
 			style = warning
 			style.Foreground = blend(warning.Foreground, critical.Foreground, (share-warningFrom)/(criticalFrom-warningFrom))

@@ -22,9 +22,9 @@ func stats(columns ...string) (all []stat) {
 // emphasis picks out the figures that someone on call looks for first, once they are above 0.
 var emphasis = map[string]themes.Role{
 	"waiting":                 themes.Title,
-	"swapped":                 themes.Warning,
+	"swapped":                 mild,
 	"errors_per_second":       themes.Title,
-	"preemptions_per_second":  themes.Warning,
+	"preemptions_per_second":  mild,
 	"backends_unhealthy":      themes.Critical,
 	"gpu_lost":                themes.Critical,
 	"gpu_ecc_double_volatile": themes.Critical,
@@ -44,7 +44,7 @@ func warmth(share float64, usual themes.Role) themes.Role {
 	case share >= 0.9:
 		return warm
 	case share >= 0.8:
-		return themes.Warning
+		return mild
 	}
 	return usual
 }
@@ -68,7 +68,7 @@ func figure(figures model.Figures, column model.Column, role themes.Role, stale 
 }
 
 // warmed also warms a latency as it nears the limit of an objective, a queue as it nears the size of the batch,
-// and errors as they near a twentieth of the requests.
+// errors as they near a twentieth of the requests, and a GPU as it nears the heat at which it slows down.
 func (f *frame) warmed(text span, figures model.Figures, column model.Column) span {
 	if text.role == themes.Muted {
 		return text
@@ -85,6 +85,11 @@ func (f *frame) warmed(text span, figures model.Figures, column model.Column) sp
 		text.role = warmth(number/max(figures.Value(f.column("running")).Number, leastBatch), text.role)
 	case "errors_per_second":
 		text.role = warmth(number/(tooManyErrors*figures.Value(f.column("requests_per_second")).Number), text.role)
+	case "gpu_temperature_celsius", "gpu_temperature_celsius.worst":
+		const degreesOfScale = 50 // so that it starts to warm 10 degrees short
+		if slows := figures.Value(f.column("gpu_slowdown_celsius")); slows.Status == model.Known {
+			text.role = warmth(1-(slows.Number-number)/degreesOfScale, text.role)
+		}
 	}
 	return text
 }

@@ -85,9 +85,8 @@ type part struct {
 func fit(parts []part, width int) (left, right line) {
 	parts = slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.line.width() == 0 })
 	for {
-		left, right = join(parts)
-		if left.width()+right.width() <= width || len(parts) <= 1 {
-			return left, right
+		if joinedWidth(parts) <= width || len(parts) <= 1 {
+			return join(parts)
 		}
 		least := 0
 		for i, p := range parts {
@@ -100,18 +99,29 @@ func fit(parts []part, width int) (left, right line) {
 }
 
 func join(parts []part) (left, right line) {
-	gap := line{blank(columnGap)}
+	gap := blank(columnGap)
 	for _, p := range parts {
 		switch {
 		case p.right:
-			right = slices.Concat(right, gap, p.line)
+			right = append(append(right, gap), p.line...)
 		case left == nil:
-			left = p.line
+			left = slices.Clone(p.line)
 		default:
-			left = slices.Concat(left, gap, p.line)
+			left = append(append(left, gap), p.line...)
 		}
 	}
 	return left, right
+}
+
+// joinedWidth is that of both ends together. Each part has a gap before it, except the first on the left.
+func joinedWidth(parts []part) (width int) {
+	for _, p := range parts {
+		width += columnGap + p.line.width()
+	}
+	if slices.ContainsFunc(parts, func(p part) bool { return !p.right }) {
+		width -= columnGap
+	}
+	return width
 }
 
 // clauses is as much of a text as fits, up to the end of a clause. If not even the first fits, that is cut short.

@@ -52,6 +52,17 @@ var looks = []lookStyle{
 
 func (l look) mark() span { return styled(looks[l].role, looks[l].glyph) }
 
+// name sets the name of what has this look.
+func (l look) name(text string) span {
+	switch role := looks[l].role; role {
+	case themes.Warning:
+		return styled(ailing, text)
+	case themes.Critical:
+		return styled(role, text)
+	}
+	return strong(text)
+}
+
 // prefix is the mark as the start of a line.
 func (l look) prefix() line { return line{l.mark(), blank(1)} }
 

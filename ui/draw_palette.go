@@ -143,18 +143,13 @@ func (p palette) meter(c canvas.Canvas, m chart.Meter) {
 	m.Draw(c)
 }
 
-// calmMeter draws a meter in one colour, for a share that is no cause for alarm when it is high.
-func (p palette) calmMeter(c canvas.Canvas, m chart.Meter) {
+// meterOf keeps a meter in one colour unless its figure has a limit. A busy card with full memory is as it should be.
+func (p palette) meterOf(column model.Column, c canvas.Canvas, m chart.Meter) {
+	if _, hasLimit := limits[column.Name()]; hasLimit {
+		p.meter(c, m)
+		return
+	}
 	m.Ramp = p.ramps[themes.Chart2]
 	m.Empty = p.style(themes.Border)
 	m.Draw(c)
-}
-
-// meterOf keeps a GPU's meter calm, since a busy card with full memory is as it should be.
-func (p palette) meterOf(column model.Column, c canvas.Canvas, m chart.Meter) {
-	if column.IsOf(model.OfGPU) {
-		p.calmMeter(c, m)
-		return
-	}
-	p.meter(c, m)
 }

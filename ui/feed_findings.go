@@ -11,7 +11,7 @@ import (
 )
 
 // A rule looks at other moments, and over other windows, than the screen does. So that a figure has one value on a screen,
-// this file puts the snapshot's into what a finding says. Its evidence stays as the rule saw it.
+// this file puts the snapshot's into what a finding says.
 
 // quotations are how findings word the evidence that views show too.
 var quotations = map[string][]string{
@@ -37,22 +37,24 @@ func restateFindings(catalog *model.Catalog, snapshot *model.Snapshot) {
 	for i := range snapshot.Findings {
 		finding := &snapshot.Findings[i]
 		if in := instances[finding.Instance]; in != nil && !findingid.IsEffect(finding.ID) {
-			finding.Detail = restated(catalog, finding, in)
+			restate(catalog, finding, in)
 		}
 	}
 }
 
-func restated(catalog *model.Catalog, finding *model.Finding, in *model.Instance) string {
+func restate(catalog *model.Catalog, finding *model.Finding, in *model.Instance) {
 	detail := " " + finding.Detail
-	for _, e := range finding.Evidence {
+	finding.Evidence = slices.Clone(finding.Evidence) // the rule's own is shared
+	for i, e := range finding.Evidence {
 		for _, quotation := range quotations[e.Name] {
 			if now := in.Value(catalog.MustColumn(e.Name)); now.Status == model.Known {
 				quote := func(number float64) string { return " " + fmt.Sprintf(quotation, e.Unit.Format(number)) }
 				detail = strings.Replace(detail, quote(e.Number), quote(now.Number), 1)
+				finding.Evidence[i].Number = now.Number
 			}
 		}
 	}
-	return strings.Replace(detail[1:], ", 0 preemptions/s", "", 1)
+	finding.Detail = strings.Replace(detail[1:], ", 0 preemptions/s", "", 1)
 }
 
 // findingText gives a finding with its age. It leaves out what the screen tells otherwise.
@@ -62,9 +64,20 @@ func findingText(f *frame, finding model.Finding) string {
 	case finding.ID == findingid.Restarted:
 		age = f.ageText(finding.Since) + " ago"
 	case finding.ID == findingid.SLOMissed && len(f.objectives) > 0:
-		detail = ""
+		detail = missedObjectives(f)
 	case slices.ContainsFunc(finding.Evidence, func(e model.Evidence) bool { return e.Name == "no_progress_seconds" }):
 		detail = strings.Replace(detail, ageInDetail.FindString(detail), "", 1)
 	}
 	return strings.TrimSuffix(finding.Title+" "+age+": "+detail, ": ")
+}
+
+// missedObjectives names them without their shares, which the screen has.
+func missedObjectives(f *frame) string {
+	var names []string
+	for _, a := range f.attainments() {
+		if a.Outcome == model.Missed {
+			names = append(names, a.String())
+		}
+	}
+	return strings.Join(names, ", ")
 }

@@ -67,8 +67,11 @@ const fewestPoints = 31
 
 // question asks for the lines of all the panels at once.
 func (n chartNeeds) question(f *frame) model.ChartQuestion {
-	scrapes := int(f.settings.span/max(f.scrapeEvery, time.Millisecond)) + 1 // more points would only repeat them
-	q := f.chartQuestion(min(n.points, max(scrapes, fewestPoints)))
+	leastStep := max(f.scrapeEvery, time.Millisecond) // closer points would only repeat a scrape
+	if f.settings.grows {
+		leastStep *= 2 // each step moves every chart along, which is most of what goes to the terminal
+	}
+	q := f.chartQuestion(min(n.points, max(int(f.settings.span/leastStep)+1, fewestPoints)))
 	for _, p := range n.panels {
 		q.Columns = append(q.Columns, p.columns...)
 		if p.ceiling != "" {

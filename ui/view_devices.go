@@ -13,7 +13,7 @@ type deviceKind struct {
 	subject     model.Subject
 	title, noun string
 	sign        string   // a field that is cheap to ask for, to learn whether there are any
-	forMarks    []string // the fields that their marks need
+	forMarks    []string // the fields that their marks and colours need
 	lacking     string   // what to do when an instance has none
 	usualFacts  int      // rows about one device
 

@@ -263,7 +263,7 @@ func (t *deviceTable) drawRow(f *frame, c canvas.Canvas, row *deviceRow) {
 		text := canvas.Abridge(t.list.cell(placed.column, row), placed.textWidth())
 		switch {
 		case placed.column.Field != nil:
-			value := figure(row.Figures, placed.column, themes.Text, row.State != model.Up)
+			value := f.warmed(figure(row.Figures, placed.column, themes.Text, row.State != model.Up), row.Figures, placed.column)
 			placed.drawMeter(f, c, row.Value(placed.column), value)
 			placed.draw(f, c, value)
 		case i == 0:

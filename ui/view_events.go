@@ -81,7 +81,7 @@ func (v *eventsView) layOut(f *frame) needs {
 	}
 	infoHeight = min(infoHeight, room.height*2/5)
 	if room.height >= heightForEventCharts {
-		v.layOutCharts(q, &room)
+		v.layOutCharts(q, &room, infoHeight)
 	}
 	if len(v.causes) > 0 {
 		v.nowBand = room.take(min(len(v.causes)+2, max(room.height/3, 3)))
@@ -129,9 +129,13 @@ func (v *eventsView) findRows(f *frame) {
 	}
 }
 
-// layOutCharts takes the bottom quarter of the room.
-func (v *eventsView) layOutCharts(q *inquiry, room *band) {
+// layOutCharts takes the bottom quarter of the room, or half of it while the lists are short.
+func (v *eventsView) layOutCharts(q *inquiry, room *band, infoHeight int) {
+	const borders = 4
 	height := room.height / 4
+	if len(q.frame.snapshot.Findings)+len(q.frame.events())+infoHeight+borders <= room.height/2 {
+		height = room.height / 2
+	}
 	v.grid = planGrid(q, overviewPanels, height)
 	q.needs.charts = v.grid.needs(q.frame)
 	if !v.grid.isEmpty() {

@@ -18,7 +18,7 @@ var gpuKind = deviceKind{
 	title:          "Cards",
 	noun:           "card",
 	sign:           "gpu_count",
-	forMarks:       []string{"gpu_healthy"},
+	forMarks:       []string{"gpu_healthy", "gpu_slowdown_celsius"},
 	lacking:        "No GPU is joined to this instance. Add its machine's dcgm-exporter as a target (HOST:9400), or run llmtop there.",
 	usualFacts:     4,
 	variantHeading: "BOARD",

@@ -7,12 +7,21 @@ import (
 	"github.com/llmtop/llmtop/themes"
 )
 
-// phases are the stretches of a request, each with a glyph of its own for the bar.
-var phases = []struct {
+// phase is a stretch of a request.
+type phase struct {
 	column, label string
-	glyph         rune
+	glyph         rune // tells it from the others where colours cannot
 	role          themes.Role
-}{
+}
+
+func (p phase) glyphIn(f *frame) rune {
+	if f.palette.hasGradients() {
+		return '■'
+	}
+	return p.glyph
+}
+
+var phases = []phase{
 	{column: "queue_time.mean", label: "queue", glyph: '░', role: themes.Warning},
 	{column: "prefill_time.mean", label: "prefill", glyph: '█', role: themes.Chart2},
 	{column: "decode_time.mean", label: "decode", glyph: '▒', role: themes.Chart1},
@@ -27,7 +36,7 @@ func phaseLegend(f *frame) (legend line) {
 			continue
 		}
 		exported++
-		legend = append(legend, blank(1), styled(phase.role, string(phase.glyph)), muted(" "+phase.label+" "))
+		legend = append(legend, blank(1), styled(phase.role, string(phase.glyphIn(f))), muted(" "+phase.label+" "))
 		legend = append(legend, line{f.subject.headline(column)}.padRight(figureWidth(column))...)
 	}
 	if exported < 2 {
@@ -55,7 +64,7 @@ func drawPhaseBar(f *frame, c canvas.Canvas) {
 	var segments []chart.Segment
 	for _, phase := range phases {
 		mean := f.subject.Value(f.column(phase.column))
-		segments = append(segments, chart.Segment{Value: mean.Number, Glyph: phase.glyph, Style: f.palette.style(phase.role)})
+		segments = append(segments, chart.Segment{Value: mean.Number, Glyph: phase.glyphIn(f), Style: f.palette.style(phase.role)})
 	}
 	chart.Stack(c.Sub(0, 0, width, 1), segments)
 }

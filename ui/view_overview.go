@@ -158,12 +158,12 @@ func (v *overview) rowsBesideList(list *fleetList, height int) (spare int, boxed
 	switch {
 	case v.comparing:
 		return max(spare, height/2), boxed
-	case height >= heightForChartsOverLongList:
+	case spare < 1 && height >= heightForChartsOverLongList: // it has to scroll anyway
 		return max(spare, height*3/8), boxed
 	case boxCrowdsChartsOut && !list.filtered(), !boxed:
 		return max(spare+2, height/5), false
 	}
-	return max(spare, height/6), boxed
+	return max(spare, min(height/6, 3)), boxed
 }
 
 func (v *overview) draw(f *frame, screen canvas.Canvas) {

@@ -72,7 +72,7 @@ func drawLoad(f *frame, c canvas.Canvas, attainments []model.Attainment) {
 		f.palette.writeRight(c, right)
 		return
 	}
-	meterWidth := max((f.width-len(attainments)*objectiveWidth)/3, leastMeterWidth)
+	meterWidth := max((f.width-len(attainments)*(objectiveWidth+leastMeterWidth))/3, leastMeterWidth)
 	f.palette.meter(c.Sub(x, 0, meterWidth, 1), chart.Meter{Value: load.Number})
 	parts := append([]part{{line: line{f.subject.headline(column)}.padLeft(5), rank: -1}}, roomParts(f)...)
 	f.palette.bar(c.Sub(x+meterWidth, 0, c.Width(), 1), append(parts, objectives...))
@@ -101,10 +101,10 @@ func roomParts(f *frame) (parts []part) {
 		parts = append(parts, part{line: line{muted("of those whose capacity is known")}, rank: 2})
 	}
 	if f.snapshot.Fleet.Stalled > 0 && f.atFleet() {
-		parts = append(parts, part{line: line{styled(themes.Warning, "of those that serve")}, rank: 1})
+		parts = append(parts, part{line: line{styled(mild, "of those that serve")}, rank: 1})
 	}
 	if limit := f.subject.LimitedBy(); limit != "" {
-		parts = append(parts, part{line: line{muted("limited by "), plain(limitWords[limit])}, rank: 4})
+		parts = append(parts, part{line: line{muted("limit: "), plain(limitWords[limit])}, rank: 4})
 	}
 	return parts
 }
@@ -123,7 +123,7 @@ func objectiveParts(a model.Attainment, right bool) []part {
 		if a.Held == 0 {
 			share.Mark = model.Exact // like a percentile, it is always an estimate
 		}
-		name = append(name, strong(" "+share.FormatAttained()))
+		name = append(name, muted(":"), strong(" "+share.FormatAttained()))
 	}
 	return []part{
 		{line: name, right: right},

@@ -83,7 +83,7 @@ func (o *ownRows) height() int {
 func alignedParts(f *frame, s subject, stats []stat) (parts []part) {
 	for _, stat := range stats {
 		column := f.column(stat.column)
-		if value := s.headline(column); value.text != "" {
+		if value := f.warmed(s.headline(column), s.Figures, column); value.text != "" {
 			text := line{value}.padLeft(figureWidth(column))
 			if stat.label != "" {
 				text = append(text, muted(" "+stat.label))
@@ -97,7 +97,10 @@ func alignedParts(f *frame, s subject, stats []stat) (parts []part) {
 // cardRows are of the cards that are known to be the instance's own.
 func cardRows(q *inquiry) (rows []ownRow) {
 	f := q.frame
-	q.shown(cardStats)
+	for _, s := range cardStats {
+		q.ask(s.column)
+	}
+	q.ask(gpuKind.forMarks...)
 	if q.instance.GPUsJoinedBy == "" || q.instance.GPUsJoinedBy == model.Shared {
 		return nil
 	}
@@ -136,7 +139,8 @@ func phaseRows(q *inquiry) []ownRow {
 	for _, phase := range phases {
 		q.ask(phase.column)
 	}
-	if phaseLegend(q.frame) == nil {
+	isKnown := func(p phase) bool { return q.status(p.column) == model.Known }
+	if phaseLegend(q.frame) == nil || !slices.ContainsFunc(phases, isKnown) {
 		return nil
 	}
 	return []ownRow{{heading: "Mean request", rank: 1}}
@@ -152,7 +156,11 @@ func serverRow(q *inquiry) ownRow {
 		parts = append(parts, part{line: line{muted("restarts "), strong(fmt.Sprint(in.Restarts))}, rank: 1})
 	}
 	known := slices.DeleteFunc(slices.Clone(settingStats), func(s stat) bool { return q.status(s.column) != model.Known })
-	for _, setting := range statParts(f, q.subject, known) {
+	settings := statParts(f, q.subject, known)
+	if limit := in.Target.BatchLimit; limit > 0 && q.status("concurrency_limit") != model.Known {
+		settings = titled(line{strong(fmt.Sprint(limit)), muted(" requests at once")}, settings)
+	}
+	for _, setting := range settings {
 		setting.rank = 3
 		parts = append(parts, setting)
 	}

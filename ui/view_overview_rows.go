@@ -203,7 +203,7 @@ func (t *fleetTable) drawFindingForLoad(f *frame, c canvas.Canvas, row *fleetRow
 	}
 	cell := t.placed[i]
 	if title := row.instance.Finding.Title; canvas.Width(title) <= cell.textWidth() {
-		f.palette.write(c, cell.x+columnGap, 0, line{styled(row.look().mark().role, title)}.padRight(cell.textWidth()))
+		f.palette.write(c, cell.x+columnGap, 0, line{row.look().name(title)}.padRight(cell.textWidth()))
 	}
 }
 
@@ -230,7 +230,7 @@ func drawTextCell(f *frame, c canvas.Canvas, placed placedColumn, row *fleetRow)
 	}
 	switch {
 	case placed.x == 0 && row.look() <= lookSlow:
-		text.role = row.look().mark().role
+		text = row.look().name(text.text)
 	case placed.column.Name() == "limited_by" && !row.stale():
 		text.role = warmth(row.Value(f.column("load")).Number, text.role)
 	}

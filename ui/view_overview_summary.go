@@ -96,6 +96,10 @@ func planSummary(q *inquiry, height int) summary {
 	if q.silent {
 		return summary{}
 	}
+	if s.boxed {
+		const borders = 2
+		s.load, s.latency = inView(s.load, 0, height-borders), inView(s.latency, 0, height-borders)
+	}
 	for rank := leastTellingRank; s.height() > max(height, 0); rank-- {
 		tooMinor := func(l summaryLine) bool { return l.rank >= rank }
 		s.load = slices.DeleteFunc(s.load, tooMinor)

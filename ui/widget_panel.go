@@ -119,11 +119,11 @@ func (p panel) draw(f *frame, box canvas.Canvas, s subject) {
 	}
 	f.palette.box(box, title, p.legends(f, series, values, box.ASCII())...)
 	if bothFilled {
-		series = append(series, f.palette.series(whereCovered(series[0].Values, series[area].Values), p.role, false))
+		series = append(series, f.palette.series(whereCovered(series[0].Values, series[area].Values), p.role, true)) // the lower is in front
 	} else {
 		series[0], series[area] = series[area], series[0] // the line goes on top
 	}
-	p.drawSeries(f, box, series)
+	p.drawSeries(f, box, s, series)
 }
 
 // whereCovered keeps the points of an area that another one hides.
@@ -150,10 +150,10 @@ func (p panel) drawWithDayBefore(f *frame, box canvas.Canvas, s subject) {
 	title := strings.TrimSpace(p.title + " " + p.stats[0].label)
 	p.stats = []stat{{label: "now"}, {label: "-1d"}}
 	f.palette.box(box, line{strong(title)}, p.legends(f, series, values, box.ASCII())...)
-	p.drawSeries(f, box, series)
+	p.drawSeries(f, box, s, series)
 }
 
-func (p panel) drawSeries(f *frame, box canvas.Canvas, series []chart.Series) {
+func (p panel) drawSeries(f *frame, box canvas.Canvas, s subject, series []chart.Series) {
 	first := p.columns[0]
 	if answered := lineOf(f.answers.panels, first) != nil; answered {
 		drawPlot(f, box, f.answers.panels, chart.Plot{
@@ -161,7 +161,7 @@ func (p panel) drawSeries(f *frame, box canvas.Canvas, series []chart.Series) {
 			Label:  ticks(first.Unit()),
 			Series: series,
 			Guides: p.guides(f),
-			Spans:  chartSpans(f, f.answers.panels.Restarts, nil),
+			Spans:  chartSpans(f, f.answers.panels.Restarts, s.users()),
 		})
 	}
 }

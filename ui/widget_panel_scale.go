@@ -29,7 +29,7 @@ func (p panel) scale(a answers, previous chart.Scale) chart.Scale {
 	if least, usual := leastAndUsual(lineOf(a.panels, first)); first.Unit() == model.Seconds && usual > 0 {
 		isSpiky := peak > spikeForLogScale*usual || (previous.Log && peak > spikeForLogScale/2*usual)
 		if isSpiky {
-			return chart.LogScale(least, max(peak, p.limit))
+			return chart.LogScale(least/2, max(peak, p.limit))
 		}
 	}
 	if guide := max(p.limit, lastKnown(p.ceilingOf(a.panels))); guide <= mostStretchForGuide*peak {

@@ -3,6 +3,7 @@ package ui
 import (
 	"github.com/llmtop/llmtop/internal/screen/canvas"
 	"github.com/llmtop/llmtop/internal/screen/chart"
+	"github.com/llmtop/llmtop/model"
 )
 
 const cellWidth = 8 // any likely figure, and a space before it
@@ -16,9 +17,10 @@ type sheet struct {
 }
 
 type sheetRow struct {
-	label span
-	cells []span
-	meter *chart.Meter // between the label and the cells, if there is room
+	label   span
+	cells   []span
+	meter   *chart.Meter // between the label and the cells, if there is room
+	metered model.Column
 }
 
 // height includes the borders.
@@ -96,7 +98,7 @@ func (r sheetRow) draw(f *frame, c canvas.Canvas, columns sheetColumns) {
 	r.label.text = canvas.Abridge(r.label.text, columns.labelRoom+spare)
 	f.palette.write(c, 0, 0, line{r.label})
 	if width := columns.labelRoom - columns.meterX; r.meter != nil && width >= leastMeterWidth/2 {
-		f.palette.calmMeter(c.Sub(columns.meterX, 0, width+1, 1), *r.meter)
+		f.palette.meterOf(r.metered, c.Sub(columns.meterX, 0, width+1, 1), *r.meter)
 	}
 	end := columns.labelRoom
 	for i := range min(len(columns.widths), len(r.cells)) {

@@ -81,9 +81,15 @@ func listRows(q *inquiry, s stat) []sheetRow {
 }
 
 func listRow(label span, figures model.Figures, column model.Column, stale bool) sheetRow {
-	row := sheetRow{label: label, cells: []span{figure(figures, column, themes.Title, stale)}}
-	if value := figures.Value(column); column.Unit() == model.Share && value.Status == model.Known && !stale {
+	value := figures.Value(column)
+	role := themes.Title
+	if value.Number == 0 {
+		role = themes.Text // so that the eye finds what has happened
+	}
+	row := sheetRow{label: label, cells: []span{figure(figures, column, role, stale)}}
+	if column.Unit() == model.Share && value.Status == model.Known && !stale {
 		row.meter = &chart.Meter{Value: value.Number}
+		row.metered = column
 	}
 	return row
 }
@@ -106,7 +112,8 @@ func asDistributions(q *inquiry, shown []stat) sheet {
 func distributionRow(f *frame, of subject, s stat, statistics []string) sheetRow {
 	row := sheetRow{label: plain(cmp.Or(s.label, f.column(s.column).Title()))}
 	for _, statistic := range statistics {
-		row.cells = append(row.cells, figure(of.Figures, f.column(s.column+"."+statistic), themes.Text, of.stale))
+		column := f.column(s.column + "." + statistic)
+		row.cells = append(row.cells, f.warmed(figure(of.Figures, column, themes.Text, of.stale), of.Figures, column))
 	}
 	return row
 }

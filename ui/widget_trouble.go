@@ -146,18 +146,27 @@ func whyLines(f *frame, most int) (lines []line) {
 		toCome := shown - 1 - i
 		t := troubleText{alike: alike, most: most - toCome, pointsToEvents: i == 0}
 		if toCome == 0 {
-			t.untold = len(causes) - shown
+			t.untold = max(f.verdict.majorCauses()-shown, 0)
 		}
 		told := t.lines(f)
 		most -= len(told)
 		lines = append(lines, told...)
 		if i == 0 && advice != "" {
-			adviceLines := hang(line{muted("  Advice  ")}, advice, f.width, 1+max(most-toCome, 0))
-			most -= len(adviceLines) - 1
-			lines = append(lines, adviceLines...)
+			advised := adviceLines(f, advice, 1+max(most-toCome, 0))
+			most -= len(advised) - 1
+			lines = append(lines, advised...)
 		}
 	}
 	return lines
+}
+
+// adviceLines keeps as many whole sentences as fit.
+func adviceLines(f *frame, advice string, most int) []line {
+	lead := line{muted("  Advice  ")}
+	for len(canvas.Wrap(advice, f.width-lead.width())) > most && strings.Contains(advice, ". ") {
+		advice = advice[:strings.LastIndex(advice, ". ")+1]
+	}
+	return hang(lead, advice, f.width, most)
 }
 
 // worstTrouble describes only the worst cause among some problems, in at most so many lines.
@@ -202,7 +211,7 @@ func (t troubleText) lines(f *frame) []line {
 	if t.untold > 0 {
 		tail = line{muted(fmt.Sprintf("  +%d more", t.untold))}
 	}
-	name := slices.Concat(badge(worst.look, canvas.Abridge(worst.name, f.width/3)), line{blank(1)}, andOthers(len(t.alike)-1))
+	name := slices.Concat(worst.look.prefix(), line{worst.look.name(canvas.Abridge(worst.name, f.width/3)), blank(1)}, andOthers(len(t.alike)-1))
 	lines := hang(name, worst.text, f.width-tail.width(), max(t.most, 1))
 
 	why := line{accent("  6"), muted(" why")}
@@ -220,13 +229,4 @@ func andOthers(others int) line {
 		return nil
 	}
 	return line{accent(fmt.Sprintf("and %d more: ", others))}
-}
-
-// badge names what is in trouble, in the colour of its mark.
-func badge(l look, name string) line {
-	mark := l.mark()
-	if mark.role == themes.Muted {
-		return line{mark, strong(" " + name)}
-	}
-	return line{styled(mark.role, mark.text+" "+name)}
 }

@@ -48,6 +48,11 @@ func TestDemoScenario(t *testing.T) {
 			t.Errorf("the first frame has %+v", sick)
 		}
 	})
+	t.Run("a stalled replica is up and not available", func(t *testing.T) {
+		t.Parallel()
+		frame := run(t, 0, "demo", "--json", "--once", "--scenario", findingid.Stalled).stdout.String()
+		wantWords(t, frame, `"instances":3,"up":3,"available":2,`)
+	})
 	t.Run("unknown", func(t *testing.T) {
 		t.Parallel()
 		wantWords(t, run(t, 2, "demo", "--scenario", "staled").stderr.String(), `did you mean "stalled"`, findingid.KVExhausted)

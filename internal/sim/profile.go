@@ -103,8 +103,8 @@ func defaultProfiles() []*profile {
 		{engine: vllm, model: llama, load: chat(3), ranks: 2, maxRunning: 128},
 		{engine: vllm, model: llama, load: chat(6), ranks: 1, maxRunning: 128,
 			episodes: spell(540, change{errorShare: 0.25})},
-		{engine: sglang, model: mistral, load: chat(3.2), ranks: 1, maxRunning: 96},
-		{engine: sglang, model: mistral, load: chat(3.2), ranks: 1, maxRunning: 96},
+		{engine: sglang, model: mistral, load: chat(2.4), ranks: 1, maxRunning: 96},
+		{engine: sglang, model: mistral, load: chat(2.4), ranks: 1, maxRunning: 96},
 		{engine: furnace, model: phi, load: unshared, ranks: 1, maxRunning: 24},
 		{engine: llamaCpp, model: gemma, load: tasks(0.65), ranks: 1, maxRunning: 8},
 	}

@@ -1,4 +1,4 @@
-description: The terminal's own 16 colours, on a dark or a light background
+description: For the terminal's own background, dark or light, and any number of colours
 # Blue is too dark on black and yellow too pale on white, so words use neither.
 background: default
 text: default

@@ -20,7 +20,7 @@ import (
 
 const (
 	folder        = "docs/images"
-	columns, rows = 140, 40
+	columns, rows = 150, 45
 )
 
 type shot struct {
@@ -38,17 +38,17 @@ func shots() []shot {
 		{
 			name:  "overview",
 			args:  []string{"demo"},
-			steps: []step{{await: `[▲■] .*KV`}},
+			steps: []step{{await: `(WARNING|CRITICAL) .*KV`}},
 		},
 		{
 			name:  "gpu",
 			args:  []string{"demo", "--scenario", findingid.GPUThrottled, "--instances", "8"},
-			steps: []step{{await: `[▲■] `}, {keys: "4", await: `Cards`}},
+			steps: []step{{await: `WARNING|CRITICAL`}, {keys: "4", await: `Cards`}},
 		},
 		{
 			name:  "replay",
 			args:  []string{"replay", example},
-			steps: []step{{await: `REPLAY`}, {keys: "@02:59:02 to 02:59:44\r", await: `[▲■] .*KV`}},
+			steps: []step{{await: `REPLAY`}, {keys: "@02:59:02 to 02:59:44\r", await: `(WARNING|CRITICAL) .*KV`}},
 		},
 	}
 }

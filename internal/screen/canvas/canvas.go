@@ -13,24 +13,26 @@ import (
 // covered is the rune of the cell under the right half of a wide character.
 const covered = 0
 
+// cell holds no pointer, so that a screen of them costs the garbage collector nothing.
 type cell struct {
 	r     rune
-	style Style
+	style styleID
 }
 
 // Canvas is a rectangle of cells. Copies and sub-canvases share their cells.
 type Canvas struct {
-	rows  [][]cell // the rectangle's rows, each at the whole screen's width
-	left  int
-	width int
-	ascii bool
+	rows   [][]cell // the rectangle's rows, each at the whole screen's width
+	styles *styleTable
+	left   int
+	width  int
+	ascii  bool
 }
 
-// New returns a blank canvas. One that is ascii holds only ASCII characters.
 func New(width, height int, ascii bool, blank Style) Canvas {
-	c := Canvas{rows: make([][]cell, max(height, 0)), width: max(width, 0), ascii: ascii}
+	c := Canvas{rows: make([][]cell, max(height, 0)), styles: newStyleTable(), width: max(width, 0), ascii: ascii}
+	cells := slices.Repeat([]cell{{r: ' ', style: c.styles.idOf(blank)}}, c.width*len(c.rows))
 	for y := range c.rows {
-		c.rows[y] = slices.Repeat([]cell{{r: ' ', style: blank}}, c.width)
+		c.rows[y] = cells[y*c.width : (y+1)*c.width]
 	}
 	return c
 }
@@ -50,7 +52,7 @@ func (c Canvas) Sub(x, y, width, height int) Canvas {
 	right := min(max(x+width, left), c.width)
 	top := min(max(y, 0), len(c.rows))
 	bottom := min(max(y+height, top), len(c.rows))
-	return Canvas{rows: c.rows[top:bottom], left: c.left + left, width: right - left, ascii: c.ascii}
+	return Canvas{rows: c.rows[top:bottom], styles: c.styles, left: c.left + left, width: right - left, ascii: c.ascii}
 }
 
 // Inset returns the canvas less so many columns on each side, and so many rows at the top and at the bottom.
@@ -74,7 +76,7 @@ func (c Canvas) Fill(r rune, style Style) {
 func (c Canvas) Restyle(style Style) {
 	for _, row := range c.rows {
 		for x := range c.width {
-			row[c.left+x].style = style
+			row[c.left+x].style = c.styles.idOf(style)
 		}
 	}
 }
@@ -83,7 +85,9 @@ func (c Canvas) Restyle(style Style) {
 func (c Canvas) Tint(background color.Color) {
 	for _, row := range c.rows {
 		for x := range c.width {
-			row[c.left+x].style.Background = background
+			style := c.styles.all[row[c.left+x].style]
+			style.Background = background
+			row[c.left+x].style = c.styles.idOf(style)
 		}
 	}
 }
@@ -91,7 +95,9 @@ func (c Canvas) Tint(background color.Color) {
 // Paste copies the cells of a canvas of the same width, as many rows as fit.
 func (c Canvas) Paste(from Canvas) {
 	for y := range min(len(c.rows), len(from.rows)) {
-		copy(c.rows[y][c.left:c.left+c.width], from.rows[y][from.left:from.left+from.width])
+		for x, source := range from.rows[y][from.left : from.left+min(from.width, c.width)] {
+			c.rows[y][c.left+x] = cell{r: source.r, style: c.styles.idOf(from.styles.all[source.style])}
+		}
 	}
 }
 
@@ -119,9 +125,10 @@ func (c Canvas) Set(x, y int, r rune, style Style) int {
 		r = toASCII(r)
 		second = '?'
 	}
-	row[at] = cell{r: r, style: style}
+	id := c.styles.idOf(style)
+	row[at] = cell{r: r, style: id}
 	if width == 2 {
-		row[at+1] = cell{r: second, style: style}
+		row[at+1] = cell{r: second, style: id}
 	}
 	return width
 }
@@ -159,12 +166,14 @@ func (c Canvas) Box(style Style) {
 // String returns the rows as lines, with escape sequences for their styles.
 func (c Canvas) String() string {
 	var out strings.Builder
-	sequences := map[Style]string{}
+	const usualBytesACell = 3
+	out.Grow(usualBytesACell * c.width * len(c.rows))
+	sequences := make([]string, len(c.styles.all))
 	for y, row := range c.rows {
 		if y > 0 {
 			out.WriteByte('\n')
 		}
-		var current Style
+		current := unstyled
 		for _, cell := range row[c.left : c.left+c.width] {
 			if cell.r == covered {
 				continue
@@ -172,13 +181,13 @@ func (c Canvas) String() string {
 			if cell.style != current {
 				current = cell.style
 				if sequences[current] == "" {
-					sequences[current] = current.sequence()
+					sequences[current] = c.styles.all[current].sequence()
 				}
 				out.WriteString(sequences[current])
 			}
 			out.WriteRune(cell.r)
 		}
-		if current != (Style{}) {
+		if current != unstyled {
 			out.WriteString(Style{}.sequence())
 		}
 	}

@@ -46,3 +46,33 @@ func (s Style) sequence() string {
 	}
 	return sgr.String()
 }
+
+// styleID is a style's place in its canvas's table.
+type styleID uint32
+
+const unstyled styleID = 0
+
+// styleTable holds each style of a canvas once.
+type styleTable struct {
+	all  []Style
+	ids  map[Style]styleID
+	last styleID // neighbouring cells mostly share a style
+}
+
+func newStyleTable() *styleTable {
+	return &styleTable{all: []Style{unstyled: {}}, ids: map[Style]styleID{{}: unstyled}}
+}
+
+func (t *styleTable) idOf(style Style) styleID {
+	if t.all[t.last] == style {
+		return t.last
+	}
+	id, known := t.ids[style]
+	if !known {
+		id = styleID(len(t.all))
+		t.all = append(t.all, style)
+		t.ids[style] = id
+	}
+	t.last = id
+	return id
+}

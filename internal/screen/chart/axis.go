@@ -27,6 +27,9 @@ func (p Plot) drawValueAxis(c canvas.Canvas) {
 	}
 	if p.Log {
 		decades := int(math.Round(math.Log10(p.Top / p.Bottom)))
+		if decades >= c.Height() {
+			decades = 1 // two in a row would leave it unclear which is meant
+		}
 		for decade := range decades {
 			value := p.Bottom * math.Pow10(decade)
 			label(p.row(value, c.Height()), value)
@@ -82,7 +85,7 @@ func tickSpacing(span time.Duration, width int) (spacing time.Duration, fits boo
 		if spacing < time.Minute && span > longestShortRange {
 			continue
 		}
-		labelWidth := len(tickLayout(spacing)) + 4
+		labelWidth := len(tickLayout(spacing)) + 2
 		if spacing.Seconds()*float64(width) >= span.Seconds()*float64(labelWidth) {
 			return spacing, true
 		}

@@ -67,7 +67,7 @@ func TestPlotShowsAxesGapsAndSpans(t *testing.T) {
 		"    2     ##::      ####",
 		"       ###::::      ::::",
 		"    0 _:::::::      ::::",
-		"      ^===            R ",
+		"      ^===   03:01    R ",
 	}, "\n")
 	if got := draw(24, 6, true, p.Draw); got != want {
 		t.Errorf("got\n%s", got)

@@ -34,9 +34,13 @@ type Plot struct {
 const Gutter = 6
 
 const (
+	noDots   = '\u2800'
 	baseDots = '⣀'
 	allDots  = '⣿'
 )
+
+// dotBits are those of a braille character, by row and column.
+var dotBits = [4][2]uint8{{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}}
 
 // Draw draws the plot. The canvas's last row takes the clock labels and is
 // otherwise left as it is, so it can be the border of a box.
@@ -140,17 +144,17 @@ func (s Series) trace(levels []int, height int, dot func(x, y int)) {
 
 func (s Series) drawBraille(c canvas.Canvas, scale Scale) {
 	width, height := 2*c.Width(), 4*c.Height()
-	grid := runes.NewPatternDotsGrid(width, height)
 	levels := s.levels(width, height, scale)
-	s.trace(levels, height, grid.Set)
+	dots := make([]uint8, c.Width()*c.Height())
+	s.trace(levels, height, func(x, y int) { dots[y/4*c.Width()+x/2] |= dotBits[y%4][x%2] })
 	rowsAbove := (height - 1 - max(slices.Max(levels), 0)) / 4 // the ramp ends at the series's peak, so that a low one is not all faded
-	for y, row := range grid.BraillePatterns() {
+	for y := range c.Height() {
 		style := styleOfRow(s.Ramp, y-rowsAbove, c.Height()-rowsAbove)
-		for x, pattern := range row {
-			under := c.At(x, y)
+		for x, bits := range dots[y*c.Width() : (y+1)*c.Width()] {
+			pattern, under := noDots|rune(bits), c.At(x, y)
 			liesAtZero := y == c.Height()-1 && pattern|baseDots == baseDots
 			switch {
-			case pattern <= runes.BrailleBlockOffset: // no dots
+			case pattern == noDots:
 			case under == ' ':
 				c.Set(x, y, pattern, style)
 			case liesAtZero:

@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/llmtop/llmtop/internal/screen/canvas"
@@ -90,6 +91,9 @@ func (g Guide) draw(c canvas.Canvas, scale Scale) {
 		}
 	}
 	label := g.Label + " "
+	if 2*len(label) > c.Width() {
+		label = label[strings.LastIndex(g.Label, " ")+1:] // its last word
+	}
 	if labelX >= 0 && 2*len(label) <= c.Width() {
 		c.Text(max(labelX-len(label), 0), labelY, label, g.Style)
 	}

@@ -17,8 +17,7 @@ import (
 const (
 	mostWithPast = 32              // a bigger fleet starts with no history, as simulating one would delay its first frame
 	pastLength   = 6 * time.Minute // the default range of the charts, and a window before it
-	// Scrapes are what a past costs. Only its end, where the trouble is, needs them often.
-	recentPast, recentInterval, olderInterval = 80 * time.Second, 2 * time.Second, 4 * time.Second
+	pastInterval = 3 * time.Second
 )
 
 // Fleet is a simulated fleet that is being served on loopback.
@@ -86,13 +85,10 @@ func (f *Fleet) ScrapePast(ctx context.Context, targets []scrape.Target, options
 	}
 	at := f.start
 	options.Now = func() time.Time { return at }
-	options.Interval = olderInterval
+	options.Interval = pastInterval
 	pool := f.inProcessPool(targets, options)
-	isPast := func() bool { return at.Before(time.Now().Add(-recentInterval / 4)) } // keeps clear of the first live scrape
-	for ; isPast() && ctx.Err() == nil; at = at.Add(pool.Interval()) {
-		if at.Sub(f.start) == pastLength-recentPast {
-			pool.SetInterval(recentInterval)
-		}
+	isPast := func() bool { return at.Before(time.Now().Add(-pastInterval / 6)) } // keeps clear of the first live scrape
+	for ; isPast() && ctx.Err() == nil; at = at.Add(pastInterval) {
 		pool.ScrapeEach(ctx, deliver)
 	}
 }
