@@ -167,7 +167,9 @@ func (r *reader) growthOfHeld(h *history, first, last int) (growth float64, cove
 	for i := max(first, 1); i <= last+1; i++ {
 		isGap := i > last || (h.segment(i).covered == 0 && h.segment(i).gauges != nil)
 		if isGap && runBegan != noSegment {
-			growth += knownOrZero(held(i-1) - held(runBegan-1))
+			if before, after := held(runBegan-1), held(i-1); !isUnknown(before) && !isUnknown(after) {
+				growth += after - before
+			}
 			runBegan = noSegment
 		} else if !isGap {
 			covered += h.segment(i).covered
