@@ -45,7 +45,7 @@ func runIncidents(ctx context.Context, flags *reportFlags, source string) error 
 	if err != nil {
 		return err
 	}
-	summary, err := flags.summarise(ctx, options, source, flags.span)
+	summary, err := flags.summarise(ctx, options, source, flags.span, nil)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +25,7 @@ type reportFlags struct {
 	incident        string
 	filter, groupBy string
 	offset          spanFlag
+	split           string
 	percentiles     percentilesFlag
 	historySize     sizeFlag
 	utc, json       bool
@@ -41,7 +41,8 @@ func reportCommand(config *configuration) *cobra.Command {
 		Long:  "Sums up incidents, requests, tokens, peaks, latency, GPUs and events, for the fleet and each instance.\n\n" + sourceHelp,
 		Example: `  llmtop report --incident last --format html > incident.html
   llmtop report --from 02:30 --to 04:00
-  llmtop report --from -1h --offset 1d      the last hour, beside the same hour a day earlier`,
+  llmtop report --from -1h --offset 1d      the last hour, beside the same hour a day earlier
+  llmtop report --from -2h --split mark:deploy`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return runReport(cmd.Context(), &flags, sourceOf(args)) },
 	}
@@ -52,6 +53,7 @@ func reportCommand(config *configuration) *cobra.Command {
 	set.StringVar(&flags.against, "against", "", "compare with this other `SOURCE`")
 	set.Var(&flags.offset, "offset", "compare with the same range this much earlier")
 	set.Lookup("offset").DefValue = "0" // so that help shows none
+	set.StringVar(&flags.split, "split", "", "compare what came after this `time` with what came before")
 	set.StringVar(&flags.format, "format", "text", "the `format`: "+strings.Join(report.Formats, ", "))
 	set.BoolVar(&flags.json, "json", false, "--format json")
 	set.StringVar(&flags.filter, "filter", "", "list only instances that match this `text`, or a comparison over the range")
@@ -75,29 +77,16 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 	if !slices.Contains(report.Formats, flags.format) {
 		return flagerr.New("format", fmt.Sprintf("%q is not known; write one of %s", flags.format, strings.Join(report.Formats, ", ")))
 	}
-	if flags.incident != "" && (flags.against != "" || flags.offset.value > 0) {
-		return flagerr.New("incident", "sets an incident against the time before it; leave out --against and --offset")
+	if flags.incident != "" && flags.compares() {
+		return flagerr.New("incident", "sets an incident against the time before it; leave out --against, --offset and --split")
 	}
 	options, err := flags.scrapeOptions(time.Second)
 	if err != nil {
 		return err
 	}
-	summary, err := flags.summarise(ctx, options, source, flags.span)
+	summary, against, err := flags.periods(ctx, options, source)
 	if err != nil {
 		return err
-	}
-	var against *report.Summary
-	if flags.against != "" || flags.offset.value > 0 {
-		var span rangeFlags // the whole of the other source
-		if back := -flags.offset.value; back < 0 {
-			span = rangeFlags{summary.From.Add(back).Format(time.RFC3339Nano), summary.To.Add(back).Format(time.RFC3339Nano)}
-		}
-		if against, err = flags.summarise(ctx, options, cmp.Or(flags.against, source), span); err != nil {
-			return fmt.Errorf("the period to compare with: %w", err)
-		}
-		if warning := summary.Unequal(against); warning != "" {
-			warn(warning)
-		}
 	}
 	out := bufio.NewWriter(os.Stdout)
 	if err := errors.Join(summary.Write(out, flags.format, against), out.Flush()); err != nil {
@@ -106,7 +95,10 @@ func runReport(ctx context.Context, flags *reportFlags, source string) error {
 	return nil
 }
 
-func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, source string, span rangeFlags) (*report.Summary, error) {
+// summarise holds a range to its own objectives, and to some more.
+func (f *reportFlags) summarise(
+	ctx context.Context, options scrape.Options, source string, span rangeFlags, more []model.Objective,
+) (*report.Summary, error) {
 	checks, err := f.checks.options(options.Catalog.WithLabels(nil, true))
 	if err != nil {
 		return nil, err
@@ -127,6 +119,7 @@ func (f *reportFlags) summarise(ctx context.Context, options scrape.Options, sou
 	player.SetChecks(checks)
 	load := func(from, to time.Time) (*report.Summary, error) {
 		period := report.Period{Source: shownSource(source), Objectives: player.Objectives(from, to), Filter: filter, GroupBy: groupBy}
+		period.Objectives = withObjectives(period.Objectives, more)
 		show, done := progress("reading")
 		period.Period = player.Load(ctx, from.In(zone(f.utc)), to.In(zone(f.utc)), show)
 		done()

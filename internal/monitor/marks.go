@@ -71,7 +71,7 @@ func (m *Marks) Silence(zone *time.Location) string {
 	}
 	text := describeSilence(m.silence, zone)
 	if held := m.gate.Held(); held > 0 {
-		text += fmt.Sprintf("; %d firing", held)
+		text += fmt.Sprintf("; %d held", held)
 	}
 	return text
 }

@@ -102,19 +102,45 @@ func (s *Summary) Unequal(other *Summary) string {
 		model.FormatSpan(this), model.FormatSpan(that))
 }
 
-func (s *Summary) comparison(other *Summary) (sections []section) {
-	for _, pair := range s.pairs(other) {
+// comparison has the other period's incidents, findings and objectives, and then the figures side by side.
+func (s *Summary) comparison(other *Summary) []section {
+	sections := []section{other.incidentSection(), other.findingSections()[0], other.objectiveSection()}
+	for i := range sections {
+		sections[i].Title = "Against: " + strings.ToLower(sections[i].Title)
+	}
+	for i, pair := range s.pairs(other) {
 		sec := section{Title: "Compared: " + pair[0].name(), Header: []string{"Figure", "This", "Against", "Difference", "Change"}, Texts: 1}
-		if sections == nil {
-			sec.Note = "Against " + strings.Join(other.about(), " ")
+		if i == 0 {
+			sec.Note = "These are of the whole periods, whatever their load, and are not tested against noise."
 			if warning := s.Unequal(other); warning != "" {
 				sec.Note += " Warning: " + warning + "."
 			}
 		}
+		hadIdleTime := pair[0].duty.idle+pair[1].duty.idle > 0
 		for _, d := range s.compare(pair[0], other, pair[1]) {
-			sec.Rows = append(sec.Rows, d.row())
+			if d.isWorthARow(hadIdleTime) {
+				sec.Rows = append(sec.Rows, d.row())
+			}
 		}
 		sections = append(sections, sec)
 	}
 	return sections
+}
+
+// dilutedByIdleTime are the keys of the figures that fall the longer a recorder goes on after the traffic.
+var dilutedByIdleTime = []string{"requests_per_second", "output_tokens_per_second", "running_mean", "waiting_mean", "kv_usage_mean"}
+
+// isWorthARow leaves to JSON what would mislead or say nothing, and the percentiles of a request's phases.
+func (d difference) isWorthARow(hadIdleTime bool) bool {
+	field, statistic, _ := strings.Cut(d.key, ".")
+	switch {
+	case d.now.Number == 0 && d.before.Number == 0:
+		return false
+	case slices.Contains(dilutedByIdleTime, d.key):
+		return !hadIdleTime
+	case d.key == busyTokens.key || d.key == busyRequests.key:
+		return hadIdleTime
+	}
+	isPhase := slices.Contains([]string{"queue_time", "prefill_time", "decode_time", "inference_time"}, field)
+	return !isPhase || statistic == "mean"
 }

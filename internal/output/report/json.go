@@ -23,6 +23,7 @@ func (s *Summary) json(against *Summary) string {
 		if against == nil {
 			return
 		}
+		e.Object("verdict", func() { s.verdictOn(against).encode(e) })
 		e.Object("against", encoder{Encoder: e, s: against, fields: fields}.summary)
 		jsonout.Objects(e, "differences", s.pairs(against), func(pair *[2]subject) {
 			e.String("instance", pair[0].id)
@@ -86,6 +87,7 @@ func (e encoder) episode(f *model.Episode) {
 
 func (e encoder) subject(sub subject) {
 	e.Count("restarts", sub.restarts)
+	e.Number("idle_seconds", sub.duty.idle.Seconds())
 	estimated := append(e.measures(sub), e.peaks(sub)...)
 	e.Object("http_statuses", func() {
 		for _, c := range e.s.statuses(sub) {

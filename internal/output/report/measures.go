@@ -5,9 +5,13 @@ import "slices"
 // measure is one figure of a report.
 type measure struct {
 	key, title, column string
+	whileBusy          bool // it is a rate, over only the time that was not idle
 }
 
 var (
+	busyTokens   = measure{key: "busy_output_tokens_per_second", title: "Tokens/s out, busy", column: "output_tokens_per_second", whileBusy: true}
+	busyRequests = measure{key: "busy_requests_per_second", title: "Requests/s, busy", column: "requests_per_second", whileBusy: true}
+
 	outcomes = []measure{
 		{key: "requests", title: "Requests", column: "requests_per_second.total"},
 		{key: "stopped", title: "Stopped", column: "finish_stop_per_second.total"},
@@ -25,6 +29,7 @@ var (
 	loads = []measure{
 		{key: "requests_per_second", title: "Requests/s", column: "requests_per_second"},
 		{key: "output_tokens_per_second", title: "Tokens/s out", column: "output_tokens_per_second"},
+		busyTokens,
 		{key: "running_mean", title: "Mean running", column: "running"},
 		{key: "waiting_mean", title: "Mean waiting", column: "waiting"},
 		{key: "input_length_mean", title: "Mean prompt", column: "input_length.mean"},
@@ -40,7 +45,7 @@ var (
 		{key: "gpu_temperature_celsius_worst", title: "Hottest GPU's mean", column: "gpu_temperature_celsius.worst"},
 		{key: "gpu_tokens_per_joule", title: "Tokens/J", column: "gpu_tokens_per_joule"},
 	}
-	measures = slices.Concat(outcomes, tokens, loads, gpuUse, costs)
+	measures = slices.Concat(outcomes, tokens, []measure{busyRequests}, loads, gpuUse, costs)
 	daily    = slices.Concat(outcomes[:1], outcomes[4:6], tokens)
 	peaked   = []string{"running", "waiting"}
 )

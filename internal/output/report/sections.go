@@ -90,14 +90,15 @@ func (s *Summary) sections(other *Summary) []section {
 	all = append(all, s.findingSections()...)
 	all = append(all, s.objectiveSection())
 	if other != nil {
-		all = append(all, s.comparison(other)...)
+		all = slices.Concat(s.verdictOn(other).sections(), all, s.comparison(other))
 	}
 	all = append(all,
 		s.measureSection("Requests and tokens", slices.Concat(outcomes, tokens)), s.statusSection(), s.daySection())
 	all = append(all, s.costSections()...)
 	all = append(all,
 		s.measureSection("Load", loads), s.latencySection(), s.measureSection("GPUs", gpuUse), s.healthSection(), s.eventSection())
-	return slices.DeleteFunc(all, func(sec section) bool { return len(sec.Rows) == 0 && sec.Title != "Events" && sec.Title != "Incidents" })
+	alwaysShown := []string{"Verdict", "Incidents", "Events"}
+	return slices.DeleteFunc(all, func(sec section) bool { return len(sec.Rows) == 0 && !slices.Contains(alwaysShown, sec.Title) })
 }
 
 func (s *Summary) unrecorded() (total time.Duration) {

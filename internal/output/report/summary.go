@@ -35,6 +35,7 @@ type Summary struct {
 	count       int // of instances, before the filter
 	gpus        []model.Device
 	restarts    map[string]int // by instance
+	resolution  time.Duration  // of the history at the period's start, where it is coarsest
 }
 
 // subject is the fleet, a group or one instance, over a period.
@@ -50,6 +51,7 @@ type subject struct {
 	restarts   int
 	peaks      map[string]peak
 	days       []day
+	duty       duty
 }
 
 type peak struct {
@@ -71,6 +73,7 @@ func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) 
 		From: p.From, At: p.To, Percentiles: percentiles, Detail: true, GroupBy: p.GroupBy,
 		Objectives: p.Objectives, Silences: diagnose.Silences(p.Episodes, p.To),
 	})
+	s.resolution = snap.Step
 	s.simulated, s.gpus, s.count = snap.Simulated, snap.GPUs, len(snap.Instances)
 	s.fleet = s.subject(subject{Figures: snap.Fleet.Figures, objectives: snap.Fleet.Objectives, leftOut: snap.Fleet.LeftOut})
 	for _, g := range snap.Groups {
@@ -93,6 +96,7 @@ func Summarise(p Period, catalog *model.Catalog, percentiles model.Percentiles) 
 	s.Events = slices.DeleteFunc(s.Events, func(e model.Event) bool { return hidden[e.Instance] })
 	s.Episodes = slices.DeleteFunc(s.Episodes, func(e model.Episode) bool { return hidden[e.Instance] })
 	s.addDays()
+	s.addDuties()
 	return s
 }
 
@@ -151,6 +155,9 @@ func (s *Summary) value(sub subject, m measure) (model.Value, model.Unit) {
 	column, err := s.catalog.Column(m.column)
 	if err != nil || column.Field.Custom && slices.Contains(costs, m) { // a user's field has taken the name
 		return model.Value{}, model.Count
+	}
+	if m.whileBusy {
+		return sub.duty.whileBusy(sub.Value(column)), column.Unit()
 	}
 	return sub.Value(column), column.Unit()
 }
