@@ -9,7 +9,9 @@ type measure struct {
 }
 
 var (
-	busyTokens   = measure{key: "busy_output_tokens_per_second", title: "Tokens/s out, busy", column: "output_tokens_per_second", whileBusy: true}
+	busyTokens = measure{
+		key: "busy_output_tokens_per_second", title: "Tokens/s out, busy", column: "output_tokens_per_second", whileBusy: true,
+	}
 	busyRequests = measure{key: "busy_requests_per_second", title: "Requests/s, busy", column: "requests_per_second", whileBusy: true}
 
 	outcomes = []measure{

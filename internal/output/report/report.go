@@ -42,7 +42,10 @@ const proseWidth = 100
 func (sec section) text() string {
 	text := "\n" + sec.Title + "\n"
 	for _, paragraph := range sec.Paragraphs {
-		text += "\n" + strings.Join(canvas.Wrap(paragraph, proseWidth), "\n") + "\n"
+		if !sec.isTerse {
+			text += "\n"
+		}
+		text += strings.Join(canvas.Wrap(paragraph, proseWidth), "\n") + "\n"
 	}
 	if sec.Note != "" {
 		text += sec.Note + "\n"

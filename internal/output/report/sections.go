@@ -17,6 +17,7 @@ import (
 type section struct {
 	Title, Note string
 	Paragraphs  []string // of prose, before any table
+	isTerse     bool     // in text, no empty line parts its paragraphs
 	Header      []string
 	Rows        [][]string
 	Texts       int  // how many columns, from the left, are not figures

@@ -20,6 +20,8 @@ const (
 	mostLoadsDiffer   = 0.25
 )
 
+const loadObstacle = "the load differs too much to compare latency"
+
 // verdict sums up how a period did against another.
 type verdict struct {
 	this, against *Summary
@@ -84,7 +86,7 @@ func (v *verdict) hasUnlikeLoads() bool {
 
 func (v *verdict) sections() []section {
 	against := "Against " + strings.Join(v.against.about(), " ")
-	return []section{{Title: "Verdict", Paragraphs: v.lines(), Note: against}, v.like.section()}
+	return []section{{Title: "Verdict", Paragraphs: v.lines(), isTerse: true, Note: against}, v.like.section()}
 }
 
 func (v *verdict) lines() []string {
@@ -128,7 +130,7 @@ func (v *verdict) obstacle() string {
 	case v.unlikeLengths != nil:
 		return "the lengths differ too much: " + strings.Join(v.unlikeLengths, ", and ")
 	case v.like.bands == nil && v.hasUnlikeLoads():
-		return "the load differs too much to compare latency"
+		return loadObstacle
 	}
 	return "the periods have too few measurements at the same load"
 }
@@ -161,7 +163,8 @@ func (v *verdict) trafficLine() string {
 		return ""
 	}
 	text := "Traffic: " + strings.Join(rates, ", and ") + "."
-	if v.hasUnlikeLoads() && v.like.bands != nil {
+	isInHeadline := v.outcome == notCompared && v.obstacle() == loadObstacle
+	if v.hasUnlikeLoads() && !isInHeadline {
 		text += " The load differs too much for the whole periods' latencies to compare."
 	}
 	if ours, theirs := v.this.fleet.duty.idle, v.against.fleet.duty.idle; ours+theirs > 0 {

@@ -92,7 +92,8 @@ func TestAnEditedFileKeepsItsMarksAndNamesABadLine(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, folderMarks), []byte(edited), 0o600))
 	addMark(t, dir, time.Unix(1e9, 0), "c")
 	marks, problems := MarksBeside(dir).Read()
-	if got := textsOfMarks(marks); got != "a?[2J b (alerts held back for 10m), c" || !strings.Contains(fmt.Sprint(problems), ":2 is not a mark") {
+	got := textsOfMarks(marks)
+	if got != "a?[2J b (alerts held back for 10m), c" || !strings.Contains(fmt.Sprint(problems), ":2 is not a mark") {
 		t.Errorf("the marks are %s, with %v", got, problems)
 	}
 }

@@ -7,7 +7,9 @@ import "math"
 const mostBatches = 8
 
 // Student's t for 99.5% on two sides, by degrees of freedom from 1. It is that strict because a verdict makes a dozen tests.
-var criticalT = [2 * (mostBatches - 1)]float64{127.3, 14.09, 7.453, 5.598, 4.773, 4.317, 4.029, 3.833, 3.690, 3.581, 3.497, 3.428, 3.372, 3.326}
+var criticalT = [2 * (mostBatches - 1)]float64{
+	127.3, 14.09, 7.453, 5.598, 4.773, 4.317, 4.029, 3.833, 3.690, 3.581, 3.497, 3.428, 3.372, 3.326,
+}
 
 // Mean is a figure's mean over a step, and the number of observations behind it. A weight of 0 says that there is none.
 type Mean struct{ Value, Weight float64 }
