@@ -57,7 +57,9 @@ func (s *Store) learnCapacity(e *entity, seg *segment, end int64, v verdict) {
 	}
 	e.learner.Add(observation)
 
-	if isDue := end/capacityRefresh != e.sampled/capacityRefresh; isDue {
+	isDue := end/capacityRefresh != e.sampled/capacityRefresh
+	stallChanged := e.learner.IsStalled() != (e.learned.Unknown == capacity.NoProgress)
+	if isDue || stallChanged {
 		if estimate := e.learner.Estimate(); estimate != e.learned.Capacity {
 			e.learned = &learned{Capacity: estimate, since: e.learned.since}
 			if s.objectives != nil {

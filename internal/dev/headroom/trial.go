@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/llmtop/llmtop/internal/past/record"
+	"github.com/llmtop/llmtop/internal/dev/truth"
 	"github.com/llmtop/llmtop/model"
 )
 
@@ -41,27 +41,13 @@ func readTrials(catalog *model.Catalog, folder string) (trials []trial, err erro
 		var errTokens, errRate, errSamples error
 		t.tokens, errTokens = strconv.ParseFloat(row[1], 64)
 		t.withinObjective, errRate = strconv.ParseFloat(row[3], 64)
-		t.samples, errSamples = readSamples(catalog, filepath.Join(folder, t.name+".llmtop"))
+		t.samples, errSamples = truth.Samples(catalog, filepath.Join(folder, t.name+".llmtop"))
 		if err := errors.Join(errTokens, errRate, errSamples); err != nil {
 			return nil, err
 		}
 		trials = append(trials, t)
 	}
 	return trials, nil
-}
-
-func readSamples(catalog *model.Catalog, path string) (samples []model.Sample, err error) {
-	source, err := record.Open(path, catalog)
-	if err != nil {
-		return nil, err
-	}
-	from, to := source.Span()
-	for sample := range source.Samples(from.Add(-time.Second), to, false) {
-		if sample.State == model.Up {
-			samples = append(samples, record.Clone(sample))
-		}
-	}
-	return samples, source.Close()
 }
 
 type result struct {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/llmtop/llmtop/internal/dev/truth"
-	"github.com/llmtop/llmtop/internal/past/record"
 	"github.com/llmtop/llmtop/internal/verdict/diagnose"
 	"github.com/llmtop/llmtop/model"
 )
@@ -35,29 +34,12 @@ func load(catalog *model.Catalog, folder, pattern string) (all []incident, err e
 		if in.faults, err = truth.Read(base + ".tsv"); err != nil {
 			return nil, err
 		}
-		if in.samples, err = readSamples(catalog, path); err != nil {
+		if in.samples, err = truth.Samples(catalog, path); err != nil {
 			return nil, err
 		}
 		all = append(all, in)
 	}
 	return all, nil
-}
-
-func readSamples(catalog *model.Catalog, path string) (samples []model.Sample, err error) {
-	source, err := record.Open(path, catalog)
-	if err != nil {
-		return nil, err
-	}
-	from, to := source.Span()
-	for sample := range source.Samples(from.Add(-time.Second), to, false) {
-		if !record.IsAnnouncement(sample) {
-			samples = append(samples, record.Clone(sample))
-		}
-	}
-	if len(samples) == 0 {
-		return nil, fmt.Errorf("%s has no samples", path)
-	}
-	return samples, source.Close()
 }
 
 func (in incident) begins() time.Time { return in.samples[0].Start }

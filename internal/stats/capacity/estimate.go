@@ -81,7 +81,7 @@ const (
 
 // Estimate sums up what has been learned.
 func (l *Learner) Estimate() Estimate {
-	if l.stillFor >= stalledAfter {
+	if l.IsStalled() {
 		return Estimate{Unknown: NoProgress}
 	}
 	if l.mix.output <= 0 {

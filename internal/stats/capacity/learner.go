@@ -60,6 +60,9 @@ func NewLearner(server Server) *Learner { return &Learner{server: server, broken
 // Server returns what the learner was made with.
 func (l *Learner) Server() Server { return l.server }
 
+// IsStalled reports whether it has had requests, and has made no token, for so long that it has no capacity.
+func (l *Learner) IsStalled() bool { return l.stillFor >= stalledAfter }
+
 // Add takes in an observation. One of 0 seconds follows a gap, and gives only gauges.
 func (l *Learner) Add(o Observation) {
 	o.divideAmong(float64(l.server.Engines))
@@ -101,7 +104,7 @@ const (
 	// In seconds. A long prompt can hold every counter still for so long. A longer stop says nothing of what a step costs.
 	longestStep = 4
 	// After so long, a server with requests and no tokens is not said to have any capacity.
-	stalledAfter = 12
+	stalledAfter = 10
 )
 
 func (o *Observation) divideAmong(engines float64) {
