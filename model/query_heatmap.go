@@ -87,11 +87,19 @@ func (s *Store) Heatmap(q ChartQuestion) Heatmap {
 
 	cacheKey := fmt.Sprint("heatmap", q.Scope, field.Name, a.step)
 	points := s.charts.points(cacheKey, a, func(at int64) []float64 {
+		r.longestWindow = 0
 		figures := r.point(q.Scope, instances, at)
 		if figures.reading(field).status == Absent {
 			return nil
 		}
-		return flattenBins(figures.occupiedBins(field))
+		bins := figures.occupiedBins(field)
+		// A scrape that spans several steps is in each of their columns, so they share its observations.
+		if steps := float64(r.longestWindow) / float64(a.step); steps >= 1.5 {
+			for i := range bins {
+				bins[i].Count /= steps
+			}
+		}
+		return flattenBins(bins)
 	})
 	columns := make([][]Bin, a.count)
 	for i, flat := range points {

@@ -108,3 +108,25 @@ func TestHistogramAndHeatmapHoldEveryObservation(t *testing.T) {
 		t.Errorf("before and at the first sample: %v", heatmap.Columns[1:3])
 	}
 }
+
+func TestAHeatmapSharesACoarseScrapeAmongItsSteps(t *testing.T) {
+	t.Parallel()
+	catalog := builtinCatalog(t)
+	store := model.NewStore(catalog, 1<<24)
+	server := newRandomServer("a", 1)
+	for i := range 5 {
+		sample := server.sample(second(10*i), 50*min(i, 1))
+		sample.Interval = 10 * time.Second
+		store.Add(sample)
+	}
+	q := model.Question{At: second(48), Range: 48 * time.Second, Columns: []model.Column{catalog.MustColumn("ttft")}}
+	total := 0.0
+	for _, column := range store.Heatmap(model.ChartQuestion{Question: q, Points: 25}).Columns {
+		for _, bin := range column {
+			total += bin.Count
+		}
+	}
+	if math.Abs(total-200) > 1 {
+		t.Errorf("the heatmap holds %v observations, want 200", total)
+	}
+}
