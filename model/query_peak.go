@@ -51,13 +51,47 @@ func (s *Store) addUpPeaks(field *Field, instances []*entity, from, to int64) fl
 	return fleet
 }
 
+// earlierPeaks is a cache: a big fleet's peaks until some time.
+type earlierPeaks struct {
+	field       *Field
+	instances   []*entity
+	from, until int64
+	fleetPeaks
+}
+
+// peaksOfRange spares a big fleet from reading its whole range at every frame. Its range then begins up to 12 s earlier.
+func (s *Store) peaksOfRange(field *Field, instances []*entity, from, to int64) fleetPeaks {
+	if len(instances) < bigFleet {
+		return s.addUpPeaks(field, instances, from, to)
+	}
+	since := to%bigFleetRefresh + lateSamples
+	earlier := &s.earlierPeaks
+	isKept := earlier.field == field && earlier.from == from-since && earlier.until == to-since && slices.Equal(earlier.instances, instances)
+	if !isKept {
+		*earlier = earlierPeaks{field: field, instances: slices.Clone(instances), from: from - since, until: to - since}
+		earlier.fleetPeaks = s.addUpPeaks(field, instances, earlier.from, earlier.until)
+	}
+	recent := s.addUpPeaks(field, instances, earlier.until, to)
+	for e, peak := range earlier.own {
+		recent.own[e] = max(recent.own[e], peak)
+	}
+	recent.sums[0] = max(recent.sums[0], slices.Max(earlier.sums[:]))
+	if len(recent.counted) < len(earlier.counted) {
+		recent.counted = earlier.counted
+	}
+	return recent
+}
+
+// A sample reaches the store at most so many milliseconds after its end.
+const lateSamples = 2e3
+
 // addPeaks fills in the fields that are another's peak over the range, for some instances and for their total.
 func (r *reader) addPeaks(total Figures, set instanceSet, at int64) {
 	for slot, field := range r.asked.fields {
 		if field.peakOf == "" {
 			continue
 		}
-		fleet := r.store.addUpPeaks(r.field(field.peakOf), set.entities, at-r.rangeLength, at)
+		fleet := r.store.peaksOfRange(r.field(field.peakOf), set.entities, at-r.rangeLength, at)
 		for i, e := range set.entities {
 			readings := set.instances[i].readings
 			if peak, found := fleet.own[e]; found && readings != nil {

@@ -2,7 +2,9 @@ package model_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/llmtop/llmtop/model"
 )
@@ -53,5 +55,31 @@ func BenchmarkRelay(b *testing.B) {
 				store.Snapshot(model.Question{At: second(scrape), Columns: columns})
 			}
 		})
+	}
+}
+
+func TestABigFleetsPeakHoldsForItsRange(t *testing.T) {
+	const replicas, spikeAt = 500, 23
+	catalog := builtinCatalog(t)
+	store, layout := model.NewStore(catalog, model.DefaultHistorySize), federation(replicas)
+	peak := catalog.MustColumn("running_peak")
+	for scrape := 1; scrape <= 70; scrape++ {
+		running := 1.0
+		if scrape == spikeAt {
+			running = 5
+		}
+		values := slices.Repeat([]float64{running, 0, 9, 9, 9}, replicas)
+		store.Add(upSample(model.Target{ID: "relay"}, second(scrape), layout, values))
+		snapshot := store.Snapshot(model.Question{At: second(scrape), Range: 30 * time.Second, Columns: []model.Column{peak}})
+		want := 1.0
+		switch age := scrape - spikeAt; {
+		case age >= 0 && age < 30:
+			want = 5
+		case age >= 30 && age <= 42:
+			continue // the range may reach so much further
+		}
+		if fleet, one := snapshot.Fleet.Value(peak).Number, snapshot.Instances[7].Value(peak).Number; fleet != want*replicas || one != want {
+			t.Errorf("at %d s the peaks are %v and %v, want %v for each replica", scrape, fleet, one, want)
+		}
 	}
 }

@@ -33,6 +33,7 @@ type Store struct {
 	events        []Event
 	eventsDropped int
 	charts        chartCache
+	earlierPeaks  earlierPeaks
 	builder       segmentBuilder
 	shares        shares
 }

@@ -181,7 +181,11 @@ func (in *promInstance) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &all); err != nil {
 		return err
 	}
-	in.fields = slices.Sorted(maps.Keys(all))
+	// What is said of the capacity depends on how much each has seen so far.
+	isOfEstimate := func(key string) bool {
+		return key == "ranges" || key == "capacity_measured" || strings.HasPrefix(key, "capacity_un")
+	}
+	in.fields = slices.DeleteFunc(slices.Sorted(maps.Keys(all)), isOfEstimate)
 	return json.Unmarshal(text, (*plain)(in))
 }
 
