@@ -4,6 +4,7 @@ import "slices"
 
 // deviceFigures takes each field from the most trusted source that has it, and then works out the derived ones.
 func (r *reader) deviceFigures(d *device, part string) Figures {
+	defer r.narrowToDevices()()
 	var f Figures
 	for _, e := range d.entities {
 		if e.shape.recipes[part] == nil {
@@ -87,6 +88,7 @@ func (d *device) slicesHeldBy(user *entityAt) (held []string, areAll bool) {
 // sliceFigures narrows a card's figures to some of its slices.
 // Its power and throughputs cannot be divided among them, and are left out unless it has no others.
 func (r *reader) sliceFigures(d *device, card Figures, parts []string, areAll bool) Figures {
+	defer r.narrowToDevices()()
 	var members []member
 	for _, part := range parts {
 		members = append(members, d.member(r.deviceFigures(d, part)))
@@ -106,4 +108,11 @@ func (r *reader) sliceFigures(d *device, card Figures, parts []string, areAll bo
 
 func (d *device) member(f Figures) member {
 	return member{Figures: f, shape: d.best().shape, machine: d.machine}
+}
+
+// narrowToDevices has the reader leave out an instance's fields, until the result is called.
+func (r *reader) narrowToDevices() (widen func()) {
+	asked := r.asked
+	r.asked = asked.ofDevices
+	return func() { r.asked = asked }
 }

@@ -18,7 +18,7 @@ func (r *reader) combine(members []member) Figures {
 		if field.Combine == Alone || len(members) == 0 {
 			continue
 		}
-		counted = appendCountedOnce(counted[:0], members, slot, field)
+		counted = appendCountedOnce(counted[:0], members, field)
 		fleet.readings[slot] = r.combineReadings(field, counted)
 		if len(field.By) > 0 {
 			fleet.readings[slot].rows = r.combineRows(field, counted)
@@ -28,8 +28,11 @@ func (r *reader) combine(members []member) Figures {
 }
 
 // appendCountedOnce appends the readings that add up without counting a prefilled request, or a machine's errors, twice.
-func appendCountedOnce(to []*reading, members []member, slot int, field *Field) []*reading {
-	exports := func(m member) bool { return slot < len(m.readings) && m.readings[slot].status != Absent }
+func appendCountedOnce(to []*reading, members []member, field *Field) []*reading {
+	exports := func(m member) bool {
+		rd := m.find(field)
+		return rd != nil && rd.status != Absent
+	}
 	split := splitServing{field: field, members: members, exports: exports}
 	machines := map[string]bool{}
 	for _, m := range members {
@@ -42,7 +45,7 @@ func appendCountedOnce(to []*reading, members []member, slot int, field *Field) 
 			}
 			machines[m.machine] = true
 		}
-		to = append(to, &m.readings[slot])
+		to = append(to, m.find(field))
 	}
 	return to
 }

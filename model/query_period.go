@@ -131,16 +131,16 @@ func (r *reader) weighByPresence(members []member) []member {
 	for i := range members {
 		members[i].readings = slices.Clone(members[i].readings)
 	}
-	for slot, field := range r.asked.fields {
+	for _, field := range r.asked.fields {
 		addsUp := field.Combine == Sum || field.Combine == Mean
 		if addsUp && !field.isFaultCount() {
-			r.weighField(members, slot, field)
+			r.weighField(members, field)
 		}
 	}
 	return members
 }
 
-func (r *reader) weighField(members []member, slot int, field *Field) {
+func (r *reader) weighField(members []member, field *Field) {
 	weighed := slices.DeleteFunc(slices.Clone(members), func(m member) bool {
 		isLostCard := field.Name == "gpu_count" && r.number(m.Figures, "gpu_lost") > 0 // it still counts in full
 		return m.reading(field).status != Known || isLostCard
@@ -155,7 +155,7 @@ func (r *reader) weighField(members []member, slot int, field *Field) {
 		if field.Combine == Mean {
 			weight *= float64(len(weighed)) / shares
 		}
-		rd := &m.readings[slot]
+		rd := m.find(field)
 		rd.worstOffset += rd.number * (1 - weight) // so that .worst is not scaled
 		rd.number *= weight
 	}

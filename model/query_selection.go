@@ -13,6 +13,7 @@ type selection struct {
 	slots          []int // by field index
 	subjects       map[Subject]bool
 	method         estimate.Method
+	ofDevices      *selection // the same without an instance's fields, which keeps the figures of thousands of cards short
 
 	hasPrices, hasCost bool // with no price, no field of cost is selected, nor what it would need
 	hasCapacity        bool
@@ -44,6 +45,7 @@ func (s *Store) selection(q Question) *selection {
 		s.addRouterInputs(sel)
 	}
 	sel.putInstanceFieldsFirst()
+	sel.ofDevices = sel.withoutInstanceFields()
 	return sel
 }
 
@@ -84,6 +86,16 @@ func (s *selection) putInstanceFieldsFirst() {
 	for slot, f := range s.fields {
 		s.slots[f.index] = slot
 	}
+}
+
+func (s *selection) withoutInstanceFields() *selection {
+	rest := &selection{fields: s.fields[s.instanceFields:], subjects: s.subjects, method: s.method}
+	rest.ofDevices = rest
+	rest.slots = slices.Repeat([]int{noSlot}, len(s.slots))
+	for slot, f := range rest.fields {
+		rest.slots[f.index] = slot
+	}
+	return rest
 }
 
 // slot returns noSlot for a field that is not selected. Both s and f may be nil.

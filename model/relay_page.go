@@ -11,6 +11,8 @@ import (
 // mostOrigins is the limit on the servers and exporters of one page, and the same as that on targets.
 const mostOrigins = 20_000
 
+const bytesPerPosition, bytesPerOrigin = 4, 500
+
 // Relays add these series about each origin.
 const (
 	upSeries     = "up"                // 0 if the relay cannot scrape it
@@ -62,6 +64,11 @@ func (c *Catalog) divide(l *Layout) *relayPage {
 	own := d.newOrigin("", groups[""], nil)
 	if own.isKnown {
 		page.own = own
+	}
+	if len(keys) == 0 { // as on an exporter's page that names pods: all of it is its own, and needs no copy
+		own.layout = l
+		page.size = bytesPerPosition * len(own.positions)
+		return page
 	}
 	var borrowed []int32
 	if len(keys) == 1 && page.own == nil {
@@ -167,7 +174,6 @@ func (d *divider) ofTheEngines(positions []int32) []int32 {
 }
 
 func (d *divider) newOrigin(key string, positions, borrowed []int32) *origin {
-	const bytesPerPosition, bytesPerOrigin = 4, 500
 	o := &origin{key: Printable(key), labels: d.commonLabels(positions), positions: append(positions, borrowed...)}
 	d.size += bytesPerOrigin + bytesPerPosition*len(o.positions)
 	var hash maphash.Hash
