@@ -91,7 +91,8 @@ func estimated(number float64) reading {
 
 // lastKnownCapacity returns the period's latest estimate that has figures, or else its latest.
 func (r *reader) lastKnownCapacity(h *history, last int) *learned {
-	for i := last; i >= r.firstSegment(h, last, 0); i-- {
+	first := r.firstSegment(h, last, 0)
+	for i := last; i >= first; i-- {
 		if l := h.segment(i).capacity; l != nil && l.Unknown == "" {
 			return l
 		}

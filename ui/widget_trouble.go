@@ -211,7 +211,8 @@ func (t troubleText) lines(f *frame) []line {
 	if t.untold > 0 {
 		tail = line{muted(fmt.Sprintf("  +%d more", t.untold))}
 	}
-	name := slices.Concat(worst.look.prefix(), line{worst.look.name(canvas.Abridge(worst.name, f.width/3)), blank(1)}, andOthers(len(t.alike)-1))
+	shortName := worst.look.name(canvas.Abridge(worst.name, f.width/3))
+	name := slices.Concat(worst.look.prefix(), line{shortName, blank(1)}, andOthers(len(t.alike)-1))
 	lines := hang(name, worst.text, f.width-tail.width(), max(t.most, 1))
 
 	why := line{accent("  6"), muted(" why")}

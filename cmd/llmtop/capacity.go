@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -35,9 +34,11 @@ func capacityCommand(config *configuration) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "capacity [SOURCE | TARGET...]",
 		Short: "Work out how much the servers can take, from their ordinary traffic",
-		Long: "Says what each model's replicas can sustain, what limits them, and how many some traffic needs. It sends no request.\n\n" +
+		Long: "Says what each model's replicas can sustain, what limits them, and how many some traffic needs.\n" +
+			"It only reads their metrics, and sends them no prompt.\n\n" +
 			"It watches TARGETs for --duration, or until Ctrl-C.\n" +
-			"A SOURCE is a recording, a folder of recordings or of saved pages, or a prom+ URL; its last hour is read, unless --from says otherwise.",
+			"A SOURCE is a recording, a folder of recordings or of saved pages, or a prom+ URL.\n" +
+			"Its last hour is read, unless --from says otherwise.",
 		Example: `  llmtop capacity gpu1:8000 gpu2:8000
   llmtop capacity --slo ttft=1s --traffic 3x --spare 1 ~/.local/state/llmtop`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runCapacity(cmd, &flags, args) },
@@ -142,9 +143,8 @@ func (f *capacityFlags) watch(cmd *cobra.Command, args []string) (*sizing.Answer
 	}
 	m := monitor.New(sources.Targets(), monitor.Options{Scrape: options, HistorySize: model.DefaultHistorySize})
 	sources.Attach(m.Pool)
-	ctx, stop := context.WithCancel(cmd.Context())
+	ctx, stop := endAfter(cmd.Context(), f.duration.value)
 	defer stop()
-	defer time.AfterFunc(f.duration.value, stop).Stop()
 
 	began, ended := m.Now(), m.Start(ctx)
 	show, done := progress("watching")

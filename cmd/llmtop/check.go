@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"os"
 	"time"
 
@@ -64,10 +63,8 @@ func runCheck(cmd *cobra.Command, flags *checkCommandFlags, args []string) error
 		HistorySize: model.DefaultHistorySize,
 	})
 	sources.Attach(m.Pool)
-	// Not a deadline: a dial would time out on that before the context says that it has ended, and the server would read as down.
-	ctx, stop := context.WithCancel(cmd.Context())
+	ctx, stop := endAfter(cmd.Context(), flags.duration.value)
 	defer stop()
-	defer time.AfterFunc(flags.duration.value, stop).Stop()
 	if sources.AllSaved() {
 		m.ScrapeEach(ctx, m.Add)
 	} else {

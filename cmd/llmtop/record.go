@@ -100,11 +100,8 @@ func runRecord(cmd *cobra.Command, flags *recordFlags, args []string) error {
 
 // recordUntilStopped ends after a duration, unless that is 0, and if the recording fails.
 func recordUntilStopped(ctx context.Context, m *monitor.Monitor, alerts *alerting, duration time.Duration) error {
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := endAfter(ctx, duration)
 	defer stop()
-	if duration > 0 {
-		time.AfterFunc(duration, stop)
-	}
 	go warnOf(ctx, m.Trouble, m.RuleTrouble)
 	ended := m.Start(ctx)
 	go m.ClearLeftovers(ctx, alerts.leftovers, alerts.Send)

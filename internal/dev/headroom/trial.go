@@ -94,5 +94,6 @@ func (r result) String() string {
 	if !math.IsNaN(r.objectiveError) {
 		objective = fmt.Sprintf("%+.0f%%", 100*r.objectiveError)
 	}
-	return fmt.Sprintf("| `%s` | %.0f | %+.0f%% | %.2f | %s | %s | %s |", r.name, r.tokens, 100*r.rateError(), r.width(), holds, limit, objective)
+	const row = "| `%s` | %.0f | %+.0f%% | %.2f | %s | %s | %s |"
+	return fmt.Sprintf(row, r.name, r.tokens, 100*r.rateError(), r.width(), holds, limit, objective)
 }
